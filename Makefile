@@ -1,0 +1,115 @@
+# make            build build/fieldprof
+# make setup ...  install the distribution packages that the other goals on the line need
+# make demo | test | lint | format | sanitize | clean
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PYTHON ?= python3
+JOBS ?= $(shell nproc)
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+
+LIBRARIES := libarchive libelf libdw libxml-2.0 sqlite3 libzstd nettle zlib
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes \
+	-Wmissing-prototypes -Wvla -Wno-missing-field-initializers -Wno-missing-braces
+# Expanded only when used, so that `make setup` can run before the libraries are there.
+LIBRARY_FLAGS = $(patsubst -I%,-isystem%,$(shell pkg-config --cflags $(LIBRARIES)))
+LANGUAGE = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread $(LIBRARY_FLAGS) -Icore/include
+LINK = -pthread -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -liberty -lm
+
+# Importers see the public headers and each other's common/, and nothing else.
+includes_of = $(if $(filter importers/%,$1),-Iimporters,-Icore -Iexporters)
+
+# A new importer, exporter or command is a new folder or file.
+IMPORTERS := $(filter-out common,$(notdir $(wildcard importers/*)))
+EXPORTERS := $(filter-out common,$(basename $(notdir $(wildcard exporters/*))))
+COMMANDS := $(patsubst core/cli/cmd_%.c,%,$(wildcard core/cli/cmd_*.c))
+
+SOURCES := $(filter-out core/board/%,$(wildcard core/*/*.c importers/*/*.c exporters/*.c exporters/*/*.c))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/lists.o
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+
+.PHONY: all setup demo test sanitize lint format clean FORCE
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/fieldprof
+
+$(BUILD)/fieldprof: $(OBJECTS)
+	@echo "  LD  $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK)
+
+COMPILE = $(CC) $(LANGUAGE) $(call includes_of,$<) $(WARNINGS) -ffile-prefix-map=$(CURDIR)=. $(CPPFLAGS) $(CFLAGS) -MMD -MP
+
+# Files that a source names in EMBED() are among its prerequisites.
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "  CC  $<"
+	@$(COMPILE) -c -o $@ $<
+	@sed -n 's|^EMBED([a-z_]*, "\(.*\)");|$@: \1\n\1:|p' $< >>$(@:.o=.d)
+
+list_of = printf 'extern const struct $1 %s_$2;\n' $(sort $3); \
+	printf 'const struct $1 *const built_in_$2s[] = {'; printf '&%s_$2, ' $(sort $3); echo '0};'
+
+$(BUILD)/lists.c: FORCE
+	@mkdir -p $(@D)
+	@{ printf '#include "%s"\n' cli/command.h common/exporter.h index/importers.h; \
+		$(call list_of,fp_importer,importer,$(IMPORTERS)); \
+		$(call list_of,exporter,exporter,$(EXPORTERS)); \
+		$(call list_of,command,command,$(COMMANDS)); } >$@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+$(BUILD)/lists.o: $(BUILD)/lists.c
+	@$(COMPILE) -c -o $@ $<
+
+$(BUILD)/everything.a: $(filter-out %/main.o,$(OBJECTS))
+	@rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/everything.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK) -lcmocka
+
+-include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d)
+
+setup:
+	@sh .ci/setup $(MAKECMDGOALS)
+
+# These wait for `setup` when it is on the same line, and then build with every core.
+AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+demo: $(AFTER_SETUP)
+	@$(MAKE) $(PARALLEL) all
+	@sh samples/demo $(BUILD)
+
+# TESTS='test_perf test_cli.Errors' runs some.
+test: $(AFTER_SETUP)
+	@$(MAKE) $(PARALLEL) all $(UNIT_TESTS)
+	@$(PYTHON) tests/run.py $(BUILD) $(TESTS)
+
+sanitize: $(AFTER_SETUP)
+	@$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+
+files_like = $(shell find core importers exporters tests samples .ci -type f \( $1 \) -not -path '*/node_modules/*')
+C_FILES = $(call files_like,-name '*.[ch]')
+SCRIPTS = $(shell grep -lE '^.!/(usr/)?bin/(env )?(ba)?sh' $(call files_like,-not -name '*.*' -o -name '*.sh'))
+TIDY_STAMPS = $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES)))
+
+$(BUILD)/%.tidy: %.c .clang-tidy
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(call includes_of,$<) $(WARNINGS) >$@.log 2>&1 || { cat $@.log; false; }
+	@mv $@.log $@
+
+lint: $(AFTER_SETUP)
+	@echo "  clang-format, shellcheck, flake8"
+	@clang-format --dry-run --Werror $(C_FILES)
+	@shellcheck $(SCRIPTS)
+	@flake8 --max-line-length 120 --exclude node_modules tests
+	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/lint CFLAGS='-O2 -Werror' all $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/lint/%)
+	@echo "  clang-tidy"
+	@$(MAKE) $(PARALLEL) -k BUILD=$(BUILD)/lint $(TIDY_STAMPS:$(BUILD)/%=$(BUILD)/lint/%)
+
+format:
+	@clang-format -i $(C_FILES)
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,24 @@
+// Where some bytes lie: a file of their own, or a range of an open one.
+#pragma once
+
+#include <fieldprof/cursor.h>
+#include <fieldprof/error.h>
+
+struct blob {
+	const char *path; // if NULL, the bytes are at `offset` in `fd`
+	int fd;
+	uint64_t offset, size;
+};
+
+// A private, writable view of a blob. It outlives the file's name and descriptor.
+struct mapping {
+	struct fp_bytes bytes;
+	void *base;
+	size_t length;
+};
+
+// The size of a blob with a path is the file's size now.
+struct fp_error *blob_map(const struct blob *blob, struct mapping *mapping);
+void mapping_deinit(struct mapping *mapping);
+// Reads `size` bytes, fewer only at the end.
+struct fp_error *blob_read(const struct blob *blob, uint64_t offset, void *buffer, size_t size, size_t *got);

@@ -1,0 +1,120 @@
+#include <fieldprof/cursor.h>
+#include <fieldprof/memory.h>
+
+static bool is_blank(uint8_t byte)
+{
+	return byte == ' ' || byte == '\t' || byte == '\r';
+}
+
+uint64_t fp_read_uleb128(struct fp_cursor *cursor)
+{
+	uint64_t value = 0;
+	for (unsigned shift = 0; shift < 64; shift += 7) {
+		uint8_t byte = fp_read_u8(cursor);
+		value |= (uint64_t)(byte & 0x7f) << shift;
+		if (!(byte & 0x80))
+			return value;
+	}
+	cursor->overrun = true;
+	return 0;
+}
+
+struct fp_bytes fp_read_until(struct fp_cursor *cursor, uint8_t delimiter)
+{
+	const uint8_t *found = cursor->left ? memchr(cursor->at, delimiter, cursor->left) : NULL;
+	struct fp_bytes bytes = fp_read_bytes(cursor, found ? (size_t)(found - cursor->at) : cursor->left);
+	fp_skip(cursor, found != NULL);
+	return bytes;
+}
+
+bool fp_read_line(struct fp_cursor *cursor, struct fp_cursor *line)
+{
+	if (!cursor->left)
+		return false;
+	*line = fp_cursor_over(fp_read_until(cursor, '\n'), false);
+	while (line->left && line->at[line->left - 1] == '\r')
+		line->left--;
+	fp_read_literal(line, "\xef\xbb\xbf");
+	return true;
+}
+
+void fp_skip_blanks(struct fp_cursor *cursor)
+{
+	while (cursor->left && is_blank(*cursor->at))
+		fp_skip(cursor, 1);
+}
+
+struct fp_bytes fp_read_token(struct fp_cursor *cursor)
+{
+	fp_skip_blanks(cursor);
+	size_t length = 0;
+	while (length < cursor->left && !is_blank(cursor->at[length]))
+		length++;
+	return fp_read_bytes(cursor, length);
+}
+
+bool fp_read_literal(struct fp_cursor *cursor, const char *literal)
+{
+	if (!fp_bytes_start_with(fp_rest(cursor), literal))
+		return false;
+	fp_skip(cursor, strlen(literal));
+	return true;
+}
+
+static unsigned digit_value(uint8_t byte)
+{
+	if (byte >= '0' && byte <= '9')
+		return byte - '0';
+	unsigned letter = (byte | 0x20U) - 'a';
+	return letter < 6 ? letter + 10 : 16;
+}
+
+bool fp_read_number(struct fp_cursor *cursor, unsigned base, uint64_t *number)
+{
+	struct fp_cursor digits = *cursor;
+	fp_skip_blanks(&digits);
+	if (base == 16 && digits.left > 2 && digits.at[0] == '0' && (digits.at[1] | 0x20) == 'x')
+		fp_skip(&digits, 2);
+	uint64_t value = 0;
+	size_t length = 0;
+	for (; length < digits.left && digit_value(digits.at[length]) < base; length++)
+		if (__builtin_mul_overflow(value, base, &value) ||
+			__builtin_add_overflow(value, digit_value(digits.at[length]), &value))
+			return false;
+	if (!length)
+		return false;
+	fp_skip(&digits, length);
+	*cursor = digits;
+	*number = value;
+	return true;
+}
+
+bool fp_bytes_start_with(struct fp_bytes bytes, const char *prefix)
+{
+	size_t length = strlen(prefix);
+	return !length || (bytes.size >= length && memcmp(bytes.data, prefix, length) == 0);
+}
+
+bool fp_bytes_equal(struct fp_bytes bytes, const char *text)
+{
+	return bytes.size == strlen(text) && fp_bytes_start_with(bytes, text);
+}
+
+bool fp_bytes_contain(struct fp_bytes bytes, const char *text)
+{
+	return bytes.size && memmem(bytes.data, bytes.size, text, strlen(text));
+}
+
+struct fp_bytes fp_bytes_trim(struct fp_bytes bytes)
+{
+	struct fp_cursor cursor = fp_cursor_over(bytes, false);
+	fp_skip_blanks(&cursor);
+	while (cursor.left && (is_blank(cursor.at[cursor.left - 1]) || cursor.at[cursor.left - 1] == '\n'))
+		cursor.left--;
+	return fp_rest(&cursor);
+}
+
+char *fp_bytes_dup(struct fp_bytes bytes)
+{
+	return fp_strndup((const char *)bytes.data, bytes.size);
+}

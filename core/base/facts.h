@@ -1,0 +1,18 @@
+// Ordered key and value pairs, as in a manifest.
+#pragma once
+
+#include <fieldprof/array.h>
+#include <fieldprof/cursor.h>
+
+struct fact {
+	char *key, *value;
+};
+
+typedef FP_ARRAY(struct fact) fact_list;
+
+// Copies both; replaces the value of a key that is already there.
+void facts_set(fact_list *facts, const char *key, const char *value);
+const char *facts_get(const fact_list *facts, const char *key);
+// Adds the `key=value` lines of `text`. A key that repeats continues its value on a new line.
+void facts_parse(fact_list *facts, struct fp_bytes text);
+void facts_deinit(fact_list *facts);

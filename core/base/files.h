@@ -1,0 +1,40 @@
+// The host's file system.
+#pragma once
+
+#include <fieldprof/cursor.h>
+#include <fieldprof/memory.h>
+
+#include <sys/stat.h>
+
+// For FP_AUTO; ignores -1.
+void close_fd(const int *fd);
+// Opens for reading, and refuses what is not a regular file: a FIFO or a device could block for ever.
+struct fp_error *open_regular(const char *path, int *fd, struct stat *status);
+// To the end, whatever size the file claims (as in /proc). The result is NUL-terminated and the caller's to free.
+struct fp_error *read_file(const char *path, char **contents, size_t *size);
+struct fp_error *write_all(int fd, const void *data, size_t size);
+// With its parents, private to the user.
+struct fp_error *make_folder(const char *path);
+// A file with no name, in $TMPDIR or /var/tmp: nothing is left behind, however the program ends.
+struct fp_error *open_scratch(int *fd);
+// $XDG_CACHE_HOME/fieldprof and $XDG_DATA_HOME/fieldprof, not created; NULL without a home.
+char *cache_folder(void);
+char *data_folder(void);
+
+// The host path of `path` in a root file system kept under `root`. Symbolic links, absolute ones too, and ".."
+// stay inside it. NULL if there is no such file.
+char *path_in_root(const char *root, const char *path);
+
+// Changes whenever the file is replaced or written to.
+struct file_stamp {
+	char text[96];
+};
+
+struct file_stamp stamp_of_status(const struct stat *status);
+// Empty if there is no such file.
+struct file_stamp stamp_of_path(const char *path);
+
+// Calls `visit` for each regular file below `folder`, in sorted order; `relative` is the part of `path` below it.
+// Symbolic links are not followed. Folders that cannot be read are added to `unreadable`, if given.
+typedef void file_visitor(void *context, const char *path, const char *relative, const struct stat *status);
+struct fp_error *walk_folder(const char *folder, file_visitor *visit, void *context, size_t *unreadable);

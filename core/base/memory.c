@@ -1,0 +1,65 @@
+#include <fieldprof/array.h>
+
+#include <stdio.h>
+#include <string.h>
+
+static void *present(void *memory)
+{
+	if (!memory) {
+		fputs("fieldprof: out of memory\n", stderr);
+		exit(2);
+	}
+	return memory;
+}
+
+void *fp_alloc(size_t count, size_t size)
+{
+	return present(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *fp_realloc(void *memory, size_t count, size_t size)
+{
+	return present(reallocarray(memory, count ? count : 1, size ? size : 1));
+}
+
+char *fp_strdup(const char *text)
+{
+	return text ? present(strdup(text)) : NULL;
+}
+
+char *fp_strndup(const char *text, size_t length)
+{
+	return present(strndup(length ? text : "", length));
+}
+
+char *fp_vformat(const char *format, va_list arguments)
+{
+	char *text = NULL;
+	return present(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *fp_format(const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	char *text = fp_vformat(format, arguments);
+	va_end(arguments);
+	return text;
+}
+
+void *fp_array_reserve(void *items, size_t *capacity, size_t wanted, size_t item_size)
+{
+	if (items && wanted <= *capacity)
+		return items;
+	*capacity = FP_MAX(wanted, *capacity * 2 + 8);
+	return fp_realloc(items, *capacity, item_size);
+}
+
+void *fp_array_resize(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size)
+{
+	char *grown = fp_array_reserve(items, capacity, wanted, item_size);
+	if (wanted > *count)
+		memset(grown + *count * item_size, 0, (wanted - *count) * item_size);
+	*count = wanted;
+	return grown;
+}

@@ -1,0 +1,19 @@
+// Ways to use more than one core. With one job, all work happens on the calling thread. See also fieldprof/feed.h.
+#pragma once
+
+#include <stddef.h>
+
+// 0 means one per core.
+void jobs_set(unsigned count);
+unsigned jobs_count(void);
+
+// Calls `work` for each index below `count`, starting with the lowest, and waits for all.
+void parallel_for(size_t count, void (*work)(void *context, size_t index), void *context);
+
+// The reverse of a feed: `consume` takes the items in order, at most `depth` behind.
+struct drain;
+
+struct drain *drain_create(void (*consume)(void *context, void *item), void *context, size_t depth);
+void drain_put(struct drain *drain, void *item);
+// Waits until every item is consumed. Accepts NULL.
+void drain_destroy(struct drain *drain);
