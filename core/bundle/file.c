@@ -1,0 +1,124 @@
+#include "bundle/file.h"
+
+#include "base/console.h"
+
+#define BLOCK_SIZE (1 << 20)
+
+struct fp_file *file_create(const char *path, const char *host_path, uint64_t size, int64_t mtime)
+{
+	struct fp_file *file = FP_NEW(struct fp_file);
+	*file = (struct fp_file){
+		.path = fp_strdup(path),
+		.blob = {.path = fp_strdup(host_path), .fd = -1, .size = size},
+		.mtime = mtime,
+	};
+	return file;
+}
+
+void file_destroy(struct fp_file *file)
+{
+	mapping_deinit(&file->contents);
+	free((char *)file->blob.path);
+	free(file->path);
+	free(file);
+}
+
+const char *fp_file_path(const struct fp_file *file)
+{
+	return file->path;
+}
+
+uint64_t fp_file_size(const struct fp_file *file)
+{
+	return file->blob.size;
+}
+
+int64_t fp_file_mtime(const struct fp_file *file)
+{
+	return file->mtime;
+}
+
+bool fp_file_is_streamed(const struct fp_file *file)
+{
+	return file->stream != NULL;
+}
+
+struct fp_bytes fp_file_head(struct fp_file *file)
+{
+	static _Thread_local uint8_t head[FP_HEAD_SIZE];
+	size_t size = 0;
+	if (file->stream)
+		return file->stream->head;
+	// An unreadable file has no head, so nobody bids for it.
+	fp_error_free(blob_read(&file->blob, 0, head, sizeof(head), &size));
+	return (struct fp_bytes){head, size};
+}
+
+struct fp_error *fp_file_contents(struct fp_file *file, struct fp_bytes *contents)
+{
+	if (file->stream)
+		FP_TRY(file->stream->settle(file->stream));
+	if (!file->contents.bytes.data)
+		FP_TRY(blob_map(&file->blob, &file->contents));
+	*contents = file->contents.bytes;
+	return NULL;
+}
+
+static size_t read_stream(struct file_stream *stream, uint64_t offset, uint8_t *buffer, size_t size)
+{
+	size_t from_head = offset < stream->head.size ? FP_MIN(size, stream->head.size - offset) : 0;
+	if (from_head)
+		memcpy(buffer, stream->head.data + offset, from_head);
+	if (from_head == size)
+		return size;
+	while (stream->position < offset && stream->read(stream, buffer, FP_MIN(size, offset - stream->position)))
+		continue;
+	return from_head + stream->read(stream, buffer + from_head, size - from_head);
+}
+
+struct fp_error *fp_file_read(struct fp_file *file, uint64_t offset, void *buffer, size_t size, size_t *got)
+{
+	struct file_stream *stream = file->stream;
+	if (stream && (offset + size <= stream->head.size || FP_MAX(offset, stream->head.size) >= stream->position)) {
+		*got = read_stream(stream, offset, buffer, size);
+		return NULL;
+	}
+	if (stream)
+		FP_TRY(stream->settle(stream));
+	return blob_read(&file->blob, offset, buffer, size, got);
+}
+
+struct fp_error *file_compute_digest(struct fp_file *file)
+{
+	if (file->digest.hex[0])
+		return NULL;
+	FP_AUTO_FREE uint8_t *block = fp_realloc(NULL, BLOCK_SIZE, 1);
+	struct sha256_ctx state;
+	sha256_init(&state);
+	size_t got = BLOCK_SIZE;
+	for (uint64_t offset = 0; got == BLOCK_SIZE; offset += got) {
+		FP_TRY(blob_read(&file->blob, offset, block, BLOCK_SIZE, &got));
+		sha256_update(&state, got, block);
+		progress_show("checking", offset, file->blob.size);
+	}
+	file->digest = digest_finish(&state);
+	return NULL;
+}
+
+static int compare_files(const void *a, const void *b)
+{
+	return strcmp((*(struct fp_file *const *)a)->path, (*(struct fp_file *const *)b)->path);
+}
+
+void files_sort(file_list *files)
+{
+	FP_SORT(files, compare_files);
+}
+
+struct fp_file *files_find(const file_list *files, const char *path)
+{
+	struct fp_file wanted = {.path = (char *)path}, *key = &wanted;
+	struct fp_file **found =
+		files->count ? bsearch(&key, files->items, files->count, sizeof(key), compare_files) : NULL;
+	return found ? *found : NULL;
+}

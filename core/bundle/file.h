@@ -1,0 +1,48 @@
+// One file of an input, wherever its bytes are.
+#pragma once
+
+#include "base/blob.h"
+#include "base/digest.h"
+
+#include <fieldprof/array.h>
+#include <fieldprof/input.h>
+
+enum file_state {
+	FILE_UNCHECKED, // no checksum is listed for it, or it is still being read
+	FILE_SOUND,
+	FILE_DAMAGED, // its checksum differs
+	FILE_CUT,     // the archive ends inside it; the bytes before that are there
+};
+
+// How a file that is still inside its archive gets its bytes.
+struct file_stream {
+	// The bytes at `position`, which it advances; fewer than `size` only at the end.
+	size_t (*read)(struct file_stream *stream, void *buffer, size_t size);
+	// Makes it an ordinary file with a blob, and ends the stream.
+	struct fp_error *(*settle)(struct file_stream *stream);
+	uint64_t position;
+	struct fp_bytes head;
+};
+
+struct fp_file {
+	char *path;
+	struct blob blob;
+	int64_t mtime;
+	enum file_state state;
+	struct digest digest; // empty until computed
+	struct file_stream *stream;
+	struct mapping contents;
+	const void *winner; // whoever made the best bid for it
+};
+
+typedef FP_ARRAY(struct fp_file *) file_list;
+
+// Copies both paths; `host_path` may be NULL.
+struct fp_file *file_create(const char *path, const char *host_path, uint64_t size, int64_t mtime);
+void file_destroy(struct fp_file *file);
+// Fills in `digest` if it is empty.
+struct fp_error *file_compute_digest(struct fp_file *file);
+
+void files_sort(file_list *files);
+// In a sorted list.
+struct fp_file *files_find(const file_list *files, const char *path);

@@ -1,0 +1,19 @@
+// The part of a container that holds one tool run: runs/N/ of a bundle, or all of anything else.
+#pragma once
+
+#include "bundle/container.h"
+
+struct fp_input {
+	const struct container *container;
+	char *folder; // "runs/N/", or ""
+	file_list files;
+	fact_list facts;          // from runs/N/run
+	const fact_list *options; // for importers
+	const void *reader;       // compared with each file's `winner`
+};
+
+typedef FP_ARRAY(struct fp_input) input_list;
+
+// In the order of the runs' numbers.
+void inputs_of_container(const struct container *container, input_list *inputs);
+void inputs_deinit(input_list *inputs);

@@ -1,0 +1,27 @@
+// Takes the members out of an archive, hashing each. They go into one nameless scratch file, so no member name ever
+// becomes a host path.
+#pragma once
+
+#include "bundle/file.h"
+
+// Stated in docs/limits.md.
+#define MAX_MEMBERS 1000000
+#define MAX_UNPACK_RATIO 2000
+#define UNPACK_ALLOWANCE (1ULL << 30)
+
+struct unpacker;
+
+// `path` may be "-". Sets `unpacker` to NULL for a regular file that is neither an archive nor compressed.
+struct fp_error *unpacker_open(const char *path, struct unpacker **unpacker);
+// The next regular member, without its bytes yet, or NULL at the end. The file is the caller's, and must stay until
+// the unpacker is destroyed.
+struct fp_error *unpacker_next(struct unpacker *unpacker, struct fp_file **file);
+// One of these follows for each member: copy its bytes, only hash them, or leave them to be read as a stream.
+struct fp_error *unpacker_keep(struct unpacker *unpacker, struct fp_file *file);
+struct fp_error *unpacker_hash(struct unpacker *unpacker, struct fp_file *file);
+struct fp_error *unpacker_stream(struct unpacker *unpacker, struct fp_file *file);
+// Reads what is left of a streamed member, so that it has a digest.
+struct fp_error *unpacker_end_stream(struct unpacker *unpacker);
+// Why the archive ended early, or NULL.
+const char *unpacker_damage(const struct unpacker *unpacker);
+void unpacker_destroy(struct unpacker *unpacker);
