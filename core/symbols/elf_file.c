@@ -1,0 +1,209 @@
+#include "symbols/elf_file.h"
+
+#include "base/files.h"
+#include "base/machine.h"
+#include "base/text.h"
+
+#include <elfutils/libdwelf.h>
+#include <elfutils/libdwfl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define PERF_BUILD_ID_DIGITS 40
+
+bool build_id_matches(const char *recorded, const char *of_file)
+{
+	if (!recorded || !of_file)
+		return false;
+	size_t length = strlen(recorded);
+	if (length == PERF_BUILD_ID_DIGITS && starts_with(of_file, recorded))
+		return true;
+	return starts_with(recorded, of_file) && strspn(recorded + strlen(of_file), "0") == length - strlen(of_file);
+}
+
+static const char *section_name(const struct elf_file *file, const GElf_Shdr *header)
+{
+	size_t names;
+	const char *name = elf_getshdrstrndx(file->elf, &names) == 0 ? elf_strptr(file->elf, names, header->sh_name) : NULL;
+	return name ? name : "";
+}
+
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+		if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
+			strcmp(section_name(file, header), name) == 0)
+			return section;
+	return NULL;
+}
+
+struct fp_bytes elf_file_section_bytes(const struct elf_file *file, const char *name)
+{
+	GElf_Shdr header;
+	struct fp_cursor cursor = fp_cursor_over(file->mapping.bytes, false);
+	if (!elf_file_section(file, name, &header))
+		return fp_bytes_of("");
+	fp_skip(&cursor, header.sh_offset);
+	return fp_read_bytes(&cursor, header.sh_size);
+}
+
+bool elf_file_is_big_endian(const struct elf_file *file)
+{
+	return file->header.e_ident[EI_DATA] == ELFDATA2MSB;
+}
+
+static void read_soname(struct elf_file *file, Elf_Scn *section, const GElf_Shdr *header)
+{
+	Elf_Data *data = elf_getdata(section, NULL);
+	GElf_Dyn entry;
+	for (int i = 0; data && !file->facts.soname && gelf_getdyn(data, i, &entry); i++)
+		if (entry.d_tag == DT_SONAME)
+			file->facts.soname = fp_strdup(elf_strptr(file->elf, header->sh_link, entry.d_un.d_val));
+}
+
+static unsigned content_of_section(const struct elf_file *file, const GElf_Shdr *header)
+{
+	if (header->sh_type == SHT_NOBITS || !header->sh_size)
+		return 0;
+	const char *name = section_name(file, header);
+	if (header->sh_flags & SHF_EXECINSTR)
+		return ELF_HAS_CODE;
+	if (header->sh_type == SHT_SYMTAB)
+		return ELF_HAS_SYMTAB;
+	if (header->sh_type == SHT_DYNSYM)
+		return ELF_HAS_DYNSYM;
+	if (strcmp(name, ".debug_info") == 0 || strcmp(name, ".zdebug_info") == 0)
+		return ELF_HAS_DWARF;
+	return strcmp(name, ".debug_frame") == 0 || strcmp(name, ".zdebug_frame") == 0 ? ELF_HAS_DEBUG_FRAME : 0;
+}
+
+static void read_facts(struct elf_file *file)
+{
+	struct elf_facts *facts = &file->facts;
+	const void *id;
+	ssize_t id_size = dwelf_elf_gnu_build_id(file->elf, &id);
+	facts->build_id = id_size > 0 ? hex_of((struct fp_bytes){id, (size_t)id_size}) : NULL;
+	facts->debuglink = fp_strdup(dwelf_elf_gnu_debuglink(file->elf, &facts->debuglink_crc));
+	facts->arch = arch_of_elf(file->header.e_machine, file->header.e_ident[EI_CLASS] == ELFCLASS64);
+	facts->content = file->header.e_type == ET_REL ? ELF_IS_RELOCATABLE : 0;
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section)) && gelf_getshdr(section, &header);) {
+		facts->content |= content_of_section(file, &header);
+		if (header.sh_type == SHT_DYNAMIC)
+			read_soname(file, section, &header);
+	}
+	// sstrip leaves no sections at all.
+	if (!elf_nextscn(file->elf, NULL))
+		facts->content |= ELF_HAS_CODE;
+}
+
+static void read_segments(struct elf_file *file)
+{
+	size_t count = 0;
+	GElf_Phdr header;
+	elf_getphdrnum(file->elf, &count);
+	for (size_t i = 0; i < count && gelf_getphdr(file->elf, (int)i, &header); i++)
+		if (header.p_type == PT_LOAD && (header.p_flags & PF_X) && file->segments.count < 64)
+			FP_PUSH(&file->segments, (struct segment){header.p_offset, header.p_vaddr, header.p_memsz});
+}
+
+__attribute__((constructor)) static void start_libelf(void)
+{
+	elf_version(EV_CURRENT);
+}
+
+struct fp_error *elf_file_open(const struct blob *blob, const char *name, struct elf_file **result)
+{
+	FP_AUTO(elf_file_close) struct elf_file *file = FP_NEW(struct elf_file);
+	file->name = fp_strdup(name);
+	FP_TRY(blob_map(blob, &file->mapping));
+	if (!fp_bytes_start_with(file->mapping.bytes, ELFMAG))
+		return fp_error_new("not an ELF file");
+	file->elf = elf_memory((char *)file->mapping.bytes.data, file->mapping.bytes.size);
+	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
+		return fp_error_new("a damaged ELF file: %s", elf_errmsg(-1));
+	if (file->header.e_shoff > file->mapping.bytes.size)
+		return fp_error_new("an ELF file that is cut short");
+	read_facts(file);
+	read_segments(file);
+	*result = FP_MOVE(file);
+	return NULL;
+}
+
+void elf_facts_copy(struct elf_facts *to, const struct elf_facts *from)
+{
+	*to = *from;
+	to->build_id = fp_strdup(from->build_id);
+	to->debuglink = fp_strdup(from->debuglink);
+	to->soname = fp_strdup(from->soname);
+}
+
+void elf_facts_deinit(struct elf_facts *facts)
+{
+	free(facts->build_id);
+	free(facts->debuglink);
+	free(facts->soname);
+	*facts = (struct elf_facts){0};
+}
+
+void elf_file_close(struct elf_file **slot)
+{
+	struct elf_file *file = FP_MOVE(*slot);
+	if (!file)
+		return;
+	if (file->relocator)
+		dwfl_end(file->relocator);
+	else
+		dwarf_end(file->dwarf);
+	elf_end(file->elf);
+	mapping_deinit(&file->mapping);
+	elf_facts_deinit(&file->facts);
+	FP_ARRAY_FREE(&file->segments);
+	free(file->name);
+	free(file);
+}
+
+// Stands in for libdw's own search, which would look at the host's files and ask debuginfod.
+static int find_nothing(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base, const char *path,
+						const char *debuglink, GElf_Word crc, char **found) // NOLINT(readability-non-const-parameter)
+{
+	(void)module, (void)user, (void)name, (void)base, (void)path, (void)debuglink, (void)crc, (void)found;
+	return -1;
+}
+
+// A kernel module's DWARF means nothing until its relocations are applied, which only Dwfl does.
+static void open_relocated_dwarf(struct elf_file *file)
+{
+	static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_nothing,
+											 .section_address = dwfl_offline_section_address};
+	FP_AUTO(close_fd) int copy = memfd_create("module", MFD_CLOEXEC);
+	struct fp_error *error = write_all(copy, file->mapping.bytes.data, file->mapping.bytes.size);
+	file->relocator = error ? NULL : dwfl_begin(&callbacks);
+	fp_error_free(error);
+	Dwfl_Module *module = file->relocator ? dwfl_report_offline(file->relocator, "module", "module", copy) : NULL;
+	if (!module)
+		return;
+	copy = -1;
+	dwfl_report_end(file->relocator, NULL, NULL);
+	Dwarf_Addr bias;
+	Dwarf *dwarf = dwfl_module_getdwarf(module, &bias);
+	Elf *laid_out = dwarf ? dwarf_getelf(dwarf) : NULL;
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; laid_out && (section = elf_nextscn(laid_out, section));)
+		if (gelf_getshdr(section, &header) && strcmp(section_name(file, &header), ".text") == 0) {
+			file->dwarf = dwarf;
+			file->dwarf_bias = header.sh_addr;
+		}
+}
+
+Dwarf *elf_file_dwarf(struct elf_file *file)
+{
+	if (file->dwarf_was_opened || !(file->facts.content & (ELF_HAS_DWARF | ELF_HAS_DEBUG_FRAME)))
+		return file->dwarf;
+	file->dwarf_was_opened = true;
+	if (file->facts.content & ELF_IS_RELOCATABLE)
+		open_relocated_dwarf(file);
+	else
+		file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	return file->dwarf;
+}

@@ -1,0 +1,57 @@
+// An ELF file, read through libelf, and the facts that tell which build it is. One thread at a time.
+#pragma once
+
+#include "base/blob.h"
+#include "symbols/segments.h"
+
+#include <fieldprof/machine.h>
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+
+enum elf_content {
+	ELF_HAS_CODE = 1, // a runtime binary, not a debug file alone
+	ELF_HAS_DYNSYM = 2,
+	ELF_HAS_SYMTAB = 4,
+	ELF_HAS_DWARF = 8,
+	ELF_HAS_DEBUG_FRAME = 16,
+	ELF_IS_RELOCATABLE = 32,
+};
+
+struct elf_facts {
+	enum fp_arch arch;
+	unsigned content;                    // of enum elf_content
+	char *build_id, *debuglink, *soname; // NULL where absent; the build ID in hex
+	uint32_t debuglink_crc;
+};
+
+struct elf_file {
+	char *name; // for people
+	struct mapping mapping;
+	Elf *elf;
+	GElf_Ehdr header;
+	struct elf_facts facts;
+	segment_list segments; // the offsets are right only with ELF_HAS_CODE
+
+	bool dwarf_was_opened;
+	Dwarf *dwarf;
+	struct Dwfl *relocator;
+	uint64_t dwarf_bias; // what to add to an address to look it up in `dwarf`
+};
+
+struct fp_error *elf_file_open(const struct blob *blob, const char *name, struct elf_file **file);
+void elf_file_close(struct elf_file **file);
+void elf_facts_copy(struct elf_facts *to, const struct elf_facts *from);
+void elf_facts_deinit(struct elf_facts *facts);
+
+// NULL if there is no such section, or it has no bytes in this file.
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+// The section as it lies in the file; empty if absent.
+struct fp_bytes elf_file_section_bytes(const struct elf_file *file, const char *name);
+bool elf_file_is_big_endian(const struct elf_file *file);
+// Opened on first use, because that inflates every compressed section. NULL if there is none.
+// In a relocatable file, addresses count from the start of .text.
+Dwarf *elf_file_dwarf(struct elf_file *file);
+
+// A recorded ID may be cut or zero-padded to perf's 20 bytes. False if either is NULL.
+bool build_id_matches(const char *recorded, const char *of_file);

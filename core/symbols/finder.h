@@ -1,0 +1,10 @@
+// Chooses the files for a module. Evidence against a file refuses it; with none either way, a file that the user
+// offered is used and marked unverified (docs/symbols.md).
+#pragma once
+
+#include "symbols/evidence.h"
+#include "symbols/image.h"
+#include "symbols/places.h"
+
+// Finding nothing is a result too: the image then says why.
+struct image *find_image(struct places *places, const struct evidence *evidence);

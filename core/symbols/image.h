@@ -1,0 +1,52 @@
+// The files chosen for one module, why others were not, and the names that they give. One thread at a time.
+#pragma once
+
+#include "symbols/kallsyms.h"
+#include "symbols/naming.h"
+
+// Ordered from worst to best. The numbers are stored in indexes.
+enum image_status { IMAGE_MISSING, IMAGE_MISMATCH, IMAGE_DYNSYM, IMAGE_SYMTAB, IMAGE_DEBUG };
+
+struct verdict {
+	const char *file;
+	const char *why;
+	bool is_used;
+	bool is_other_build; // refused because there is evidence against it
+};
+
+struct image {
+	enum fp_module_kind kind;
+	enum image_status status;
+	bool verified;
+	const char *file;   // where the names come from
+	const char *reason; // why there is nothing better; NULL if nothing could be
+	FP_ARRAY(struct verdict) verdicts;
+
+	struct elf_file *binary;       // has the code and the unwind tables
+	struct elf_file *debug;        // has better names than `binary`, or NULL
+	struct elf_file *shared_debug; // made by dwz
+	segment_list segments;
+	struct mapping perf_map;
+
+	// A kernel offset is looked up at `elf_base` more in the ELF file, and at `kallsyms_base` more in kallsyms.
+	uint64_t elf_base, kallsyms_base;
+	struct kallsyms *kallsyms;
+	const symtab *kallsyms_table;
+
+	bool symbols_are_read;
+	symtab symbols;
+	struct fp_strings texts;
+};
+
+void image_destroy(struct image **image);
+const char *image_status_name(enum image_status status);
+void image_note(struct image *image, struct verdict verdict);
+// The file with the best names, or NULL.
+struct elf_file *image_names_file(const struct image *image);
+
+// False if this kind of address cannot be placed in this image.
+bool image_address(const struct image *image, enum fp_address_kind kind, uint64_t address, uint64_t *own);
+// For addresses that image_address gave.
+void image_name_addresses(struct image *image, struct naming *naming);
+// Whether `address` lies in a function that threads start from, and so has no caller.
+bool image_is_stack_base(struct image *image, uint64_t address, bool is_caller);

@@ -1,0 +1,93 @@
+// How to get from one address's frame to its caller's. Every kind of unwind table is reduced to this once per address.
+#pragma once
+
+#include "unwind/arch.h"
+
+#include <elfutils/libdw.h>
+
+enum recovery {
+	RECOVER_NOTHING,
+	RECOVER_LOAD,     // from memory at CFA + offset
+	RECOVER_OFFSET,   // CFA + offset itself
+	RECOVER_REGISTER, // slot `source`, plus offset
+	RECOVER_LOAD_EXPRESSION,
+	RECOVER_EXPRESSION,
+};
+
+struct step {
+	uint8_t slot, how, source;
+	uint8_t op_count;
+	int32_t offset;
+	const Dwarf_Op *ops; // they live as long as the tables
+};
+
+struct rule {
+	bool is_signal_frame;     // the caller was interrupted, so its address is exact and all its registers count
+	bool holds_at_calls_only; // as exception tables do: in a prologue or epilogue it is wrong
+	bool is_guess;            // read from the code, not from a table
+	uint8_t step_count;
+	struct step cfa;
+	struct step return_address; // RECOVER_NOTHING in the outermost frame
+	struct step steps[];
+};
+
+// A rule while it is being made.
+struct rule_draft {
+	struct rule rule;
+	struct step room[FP_REGISTER_SLOTS];
+};
+
+// Replaces an earlier step for the same slot.
+static inline void draft_add_step(struct rule_draft *draft, struct step step)
+{
+	uint8_t at = 0;
+	while (at < draft->rule.step_count && draft->room[at].slot != step.slot)
+		at++;
+	draft->room[at] = step;
+	if (at == draft->rule.step_count)
+		draft->rule.step_count++;
+}
+
+// The registers of one frame, and the copy of the stack.
+struct frame_state {
+	const struct arch *arch;
+	uint64_t pc;
+	uint64_t known;
+	uint64_t slots[FP_REGISTER_SLOTS];
+	struct fp_cursor stack;
+	uint64_t stack_start;
+	bool ran_off_copy; // a load failed above the copy's end
+};
+
+static inline bool frame_register(const struct frame_state *frame, unsigned slot, uint64_t *value)
+{
+	if (slot >= FP_REGISTER_SLOTS || !(frame->known >> slot & 1))
+		return false;
+	*value = frame->slots[slot];
+	return true;
+}
+
+static inline uint64_t frame_wrap(const struct frame_state *frame, uint64_t value)
+{
+	return frame->arch->word_size == 4 ? (uint32_t)value : value;
+}
+
+static inline bool frame_load(struct frame_state *frame, uint64_t address, uint64_t *value)
+{
+	struct fp_cursor cursor = frame->stack;
+	address = frame_wrap(frame, address);
+	fp_skip(&cursor, address - frame->stack_start);
+	*value = fp_read_word(&cursor, frame->arch->word_size);
+	if (cursor.overrun && address >= frame->stack_start)
+		frame->ran_off_copy = true;
+	return !cursor.overrun;
+}
+
+// The slot of a DWARF register, or NO_SLOT.
+static inline uint8_t slot_of_register(const struct arch *arch, uint64_t number)
+{
+	// PowerPC's link register has one number in .eh_frame and another in .debug_frame.
+	if (arch->link == FP_REGISTER_PPC_LINK && (number == 65 || number == 108))
+		return FP_REGISTER_PPC_LINK;
+	return number < 32 ? (uint8_t)number : NO_SLOT;
+}

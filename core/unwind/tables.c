@@ -1,0 +1,147 @@
+#include "unwind/tables.h"
+
+#include "unwind/cfi.h"
+#include "unwind/exidx.h"
+
+#define CALL_WINDOW 8
+
+struct unwind_tables {
+	const struct arch *arch;
+	struct code code;
+	Dwarf_CFI *eh_frame, *debug_frame;
+	struct exidx exidx;
+	FP_ARRAY(struct rule *) rules;
+};
+
+// libdw before 0.192 has no MIPS back end and decodes nothing without one. Any other serves, as it only supplies
+// defaults. The file's mapping is private.
+static void disguise_mips(Elf *elf)
+{
+	GElf_Ehdr header;
+	if (elf && gelf_getehdr(elf, &header) && header.e_machine == EM_MIPS) {
+		header.e_machine = EM_ARM;
+		gelf_update_ehdr(elf, &header);
+	}
+}
+
+static void read_binary(struct unwind_tables *tables, Elf *binary)
+{
+	struct code *code = &tables->code;
+	code->file.data = (const uint8_t *)elf_rawfile(binary, &code->file.size);
+	code->big_endian = elf_getident(binary, NULL)[EI_DATA] == ELFDATA2MSB;
+	code->big_endian_instructions = code->big_endian && !tables->arch->has_little_endian_code;
+	size_t count = 0;
+	GElf_Phdr header;
+	elf_getphdrnum(binary, &count);
+	for (size_t i = 0; i < FP_MIN(count, 256) && gelf_getphdr(binary, (int)i, &header); i++) {
+		if (header.p_type == PT_LOAD)
+			FP_PUSH(&code->loads, header);
+		else if (header.p_type == PT_ARM_EXIDX && tables->arch == &arm_arch)
+			tables->exidx = (struct exidx){header.p_vaddr, header.p_filesz};
+	}
+	tables->eh_frame = dwarf_getcfi_elf(binary);
+}
+
+struct unwind_tables *unwind_tables_create(enum fp_arch arch, Elf *binary, Dwarf *debug_frames)
+{
+	if (!arch_table(arch))
+		return NULL;
+	struct unwind_tables *tables = FP_NEW(struct unwind_tables);
+	tables->arch = arch_table(arch);
+	disguise_mips(binary);
+	disguise_mips(dwarf_getelf(debug_frames));
+	if (binary)
+		read_binary(tables, binary);
+	tables->debug_frame = dwarf_getcfi(debug_frames);
+	return tables;
+}
+
+void unwind_tables_destroy(struct unwind_tables *tables)
+{
+	if (!tables)
+		return;
+	FP_EACH (rule, &tables->rules)
+		free(*rule);
+	FP_ARRAY_FREE(&tables->rules);
+	FP_ARRAY_FREE(&tables->code.loads);
+	if (tables->eh_frame)
+		dwarf_cfi_end(tables->eh_frame);
+	free(tables);
+}
+
+static struct rule *finish_rule(const struct rule_draft *draft)
+{
+	size_t steps_size = draft->rule.step_count * sizeof(struct step);
+	struct rule *rule = fp_alloc(1, sizeof(*rule) + steps_size);
+	*rule = draft->rule;
+	memcpy(rule->steps, draft->room, steps_size);
+	return rule;
+}
+
+struct rule *signal_frame_rule(const struct arch *arch, const struct signal_frame *frame, bool big_endian)
+{
+	int32_t low_half = big_endian ? frame->register_size - arch->word_size : 0;
+	struct rule_draft draft = {.rule = {
+								   .is_signal_frame = true,
+								   .cfa = {.how = RECOVER_REGISTER, .source = arch->sp},
+								   .return_address = {.how = RECOVER_LOAD, .offset = frame->pc_offset + low_half},
+							   }};
+	for (uint8_t i = 0; i < frame->register_count; i++)
+		draft_add_step(&draft, (struct step){.slot = frame->slots ? frame->slots[i] : i,
+											 .how = RECOVER_LOAD,
+											 .offset = frame->registers_offset + i * frame->register_size + low_half});
+	return finish_rule(&draft);
+}
+
+static bool code_matches(const struct code *code, uint64_t address, const struct signal_frame *frame)
+{
+	struct fp_cursor cursor = code_instructions(code, address);
+	for (size_t i = 0; i < frame->units; i++) {
+		uint32_t unit = frame->unit == 1   ? fp_read_u8(&cursor)
+						: frame->unit == 2 ? fp_read_u16(&cursor)
+										   : fp_read_u32(&cursor);
+		if (unit != frame->code[i])
+			return false;
+	}
+	return !cursor.overrun;
+}
+
+static struct rule *find_rule(struct unwind_tables *tables, uint64_t address, bool is_caller)
+{
+	const struct arch *arch = tables->arch;
+	// Trampolines first: where they do have a table, it often only marks them, or follows the frame pointer.
+	for (size_t i = 0; i < arch->signal_frame_count; i++) {
+		const struct signal_frame *frame = &arch->signal_frames[i];
+		bool is_on_system_call = !is_caller && frame->unit == 4 && code_matches(&tables->code, address - 4, frame);
+		if (is_on_system_call || code_matches(&tables->code, address + is_caller, frame))
+			return signal_frame_rule(arch, frame, tables->code.big_endian);
+	}
+	struct rule_draft draft;
+	if (!cfi_rule(tables->eh_frame, arch, address, &draft) && !cfi_rule(tables->debug_frame, arch, address, &draft) &&
+		!exidx_rule(&tables->exidx, &tables->code, address, &draft))
+		return NULL;
+	// On MIPS libdw cannot tell a return address that is still in its register from an undefined one.
+	if ((arch == &mips_arch || arch == &mips64_arch) && !is_caller && draft.rule.return_address.how == RECOVER_NOTHING)
+		draft.rule.return_address = (struct step){.how = RECOVER_REGISTER, .source = arch->link};
+	return finish_rule(&draft);
+}
+
+bool unwind_tables_follows_call(const struct unwind_tables *tables, uint64_t return_address)
+{
+	struct fp_cursor before = code_instructions(&tables->code, return_address - CALL_WINDOW);
+	struct fp_cursor window = fp_read_cursor(&before, CALL_WINDOW, 1);
+	return !window.overrun && tables->arch->ends_in_call(window);
+}
+
+struct site unwind_tables_site(struct unwind_tables *tables, uint64_t address, bool is_caller)
+{
+	struct rule *rule = find_rule(tables, address, is_caller);
+	if (rule)
+		FP_PUSH(&tables->rules, rule);
+	return (struct site){
+		.rule = rule,
+		.is_mapped = true,
+		.has_code = tables->code.file.size > 0,
+		.follows_call = is_caller && unwind_tables_follows_call(tables, address + 1),
+	};
+}

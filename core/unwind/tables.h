@@ -1,0 +1,26 @@
+// All that one binary can tell the unwinder, from whichever kind of table it has. One thread at a time.
+#pragma once
+
+#include "unwind/rule.h"
+
+// What is known of one address of code.
+struct site {
+	const struct rule *rule; // NULL if nothing covers it
+	bool is_mapped, is_in_vdso;
+	bool has_code;      // its binary is at hand
+	bool follows_call;  // only with `has_code`, and for a caller's address
+	bool is_stack_base; // in a function that threads start from
+};
+
+struct unwind_tables;
+
+// `binary` is the runtime file and `debug_frames` any DWARF with a .debug_frame; either may be NULL. Both must
+// outlive the result. NULL for an unknown architecture.
+struct unwind_tables *unwind_tables_create(enum fp_arch arch, Elf *binary, Dwarf *debug_frames);
+void unwind_tables_destroy(struct unwind_tables *tables);
+// `address` is an ELF address, for a caller the return address minus 1. The rule lives as long as the tables.
+struct site unwind_tables_site(struct unwind_tables *tables, uint64_t address, bool is_caller);
+// Whether the instruction before this ELF address is a call.
+bool unwind_tables_follows_call(const struct unwind_tables *tables, uint64_t return_address);
+// The rule for a signal frame, to be freed by the caller.
+struct rule *signal_frame_rule(const struct arch *arch, const struct signal_frame *frame, bool big_endian);

@@ -1,0 +1,268 @@
+#include "unwind/unwind.h"
+
+#include "unwind/expression.h"
+
+#include <fieldprof/memory.h>
+
+struct walk {
+	struct process_view *view;
+	struct frame_state frame;
+	fp_location location;
+	struct site site;
+	bool is_exact; // the frame was interrupted, not left by a call
+};
+
+static inline bool recover(struct frame_state *frame, const struct step *step, uint64_t cfa, uint64_t *value)
+{
+	uint64_t offset = (uint64_t)(int64_t)step->offset;
+	switch (step->how) {
+	case RECOVER_LOAD:
+		return frame_load(frame, cfa + offset, value);
+	case RECOVER_OFFSET:
+		*value = frame_wrap(frame, cfa + offset);
+		return true;
+	case RECOVER_REGISTER:
+		if (!frame_register(frame, step->source, value))
+			return false;
+		*value = frame_wrap(frame, *value + offset);
+		return true;
+	case RECOVER_EXPRESSION:
+		return expression_evaluate(step->ops, step->op_count, frame, cfa, value);
+	case RECOVER_LOAD_EXPRESSION:
+		return expression_evaluate(step->ops, step->op_count, frame, cfa, value) && frame_load(frame, *value, value);
+	default:
+		return false;
+	}
+}
+
+static inline void set_register(struct frame_state *frame, unsigned slot, uint64_t value)
+{
+	frame->slots[slot] = value;
+	frame->known |= 1ULL << slot;
+}
+
+static inline void forget_register(struct frame_state *frame, unsigned slot)
+{
+	if (slot != NO_SLOT)
+		frame->known &= ~(1ULL << slot);
+}
+
+// After a frame record that does not show where its frame ends, the caller's own record must lead to the CFA.
+static bool cfa_from_record(const struct frame_state *frame, const struct rule *rule, uint64_t *cfa)
+{
+	const struct arch *arch = frame->arch;
+	if (rule->cfa.how != RECOVER_REGISTER || rule->cfa.source != arch->sp || !frame_register(frame, arch->fp, cfa))
+		return false;
+	for (size_t i = 0; i < rule->step_count; i++)
+		if (rule->steps[i].slot == arch->fp && rule->steps[i].how == RECOVER_LOAD) {
+			*cfa -= (uint64_t)(int64_t)rule->steps[i].offset;
+			return true;
+		}
+	return false;
+}
+
+// Makes `frame` its caller's. A failure leaves its registers as they were.
+static bool apply_rule(struct frame_state *frame, const struct rule *rule)
+{
+	const struct arch *arch = frame->arch;
+	uint64_t cfa, return_address, values[FP_REGISTER_SLOTS], recovered = 0, sp;
+	if ((!recover(frame, &rule->cfa, 0, &cfa) && !cfa_from_record(frame, rule, &cfa)) ||
+		!recover(frame, &rule->return_address, cfa, &return_address))
+		return false;
+	// A stack grows down, except across a signal, whose handler may have a stack of its own.
+	if (!rule->is_signal_frame && frame_register(frame, arch->sp, &sp) && cfa - arch->cfa_above_sp < sp)
+		return false;
+	for (size_t i = 0; i < rule->step_count; i++)
+		recovered |= (uint64_t)recover(frame, &rule->steps[i], cfa, &values[i]) << i;
+
+	forget_register(frame, rule->is_signal_frame ? NO_SLOT : arch->link);
+	set_register(frame, arch->sp, cfa - arch->cfa_above_sp);
+	for (size_t i = 0; i < rule->step_count; i++) {
+		const struct step *step = &rule->steps[i];
+		// An epilogue has already taken back what lies below the stack pointer.
+		bool was_popped = step->how == RECOVER_LOAD && cfa + (uint64_t)(int64_t)step->offset < frame->stack_start;
+		if (recovered >> i & 1)
+			set_register(frame, step->slot, values[i]);
+		else if (!was_popped)
+			forget_register(frame, step->slot);
+	}
+	frame->pc = return_address;
+	return true;
+}
+
+static inline void arrive(struct walk *walk, bool is_exact)
+{
+	walk->frame.pc &= walk->frame.arch->address_mask;
+	walk->is_exact = is_exact;
+	walk->location = walk->view->locate(walk->view, walk->frame.pc - !is_exact, !is_exact);
+	walk->site = walk->view->site_of(walk->view, walk->location);
+}
+
+static bool is_signal_site(const struct site *site)
+{
+	return site->rule && site->rule->is_signal_frame;
+}
+
+static bool is_proven_caller(const struct walk *walk)
+{
+	return walk->site.follows_call || is_signal_site(&walk->site);
+}
+
+// Without the binary, all that can be asked is that code lies there.
+static bool is_plausible_caller(const struct walk *walk)
+{
+	return walk->site.is_mapped && (!walk->site.has_code || walk->is_exact || is_proven_caller(walk));
+}
+
+// A function that has not touched the stack: the return address is where the call put it.
+static bool guess_leaf(struct walk *walk)
+{
+	struct frame_state *frame = &walk->frame;
+	const struct arch *arch = frame->arch;
+	bool had_rule = walk->site.rule;
+	if (!walk->is_exact)
+		return false;
+	if (arch->link == NO_SLOT) {
+		if (!frame_load(frame, frame->slots[arch->sp], &frame->pc))
+			return false;
+		frame->slots[arch->sp] += arch->word_size;
+	} else if (!frame_register(frame, arch->link, &frame->pc)) {
+		return false;
+	}
+	forget_register(frame, arch->link);
+	arrive(walk, false);
+	// A link register left over from an earlier call points into this same function, which has no table.
+	return is_proven_caller(walk) && (walk->site.rule || had_rule || arch->link == NO_SLOT);
+}
+
+static bool guess_frame_record(struct walk *walk)
+{
+	struct frame_state *frame = &walk->frame;
+	const struct arch *arch = frame->arch;
+	const struct frame_record *record = &arch->record;
+	uint64_t fp, caller_fp;
+	if (!record->exists || !frame_register(frame, arch->fp, &fp) || fp % arch->word_size ||
+		fp < frame->slots[arch->sp] || !frame_load(frame, fp + (uint64_t)(int64_t)record->caller_fp, &caller_fp) ||
+		!frame_load(frame, fp + (uint64_t)(int64_t)record->return_address, &frame->pc))
+		return false;
+	frame->known = 0;
+	set_register(frame, arch->fp, caller_fp);
+	// Known or not, the stack pointer's slot keeps the walk moving up.
+	frame->slots[arch->sp] = fp + (record->gives_sp ? (uint64_t)record->caller_sp : arch->word_size);
+	frame->known |= (uint64_t)record->gives_sp << arch->sp;
+	arrive(walk, false);
+	return is_plausible_caller(walk);
+}
+
+// With no copy of the vDSO, a return into it is most likely a return from a signal handler.
+static bool guess_signal_frame(struct walk *walk)
+{
+	const struct arch *arch = walk->frame.arch;
+	uint64_t sp = walk->frame.slots[arch->sp];
+	if (walk->is_exact || !walk->site.is_in_vdso || walk->site.has_code || !arch->signal_frame_count)
+		return false;
+	FP_AUTO_FREE struct rule *rule =
+		signal_frame_rule(arch, &arch->signal_frames[arch->signal_frame_count - 1], walk->frame.stack.big_endian);
+	if (!apply_rule(&walk->frame, rule))
+		return false;
+	arrive(walk, true);
+	return walk->site.is_mapped && walk->frame.slots[arch->sp] - sp < 1 << 16;
+}
+
+static bool guess(struct walk *walk)
+{
+	static bool (*const guesses[])(struct walk *) = {guess_signal_frame, guess_leaf, guess_frame_record};
+	for (size_t i = 0; i < FP_COUNT(guesses); i++) {
+		struct walk trial = *walk;
+		if (guesses[i](&trial)) {
+			*walk = trial;
+			return true;
+		}
+	}
+	return false;
+}
+
+enum outcome { STEPPED, GUESSED, REACHED_BASE, STUCK };
+
+static enum outcome follow_rule(struct walk *walk, bool needs_proof)
+{
+	const struct rule *rule = walk->site.rule;
+	uint64_t pc = walk->frame.pc, sp = walk->frame.slots[walk->frame.arch->sp];
+	if (!apply_rule(&walk->frame, rule))
+		return STUCK;
+	if (!walk->frame.pc && !needs_proof)
+		return REACHED_BASE;
+	arrive(walk, rule->is_signal_frame);
+	bool has_moved = walk->frame.pc != pc || walk->frame.slots[walk->frame.arch->sp] != sp;
+	if (!has_moved || !walk->site.is_mapped || (needs_proof && !is_plausible_caller(walk)))
+		return STUCK;
+	return rule->is_guess ? GUESSED : STEPPED;
+}
+
+static enum outcome step(struct walk *walk, bool after_guess)
+{
+	const struct rule *rule = walk->site.rule;
+	walk->frame.ran_off_copy = false;
+	if (walk->site.is_stack_base || (rule && rule->return_address.how == RECOVER_NOTHING))
+		return REACHED_BASE;
+	if (!rule)
+		return guess(walk) ? GUESSED : STUCK;
+	if (!rule->is_guess && !(rule->holds_at_calls_only && walk->is_exact))
+		return follow_rule(walk, after_guess || rule->holds_at_calls_only);
+
+	struct walk trial = *walk;
+	enum outcome outcome = follow_rule(&trial, true);
+	if (outcome == STUCK && guess_leaf(walk))
+		return GUESSED;
+	*walk = trial;
+	return outcome;
+}
+
+static enum fp_cut why_stuck(const struct site *site, bool ran_off_copy, bool copy_is_whole)
+{
+	if (!site->rule)
+		return site->has_code ? FP_CUT_NO_TABLE : FP_CUT_NO_BINARY;
+	if (ran_off_copy && !copy_is_whole)
+		return FP_CUT_STACK_COPY;
+	return site->rule->is_guess ? FP_CUT_NO_TABLE : FP_CUT_BAD_FRAME;
+}
+
+void unwind_stack(struct process_view *view, const struct fp_capture *capture, struct unwound *result)
+{
+	const struct fp_registers *registers = capture->registers;
+	const struct arch *arch = arch_table(registers->arch);
+	result->has_guess = false;
+	result->depth = 0;
+	if (!arch || !(registers->known >> arch->sp & 1)) {
+		result->frames[result->depth++] = view->locate(view, registers->pc, false);
+		result->cut = FP_CUT_UNKNOWN_ARCH;
+		return;
+	}
+	struct walk walk = {.view = view};
+	walk.frame = (struct frame_state){
+		.arch = arch,
+		.pc = registers->pc,
+		.known = registers->known,
+		.stack = fp_cursor_over(capture->stack, registers->big_endian),
+		.stack_start = registers->slots[arch->sp],
+	};
+	memcpy(walk.frame.slots, registers->slots, sizeof(walk.frame.slots));
+	arrive(&walk, true);
+
+	for (result->cut = FP_CUT_DEPTH; result->depth < MAX_STACK_DEPTH;) {
+		// Nothing called a trampoline: it is named by its own first address.
+		bool is_trampoline = !walk.is_exact && is_signal_site(&walk.site);
+		result->frames[result->depth++] = is_trampoline ? view->locate(view, walk.frame.pc, false) : walk.location;
+		// A precise event names the instruction that caused it, and the registers are from a moment later.
+		if (result->depth == 1 && capture->user_depth && capture->user_chain[0] != registers->pc)
+			result->frames[0] = view->locate(view, capture->user_chain[0], false);
+		struct site site = walk.site;
+		enum outcome outcome = step(&walk, result->has_guess);
+		result->has_guess |= outcome == GUESSED;
+		if (outcome == REACHED_BASE || outcome == STUCK) {
+			result->cut = outcome == REACHED_BASE ? FP_CUT_NONE
+												  : why_stuck(&site, walk.frame.ran_off_copy, capture->stack_is_whole);
+			return;
+		}
+	}
+}
