@@ -1,0 +1,17 @@
+// Inserts many rows of integers, a hundred per statement, which is three times as fast as one by one.
+#pragma once
+
+#include "index/database.h"
+
+#define BULK_NULL INT64_MIN
+#define BULK_ID(id) ((id) ? (int64_t)(id) : BULK_NULL)
+
+struct bulk;
+
+// `into` is "table (column, ...)". With `in_background` the inserts run on another thread, and nothing else may use
+// `db` until bulk_destroy.
+struct bulk *bulk_create(struct db *db, const char *into, size_t columns, bool in_background);
+void bulk_add(struct bulk *bulk, const int64_t *values);
+#define BULK_ADD(bulk, ...) bulk_add((bulk), (const int64_t[]){__VA_ARGS__})
+// Inserts what is left. Accepts NULL.
+void bulk_destroy(struct bulk *bulk);

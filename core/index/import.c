@@ -1,0 +1,195 @@
+#include "index/import.h"
+
+#include "index/importers.h"
+#include "index/sink_store.h"
+
+#include <elf.h>
+
+// Where a member would lie on the board.
+static char *board_place(const struct container *container, const char *path)
+{
+	if (!container->is_bundle)
+		return fp_strdup(path);
+	if (starts_with(path, "system/"))
+		return fp_strdup(base_name(path));
+	// root/ is the board's file system; root.N/ hold further builds of the same paths.
+	return starts_with(path, "root") && strchr(path, '/') ? fp_strdup(strchr(path, '/')) : fp_strdup(path);
+}
+
+static void offer_files(struct places *places, const struct container *container)
+{
+	FP_EACH (slot, &container->files) {
+		struct fp_file *file = *slot;
+		if (file->stream || file->state == FILE_DAMAGED || file->state == FILE_CUT)
+			continue;
+		bool is_packed =
+			container->is_bundle && (starts_with(file->path, "root/") || starts_with(file->path, "system/"));
+		FP_AUTO_FREE char *place = board_place(container, file->path);
+		FP_AUTO_FREE char *name =
+			file->blob.path ? fp_strdup(file->blob.path) : fp_format("%s:%s", base_name(container->path), file->path);
+		places_add_input_file(places, name, place, &file->blob, fp_file_head(file), file->mtime,
+							  is_packed ? ORIGIN_BUNDLE : ORIGIN_OFFERED);
+	}
+}
+
+static bool holds_data(const struct fp_sink *sink)
+{
+	return sink->totals.count || sink->findings.count || sink->snapshots.count || sink->arcs.count;
+}
+
+// Returns the first importer's error, each having been noted as a loss.
+static struct fp_error *run_importers(struct fp_sink *sink, struct fp_input *input, size_t *succeeded)
+{
+	struct fp_error *first = NULL;
+	FP_EACH (file, &input->files)
+		(*file)->winner = importer_for(*file);
+	for (size_t i = 0; i < importer_count(); i++) {
+		const struct fp_importer *importer = importer_at(i);
+		bool has_won = false;
+		FP_EACH (file, &input->files)
+			has_won = has_won || (*file)->winner == importer;
+		if (!has_won)
+			continue;
+		input->reader = importer;
+		sink->importer = importer->name;
+		sink->input = input;
+		struct fp_error *error = importer->import(sink, input);
+		*succeeded += !error;
+		if (error)
+			sink_count_loss(
+				sink, 0,
+				(struct fp_loss){.kind = "unreadable", .severity = FP_INCOMPLETE, .what = fp_error_message(error)});
+		if (first)
+			fp_error_free(error);
+		else
+			first = error;
+	}
+	return first;
+}
+
+static struct fp_error *explain_unrecognised(const struct container *container)
+{
+	if (container->faults.count) {
+		const struct container_fault *fault = &container->faults.items[container->faults.count - 1];
+		return fp_error_new("no recording could be saved from it: %s%s%s", fault->member ? fault->member : "",
+							fault->member ? " " : "", fault->what);
+	}
+	if (!container->files.count || (container->files.count == 1 && !container->files.items[0]->blob.size))
+		return fp_error_new("it is empty");
+	if (container->is_single_file && fp_bytes_start_with(fp_file_head(container->files.items[0]), ELFMAG))
+		return fp_error_new("a program or library, not a profile; give it with --symbols");
+	FP_AUTO_FREE char *names = NULL;
+	for (size_t i = 0; i < importer_count(); i++) {
+		FP_AUTO_FREE char *before = names;
+		names = fp_format("%s%s%s", before ? before : "", before ? ", " : "", importer_at(i)->name);
+	}
+	return fp_error_new(container->is_single_file ? "not a bundle, an index, or output that an importer knows (%s)"
+												  : "holds no output that an importer knows (%s)",
+						names);
+}
+
+static void count_faults(struct fp_sink *sink)
+{
+	FP_EACH (fault, &sink->container->faults) {
+		FP_AUTO_FREE char *what =
+			fault->member ? fp_format("member %s %s", fault->member, fault->what) : fp_strdup(fault->what);
+		sink_count_loss(sink, 0,
+						(struct fp_loss){.kind = "damaged-input",
+										 .severity = FP_INCOMPLETE,
+										 .what = what,
+										 .fix = "ask for the file again; `fieldprof verify` checks a bundle"});
+	}
+	for (uint32_t run = 1; run <= sink->runs.count; run++)
+		if (sink->runs.items[run - 1].guessed_stacks)
+			sink_count_loss(
+				sink, run,
+				(struct fp_loss){.kind = "guessed-frames",
+								 .severity = FP_NOTE,
+								 .count = sink->runs.items[run - 1].guessed_stacks,
+								 .what = "stacks have a caller that was guessed where no unwind table applies"});
+}
+
+static struct fp_error *read_container(struct writer *writer, struct container *container, struct fp_sink *sink)
+{
+	FP_AUTO(inputs_deinit) input_list inputs = {0};
+	struct fp_error *failure = NULL;
+	size_t succeeded = 0;
+	offer_files(writer->places, container);
+	inputs_of_container(container, &inputs);
+	FP_EACH (input, &inputs) {
+		size_t succeeded_before = succeeded;
+		input->options = &writer->options->for_importers;
+		struct fp_error *error = run_importers(sink, input, &succeeded);
+		FP_AUTO_FREE char *what = fp_format("%s holds no output that an importer knows", input->folder);
+		if (!error && succeeded == succeeded_before)
+			sink_count_loss(sink, 0, (struct fp_loss){.kind = "unrecognised", .severity = FP_INCOMPLETE, .what = what});
+		if (failure)
+			fp_error_free(error);
+		else
+			failure = error;
+	}
+	struct fp_error *refusal = container_finish(container);
+	if (refusal || succeeded || holds_data(sink)) {
+		fp_error_free(failure);
+		count_faults(sink);
+		return refusal;
+	}
+	// An importer names the file it failed on, which for a bare file is the input itself.
+	if (failure && container->is_single_file && strcmp(container->path, container->files.items[0]->path) == 0)
+		return failure;
+	return fp_error_wrap(failure ? failure : explain_unrecognised(container), "%s", container->path);
+}
+
+static bool is_imported(struct db *db, struct digest identity)
+{
+	return db_run(db, "SELECT id FROM bundle WHERE identity = ?", db_text(identity.hex));
+}
+
+struct attempt {
+	enum container_mode mode;
+	bool was_there, must_restart;
+};
+
+static struct fp_error *attempt_import(struct writer *writer, const char *path, struct attempt *attempt)
+{
+	struct db *db = writer->db;
+	FP_AUTO(container_close) struct container *container = NULL;
+	FP_TRY(container_open(path, attempt->mode, &container));
+	FP_AUTO(sink_destroy) struct fp_sink *sink = sink_create(db, writer->places, container);
+	db_run(db, "BEGIN");
+	// A streamed member's verdict is not in yet, so for such a bundle this takes it to be sound.
+	attempt->was_there = sink->bases.run && is_imported(db, container_identity(container));
+	struct fp_error *error = attempt->was_there ? NULL : read_container(writer, container, sink);
+	sink_stop(sink);
+	attempt->must_restart = !error && sink->must_restart && attempt->mode == CONTAINER_STREAM;
+
+	struct digest identity = container_identity(container);
+	attempt->was_there = is_imported(db, identity);
+	if (error || attempt->was_there || attempt->must_restart) {
+		db_run(db, "ROLLBACK");
+	} else {
+		FP_AUTO_FREE char *whole_path = realpath(path, NULL);
+		sink_store(sink, writer,
+				   db_insert(db, "INSERT INTO bundle VALUES (NULL, ?, ?, ?)", db_text(whole_path ? whole_path : path),
+							 db_text(identity.hex), db_int(container->is_bundle)));
+		db_run(db, "COMMIT");
+	}
+	places_forget_input(writer->places);
+	return error;
+}
+
+struct fp_error *writer_import(struct writer *writer, const char *path, bool *was_there, bool *is_fatal)
+{
+	struct attempt attempt = {.mode = CONTAINER_STREAM};
+	struct fp_error *error = attempt_import(writer, path, &attempt);
+	if (attempt.must_restart) {
+		attempt.mode = CONTAINER_COPY;
+		error = attempt_import(writer, path, &attempt);
+	}
+	*was_there = attempt.was_there;
+	*is_fatal = writer->db->failure != NULL;
+	if (!*is_fatal)
+		return error;
+	fp_error_free(error);
+	return db_status(writer->db);
+}

@@ -1,0 +1,69 @@
+#include "index/lasting.h"
+
+#include "base/console.h"
+#include "base/draft.h"
+#include "index/import.h"
+#include "index/resolve.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct fp_error *add_input(struct writer *writer, const char *input, struct import_outcome *outcome)
+{
+	bool was_there = false, is_fatal = false;
+	struct fp_error *error = db_is_database(input)
+								 ? fp_error_new("%s: already an index; import the bundles that it was made from", input)
+								 : writer_import(writer, input, &was_there, &is_fatal);
+	if (is_fatal)
+		return error;
+	if (error)
+		FP_PUSH(&outcome->failures, error);
+	else if (was_there)
+		outcome->already_there++;
+	else
+		outcome->added++;
+	return NULL;
+}
+
+static struct fp_error *fill_draft(const struct draft *draft, const char *name, const text_list *inputs,
+								   const struct index_options *options, struct import_outcome *outcome)
+{
+	FP_AUTO(db_close) struct db *db = NULL;
+	FP_AUTO(writer_destroy) struct writer *writer = NULL;
+	FP_TRY(db_open_draft(draft->path, name, &db));
+	FP_TRY(writer_create(db, options, &writer));
+	for (size_t i = 0; i < inputs->count; i++) {
+		if (inputs->count > 1)
+			progress_show("importing", i, inputs->count);
+		FP_TRY(add_input(writer, inputs->items[i], outcome));
+	}
+	return writer_resolve_late(writer);
+}
+
+struct fp_error *lasting_import(const char *path, const text_list *inputs, const struct index_options *options,
+								struct import_outcome *outcome)
+{
+	FP_AUTO(draft_deinit) struct draft draft = {0};
+	struct stat status;
+	FP_TRY(draft_open(&draft, path));
+	bool exists = stat(path, &status) == 0 && (status.st_size || !S_ISREG(status.st_mode));
+	if (exists && !db_is_database(path))
+		return fp_error_new("%s: exists and is no fieldprof index; it was left as it is", path);
+	if (!exists && !inputs->count)
+		return fp_error_new("%s: no such index, and no input to make it from", path);
+	if (exists)
+		FP_TRY(draft_copy(&draft, path));
+	FP_TRY(fill_draft(&draft, path, inputs, options, outcome));
+	if (!exists && !outcome->added)
+		return NULL;
+	if (fsync(draft.fd) != 0)
+		return fp_error_errno("cannot write %s", path);
+	return draft_commit(&draft);
+}
+
+void import_outcome_deinit(struct import_outcome *outcome)
+{
+	FP_EACH (failure, &outcome->failures)
+		fp_error_free(*failure);
+	FP_ARRAY_FREE(&outcome->failures);
+}

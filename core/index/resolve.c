@@ -1,0 +1,168 @@
+#include "index/resolve.h"
+
+#include "base/console.h"
+#include "base/threads.h"
+#include "index/placement.h"
+
+struct job {
+	struct stored_module *module;
+	placed_list placed; // sorted; only those whose names may improve
+	struct naming naming;
+};
+
+struct resolution {
+	struct writer *writer;
+	FP_ARRAY(struct job) jobs;
+	void (*meanwhile)(void *);
+	void *context;
+};
+
+static bool is_kernel(const struct stored_module *module)
+{
+	return module->evidence.kind == FP_MODULE_KERNEL || module->evidence.kind == FP_MODULE_KERNEL_MODULE;
+}
+
+static void choose_image(struct writer *writer, struct stored_module *module)
+{
+	const struct image *known = module->image;
+	bool is_settled = known && known->verified && known->status >= (is_kernel(module) ? IMAGE_SYMTAB : IMAGE_DEBUG);
+	if (!module->fresh && !is_settled)
+		module->fresh = find_image(writer->places, &module->evidence);
+	const struct image *fresh = module->fresh;
+	if (fresh && (!known || fresh->status > known->status ||
+				  (fresh->status == known->status && fresh->verified > known->verified))) {
+		image_destroy(&module->image);
+		module->image = FP_MOVE(module->fresh);
+	}
+	image_destroy(&module->fresh);
+}
+
+// A tool's bare name gives way only to a debug file, which adds the line.
+static bool may_improve(const struct stored_location *location, enum image_status status)
+{
+	return location->named_by == NAMED_BY_TOOL ? status == IMAGE_DEBUG : location->named_by < status;
+}
+
+static int compare_placed(const void *left, const void *right)
+{
+	const struct placed *a = left, *b = right;
+	return a->address != b->address ? FP_COMPARE(a->address, b->address) : FP_COMPARE(a->location, b->location);
+}
+
+static void name_locations(struct job *job)
+{
+	struct stored_module *module = job->module;
+	size_t kept = 0;
+	place_locations(module, &job->placed);
+	FP_EACH (placed, &job->placed)
+		if (may_improve(&module->locations.items[placed->location], module->image->status))
+			job->placed.items[kept++] = *placed;
+	job->placed.count = kept;
+	FP_SORT(&job->placed, compare_placed);
+	FP_EACH (placed, &job->placed)
+		FP_PUSH(&job->naming.addresses, (struct named_address){.address = placed->address});
+	if (kept)
+		image_name_addresses(module->image, &job->naming);
+}
+
+// Task 0 is the caller's. Task 1 is all of the kernel: reading kallsyms is slow, and its search is the only one that
+// is left by now, so it has the writer's places to itself.
+static void run_task(void *context, size_t task)
+{
+	struct resolution *resolution = context;
+	progress_show("resolving", task, resolution->jobs.count + 2);
+	if (task == 0 && resolution->meanwhile)
+		resolution->meanwhile(resolution->context);
+	for (size_t i = 0; task == 1 && i < resolution->jobs.count; i++) {
+		struct job *job = &resolution->jobs.items[i];
+		if (is_kernel(job->module)) {
+			choose_image(resolution->writer, job->module);
+			name_locations(job);
+		}
+	}
+	if (task > 1 && !is_kernel(resolution->jobs.items[task - 2].module))
+		name_locations(&resolution->jobs.items[task - 2]);
+}
+
+static void store_verdicts(struct db *db, struct stored_module *module)
+{
+	const struct image *image = module->image;
+	module->stored_status = image->status;
+	db_run(db, "UPDATE module SET (status, verified, file, reason) = (?, ?, ?, ?) WHERE id = ?", db_int(image->status),
+		   db_int(image->verified), db_text(image->file), db_text(image->reason), db_int(module->row));
+	db_run(db, "DELETE FROM candidate WHERE module_id = ?", db_int(module->row));
+	FP_EACH (verdict, &image->verdicts)
+		db_run(db, "INSERT INTO candidate VALUES (?, ?, ?, ?, ?)", db_int(module->row),
+			   db_int(verdict - image->verdicts.items), db_text(verdict->file), db_int(verdict->is_used),
+			   db_text(verdict->why));
+}
+
+static void store_job(struct writer *writer, struct job *job)
+{
+	struct stored_module *module = job->module;
+	const struct image *image = module->image;
+	for (size_t i = 0; i < job->placed.count; i++) {
+		struct stored_location *location = &module->locations.items[job->placed.items[i].location];
+		const struct named_address *named = &job->naming.addresses.items[i];
+		if (named->count)
+			writer_store_frames(writer, location->row, &job->naming.frames.items[named->first], named->count);
+		location->named_by = (uint8_t)image->status;
+		db_run(writer->db, "UPDATE location SET (elf_address, named_by) = (?, ?) WHERE id = ?",
+			   db_int(named->address + (image_names_file(image) ? image->elf_base : image->kallsyms_base)),
+			   db_int(location->named_by), db_int(location->row));
+	}
+	// What an earlier import found stays on record unless this one has done as well.
+	if (image->status >= module->stored_status) {
+		writer_store_evidence(writer, module);
+		store_verdicts(writer->db, module);
+	} else if (image->status == IMAGE_MISMATCH) {
+		const char *refusal = image->reason;
+		db_run(writer->db, "UPDATE module SET reason = ? WHERE id = ? AND status < ?", db_text(refusal),
+			   db_int(module->row), db_int(IMAGE_SYMTAB));
+	}
+}
+
+// The largest first, so that it does not start last.
+static int compare_jobs(const void *left, const void *right)
+{
+	const struct stored_module *a = ((const struct job *)left)->module, *b = ((const struct job *)right)->module;
+	return a->locations.count != b->locations.count ? FP_COMPARE(b->locations.count, a->locations.count)
+													: FP_COMPARE(a->row, b->row);
+}
+
+void writer_resolve(struct writer *writer, void (*meanwhile)(void *context), void *context)
+{
+	struct resolution resolution = {.writer = writer, .meanwhile = meanwhile, .context = context};
+	FP_EACH (module, &writer->modules) {
+		if (!(*module)->is_pending)
+			continue;
+		if (!is_kernel(*module))
+			choose_image(writer, *module);
+		FP_PUSH(&resolution.jobs, (struct job){.module = *module});
+	}
+	FP_SORT(&resolution.jobs, compare_jobs);
+	parallel_for(resolution.jobs.count + 2, run_task, &resolution);
+	FP_EACH (job, &resolution.jobs) {
+		store_job(writer, job);
+		naming_deinit(&job->naming);
+		FP_ARRAY_FREE(&job->placed);
+		job->module->is_pending = false;
+		if (!job->module->is_shared)
+			writer_release_module(job->module);
+	}
+	FP_ARRAY_FREE(&resolution.jobs);
+}
+
+struct fp_error *writer_resolve_late(struct writer *writer)
+{
+	struct db *db = writer->db;
+	db_run(db, "BEGIN");
+	FOR_EACH_ROW (row, db, "SELECT id FROM module WHERE status < ?", db_int(IMAGE_DEBUG)) {
+		// A module that this writer has already met was searched for in the same places.
+		if (!fp_map_get(&writer->module_by_row, (uint64_t)row_int(row, 0), 0))
+			writer_module_at(writer, row_int(row, 0))->is_pending = true;
+	}
+	writer_resolve(writer, NULL, NULL);
+	db_run(db, "COMMIT");
+	return db_status(db);
+}

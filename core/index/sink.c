@@ -1,0 +1,157 @@
+// The sink's life, and runs with what belongs to them: facts, events, threads and losses.
+#include "index/sink.h"
+
+#include "base/console.h"
+
+static void read_module_list(struct fp_sink *sink)
+{
+	struct fp_file *file = sink->container->is_bundle ? files_find(&sink->container->files, "modules") : NULL;
+	struct fp_bytes text = {0};
+	if (file && file->state != FILE_DAMAGED && file->state != FILE_CUT)
+		fp_error_free(fp_file_contents(file, &text));
+	module_list_parse(&sink->listed, text);
+	if (sink->listed.bad_lines)
+		sink_count_loss(sink, 0,
+						(struct fp_loss){.kind = "bad-module-list",
+										 .severity = FP_LOSS,
+										 .count = sink->listed.bad_lines,
+										 .what = "lines of the bundle's list of modules could not be read"});
+}
+
+struct fp_sink *sink_create(struct db *db, struct places *places, const struct container *container)
+{
+	struct fp_sink *sink = FP_NEW(struct fp_sink);
+	*sink = (struct fp_sink){.db = db, .places = places, .container = container};
+	sink->bases = (struct id_bases){
+		db_run(db, "SELECT max(id) FROM run"),
+		db_run(db, "SELECT max(id) FROM event"),
+		db_run(db, "SELECT max(id) FROM thread"),
+		db_run(db, "SELECT max(id) FROM stack"),
+	};
+	read_module_list(sink);
+	return sink;
+}
+
+void sink_stop(struct fp_sink *sink)
+{
+	bulk_destroy(FP_MOVE(sink->samples));
+	capturer_destroy(FP_MOVE(sink->capturer));
+	struct fp_map *maps[] = {&sink->keys,         &sink->thread_ids,         &sink->module_ids, &sink->loss_ids,
+							 &sink->location_ids, &sink->named_location_ids, &sink->stack_ids,  &sink->total_ids};
+	for (size_t i = 0; i < FP_COUNT(maps); i++)
+		fp_map_deinit(maps[i]);
+	FP_EACH (module, &sink->modules)
+		unwind_tables_destroy(FP_MOVE(module->tables));
+}
+
+void sink_destroy(struct fp_sink **slot)
+{
+	struct fp_sink *sink = FP_MOVE(*slot);
+	if (!sink)
+		return;
+	sink_stop(sink);
+	FP_EACH (run, &sink->runs)
+		facts_deinit(&run->facts);
+	FP_EACH (module, &sink->modules) {
+		evidence_deinit(&module->evidence);
+		image_destroy(&module->image);
+		FP_ARRAY_FREE(&module->given);
+	}
+	void *arrays[] = {sink->runs.items,      sink->losses.items,      sink->events.items,   sink->threads.items,
+					  sink->modules.items,   sink->locations.items,   sink->names.items,    sink->stacks.items,
+					  sink->totals.items,    sink->arcs.items,        sink->findings.items, sink->finding_stacks.items,
+					  sink->snapshots.items, sink->allocations.items, sink->markers.items};
+	for (size_t i = 0; i < FP_COUNT(arrays); i++)
+		free(arrays[i]);
+	module_list_deinit(&sink->listed);
+	fp_strings_deinit(&sink->texts);
+	free(sink);
+}
+
+uint32_t sink_key(struct fp_sink *sink, uint64_t key, uint32_t subkey)
+{
+	uint32_t *number = fp_map_at(&sink->keys, key, subkey);
+	if (!*number)
+		*number = (uint32_t)sink->keys.count;
+	return *number;
+}
+
+void fp_begin_run(struct fp_sink *sink, const char *source)
+{
+	struct sink_run run = {sink->importer, fp_intern(&sink->texts, source ? source : ""), .first_time = INT64_MAX,
+						   .last_time = INT64_MIN};
+	FP_EACH (fact, &sink->container->manifest)
+		facts_set(&run.facts, fact->key, fact->value);
+	FP_EACH (fact, &sink->input->facts)
+		facts_set(&run.facts, fact->key, fact->value);
+	FP_PUSH(&sink->runs, run);
+	capturer_destroy(FP_MOVE(sink->capturer));
+}
+
+uint32_t sink_run(struct fp_sink *sink)
+{
+	if (!sink->runs.count || FP_LAST(&sink->runs)->importer != sink->importer)
+		fp_begin_run(sink, sink->input->folder);
+	return (uint32_t)sink->runs.count;
+}
+
+void fp_set_fact(struct fp_sink *sink, const char *key, const char *value)
+{
+	uint32_t run = sink_run(sink);
+	// What the collector saw on the board outranks what is pieced together from a tool's output.
+	if (value && *value && !fp_input_fact(sink->input, key))
+		facts_set(&sink->runs.items[run - 1].facts, key, value);
+}
+
+void fp_progress(struct fp_sink *sink, uint64_t done, uint64_t total)
+{
+	(void)sink;
+	progress_show("reading", done, total);
+}
+
+fp_event fp_add_event(struct fp_sink *sink, const char *name, enum fp_unit unit)
+{
+	FP_PUSH(&sink->events, (struct sink_event){sink_run(sink), fp_intern(&sink->texts, name ? name : "samples"), unit});
+	return (fp_event)sink->events.count;
+}
+
+void fp_rename_event(struct fp_sink *sink, fp_event event, const char *name)
+{
+	if (SINK_ID(&sink->events, event) && name)
+		sink->events.items[event - 1].name = fp_intern(&sink->texts, name);
+}
+
+fp_thread fp_add_thread(struct fp_sink *sink, int32_t pid, int32_t tid, const char *process, const char *name)
+{
+	uint32_t run = sink_run(sink), process_id = fp_strings_id(&sink->texts, process),
+			 name_id = fp_strings_id(&sink->texts, name);
+	uint32_t names = sink_key(sink, fp_pair(process_id, name_id), run);
+	uint32_t *id = fp_map_at(&sink->thread_ids, fp_pair((uint32_t)pid, (uint32_t)tid), names);
+	if (!*id) {
+		FP_PUSH(&sink->threads, (struct sink_thread){run, pid, tid, fp_strings_text(&sink->texts, process_id),
+													 fp_strings_text(&sink->texts, name_id)});
+		*id = (uint32_t)sink->threads.count;
+	}
+	return *id;
+}
+
+void sink_count_loss(struct fp_sink *sink, uint32_t run, struct fp_loss loss)
+{
+	uint32_t kind = fp_strings_id(&sink->texts, loss.kind ? loss.kind : "other");
+	uint32_t what = fp_strings_id(&sink->texts, loss.what ? loss.what : "something was lost");
+	uint32_t *id = fp_map_at(&sink->loss_ids, fp_pair(kind, what), run);
+	if (*id) {
+		sink->losses.items[*id - 1].loss.count += loss.count;
+		return;
+	}
+	loss.kind = fp_strings_text(&sink->texts, kind);
+	loss.what = fp_strings_text(&sink->texts, what);
+	loss.fix = fp_intern(&sink->texts, loss.fix);
+	FP_PUSH(&sink->losses, (struct sink_loss){run, loss});
+	*id = (uint32_t)sink->losses.count;
+}
+
+void fp_count_loss(struct fp_sink *sink, const struct fp_loss *loss)
+{
+	sink_count_loss(sink, sink_run(sink), SINK_TAKE(loss));
+}

@@ -1,0 +1,89 @@
+// What was measured: samples, arcs, findings, heap snapshots and markers.
+#include "index/sink.h"
+
+static void add_to_totals(struct fp_sink *sink, const struct fp_sample *sample)
+{
+	bool is_small = sample->event < 1 << 16 && sample->cpu < (1 << 15) - 1;
+	uint32_t context = is_small ? (uint32_t)(sample->cpu + 1) << 16 | sample->event
+								: sink_key(sink, (uint32_t)sample->cpu, sample->event) | 1U << 31;
+	uint32_t *id = fp_map_at(&sink->total_ids, fp_pair(sample->thread, sample->stack), context);
+	if (!*id) {
+		FP_PUSH(&sink->totals, (struct sink_total){sample->event, sample->thread, sample->cpu, sample->stack, 0, 0});
+		*id = (uint32_t)sink->totals.count;
+	}
+	sink->totals.items[*id - 1].count += sample->count;
+	sink->totals.items[*id - 1].weight += sample->weight;
+}
+
+void fp_add_sample(struct fp_sink *sink, const struct fp_sample *given)
+{
+	struct fp_sample sample = SINK_TAKE(given);
+	if (!SINK_ID(&sink->events, sample.event))
+		return;
+	sample.thread = SINK_ID(&sink->threads, sample.thread);
+	sample.stack = SINK_ID(&sink->stacks, sample.stack);
+	sample.cpu = FP_MAX(sample.cpu, -1);
+	add_to_totals(sink, &sample);
+	if (sample.time == FP_NO_TIME)
+		return;
+
+	struct sink_run *run = &sink->runs.items[sink->events.items[sample.event - 1].run - 1];
+	run->first_time = FP_MIN(run->first_time, sample.time);
+	run->last_time = FP_MAX(run->last_time, sample.time);
+	if (!sink->samples)
+		sink->samples =
+			bulk_create(sink->db, "sample (event_id, thread_id, cpu, stack_id, samples, weight, time)", 7, true);
+	BULK_ADD(sink->samples, sink->bases.event + sample.event, SINK_ROW(sink, thread, sample.thread),
+			 sample.cpu < 0 ? BULK_NULL : sample.cpu, SINK_ROW(sink, stack, sample.stack), (int64_t)sample.count,
+			 (int64_t)sample.weight, sample.time);
+}
+
+void fp_add_arc(struct fp_sink *sink, const struct fp_arc *given)
+{
+	struct fp_arc arc = SINK_TAKE(given);
+	arc.thread = SINK_ID(&sink->threads, arc.thread);
+	arc.caller = SINK_ID(&sink->locations, arc.caller);
+	arc.callee = SINK_ID(&sink->locations, arc.callee);
+	if (SINK_ID(&sink->events, arc.event))
+		FP_PUSH(&sink->arcs, arc);
+}
+
+static const char *keep_text(struct fp_sink *sink, const char *text)
+{
+	return fp_intern(&sink->texts, text ? text : "");
+}
+
+void fp_add_finding(struct fp_sink *sink, const struct fp_finding *given)
+{
+	struct sink_finding kept = {sink_run(sink), SINK_TAKE(given), sink->finding_stacks.count};
+	struct fp_finding *finding = &kept.finding;
+	for (size_t i = 0; i < finding->stack_count; i++)
+		FP_PUSH(&sink->finding_stacks, (struct fp_finding_stack){fp_intern(&sink->texts, finding->stacks[i].title),
+																 SINK_ID(&sink->stacks, finding->stacks[i].stack)});
+	finding->stacks = NULL;
+	finding->thread = SINK_ID(&sink->threads, finding->thread);
+	finding->kind = keep_text(sink, finding->kind);
+	finding->what = keep_text(sink, finding->what);
+	FP_PUSH(&sink->findings, kept);
+}
+
+void fp_add_snapshot(struct fp_sink *sink, const struct fp_snapshot *given)
+{
+	struct sink_snapshot kept = {sink_run(sink), SINK_TAKE(given), sink->allocations.count};
+	struct fp_snapshot *snapshot = &kept.snapshot;
+	for (size_t i = 0; i < snapshot->allocation_count; i++)
+		FP_PUSH(&sink->allocations, (struct fp_allocation){SINK_ID(&sink->stacks, snapshot->allocations[i].stack),
+														   snapshot->allocations[i].bytes});
+	snapshot->allocations = NULL;
+	snapshot->thread = SINK_ID(&sink->threads, snapshot->thread);
+	FP_PUSH(&sink->snapshots, kept);
+}
+
+void fp_add_marker(struct fp_sink *sink, const struct fp_marker *given)
+{
+	struct sink_marker kept = {sink_run(sink), SINK_TAKE(given)};
+	kept.marker.thread = SINK_ID(&sink->threads, kept.marker.thread);
+	kept.marker.kind = keep_text(sink, kept.marker.kind);
+	kept.marker.name = keep_text(sink, kept.marker.name);
+	FP_PUSH(&sink->markers, kept);
+}

@@ -1,0 +1,270 @@
+// The perf importer: finds the three layouts (file, pipe and directory) and reads their headers.
+#include "recording.h"
+
+#define PIPE_HEADER_SIZE 16
+#define SHORT_HEADER_SIZE 72
+#define HEADER_SIZE 104
+#define MAX_SECTION_SIZE (256 << 20)
+#define MAX_DIRECTORY_FILES 1024
+
+struct section {
+	uint64_t offset, size;
+};
+
+struct header {
+	uint64_t size, attr_size;
+	struct section attrs, data;
+	uint8_t features[FEATURE_COUNT]; // a flag each
+};
+
+static bool is_big_endian(struct fp_bytes head)
+{
+	// The old magic is the same text in both byte orders; there the header's small size tells.
+	return fp_bytes_start_with(head, "2ELIFREP") ||
+		   (fp_bytes_start_with(head, "PERFFILE") && head.size > 8 && !head.data[8]);
+}
+
+static int perf_bid(struct fp_file *file)
+{
+	struct fp_bytes head = fp_file_head(file);
+	return fp_bytes_start_with(head, "PERFILE2") || fp_bytes_start_with(head, "PERFFILE") || is_big_endian(head) ? 100
+																												 : 0;
+}
+
+static struct section read_section(struct fp_cursor *cursor)
+{
+	uint64_t offset = fp_read_u64(cursor);
+	return (struct section){offset, fp_read_u64(cursor)};
+}
+
+// The bitmap is an array of the writer's `long`, whose width matters on a big-endian board. Every perf sets the host
+// name's bit, so that shows which reading is right.
+static void read_feature_bits(struct fp_cursor cursor, struct header *header)
+{
+	for (unsigned width = 8; width >= 4 && !header->features[FEATURE_HOSTNAME]; width -= 4) {
+		struct fp_cursor words = cursor;
+		uint64_t word = 0;
+		for (unsigned bit = 0; bit < FEATURE_COUNT; bit++) {
+			if (bit % (width * 8) == 0)
+				word = fp_read_word(&words, width);
+			header->features[bit] = word >> bit % (width * 8) & 1;
+		}
+	}
+}
+
+static struct fp_error *read_header(struct fp_cursor cursor, struct header *header)
+{
+	fp_skip(&cursor, 8);
+	header->size = fp_read_u64(&cursor);
+	if (header->size == PIPE_HEADER_SIZE)
+		return NULL;
+	header->attr_size = fp_read_u64(&cursor);
+	header->attrs = read_section(&cursor);
+	header->data = read_section(&cursor);
+	read_section(&cursor);
+	if (cursor.overrun)
+		return fp_error_new("a perf recording that ends inside its header");
+	if (header->size < SHORT_HEADER_SIZE || header->attr_size < 64 + sizeof(struct section) || !header->attrs.size)
+		return fp_error_new("a perf recording whose header is damaged");
+	if (header->size >= HEADER_SIZE)
+		read_feature_bits(cursor, header);
+	return NULL;
+}
+
+// NULL if the file does not hold all of it.
+static uint8_t *load_section(struct fp_file *file, struct section section, bool big_endian, struct fp_cursor *content)
+{
+	size_t got = 0;
+	if (section.size > MAX_SECTION_SIZE || section.offset > fp_file_size(file) ||
+		section.size > fp_file_size(file) - section.offset)
+		return NULL;
+	FP_AUTO_FREE uint8_t *bytes = fp_realloc(NULL, section.size, 1);
+	fp_error_free(fp_file_read(file, section.offset, bytes, section.size, &got));
+	*content = fp_cursor_over((struct fp_bytes){bytes, got}, big_endian);
+	return got == section.size ? FP_MOVE(bytes) : NULL;
+}
+
+static struct fp_error *read_attrs(struct recording *recording, struct fp_file *file, const struct header *header)
+{
+	struct fp_cursor entries;
+	FP_AUTO_FREE uint8_t *bytes = load_section(file, header->attrs, recording->big_endian, &entries);
+	if (!bytes)
+		return fp_error_new("a perf recording that ends before its events are described");
+	while (entries.left >= header->attr_size && recording->attrs.count < MAX_ATTRS) {
+		struct fp_cursor attr = fp_read_cursor(&entries, header->attr_size - sizeof(struct section), 1), ids;
+		FP_AUTO_FREE uint8_t *id_bytes = load_section(file, read_section(&entries), recording->big_endian, &ids);
+		attrs_add(recording, attr, id_bytes ? ids : (struct fp_cursor){0});
+	}
+	return NULL;
+}
+
+static bool is_simpleperf_files(unsigned feature)
+{
+	return feature == FEATURE_SIMPLEPERF_FILES || feature == FEATURE_SIMPLEPERF_FILES2;
+}
+
+// Embedded symbols go to modules, so they wait until the records have named those. The rest is best known first.
+enum feature_set { DESCRIPTIONS = 1, EMBEDDED_SYMBOLS = 2 };
+
+static void read_features(struct recording *recording, struct fp_file *file, const struct header *header, unsigned sets)
+{
+	size_t count = 0;
+	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++)
+		count += header->features[feature];
+	struct fp_cursor table, content;
+	struct section place = {header->data.offset + header->data.size, count * sizeof(struct section)};
+	FP_AUTO_FREE uint8_t *table_bytes = load_section(file, place, recording->big_endian, &table);
+	bool is_whole = table_bytes != NULL;
+	for (unsigned feature = 0; table_bytes && feature < FEATURE_COUNT; feature++) {
+		struct section section = header->features[feature] ? read_section(&table) : (struct section){0};
+		if (!section.size || !(sets & (is_simpleperf_files(feature) ? EMBEDDED_SYMBOLS : DESCRIPTIONS)))
+			continue;
+		FP_AUTO_FREE uint8_t *bytes = load_section(file, section, recording->big_endian, &content);
+		if (bytes)
+			read_feature(recording, feature, content);
+		is_whole = is_whole && bytes;
+	}
+	if (!is_whole)
+		recording_loss(recording, "cut-recording", FP_INCOMPLETE, 0,
+					   "the recording is cut short: its build IDs and perhaps its last samples are gone",
+					   "copy it from the board again");
+}
+
+static bool has_tracepoint(const struct recording *recording)
+{
+	FP_EACH (attr, &recording->attrs)
+		if (attr->type == EVENT_TRACEPOINT)
+			return true;
+	return false;
+}
+
+typedef FP_ARRAY(struct record_source) source_list;
+
+// `perf record --threads` writes data.0, data.1 and so on beside the header.
+static void find_directory_files(struct recording *recording, struct fp_file *file, source_list *sources)
+{
+	for (unsigned number = 0; number < MAX_DIRECTORY_FILES; number++) {
+		FP_AUTO_FREE char *path = fp_format("%s.%u", fp_file_path(file), number);
+		struct fp_file *part = fp_input_find(recording->input, path);
+		if (part)
+			FP_PUSH(sources, (struct record_source){part, 0, fp_file_size(part)});
+	}
+}
+
+static struct fp_error *read_file_layout(struct recording *recording, struct fp_file *file, const struct header *header)
+{
+	FP_TRY(read_attrs(recording, file, header));
+	bool was_killed = !header->data.size;
+	// The descriptions lie at the end. In a bundle, which has said what matters of them, they can wait.
+	bool can_wait = fp_file_is_streamed(file) && !has_tracepoint(recording);
+	if (!was_killed && !can_wait)
+		read_features(recording, file, header, DESCRIPTIONS);
+
+	uint64_t end = fp_file_size(file), start = FP_MIN(header->data.offset, end);
+	FP_AUTO_FREE source_list sources = {0};
+	FP_PUSH(&sources,
+			(struct record_source){file, start, was_killed ? end : start + FP_MIN(header->data.size, end - start)});
+	if (header->features[FEATURE_DIRECTORY])
+		find_directory_files(recording, file, &sources);
+	maps_start(recording);
+	read_records(recording, sources.items, sources.count);
+
+	if (was_killed && recording->samples)
+		recording_loss(
+			recording, "killed-recording", FP_INCOMPLETE, 0,
+			"perf was killed or ran out of space before it finished: the last samples and all build IDs are missing",
+			"stop perf with Ctrl-C or SIGINT");
+	else if (!was_killed &&
+			 (can_wait || header->features[FEATURE_SIMPLEPERF_FILES] || header->features[FEATURE_SIMPLEPERF_FILES2]))
+		read_features(recording, file, header, EMBEDDED_SYMBOLS | (can_wait ? DESCRIPTIONS : 0));
+	if (header->features[FEATURE_DIRECTORY] && sources.count == 1 && !recording->samples)
+		recording_loss(recording, "missing-parts", FP_INCOMPLETE, 0,
+					   "the samples are in files data.0, data.1 ... beside this one",
+					   "name the whole perf.data folder");
+	return NULL;
+}
+
+static void recording_deinit(struct recording *recording)
+{
+	struct fp_map *maps[] = {&recording->attr_by_id,       &recording->count_by_id,  &recording->task_by_tid,
+							 &recording->build_id_by_path, &recording->seen_modules, &recording->inode_by_path};
+	void *memory[] = {recording->attrs.items,  recording->counts.items,      recording->chain.items,
+					  recording->tasks.items,  recording->build_ids.items,   recording->modules.items,
+					  recording->pieces.items, recording->kernel_maps.items, recording->kallsyms};
+	for (size_t i = 0; i < FP_COUNT(maps); i++)
+		fp_map_deinit(maps[i]);
+	for (size_t i = 0; i < FP_COUNT(memory); i++)
+		free(memory[i]);
+	fp_strings_deinit(&recording->texts);
+}
+
+static struct fp_error *import_recording(struct fp_sink *sink, const struct fp_input *input, struct fp_file *file)
+{
+	struct fp_bytes head = fp_file_head(file);
+	const char *machine = fp_input_fact(input, "arch");
+	FP_AUTO(recording_deinit)
+	struct recording recording = {
+		.sink = sink,
+		.input = input,
+		.big_endian = is_big_endian(head),
+		.arch = fp_arch_named(machine),
+		.arch_is_settled = machine != NULL,
+	};
+	struct header header = {0};
+	FP_TRY(read_header(fp_cursor_over(head, recording.big_endian), &header));
+	fp_begin_run(sink, fp_file_path(file));
+	if (header.size == PIPE_HEADER_SIZE) {
+		maps_start(&recording);
+		read_records(&recording, &(struct record_source){file, PIPE_HEADER_SIZE, fp_file_size(file)}, 1);
+	} else {
+		FP_TRY(read_file_layout(&recording, file, &header));
+	}
+	read_embedded_kallsyms(&recording);
+	off_cpu_finish(&recording);
+	if (!recording.samples && !recording.off_cpu)
+		recording_loss(&recording, "no-samples", FP_INCOMPLETE, 0, "the recording holds no samples",
+					   "the program may have been idle, or the board has no working counter: try --event cpu-clock");
+	return NULL;
+}
+
+// perf keeps the previous recording beside the new one.
+static bool is_superseded(const struct fp_input *input, const struct fp_file *file)
+{
+	const char *path = fp_file_path(file), *suffix = strrchr(path, '.');
+	FP_AUTO_FREE char *current =
+		suffix && strcmp(suffix, ".old") == 0 ? fp_strndup(path, (size_t)(suffix - path)) : NULL;
+	return current && fp_input_find(input, current);
+}
+
+static struct fp_error *perf_import(struct fp_sink *sink, struct fp_input *input)
+{
+	struct fp_error *first = NULL;
+	for (size_t i = 0; i < fp_input_count(input); i++) {
+		struct fp_file *file = fp_input_file(input, i);
+		if (!fp_input_won(input, file))
+			continue;
+		struct fp_error *error = NULL;
+		if (is_superseded(input, file)) {
+			FP_AUTO_FREE char *what = fp_format("%s, an earlier recording, was left out", fp_file_path(file));
+			fp_count_loss(sink, FP_INFO(fp_loss, .kind = "left-out", .what = what, .fix = "name that file to read it"));
+		} else {
+			error = fp_error_wrap(import_recording(sink, input, file), "%s", fp_file_path(file));
+		}
+		if (error && first) {
+			first = fp_error_wrap(first, "%s; also", fp_error_message(error));
+			fp_error_free(error);
+		} else if (error) {
+			first = error;
+		}
+	}
+	return first;
+}
+
+const struct fp_importer perf_importer = {
+	.size = sizeof(struct fp_importer),
+	.abi = FP_IMPORTER_ABI,
+	.name = "perf",
+	.summary = "perf.data of Linux perf and Android simpleperf: files, pipes and directories, compressed or not",
+	.bid = perf_bid,
+	.import = perf_import,
+};

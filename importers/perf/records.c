@@ -1,0 +1,211 @@
+// Takes each record, in time order, to the part that understands it.
+#include "order.h"
+#include "recording.h"
+
+// A directory has no rounds, but its files are read in step, so little needs holding back.
+#define HELD_OF_DIRECTORY (96ULL << 20)
+#define HELD_OF_FILE (2048ULL << 20)
+
+static void count_lost(struct recording *recording, struct record *record)
+{
+	static const char fix[] = "record with a larger ring (-m), a lower frequency or a smaller stack copy";
+	if (record->type == RECORD_LOST)
+		fp_skip(&record->body, 8);
+	uint64_t count = fp_read_u64(&record->body);
+	// perf 6.1 and later count the same loss both ways.
+	if (count && record->type == RECORD_LOST)
+		recording_loss(recording, "lost-records", FP_LOSS, count, "records were lost to a full ring buffer", fix);
+	else if (count)
+		recording_loss(recording, "lost-samples", FP_LOSS, count,
+					   "samples were lost by the kernel's own count, which includes any lost to a full ring buffer",
+					   fix);
+}
+
+static void count_unknown(struct recording *recording, uint32_t type)
+{
+	recording_loss(recording, "unknown-records", FP_LOSS, 1,
+				   type < 65536
+					   ? fp_intern_format(&recording->texts, "records of the unknown type %u were skipped", type)
+					   : "records of impossible types were skipped",
+				   NULL);
+}
+
+static void read_kernel_record(struct recording *recording, struct record *record)
+{
+	const struct attr *attr = attr_of_record(recording, record);
+	switch (record->type) {
+	case RECORD_SAMPLE:
+		read_sample(recording, attr, record);
+		break;
+	case RECORD_MMAP:
+	case RECORD_MMAP2:
+		read_map(recording, record);
+		break;
+	case RECORD_COMM:
+		read_name(recording, record);
+		break;
+	case RECORD_FORK:
+		read_fork(recording, record);
+		break;
+	case RECORD_EXIT:
+		read_exit(recording, record);
+		break;
+	case RECORD_SWITCH:
+	case RECORD_SWITCH_CPU_WIDE:
+		read_switch(recording, stamp_of_record(attr, record), record);
+		break;
+	case RECORD_KSYMBOL:
+		read_kernel_symbol(recording, record);
+		break;
+	case RECORD_LOST:
+	case RECORD_LOST_SAMPLES:
+		count_lost(recording, record);
+		break;
+	case RECORD_THROTTLE:
+		recording_loss(recording, "throttled", FP_LOSS, 1, "times the kernel paused sampling, because it took too long",
+					   "record at a lower frequency");
+		break;
+	case RECORD_AUX:
+		recording_loss(recording, "hardware-trace", FP_NOTE, 0,
+					   "its hardware trace (Intel PT, CoreSight, SPE) is not decoded",
+					   "`perf inject --itrace` turns one into samples");
+		break;
+	default:
+		if (!record->type || record->type > RECORD_LAST_KNOWN_OF_KERNEL)
+			count_unknown(recording, record->type);
+	}
+}
+
+static void deliver(void *context, struct fp_bytes bytes)
+{
+	struct recording *recording = context;
+	struct fp_cursor cursor = fp_cursor_over(bytes, recording->big_endian);
+	struct record record = read_record(&cursor);
+	read_kernel_record(recording, &record);
+}
+
+static void read_attr(struct recording *recording, struct fp_cursor body)
+{
+	struct fp_cursor head = body;
+	fp_skip(&head, 4);
+	struct fp_cursor attr = fp_read_cursor(&body, fp_read_u32(&head), 1);
+	if (!body.overrun)
+		attrs_add(recording, attr, body);
+}
+
+static void read_event_update(struct recording *recording, struct fp_cursor body)
+{
+	bool is_name = fp_read_u64(&body) == 2;
+	struct attr *attr = attr_with_id(recording, fp_read_u64(&body));
+	if (is_name && attr)
+		attrs_rename(recording, attr, recording_text(recording, fp_read_until(&body, 0)));
+}
+
+// A ring that overwrites itself is written out last, and reaches back past every round.
+static bool rounds_hold(const struct recording *recording)
+{
+	FP_EACH (attr, &recording->attrs)
+		if (attr->flags & ATTR_WRITE_BACKWARD)
+			return false;
+	return true;
+}
+
+static void read_tool_record(struct recording *recording, struct order *order, struct record *record, bool has_rounds)
+{
+	switch (record->type) {
+	case RECORD_FINISHED_ROUND:
+		if (has_rounds && rounds_hold(recording))
+			order_end_round(order);
+		break;
+	case RECORD_ATTR:
+		read_attr(recording, record->body);
+		break;
+	case RECORD_TRACING_DATA:
+		read_feature(recording, FEATURE_TRACING_DATA, record->body);
+		break;
+	case RECORD_BUILD_ID:
+		read_build_id(recording, record);
+		break;
+	case RECORD_EVENT_UPDATE:
+		read_event_update(recording, record->body);
+		break;
+	case RECORD_FEATURE: {
+		uint64_t feature = fp_read_u64(&record->body);
+		read_feature(recording, feature, record->body);
+		break;
+	}
+	case RECORD_FIRST_OF_SIMPLEPERF ... RECORD_LAST_KNOWN_OF_SIMPLEPERF:
+		read_simpleperf_record(recording, record);
+		break;
+	default:
+		if (record->type > RECORD_LAST_KNOWN_OF_PERF)
+			count_unknown(recording, record->type);
+	}
+}
+
+struct reader {
+	struct record_stream *stream;
+	uint64_t latest, done;
+	bool has_ended;
+};
+
+static void read_slice(struct recording *recording, struct order *order, struct reader *reader, struct slice *slice,
+					   bool has_rounds)
+{
+	for (struct fp_cursor records = fp_cursor_over(slice->records, recording->big_endian); records.left;) {
+		const uint8_t *start = records.at;
+		struct record record = read_record(&records);
+		if (record.type >= RECORD_FIRST_OF_PERF) {
+			read_tool_record(recording, order, &record, has_rounds);
+			continue;
+		}
+		uint64_t time = stamp_of_record(attr_of_record(recording, &record), &record).time;
+		reader->latest = FP_MAX(reader->latest, time);
+		if (time)
+			order_add(order, time, (struct fp_bytes){start, record.length}, slice);
+		else
+			read_kernel_record(recording, &record);
+	}
+	reader->done = slice->file_offset;
+	slice_release(slice);
+}
+
+static struct reader *furthest_behind(struct reader *readers, size_t count)
+{
+	struct reader *behind = NULL;
+	for (struct reader *reader = readers; reader < readers + count; reader++)
+		if (!reader->has_ended && (!behind || reader->latest < behind->latest))
+			behind = reader;
+	return behind;
+}
+
+void read_records(struct recording *recording, const struct record_source *sources, size_t count)
+{
+	struct order order = {.deliver = deliver, .context = recording};
+	FP_AUTO_FREE struct reader *readers = fp_alloc(count, sizeof(*readers));
+	uint64_t total = 0, done = 0;
+	for (size_t i = 0; i < count; i++) {
+		readers[i].stream = stream_open(sources[i].file, sources[i].offset, sources[i].end, recording->big_endian);
+		total += sources[i].end;
+	}
+	for (struct reader *reader; (reader = furthest_behind(readers, count));) {
+		struct slice *slice = stream_next(reader->stream);
+		reader->has_ended = !slice;
+		if (!slice)
+			continue;
+		done += slice->file_offset - reader->done;
+		read_slice(recording, &order, reader, slice, count == 1);
+		if (order.held_bytes > (count == 1 ? HELD_OF_FILE : HELD_OF_DIRECTORY))
+			order_shed(&order);
+		fp_progress(recording->sink, done, total);
+	}
+	recording->last_time = order.latest;
+	order_finish(&order);
+	for (size_t i = 0; i < count; i++) {
+		const char *damage = stream_damage(readers[i].stream);
+		if (damage)
+			recording_loss(recording, "damaged-recording", FP_INCOMPLETE, 0,
+						   fp_intern_format(&recording->texts, "%s: %s", fp_file_path(sources[i].file), damage), NULL);
+		stream_close(readers[i].stream);
+	}
+}

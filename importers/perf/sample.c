@@ -1,0 +1,222 @@
+// A SAMPLE record: its fields, its stack, and the weight that it gives to each event.
+#include "recording.h"
+
+// Values from here up are no addresses: they say whose the following ones are.
+#define FIRST_MARKER ((uint64_t)-4095)
+#define MARKER_KERNEL ((uint64_t)-128)
+#define MARKER_USER ((uint64_t)-512)
+#define BRANCH_SIZE 24
+#define LARGEST_BRANCH_STACK 32
+
+struct sample {
+	uint64_t ip, period;
+	struct fp_cursor counts, chain, payload, branches, registers;
+	uint64_t members, register_abi;
+	struct fp_bytes stack;
+	bool stack_is_whole;
+};
+
+static uint64_t read_if(struct fp_cursor *cursor, uint64_t present)
+{
+	return present ? fp_read_u64(cursor) : 0;
+}
+
+static uint64_t words_in(uint64_t format, uint64_t fields)
+{
+	return (uint64_t)__builtin_popcountll(format & fields);
+}
+
+static void parse_counts(const struct attr *attr, struct fp_cursor *body, struct sample *sample)
+{
+	uint64_t format = attr->read_format, times = words_in(format, READ_TIME_ENABLED | READ_TIME_RUNNING);
+	uint64_t per_member = 1 + words_in(format, READ_ID | READ_LOST);
+	sample->members = format & READ_GROUP ? fp_read_u64(body) : 1;
+	if (format & READ_GROUP)
+		fp_skip(body, times * 8);
+	sample->counts = fp_read_cursor(body, sample->members, (per_member + (format & READ_GROUP ? 0 : times)) * 8);
+}
+
+static void parse_stack(struct fp_cursor *body, struct sample *sample)
+{
+	uint64_t size = fp_read_u64(body);
+	sample->stack = fp_read_bytes(body, size);
+	uint64_t valid = read_if(body, size);
+	sample->stack.size = FP_MIN(sample->stack.size, valid);
+	sample->stack_is_whole = valid < size;
+}
+
+static bool parse_sample(const struct attr *attr, struct fp_cursor body, struct sample *sample)
+{
+	uint64_t type = attr->sample_type;
+	read_if(&body, type & SAMPLE_IDENTIFIER);
+	sample->ip = read_if(&body, type & SAMPLE_IP);
+	fp_skip(&body, attr->stamp_size);
+	sample->period = type & SAMPLE_PERIOD ? fp_read_u64(&body) : attr->period;
+	if (type & SAMPLE_READ)
+		parse_counts(attr, &body, sample);
+	if (type & SAMPLE_CALLCHAIN)
+		sample->chain = fp_read_cursor(&body, fp_read_u64(&body), 8);
+	if (type & SAMPLE_RAW)
+		sample->payload = fp_read_cursor(&body, fp_read_u32(&body), 1);
+	if (type & SAMPLE_BRANCH_STACK) {
+		uint64_t count = fp_read_u64(&body);
+		read_if(&body, attr->branch_options & BRANCH_HW_INDEX);
+		sample->branches = fp_read_cursor(&body, count, BRANCH_SIZE);
+		fp_read_cursor(&body, attr->branch_options & BRANCH_COUNTERS ? count : 0, 8);
+	}
+	if (type & SAMPLE_REGS_USER) {
+		sample->register_abi = fp_read_u64(&body);
+		sample->registers =
+			fp_read_cursor(&body, sample->register_abi ? words_in(attr->user_registers, UINT64_MAX) : 0, 8);
+	}
+	if (type & SAMPLE_STACK_USER)
+		parse_stack(&body, sample);
+	return !body.overrun;
+}
+
+// Splits the recorded chain into `kernel` and `user`, which must each have room for all of it.
+static void split_chain(struct fp_cursor chain, bool in_kernel, uint64_t *kernel, uint64_t *user,
+						struct fp_capture *capture)
+{
+	size_t kernel_depth = 0, user_depth = 0;
+	while (chain.left) {
+		uint64_t entry = fp_read_u64(&chain);
+		// A marker in the user's part is junk from code without frame pointers; others introduce a guest.
+		if (entry >= FIRST_MARKER && (user_depth || (entry != MARKER_KERNEL && entry != MARKER_USER)))
+			break;
+		if (entry >= FIRST_MARKER)
+			in_kernel = entry == MARKER_KERNEL;
+		else if (in_kernel)
+			kernel[kernel_depth++] = entry;
+		else
+			user[user_depth++] = entry;
+	}
+	capture->kernel_depth = kernel_depth;
+	capture->user_depth = user_depth;
+}
+
+// The processor's branch record holds the calls themselves, not their return addresses.
+static void take_branch_calls(struct fp_cursor branches, uint64_t *user, struct fp_capture *capture)
+{
+	capture->user_depth = 1;
+	capture->is_frame_chain = false;
+	capture->cut = branches.left / BRANCH_SIZE >= LARGEST_BRANCH_STACK ? FP_CUT_DEPTH : FP_CUT_NONE;
+	while (branches.left) {
+		user[capture->user_depth++] = fp_read_u64(&branches) + 1;
+		fp_skip(&branches, BRANCH_SIZE - 8);
+	}
+}
+
+static fp_stack foreign_stack(struct recording *recording, unsigned mode, uint64_t ip)
+{
+	struct fp_sink *sink = recording->sink;
+	fp_module module = fp_add_module(sink, FP_INFO(fp_module_info, .kind = FP_MODULE_OTHER,
+												   .path = mode == MODE_HYPERVISOR ? "[hypervisor]" : "[guest]"));
+	return fp_push_frame(
+		sink, 0,
+		fp_add_location(sink, FP_INFO(fp_location_info, .module = module, .kind = FP_AT_RUN_TIME, .address = ip)));
+}
+
+static fp_stack stack_of_sample(struct recording *recording, const struct attr *attr, const struct sample *sample,
+								struct stamp stamp, unsigned mode)
+{
+	if (mode > MODE_USER)
+		return foreign_stack(recording, mode, sample->ip);
+	size_t room = sample->chain.left / 8 + sample->branches.left / BRANCH_SIZE + 1;
+	if (recording->chain.count < room * 2)
+		FP_RESIZE(&recording->chain, room * 2);
+	uint64_t *kernel = recording->chain.items, *user = kernel + room;
+	struct fp_registers registers;
+	struct fp_capture capture = {
+		.size = sizeof(capture),
+		.pid = stamp.pid,
+		.tid = stamp.tid,
+		.kernel_chain = kernel,
+		.user_chain = user,
+		.registers = &registers,
+		.is_frame_chain = (attr->sample_type & SAMPLE_CALLCHAIN) && !(attr->flags & ATTR_EXCLUDE_USER_CHAIN),
+	};
+	split_chain(sample->chain, mode == MODE_KERNEL, kernel, user, &capture);
+	if (capture.user_depth && capture.kernel_depth + capture.user_depth >= attr->max_chain)
+		capture.cut = FP_CUT_DEPTH;
+
+	// The sample's own address is the leaf. The chain repeats it, or for a precise event has a later one.
+	if (attr->sample_type & SAMPLE_IP) {
+		size_t *depth = mode == MODE_KERNEL ? &capture.kernel_depth : &capture.user_depth;
+		*(mode == MODE_KERNEL ? kernel : user) = sample->ip;
+		*depth = FP_MAX(*depth, 1);
+		capture.kernel_depth = mode == MODE_KERNEL ? capture.kernel_depth : 0;
+	}
+	if ((attr->branch_options & BRANCH_CALL_STACK) && capture.user_depth)
+		take_branch_calls(sample->branches, user, &capture);
+
+	translate_registers(recording, sample->register_abi, attr->user_registers, sample->registers, &registers);
+	// simpleperf unwinds on the device, and then leaves a chain and no stack.
+	if (sample->register_abi && sample->stack.data && (sample->stack.size || capture.user_depth <= 1)) {
+		capture.stack = sample->stack;
+		capture.stack_is_whole = sample->stack_is_whole;
+		if (registers.arch == FP_ARCH_UNKNOWN) {
+			capture.stack = (struct fp_bytes){0};
+			capture.is_frame_chain = false;
+			capture.cut = FP_CUT_UNKNOWN_ARCH;
+		}
+	}
+	return fp_stack_of(recording->sink, &capture);
+}
+
+// Each member's count runs on, so its weight is the rise since it was last read.
+static void add_group_members(struct recording *recording, const struct attr *attr, struct sample *sample, int32_t tid,
+							  struct fp_sample *out)
+{
+	uint64_t format = attr->read_format;
+	for (uint64_t i = 0; i < sample->members; i++) {
+		uint64_t count = fp_read_u64(&sample->counts);
+		if (!(format & READ_GROUP))
+			fp_skip(&sample->counts, words_in(format, READ_TIME_ENABLED | READ_TIME_RUNNING) * 8);
+		uint64_t id = fp_read_u64(&sample->counts);
+		read_if(&sample->counts, format & READ_LOST);
+		const struct attr *member = attr_with_id(recording, id);
+		// An inherited counter counts per thread.
+		uint32_t *number = fp_map_at(&recording->count_by_id, id, attr->flags & ATTR_INHERIT ? (uint32_t)tid : 0);
+		if (!*number) {
+			FP_PUSH(&recording->counts, 0);
+			*number = (uint32_t)recording->counts.count;
+		}
+		uint64_t *last = &recording->counts.items[*number - 1];
+		out->weight = count - *last;
+		out->event = member ? member->event : 0;
+		if (count > *last)
+			fp_add_sample(recording->sink, out);
+		*last = count;
+	}
+}
+
+void read_sample(struct recording *recording, const struct attr *attr, struct record *record)
+{
+	struct sample sample = {0};
+	if (!attr || !parse_sample(attr, record->body, &sample)) {
+		recording_loss(recording, "bad-samples", FP_LOSS, 1,
+					   attr ? "samples are shorter than their own fields, and were skipped"
+							: "samples belong to no event that the file describes, and were skipped",
+					   NULL);
+		return;
+	}
+	struct stamp stamp = stamp_of_record(attr, record);
+	struct fp_sample out = {
+		.size = sizeof(out),
+		.event = attr->event,
+		.thread = thread_of(recording, task_of(recording, stamp.pid, stamp.tid)),
+		.stack = stack_of_sample(recording, attr, &sample, stamp, record->misc & MODE_MASK),
+		.cpu = stamp.cpu,
+		.time = attr->sample_type & SAMPLE_TIME ? (int64_t)stamp.time : FP_NO_TIME,
+		.count = 1,
+		.weight = sample.period,
+	};
+	recording->samples++;
+	if ((attr->sample_type & SAMPLE_READ) && (attr->read_format & READ_ID))
+		add_group_members(recording, attr, &sample, stamp.tid, &out);
+	else
+		fp_add_sample(recording->sink, &out);
+	if (attr->marks_leaving_cpu)
+		off_cpu_sample(recording, stamp, out.stack, sample.payload);
+}

@@ -1,0 +1,82 @@
+// Processes and threads over time. Maps belong to the process, names to the thread.
+#include "recording.h"
+
+static uint32_t task_number(struct recording *recording, int32_t pid, int32_t tid)
+{
+	uint32_t *number = fp_map_at(&recording->task_by_tid, (uint32_t)tid, 0);
+	if (!*number) {
+		FP_PUSH(&recording->tasks, (struct task){.pid = pid, .tid = tid, .name = tid == 0 ? "swapper" : NULL});
+		*number = (uint32_t)recording->tasks.count;
+	}
+	return *number;
+}
+
+struct task *task_of(struct recording *recording, int32_t pid, int32_t tid)
+{
+	uint32_t number = task_number(recording, pid, tid);
+	struct task *task = &recording->tasks.items[number - 1];
+	if (task->leader && (task->pid == pid || pid == -1))
+		return task;
+	uint32_t leader = pid == -1 ? number : task_number(recording, pid, pid);
+	task = &recording->tasks.items[number - 1];
+	task->pid = pid;
+	task->leader = leader;
+	task->thread = 0;
+	return task;
+}
+
+fp_thread thread_of(struct recording *recording, struct task *task)
+{
+	const char *process = recording->tasks.items[task->leader - 1].name;
+	if (!task->thread || task->process_of_thread != process) {
+		task->thread = fp_add_thread(recording->sink, task->pid, task->tid, process, task->name);
+		task->process_of_thread = process;
+	}
+	return task->thread;
+}
+
+void read_name(struct recording *recording, struct record *record)
+{
+	int32_t pid = (int32_t)fp_read_u32(&record->body), tid = (int32_t)fp_read_u32(&record->body);
+	const char *name = recording_text(recording, fp_read_until(&record->body, 0));
+	if (record->body.overrun || tid == 0)
+		return;
+	struct task *task = task_of(recording, pid, tid);
+	task->name = name;
+	task->thread = 0;
+	task->has_exited = false;
+}
+
+struct lineage {
+	int32_t pid, parent_pid, tid, parent_tid;
+};
+
+static bool read_lineage(struct fp_cursor *body, struct lineage *lineage)
+{
+	lineage->pid = (int32_t)fp_read_u32(body);
+	lineage->parent_pid = (int32_t)fp_read_u32(body);
+	lineage->tid = (int32_t)fp_read_u32(body);
+	lineage->parent_tid = (int32_t)fp_read_u32(body);
+	return !body->overrun && lineage->pid > 0 && lineage->parent_pid != FP_KERNEL_PID;
+}
+
+void read_fork(struct recording *recording, struct record *record)
+{
+	struct lineage born;
+	if (!read_lineage(&record->body, &born))
+		return;
+	const char *name = task_of(recording, born.parent_pid, born.parent_tid)->name;
+	struct task *task = task_of(recording, born.pid, born.tid);
+	*task = (struct task){.pid = born.pid, .tid = born.tid, .name = name, .leader = task->leader};
+	// perf makes up a fork for each process that was already running, and then lists that one's own maps.
+	if (born.pid != born.parent_pid && born.pid == born.tid)
+		fp_fork_maps(recording->sink, born.pid, record->misc & MISC_FORK_IS_MADE_UP ? born.pid : born.parent_pid);
+}
+
+// The task stays: it is still sampled on its way out of the kernel.
+void read_exit(struct recording *recording, struct record *record)
+{
+	struct lineage ended;
+	if (read_lineage(&record->body, &ended))
+		task_of(recording, ended.pid, ended.tid)->has_exited = true;
+}
