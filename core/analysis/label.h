@@ -1,0 +1,63 @@
+// The keys that reports group by, and their values.
+#pragma once
+
+#include "analysis/selection.h"
+
+enum key {
+	// Of a sample as a whole.
+	KEY_EVENT,
+	KEY_RUN,
+	KEY_BOARD,
+	KEY_PID,
+	KEY_PROCESS,
+	KEY_TID,
+	KEY_THREAD,
+	KEY_CPU,
+	// Of each frame.
+	KEY_MODULE,
+	KEY_FUNCTION,
+	KEY_FILE,
+	KEY_LINE,
+	KEY_BUILD, // the module's id: tells two builds at one path apart. Not offered to users.
+	KEY_COUNT,
+};
+
+typedef unsigned key_set;
+
+#define KEY_BIT(key) (1U << (key))
+#define CONTEXT_KEYS (KEY_BIT(KEY_MODULE) - 1)
+#define FUNCTION_KEYS (KEY_BIT(KEY_MODULE) | KEY_BIT(KEY_FUNCTION))
+
+// A text of the profile, or a number plus 1. Zero is "not known", and what keys that are not in use hold.
+union key_value {
+	const char *text;
+	uint64_t number;
+};
+
+struct label {
+	union key_value values[KEY_COUNT];
+	bool is_cut_mark; // one of the roots of cut stacks, which are no code
+};
+
+struct labels {
+	FP_ARRAY(struct label) all;
+	struct fp_map by_hash;
+};
+
+// Equal labels get the same index.
+uint32_t labels_add(struct labels *labels, const struct label *label);
+void labels_deinit(struct labels *labels);
+// Orders by each key in turn, what is not known last.
+int label_compare(const struct label *a, const struct label *b);
+
+const char *key_name(enum key key);
+bool key_is_number(enum key key);
+
+struct key_list {
+	enum key keys[KEY_COUNT];
+	size_t count;
+	key_set set;
+};
+
+// "thread,function". `line` brings `file` with it.
+struct fp_error *key_list_parse(const char *text, struct key_list *list);

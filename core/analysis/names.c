@@ -1,0 +1,101 @@
+#include "analysis/names.h"
+
+#include "base/text.h"
+
+#define ANONYMOUS "(anonymous namespace)"
+#define ELIDED "<…>"
+
+// The length of the operator's symbol if `at` follows the word "operator", else 0.
+static size_t operator_length(const char *name, const char *at)
+{
+	size_t word = strlen("operator");
+	if ((size_t)(at - name) < word || strncmp(at - word, "operator", word) != 0)
+		return 0;
+	if (starts_with(at, "()") || starts_with(at, "[]"))
+		return 2;
+	return *at == ' ' ? strcspn(at, "(<") : strspn(at, "<>=!+-*/%&|^~,");
+}
+
+// Past the bracket that closes the one at `at`.
+static const char *skip_group(const char *name, const char *at)
+{
+	for (size_t depth = 0; *at; at++) {
+		size_t symbol = depth ? operator_length(name, at) : 0;
+		if (symbol || starts_with(at, "->"))
+			at += (symbol ? symbol : 2) - 1;
+		else if (strchr("<([{", *at))
+			depth++;
+		else if (strchr(">)]}", *at) && !--depth)
+			return at + 1;
+	}
+	return at;
+}
+
+static const char *skip_qualifiers(const char *at)
+{
+	static const char *const qualifiers[] = {" const", " volatile", " &&", " &"};
+	for (size_t i = 0; i < FP_COUNT(qualifiers); i++)
+		at += starts_with(at, qualifiers[i]) ? strlen(qualifiers[i]) : 0;
+	return at;
+}
+
+static bool is_plain(const char *name)
+{
+	// Names in brackets are marks, and a JIT's names are free text.
+	return *name == '[' || !(strstr(name, "::") || strchr(name, '(') || strchr(name, '<'));
+}
+
+char *short_name(const char *name)
+{
+	if (is_plain(name))
+		return fp_strdup(name);
+	// An elided "<>" is the only thing that grows.
+	char *result = fp_alloc(strlen(name) + 1, sizeof(ELIDED)), *end = result;
+	bool is_special = strstr(name, " thunk to ") || strstr(name, " function for ");
+	for (const char *at = name, *next; *at; at = next) {
+		size_t symbol = operator_length(name, at);
+		next = at + 1;
+		if (symbol && !(end > result && end[-1] != 'r')) {
+			end = mempcpy(end, at, symbol);
+			next = at + symbol + (at[symbol] == ' ');
+		} else if (starts_with(at, ANONYMOUS)) {
+			end = stpcpy(end, "(anon)");
+			next = at + strlen(ANONYMOUS);
+		} else if (starts_with(at, " [clone ")) {
+			next = skip_group(name, at + 1);
+			end = mempcpy(end, at + strlen(" [clone "), strcspn(at + strlen(" [clone "), "]"));
+		} else if (starts_with(at, "[abi:") || *at == '(') {
+			next = skip_qualifiers(skip_group(name, at));
+		} else if (*at == '<' && at > name && at[-1] != ' ' && at[-1] != '&') {
+			next = skip_group(name, at);
+			end = stpcpy(end, ELIDED);
+		} else if (*at == ' ' && !is_special && *name != '<' && strchr(at, '(') && !starts_with(at, " as ")) {
+			end = result; // all so far was the return type
+		} else {
+			*end++ = *at;
+		}
+	}
+	*end = 0;
+	return *result ? result : strcpy(result, name); // NOLINT(clang-analyzer-security.insecureAPI.strcpy): it has room
+}
+
+static bool ends_in_scope(const char *name, const char *typed)
+{
+	size_t length = strlen(name), typed_length = strlen(typed);
+	return ends_with(name, typed) && (length == typed_length || name[length - typed_length - 1] == ':');
+}
+
+bool name_matches(const char *typed, const char *function)
+{
+	if (strcmp(typed, function) == 0)
+		return true;
+	FP_AUTO_FREE char *name = short_name(function);
+	if (ends_in_scope(name, typed))
+		return true;
+	for (char *elided; (elided = strstr(name, ELIDED));)
+		memmove(elided, elided + strlen(ELIDED), strlen(elided + strlen(ELIDED)) + 1);
+	if (ends_in_scope(name, typed))
+		return true;
+	name[strcspn(name, ".")] = 0;
+	return *name && ends_in_scope(name, typed);
+}

@@ -1,0 +1,197 @@
+#include "analysis/profile.h"
+
+struct loader {
+	struct profile *profile;
+	struct naming_options naming;
+	uint64_t id_limit;
+};
+
+// Ids are nearly dense, so one beyond the file's size in bytes is damage, and would ask for any amount of memory.
+static uint32_t checked_id(const struct loader *loader, int64_t id)
+{
+	if (id > 0 && (uint64_t)id < loader->id_limit)
+		return (uint32_t)id;
+	db_fail(loader->profile->db, "a damaged index: an id is out of range");
+	return 0;
+}
+
+// The element for a row's id. A bad id gives element 0, and the load fails.
+#define SLOT(loader, array, id) \
+	({ \
+		uint32_t slot_id = checked_id((loader), (id)); \
+		if (slot_id >= (array)->count) \
+			FP_RESIZE((array), slot_id + 1); \
+		&(array)->items[slot_id]; \
+	})
+
+static const char *text_at(const struct loader *loader, sqlite3_stmt *row, int column)
+{
+	return fp_intern(&loader->profile->texts, row_text(row, column));
+}
+
+static const char *required_text(const struct loader *loader, sqlite3_stmt *row, int column)
+{
+	return fp_intern(&loader->profile->texts, row_text(row, column) ? row_text(row, column) : "");
+}
+
+static void load_runs(const struct loader *loader)
+{
+	struct profile *profile = loader->profile;
+	FOR_EACH_ROW (row, profile->db,
+				  "SELECT run.id, bundle_id, path, importer, source, is_bundle, first_time, last_time "
+				  "FROM run JOIN bundle ON bundle.id = bundle_id")
+		*SLOT(loader, &profile->runs, row_int(row, 0)) = (struct run){
+			.exists = true,
+			.bundle_id = (uint32_t)row_int(row, 1),
+			.bundle = required_text(loader, row, 2),
+			.importer = required_text(loader, row, 3),
+			.source = required_text(loader, row, 4),
+			.is_from_bundle = row_int(row, 5),
+			.has_times = row_int_or(row, 6, -1) >= 0 && row_int(row, 7) >= row_int(row, 6),
+			.first_time = row_int(row, 6),
+			.last_time = row_int(row, 7),
+		};
+	FOR_EACH_ROW (row, profile->db, "SELECT run_id, key, value FROM fact")
+		facts_set(&profile->runs.items[PROFILE_ID(&profile->runs, row_int(row, 0))].facts,
+				  required_text(loader, row, 1), required_text(loader, row, 2));
+	FP_EACH (run, &profile->runs)
+		run->board = fp_intern(&profile->texts, facts_get(&run->facts, "board"));
+	FOR_EACH_ROW (row, profile->db, "SELECT id, run_id, name, unit FROM event")
+		*SLOT(loader, &profile->events, row_int(row, 0)) =
+			(struct event){PROFILE_ID(&profile->runs, row_int(row, 1)), required_text(loader, row, 2),
+						   (uint64_t)row_int(row, 3) <= FP_UNIT_BYTES ? (enum fp_unit)row_int(row, 3) : FP_UNIT_COUNT};
+	FOR_EACH_ROW (row, profile->db, "SELECT id, run_id, pid, tid, process, name FROM thread")
+		*SLOT(loader, &profile->threads, row_int(row, 0)) =
+			(struct thread){PROFILE_ID(&profile->runs, row_int(row, 1)), (int32_t)row_int_or(row, 2, -1),
+							(int32_t)row_int_or(row, 3, -1), text_at(loader, row, 4), text_at(loader, row, 5)};
+}
+
+static void load_modules(const struct loader *loader)
+{
+	struct profile *profile = loader->profile;
+	FOR_EACH_ROW (row, profile->db, "SELECT id, path, build_id, file, reason, kind, status, verified FROM module")
+		*SLOT(loader, &profile->modules, row_int(row, 0)) = (struct module){
+			.path = required_text(loader, row, 1),
+			.build_id = text_at(loader, row, 2),
+			.file = text_at(loader, row, 3),
+			.reason = text_at(loader, row, 4),
+			.kind = (enum fp_module_kind)FP_MIN((uint64_t)row_int(row, 5), FP_MODULE_OTHER),
+			.status = (enum image_status)FP_MIN((uint64_t)row_int(row, 6), IMAGE_DEBUG),
+			.verified = row_int(row, 7),
+		};
+}
+
+static void take_location(void *context, const int64_t *values)
+{
+	const struct loader *loader = context;
+	struct profile *profile = loader->profile;
+	*SLOT(loader, &profile->locations, values[0]) = (struct location){
+		.module = PROFILE_ID(&profile->modules, values[1]),
+		.kind = (uint8_t)values[2],
+		.is_caller = values[3] != 0,
+		.has_elf_address = values[4] != 0,
+		.address = (uint64_t)values[5],
+	};
+}
+
+struct frame_loader {
+	const struct loader *loader;
+	FP_ARRAY(struct frame) functions; // `function` and `symbol` only
+	FP_ARRAY(const char *) files;
+	uint32_t last_location;
+};
+
+static void take_frame(void *context, const int64_t *values)
+{
+	struct frame_loader *frames = context;
+	struct profile *profile = frames->loader->profile;
+	uint32_t id = PROFILE_ID(&profile->locations, values[0]);
+	if (!id)
+		return;
+	struct location *location = &profile->locations.items[id];
+	struct frame frame = frames->functions.items[PROFILE_ID(&frames->functions, values[1])];
+	frame.file = frames->files.items[PROFILE_ID(&frames->files, values[2])];
+	frame.line = (uint32_t)values[3];
+	if (id != frames->last_location) {
+		location->first_frame = (uint32_t)profile->frames.count;
+		location->frame_count = 0;
+	} else if (frames->loader->naming.no_inline) {
+		*FP_LAST(&profile->frames) = frame;
+		return;
+	}
+	frames->last_location = id;
+	location->frame_count++;
+	FP_PUSH(&profile->frames, frame);
+}
+
+static void load_frames(const struct loader *loader)
+{
+	struct profile *profile = loader->profile;
+	struct frame_loader frames = {.loader = loader};
+	FP_RESIZE(&frames.functions, 1);
+	FP_RESIZE(&frames.files, 1);
+	FOR_EACH_ROW (row, profile->db, "SELECT id, symbol, demangled FROM function") {
+		const char *symbol = text_at(loader, row, 1),
+				   *demangled = loader->naming.no_demangle ? NULL : text_at(loader, row, 2);
+		*SLOT(loader, &frames.functions, row_int(row, 0)) =
+			(struct frame){.function = demangled ? demangled : symbol, .symbol = symbol};
+	}
+	FOR_EACH_ROW (row, profile->db, "SELECT id, path FROM source_file")
+		*SLOT(loader, &frames.files, row_int(row, 0)) = text_at(loader, row, 1);
+	db_scan(profile->db, "SELECT scan(location_id, function_id, file_id, line) FROM frame", take_frame, &frames);
+	FP_ARRAY_FREE(&frames.functions);
+	FP_ARRAY_FREE(&frames.files);
+	// Each nameless location gets a frame of its own, so that a frame's index tells its module too.
+	FP_EACH (location, &profile->locations)
+		if (!location->frame_count) {
+			location->first_frame = (uint32_t)profile->frames.count;
+			location->frame_count = 1;
+			FP_PUSH(&profile->frames, (struct frame){0});
+		}
+}
+
+static void take_stack(void *context, const int64_t *values)
+{
+	const struct loader *loader = context;
+	struct profile *profile = loader->profile;
+	struct stack stack = {values[1] > 0 && values[1] < values[0] ? (uint32_t)values[1] : 0,
+						  PROFILE_ID(&profile->locations, values[2])};
+	if ((uint64_t)values[0] == profile->stacks.count)
+		FP_PUSH(&profile->stacks, stack);
+	else
+		*SLOT(loader, &profile->stacks, values[0]) = stack;
+}
+
+struct fp_error *profile_load(struct db *db, struct naming_options naming, struct profile *profile)
+{
+	*profile = (struct profile){.db = db};
+	FP_RESIZE(&profile->runs, 1);
+	FP_RESIZE(&profile->events, 1);
+	FP_PUSH(&profile->threads, (struct thread){.pid = -1, .tid = -1});
+	FP_PUSH(&profile->modules, (struct module){.kind = FP_MODULE_OTHER});
+	FP_RESIZE(&profile->locations, 1);
+	FP_RESIZE(&profile->stacks, 1);
+	uint64_t file_size = (uint64_t)db_run(db, "PRAGMA page_count") * (uint64_t)db_run(db, "PRAGMA page_size");
+	struct loader loader = {profile, naming, FP_MIN(file_size, UINT32_MAX)};
+	load_runs(&loader);
+	load_modules(&loader);
+	db_scan(
+		db,
+		"SELECT scan(id, module_id, kind, is_caller, elf_address NOTNULL, coalesce(elf_address, address)) FROM location",
+		take_location, &loader);
+	load_frames(&loader);
+	db_scan(db, "SELECT scan(id, parent_id, location_id) FROM stack", take_stack, &loader);
+	return db_status(db);
+}
+
+void profile_deinit(struct profile *profile)
+{
+	FP_EACH (run, &profile->runs)
+		facts_deinit(&run->facts);
+	void *arrays[] = {profile->runs.items,      profile->events.items, profile->threads.items, profile->modules.items,
+					  profile->locations.items, profile->frames.items, profile->stacks.items};
+	for (size_t i = 0; i < FP_COUNT(arrays); i++)
+		free(arrays[i]);
+	fp_strings_deinit(&profile->texts);
+	*profile = (struct profile){0};
+}

@@ -1,0 +1,93 @@
+// An index in memory: everything but its weights. Arrays are indexed by the index's own ids, and element 0 stands for
+// "none". Every id in them has been checked, so analyses follow them freely. Equal texts are equal pointers.
+#pragma once
+
+#include "base/facts.h"
+#include "index/database.h"
+#include "symbols/image.h"
+
+struct naming_options {
+	bool no_inline, no_demangle;
+};
+
+struct run {
+	bool exists;
+	uint32_t bundle_id;
+	const char *bundle, *importer, *source;
+	bool is_from_bundle;
+	fact_list facts;
+	const char *board; // that fact, as a text of the profile
+	bool has_times;
+	int64_t first_time, last_time;
+};
+
+struct event {
+	uint32_t run;
+	const char *name; // NULL for an unused id
+	enum fp_unit unit;
+};
+
+struct thread {
+	uint32_t run;
+	int32_t pid, tid; // -1 if not known
+	const char *process, *name;
+};
+
+struct module {
+	const char *path, *build_id, *file, *reason;
+	enum fp_module_kind kind;
+	enum image_status status;
+	bool verified;
+};
+
+struct frame {
+	const char *function, *file; // NULL if not known
+	const char *symbol;
+	uint32_t line;
+};
+
+struct location {
+	uint32_t module;
+	uint32_t first_frame, frame_count; // at least one; the innermost inlined function first
+	uint8_t kind;                      // enum fp_address_kind
+	bool is_caller, has_elf_address;
+	uint64_t address; // the ELF address if that is known, else the tool's
+};
+
+struct stack {
+	uint32_t parent, location; // a parent's id is lower
+};
+
+struct profile {
+	struct db *db; // borrowed
+	struct fp_strings texts;
+	FP_ARRAY(struct run) runs;
+	FP_ARRAY(struct event) events;
+	FP_ARRAY(struct thread) threads;
+	FP_ARRAY(struct module) modules;
+	FP_ARRAY(struct location) locations;
+	FP_ARRAY(struct frame) frames;
+	FP_ARRAY(struct stack) stacks;
+};
+
+struct fp_error *profile_load(struct db *db, struct naming_options naming, struct profile *profile);
+void profile_deinit(struct profile *profile);
+
+// An id read from the database, or 0 if it is out of range.
+#define PROFILE_ID(array, id) ((uint64_t)(id) < (array)->count ? (uint32_t)(id) : 0)
+
+static inline const struct location *leaf_of(const struct profile *profile, uint32_t stack)
+{
+	return &profile->locations.items[profile->stacks.items[stack].location];
+}
+
+static inline const struct frame *frames_of(const struct profile *profile, const struct location *location)
+{
+	return &profile->frames.items[location->first_frame];
+}
+
+// The frame that is not inlined.
+static inline const struct frame *physical_frame(const struct profile *profile, const struct location *location)
+{
+	return frames_of(profile, location) + location->frame_count - 1;
+}

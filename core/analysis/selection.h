@@ -1,0 +1,47 @@
+// The weight that passes the user's filters. Every analysis starts from one.
+#pragma once
+
+#include "analysis/profile.h"
+#include "base/text.h"
+
+// Within a list, any entry may match.
+struct filter {
+	text_list runs; // numbers, or KEY=GLOB on a run's facts; different keys must all match
+	text_list pids, cpus;
+	text_list threads; // names (globs) or ids
+	const char *event;
+	const char *time; // "A-B", in seconds from each run's first sample
+	bool all_events;  // for reports that keep events apart themselves
+	bool by_samples;  // weigh each sample 1
+};
+
+struct cost {
+	uint32_t event, thread, stack;
+	int32_t cpu; // -1 if not known
+	uint64_t samples, weight;
+};
+
+struct selection {
+	const struct profile *profile;
+	struct filter filter;
+	const char *event; // the chosen one, or with `all_events` the default; NULL if the runs have no event
+	enum fp_unit unit; // of the weights
+	text_list events;  // all that the chosen runs have, in order
+	bool *has_run, *has_event, *has_thread; // by id
+	FP_ARRAY(int32_t) cpus;
+	int64_t from, until;         // nanoseconds after a run's first sample
+	FP_ARRAY(struct cost) costs; // the same context and stack may come more than once
+	uint64_t samples, weight;    // sums, of `event` alone
+};
+
+// Fails for a filter that is malformed or names what is not there, saying what is.
+struct fp_error *selection_make(const struct profile *profile, const struct filter *filter,
+								struct selection *selection);
+void selection_deinit(struct selection *selection);
+
+// Whether weight with this context passes, times aside: for tables other than `total` and `sample`.
+bool selection_admits(const struct selection *selection, uint32_t event, uint32_t thread, int32_t cpu);
+// Visits the chosen samples that have times, in the order of their import. `time` is on the run's clock.
+typedef void sample_visitor(void *context, const struct cost *sample, int64_t time);
+struct fp_error *selection_each_sample(const struct selection *selection, sample_visitor *visit, void *context);
+enum fp_unit selection_unit_of(const struct selection *selection, const char *event);

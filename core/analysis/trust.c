@@ -1,0 +1,248 @@
+#include "analysis/trust.h"
+
+// Lighter causes are summed up in one line.
+#define WORTH_A_LINE 0.01
+#define CUT_KINDS (FP_CUT_UNKNOWN_ARCH + 1)
+
+struct module_weights {
+	uint64_t self, unnamed_self;
+	uint64_t unnamed_callers; // an upper bound: a stack may enter the module more than once
+	uint64_t cut_here[CUT_KINDS];
+	bool is_on_stacks;
+};
+
+struct assessment {
+	const struct selection *selection;
+	const struct profile *profile;
+	struct trust *trust;
+	struct module_weights *modules;
+	uint64_t cut[CUT_KINDS];
+};
+
+static double share_of(const struct assessment *assessment, uint64_t weight)
+{
+	return assessment->selection->weight ? FP_MIN((double)weight / (double)assessment->selection->weight, 1) : 0;
+}
+
+static void weigh_stacks(struct assessment *assessment)
+{
+	const struct profile *profile = assessment->profile;
+	FP_AUTO_FREE uint64_t *through = fp_alloc(profile->stacks.count, sizeof(uint64_t));
+	FP_EACH (cost, &assessment->selection->costs) {
+		if (profile->events.items[cost->event].name != assessment->selection->event)
+			continue;
+		const struct location *leaf = leaf_of(profile, cost->stack);
+		through[cost->stack] += cost->weight;
+		assessment->modules[leaf->module].self += cost->weight;
+		assessment->modules[leaf->module].unnamed_self += physical_frame(profile, leaf)->function ? 0 : cost->weight;
+	}
+	for (uint32_t id = (uint32_t)profile->stacks.count; --id;) {
+		if (!through[id])
+			continue;
+		uint32_t parent = profile->stacks.items[id].parent;
+		const struct location *location = leaf_of(profile, id), *caller = leaf_of(profile, parent);
+		struct module_weights *module = &assessment->modules[location->module];
+		through[parent] += through[id];
+		module->is_on_stacks = true;
+		if (location->is_caller && caller->module != location->module && !physical_frame(profile, location)->function)
+			module->unnamed_callers += through[id];
+		if (caller->kind == FP_AT_CUT && caller->address && caller->address < CUT_KINDS) {
+			assessment->cut[caller->address] += through[id];
+			module->cut_here[caller->address] += through[id];
+		}
+	}
+}
+
+static void add_caveat(struct assessment *assessment, struct caveat caveat)
+{
+	struct trust *trust = assessment->trust;
+	caveat.kind = fp_intern(&trust->texts, caveat.kind);
+	caveat.what = fp_intern(&trust->texts, caveat.what);
+	caveat.fix = fp_intern(&trust->texts, caveat.fix);
+	trust->is_incomplete |= caveat.severity == FP_INCOMPLETE;
+	FP_PUSH(&trust->caveats, caveat);
+}
+
+static bool concerns_selection(const struct assessment *assessment, const struct fp_map *bundles, int64_t bundle,
+							   int64_t run)
+{
+	return run ? assessment->selection->has_run[PROFILE_ID(&assessment->profile->runs, run)]
+			   : fp_map_get(bundles, (uint64_t)bundle, 0);
+}
+
+static void add_losses(struct assessment *assessment)
+{
+	struct trust *trust = assessment->trust;
+	FP_AUTO(fp_map_deinit) struct fp_map bundles = {0}, known = {0};
+	for (size_t id = 1; id < assessment->profile->runs.count; id++)
+		if (assessment->selection->has_run[id])
+			*fp_map_at(&bundles, assessment->profile->runs.items[id].bundle_id, 0) = 1;
+	FOR_EACH_ROW (
+		row, assessment->profile->db,
+		"SELECT bundle_id, run_id, kind, severity, count, what, fix, path FROM loss JOIN bundle ON bundle.id = bundle_id "
+		"WHERE kind NOTNULL AND what NOTNULL AND path NOTNULL ORDER BY loss.rowid") {
+		if (!concerns_selection(assessment, &bundles, row_int(row, 0), row_int(row, 1)))
+			continue;
+		struct caveat caveat = {row_text(row, 2),
+								(enum fp_severity)FP_MIN((uint64_t)row_int(row, 3), FP_INCOMPLETE),
+								-1,
+								(uint64_t)row_int(row, 4),
+								row_text(row, 5),
+								row_text(row, 6)};
+		if (bundles.count > 1 && caveat.severity == FP_INCOMPLETE && !caveat.count)
+			caveat.what = fp_intern_format(&trust->texts, "%s: %s", base_name(row_text(row, 7)), caveat.what);
+		uint32_t *number = fp_map_at(&known, fp_strings_id(&trust->texts, caveat.what), 0);
+		if (*number) {
+			trust->caveats.items[*number - 1].count += caveat.count;
+		} else {
+			add_caveat(assessment, caveat);
+			*number = (uint32_t)trust->caveats.count;
+		}
+	}
+}
+
+const char *module_fix(const struct module *module)
+{
+	if (module->kind == FP_MODULE_OTHER || !module->reason)
+		return NULL;
+	if (module->kind == FP_MODULE_JIT)
+		return "have the JIT write /tmp/perf-PID.map, and give the board's root with --sysroot DIR";
+	if (module->kind == FP_MODULE_KERNEL || module->kind == FP_MODULE_KERNEL_MODULE)
+		return module->status >= IMAGE_SYMTAB ? "give the vmlinux and .ko files with --symbols PATH"
+											  : "give the board's /proc/kallsyms with --kallsyms FILE";
+	if (module->kind == FP_MODULE_VDSO)
+		return "give the kernel build's vdso.so.dbg with --symbols PATH";
+	return starts_with(module->reason, "refused")
+			   ? "give the files of the build that ran with --symbols PATH"
+			   : "give its debug file, or a folder that holds it, with --symbols PATH";
+}
+
+static void add_unnamed(struct assessment *assessment)
+{
+	struct fp_strings *texts = &assessment->trust->texts;
+	uint64_t unnamed = 0, light = 0;
+	size_t light_count = 0;
+	for (size_t id = 0; id < assessment->profile->modules.count; id++) {
+		const struct module *module = &assessment->profile->modules.items[id];
+		const struct module_weights *weights = &assessment->modules[id];
+		bool was_refused = module->reason && starts_with(module->reason, "refused") && weights->is_on_stacks;
+		bool lacks_callers =
+			id && module->status < IMAGE_DYNSYM && share_of(assessment, weights->unnamed_callers) >= WORTH_A_LINE;
+		double share = share_of(assessment, weights->unnamed_self);
+		unnamed += weights->unnamed_self;
+		if (share < WORTH_A_LINE && !was_refused && !lacks_callers) {
+			light += weights->unnamed_self;
+			light_count += weights->unnamed_self > 0;
+			continue;
+		}
+		bool has_all = module->status >= IMAGE_SYMTAB;
+		const char *why = has_all || !module->reason ? "no symbol covers those addresses" : module->reason;
+		const char *what = !id ? "of the cost is at addresses where nothing is known to be mapped"
+						   : share > 0
+							   ? fp_intern_format(texts, "of the cost has no name, in %s: %s", module->path, why)
+							   : fp_intern_format(texts, "callers in %s have no names: %s", module->path, why);
+		add_caveat(assessment, (struct caveat){was_refused ? "refused-file" : "unnamed", FP_LOSS,
+											   share > 0 ? share : -1, 0, what, has_all ? NULL : module_fix(module)});
+	}
+	if (share_of(assessment, light) >= WORTH_A_LINE / 10)
+		add_caveat(assessment,
+				   (struct caveat){"unnamed", FP_NOTE, share_of(assessment, light), 0,
+								   fp_intern_format(texts, "of the cost has no name, in %zu lightly used module%s",
+													light_count, light_count == 1 ? "" : "s"),
+								   "`fieldprof symbols` lists what each lacks"});
+	assessment->trust->named_share = 1 - share_of(assessment, unnamed);
+}
+
+static void add_unverified(struct assessment *assessment)
+{
+	const struct module *heaviest = NULL;
+	uint64_t weight = 0, most = 0;
+	size_t count = 0;
+	for (size_t id = 1; id < assessment->profile->modules.count; id++) {
+		const struct module *module = &assessment->profile->modules.items[id];
+		uint64_t named = assessment->modules[id].self - assessment->modules[id].unnamed_self;
+		if (!assessment->modules[id].is_on_stacks || module->status < IMAGE_DYNSYM || module->verified)
+			continue;
+		if (!heaviest || named > most) {
+			heaviest = module;
+			most = named;
+		}
+		weight += named;
+		count++;
+	}
+	if (!heaviest)
+		return;
+	FP_AUTO_FREE char *others = count > 1 ? fp_format(" and %zu more", count - 1) : fp_strdup("");
+	FP_AUTO_FREE char *what =
+		fp_format("of the cost is named from files that nothing proves to be the build that ran: %s%s",
+				  base_name(heaviest->path), others);
+	add_caveat(assessment, (struct caveat){"unverified", FP_NOTE, share_of(assessment, weight), 0, what,
+										   "record with fieldprof-collect, which notes each build ID on the board"});
+}
+
+static void add_cuts(struct assessment *assessment)
+{
+	static const struct {
+		const char *kind, *why, *fix;
+		bool names_module;
+	} cuts[CUT_KINDS] = {
+		[FP_CUT_STACK_COPY] = {"cut-stack-copy", "they are deeper than the copy that perf took",
+							   "record with a larger copy, such as --call-graph dwarf,32768 (at most 65528)", false},
+		[FP_CUT_NO_BINARY] =
+			{"cut-no-binary", "a binary is missing",
+			 "give the board's binaries, not only their debug files, with --sysroot DIR or --symbols PATH", true},
+		[FP_CUT_NO_TABLE] = {"cut-no-table", "no unwind table covers the code",
+							 "give its debug file with --symbols PATH, or build with -fasynchronous-unwind-tables",
+							 true},
+		[FP_CUT_DEPTH] = {"cut-depth", "they are deeper than the recorder's limit",
+						  "raise kernel.perf_event_max_stack, or record with --call-graph dwarf", false},
+		[FP_CUT_BAD_FRAME] = {"cut-bad-frame", "a return address leads nowhere", NULL, true},
+		[FP_CUT_NO_FRAME_POINTER] = {"cut-no-frame-pointer", "the code keeps no frame pointer",
+									 "record with --call-graph dwarf, or build with -fno-omit-frame-pointer", true},
+		[FP_CUT_UNKNOWN_ARCH] = {"cut-unknown-arch", "fieldprof cannot unwind this architecture; self costs are right",
+								 "record with --call-graph fp", false},
+	};
+	for (size_t cut = 1; cut < CUT_KINDS; cut++) {
+		double share = share_of(assessment, assessment->cut[cut]);
+		size_t worst = 0;
+		assessment->trust->cut_share += share;
+		if (!assessment->cut[cut])
+			continue;
+		for (size_t id = 1; id < assessment->profile->modules.count; id++)
+			worst = assessment->modules[id].cut_here[cut] > assessment->modules[worst].cut_here[cut] ? id : worst;
+		const char *path = cuts[cut].names_module ? assessment->profile->modules.items[worst].path : NULL;
+		FP_AUTO_FREE char *what = fp_format("of the cost has stacks that end early: %s%s%s%s", cuts[cut].why,
+											path ? " (most in " : "", path ? path : "", path ? ")" : "");
+		add_caveat(assessment, (struct caveat){cuts[cut].kind, share >= WORTH_A_LINE ? FP_LOSS : FP_NOTE, share, 0,
+											   what, cuts[cut].fix});
+	}
+}
+
+static int compare_caveats(const void *left, const void *right)
+{
+	const struct caveat *a = left, *b = right;
+	if (a->severity != b->severity)
+		return FP_COMPARE(b->severity, a->severity);
+	if (a->share >= 0 && b->share >= 0 && a->share != b->share)
+		return FP_COMPARE(b->share, a->share);
+	return (a->share < 0) != (b->share < 0) ? FP_COMPARE(a->share < 0, b->share < 0) : strcmp(a->what, b->what);
+}
+
+void trust_assess(const struct selection *selection, struct trust *trust)
+{
+	FP_AUTO_FREE struct module_weights *modules = fp_alloc(selection->profile->modules.count, sizeof(*modules));
+	struct assessment assessment = {selection, selection->profile, trust, modules, {0}};
+	*trust = (struct trust){0};
+	add_losses(&assessment);
+	weigh_stacks(&assessment);
+	add_unnamed(&assessment);
+	add_unverified(&assessment);
+	add_cuts(&assessment);
+	FP_SORT(&trust->caveats, compare_caveats);
+}
+
+void trust_deinit(struct trust *trust)
+{
+	FP_ARRAY_FREE(&trust->caveats);
+	fp_strings_deinit(&trust->texts);
+}

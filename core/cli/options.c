@@ -1,0 +1,92 @@
+#include "cli/options.h"
+
+#include "cli/settings.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <math.h>
+
+// getopt_long's value for the option at index 0.
+#define FIRST_VALUE 1000
+
+typedef FP_ARRAY(const struct option_spec *) spec_list;
+
+static void gather(const struct command *command, spec_list *specs)
+{
+	for (const struct option_spec *spec = command->options; spec && spec->name; spec++)
+		FP_PUSH(specs, spec);
+	for (const struct option_set *set = option_sets; set->options; set++)
+		for (const struct option_spec *spec = set->options;
+			 spec->name && (!set->group || (set->group & command->groups)); spec++)
+			FP_PUSH(specs, spec);
+}
+
+static struct fp_error *apply(const struct option_spec *spec, const char *value)
+{
+	char *end = NULL;
+	errno = 0;
+	switch (spec->type) {
+	case OPTION_FLAG:
+		*(bool *)spec->target = true;
+		break;
+	case OPTION_TEXT:
+		*(const char **)spec->target = value;
+		break;
+	case OPTION_LIST:
+		FP_PUSH((text_list *)spec->target, value);
+		break;
+	case OPTION_COUNT:
+		*(size_t *)spec->target = strtoull(value, &end, 10);
+		break;
+	case OPTION_REAL:
+		*(double *)spec->target = strtod(value, &end);
+		end += *end == '%';
+		errno |= !isfinite(*(double *)spec->target);
+		break;
+	}
+	if (end && (end == value || *end || errno || strchr(value, '-')))
+		return fp_error_new("--%s %s: expected a %snumber from 0 up", spec->name, value,
+							spec->type == OPTION_COUNT ? "whole " : "");
+	return NULL;
+}
+
+static const struct option_spec *spec_of(const spec_list *specs, int value)
+{
+	FP_EACH (spec, specs)
+		if (value == FIRST_VALUE + (spec - specs->items) || value == (*spec)->letter)
+			return value ? *spec : NULL;
+	return NULL;
+}
+
+struct fp_error *options_parse(const struct command *command, int argc, char **argv, text_list *arguments)
+{
+	FP_AUTO_FREE spec_list specs = {0};
+	gather(command, &specs);
+	FP_AUTO_FREE struct option *longs = fp_alloc(specs.count + 1, sizeof(*longs));
+	FP_AUTO_FREE char *letters = fp_alloc(specs.count + 2, 2);
+	char *end = stpcpy(letters, command->passes_options_on ? "+:" : "-:");
+	for (size_t i = 0; i < specs.count; i++) {
+		const struct option_spec *spec = specs.items[i];
+		longs[i] = (struct option){spec->name, spec->type != OPTION_FLAG, NULL, FIRST_VALUE + (int)i};
+		if (spec->letter)
+			end = stpcpy(end, (char[]){spec->letter, spec->type == OPTION_FLAG ? '\0' : ':', '\0'});
+	}
+	for (int value; (value = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
+		const struct option_spec *spec = spec_of(&specs, value == ':' || value == '?' ? optopt : value);
+		if (value == 1)
+			FP_PUSH(arguments, (const char *)optarg);
+		else if (!spec && optopt)
+			return fp_error_new("%s has no option -%c; see `fieldprof %s --help`", command->name, optopt,
+								command->name);
+		else if (!spec)
+			return fp_error_new("%s has no option %s; see `fieldprof %s --help`", command->name, argv[optind - 1],
+								command->name);
+		else if (value == ':' || value == '?')
+			return fp_error_new(value == ':' ? "--%s needs a value" : "--%s takes no value", spec->name);
+		else
+			FP_TRY(apply(spec, optarg));
+	}
+	while (optind < argc)
+		FP_PUSH(arguments, (const char *)argv[optind++]);
+	return NULL;
+}

@@ -1,0 +1,120 @@
+#include "cli/output.h"
+
+#include "base/console.h"
+#include "base/files.h"
+#include "cli/settings.h"
+#include "common/wording.h"
+
+#include <unistd.h>
+
+bool writes_documents(const struct exporter *exporter)
+{
+	return exporter->write_document != NULL;
+}
+
+static bool is_to_file(void)
+{
+	return settings.output && strcmp(settings.output, "-") != 0;
+}
+
+// How well the exporter fits the settings; 0 for not at all.
+static int fitness(const struct exporter *exporter)
+{
+	if (settings.format)
+		return strcasecmp(settings.format, exporter->name) == 0;
+	if (is_to_file() && exporter->extension && ends_with(settings.output, exporter->extension))
+		return 1 + (int)strlen(exporter->extension);
+	return exporter->is_default;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
+		   first.st_ino == second.st_ino;
+}
+
+struct fp_error *destination_choose(bool (*can_write)(const struct exporter *), const char *input_name,
+									struct destination *destination)
+{
+	FP_AUTO_FREE char *names = fp_strdup("");
+	int best = 0;
+	*destination = (struct destination){.output = {.input_name = input_name, .full_names = settings.full_names}};
+	for (const struct exporter *const *exporter = built_in_exporters; *exporter; exporter++) {
+		if (!can_write(*exporter))
+			continue;
+		FP_AUTO_FREE char *before = names;
+		names = fp_format("%s%s%s", before, *before ? ", " : "", (*exporter)->name);
+		if (fitness(*exporter) > best) {
+			best = fitness(*exporter);
+			destination->exporter = *exporter;
+		}
+	}
+	if (!destination->exporter && settings.format)
+		return fp_error_new("--format %s: this command writes %s", settings.format, names);
+	if (!destination->exporter)
+		return fp_error_new("choose a --format: %s", names);
+	if (destination->exporter->is_binary && !is_to_file() && isatty(STDOUT_FILENO))
+		return fp_error_new("%s is not for a terminal: give -o FILE", destination->exporter->name);
+	if (is_to_file() && is_same_file(settings.output, input_name))
+		return fp_error_new("-o %s: that is the input, which is never overwritten", settings.output);
+	return NULL;
+}
+
+static struct fp_error *open_file(struct destination *destination)
+{
+	struct stat status;
+	// A pipe or a device cannot be replaced, only written to.
+	if (starts_with(settings.output, "/dev/") || (stat(settings.output, &status) == 0 && !S_ISREG(status.st_mode))) {
+		destination->output.file = fopen(settings.output, "we");
+	} else {
+		FP_TRY(draft_open(&destination->draft, settings.output));
+		destination->output.file = fopen(destination->draft.path, "we");
+	}
+	return destination->output.file ? NULL : fp_error_errno("cannot write %s", settings.output);
+}
+
+void warn_of(const struct trust *trust, enum fp_severity least)
+{
+	FP_EACH (caveat, &trust->caveats) {
+		FP_AUTO_FREE char *sentence = caveat_sentence(caveat);
+		if (caveat->severity >= least)
+			console_say("%s: %s%s%s", caveat->severity == FP_NOTE ? "note" : "warning", sentence,
+						caveat->fix ? "; fix: " : "", caveat->fix ? caveat->fix : "");
+	}
+}
+
+struct fp_error *destination_open(struct destination *destination, const struct trust *trust)
+{
+	progress_clear();
+	if (trust && !destination->exporter->holds_trust)
+		warn_of(trust, FP_NOTE);
+	if (is_to_file())
+		return open_file(destination);
+	destination->output.file = stdout;
+	destination->output.width = terminal_width(STDOUT_FILENO);
+	destination->output.has_colour = terminal_has_colour(STDOUT_FILENO);
+	return NULL;
+}
+
+struct fp_error *destination_commit(struct destination *destination)
+{
+	FILE *file = destination->output.file;
+	if (fflush(file) != 0 || ferror(file))
+		return fp_error_errno("cannot write %s", is_to_file() ? settings.output : "the output");
+	return destination->draft.path ? draft_commit(&destination->draft) : NULL;
+}
+
+void destination_deinit(struct destination *destination)
+{
+	if (destination->output.file && destination->output.file != stdout)
+		fclose(FP_MOVE(destination->output.file));
+	draft_deinit(&destination->draft);
+}
+
+struct fp_error *destination_write(struct destination *destination, const struct document *document)
+{
+	FP_TRY(destination_open(destination, document->trust));
+	destination->exporter->write_document(&destination->output, document);
+	return destination_commit(destination);
+}

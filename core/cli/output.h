@@ -1,0 +1,27 @@
+// Where a command's result goes, and in which format.
+#pragma once
+
+#include "base/draft.h"
+#include "common/exporter.h"
+
+struct destination {
+	const struct exporter *exporter;
+	struct output output;
+	struct draft draft; // a named file appears whole or not at all
+};
+
+// For `can_write` of commands that print tables and trees.
+bool writes_documents(const struct exporter *exporter);
+
+// Chooses the format from the settings, among those that `can_write` accepts. Called before the work, so that a
+// mistake shows at once.
+struct fp_error *destination_choose(bool (*can_write)(const struct exporter *), const char *input_name,
+									struct destination *destination);
+// Gives `output` its file. If the format has no place for `trust` (may be NULL), that goes to standard error.
+struct fp_error *destination_open(struct destination *destination, const struct trust *trust);
+struct fp_error *destination_commit(struct destination *destination);
+void destination_deinit(struct destination *destination);
+// Open, write and commit.
+struct fp_error *destination_write(struct destination *destination, const struct document *document);
+// Says the caveats of at least this severity on standard error.
+void warn_of(const struct trust *trust, enum fp_severity least);

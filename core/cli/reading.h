@@ -1,0 +1,20 @@
+// An input, indexed, loaded and filtered: where every report starts.
+#pragma once
+
+#include "cli/output.h"
+#include "cli/settings.h"
+
+struct reading {
+	struct db *db;
+	struct profile profile;
+	struct selection selection;
+	struct trust trust;
+};
+
+struct fp_error *reading_open(const char *path, const struct index_options *options, const struct filter *filter,
+							  struct reading *reading);
+void reading_deinit(struct reading *reading);
+
+// The whole of a command that prints a document about its first argument. `fill` adds to the heading and caveats.
+typedef struct fp_error *document_filler(struct document *document, const struct reading *reading);
+struct fp_error *print_report(const struct invocation *invocation, document_filler *fill);

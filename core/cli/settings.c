@@ -1,0 +1,108 @@
+#include "cli/settings.h"
+
+#include "base/threads.h"
+
+#include <unistd.h>
+
+struct settings settings;
+
+static const struct option_spec symbol_options[] = {
+	{"symbols", 's', OPTION_LIST, &settings.index.symbols.symbols, "PATH",
+	 "look for binaries and debug files in this file or folder; repeatable"},
+	{"sysroot", 0, OPTION_LIST, &settings.index.symbols.sysroots, "DIR",
+	 "the board's root file system; files are looked for under their board paths"},
+	{"kallsyms", 0, OPTION_TEXT, &settings.index.symbols.kallsyms, "FILE", "a copy of the board's /proc/kallsyms"},
+	{"image-path", 0, OPTION_LIST, &settings.image_paths, "DIR,...",
+	 "as in opreport: more folders to search, inside an archive or on this host"},
+	{"ignore-mtime", 0, OPTION_FLAG, &settings.index.symbols.ignore_mtime, NULL,
+	 "use a binary whose modification time differs from an oprofile session's"},
+	{"session", 0, OPTION_TEXT, &settings.session, "NAME",
+	 "this oprofile session, such as previous (default: current)"},
+	{0},
+};
+
+static const struct option_spec filter_options[] = {
+	{"run", 0, OPTION_LIST, &settings.filter.runs, "N|KEY=GLOB",
+	 "only these runs, as `info` lists them: 2, board=rover-*, site=lab"},
+	{"event", 'e', OPTION_TEXT, &settings.filter.event, "NAME",
+	 "this event, not the first recorded one; off-cpu is time off the CPU"},
+	{"pid", 0, OPTION_LIST, &settings.filter.pids, "PID|NAME", "only this process; repeatable"},
+	{"thread", 0, OPTION_LIST, &settings.filter.threads, "TID|NAME",
+	 "only this thread; a name may be a glob; repeatable"},
+	{"cpu", 0, OPTION_LIST, &settings.filter.cpus, "LIST", "only these CPUs, such as 0,2-3"},
+	{"time", 0, OPTION_TEXT, &settings.filter.time, "A-B",
+	 "only these seconds after the first sample; either end may be left out"},
+	{"weight", 0, OPTION_TEXT, &settings.weight, "samples", "count samples, not the event's own unit"},
+	{0},
+};
+
+static const struct option_spec naming_options[] = {
+	{"no-inline", 0, OPTION_FLAG, &settings.naming.no_inline, NULL,
+	 "physical frames only: inlined code counts for its host function"},
+	{"no-demangle", 0, OPTION_FLAG, &settings.naming.no_demangle, NULL, "names as in the symbol table"},
+	{"full-names", 0, OPTION_FLAG, &settings.full_names, NULL, "whole names and paths in text and Markdown too"},
+	{0},
+};
+
+static const struct option_spec output_options[] = {
+	{"format", 'f', OPTION_TEXT, &settings.format, "FORMAT",
+	 "one of the formats below; else the output's extension decides"},
+	{"output", 'o', OPTION_TEXT, &settings.output, "FILE", "write there, not to standard output"},
+	{0},
+};
+
+static const struct option_spec general_options[] = {
+	{"jobs", 'j', OPTION_COUNT, &settings.jobs, "N", "use N threads (default: one per core)"},
+	{"help", 'h', OPTION_FLAG, &settings.wants_help, NULL, "show this"},
+	{0},
+};
+
+const struct option_set option_sets[] = {
+	{OPTIONS_SYMBOLS, "Symbols", symbol_options},
+	{OPTIONS_FILTERS, "Filters", filter_options},
+	{OPTIONS_NAMING, "Names", naming_options},
+	{OPTIONS_OUTPUT, "Output", output_options},
+	{0, "General", general_options},
+	{0},
+};
+
+// One that is not there stays as it was typed, for the message that follows.
+static void settle_path(const char **path)
+{
+	FP_AUTO_FREE char *whole = *path ? realpath(*path, NULL) : NULL;
+	if (whole)
+		*path = fp_intern(&settings.texts, whole);
+}
+
+void settings_settle_paths(struct symbol_options *options)
+{
+	FP_EACH (path, &options->symbols)
+		settle_path(path);
+	FP_EACH (path, &options->sysroots)
+		settle_path(path);
+	settle_path(&options->kallsyms);
+}
+
+// Folders inside an archive need no naming, as all of it is searched.
+static void take_image_paths(void)
+{
+	FP_EACH (list, &settings.image_paths) {
+		FP_AUTO_FREE char *copy = fp_strdup(*list);
+		for (char *rest = copy, *folder; (folder = strsep(&rest, ","));)
+			if (access(folder, F_OK) == 0)
+				FP_PUSH(&settings.index.symbols.symbols, fp_intern(&settings.texts, folder));
+	}
+}
+
+struct fp_error *settings_finish(void)
+{
+	take_image_paths();
+	if (settings.session)
+		facts_set(&settings.index.for_importers, "session", settings.session);
+	settings.filter.by_samples = text_equal(settings.weight, "samples");
+	if (settings.weight && !settings.filter.by_samples && strcmp(settings.weight, "period") != 0)
+		return fp_error_new("--weight %s: expected samples, or period (the default)", settings.weight);
+	jobs_set((unsigned)FP_MIN(settings.jobs, 1024));
+	settings_settle_paths(&settings.index.symbols);
+	return NULL;
+}

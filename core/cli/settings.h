@@ -1,0 +1,33 @@
+// The options that several commands share.
+#pragma once
+
+#include "analysis/selection.h"
+#include "cli/command.h"
+#include "index/writer.h"
+
+struct settings {
+	struct index_options index;
+	struct filter filter;
+	struct naming_options naming;
+	text_list image_paths;
+	const char *session, *weight, *format, *output;
+	bool full_names, wants_help;
+	size_t jobs;
+	struct fp_strings texts;
+};
+
+extern struct settings settings;
+
+struct option_set {
+	unsigned group; // 0 for what every command takes
+	const char *title;
+	const struct option_spec *options;
+};
+
+// Ends with an entry that has no options.
+extern const struct option_set option_sets[];
+
+// Checks and applies what was parsed.
+struct fp_error *settings_finish(void);
+// Makes the paths whole, so that an index's notes on them hold in any working folder.
+void settings_settle_paths(struct symbol_options *options);

@@ -1,0 +1,100 @@
+// What a command has to say, in a shape that text, Markdown, CSV and JSON can all write.
+#pragma once
+
+#include "analysis/trust.h"
+
+enum cell_type {
+	CELL_NULL,
+	CELL_TEXT,
+	CELL_FUNCTION, // people see it shortened
+	CELL_PATH,     // people see its last component
+	CELL_NUMBER,   // an id or a line: no separators
+	CELL_AMOUNT,   // in `unit`
+	CELL_REAL,
+	CELL_SHARE, // from 0 to 1
+	CELL_FLAG,
+	CELL_TABLE, // nested; only JSON writes it
+};
+
+// Texts are borrowed: from the profile, or from document_text.
+struct cell {
+	enum cell_type type;
+	enum fp_unit unit;
+	union {
+		const char *text;
+		int64_t number;
+		double real;
+		const struct table *table;
+	};
+	const char *remark; // people see it after the value, or in place of a missing one
+};
+
+// Text and Markdown are for people; CSV and JSON are for scripts.
+enum audience { FOR_NOBODY, FOR_PEOPLE, FOR_SCRIPTS, FOR_ALL = FOR_PEOPLE | FOR_SCRIPTS };
+
+struct column {
+	const char *key;     // in JSON and CSV
+	const char *heading; // for people; NULL shows the key
+	enum audience audience;
+};
+
+enum layout {
+	LAYOUT_GRID,
+	LAYOUT_TREE,    // rows have depths; JSON nests them as "children", and people see them in the column `tree_column`
+	LAYOUT_RECORDS, // people see each row as lines of heading and value
+};
+
+struct table {
+	const char *key, *title; // the title may be NULL
+	enum audience audience;
+	enum layout layout;
+	size_t tree_column;
+	FP_ARRAY(struct column) columns;
+	FP_ARRAY(struct cell) cells; // row by row
+	FP_ARRAY(uint32_t) depths;
+	const char *footnote; // for people
+};
+
+struct document {
+	const char *title, *subtitle;
+	struct table fields;       // one row; JSON has them at its top level
+	const struct trust *trust; // or NULL
+	FP_ARRAY(struct table *) tables;
+	FP_ARRAY(struct table *) owned; // those and the nested ones
+	struct fp_strings texts;
+};
+
+void document_deinit(struct document *document);
+// A copy that lives as long as the document.
+#define document_text(document, ...) fp_intern_format(&(document)->texts, __VA_ARGS__)
+void document_add_field(struct document *document, const char *key, struct cell value);
+struct table *document_add_table(struct document *document, const char *key, const char *title, enum layout layout);
+// One that is written only where a CELL_TABLE refers to it.
+struct table *document_nested_table(struct document *document, enum layout layout);
+
+// All columns come before the first cell.
+void table_add_column(struct table *table, const char *key, const char *heading, enum audience audience);
+void table_add(struct table *table, struct cell cell);
+size_t table_rows(const struct table *table);
+const struct cell *table_cell(const struct table *table, size_t row, size_t column);
+
+static inline struct cell typed_text(enum cell_type type, const char *text)
+{
+	return (struct cell){.type = text ? type : CELL_NULL, .text = text};
+}
+
+#define cell_text(text) typed_text(CELL_TEXT, (text))
+#define cell_function(text) typed_text(CELL_FUNCTION, (text))
+#define cell_path(text) typed_text(CELL_PATH, (text))
+#define cell_null ((struct cell){.type = CELL_NULL})
+#define cell_number(value) ((struct cell){.type = CELL_NUMBER, .number = (int64_t)(value)})
+#define cell_amount(value, in_unit) ((struct cell){.type = CELL_AMOUNT, .unit = (in_unit), .number = (int64_t)(value)})
+#define cell_count(value) cell_amount((value), FP_UNIT_COUNT)
+#define cell_real(value) ((struct cell){.type = CELL_REAL, .real = (value)})
+#define cell_flag(value) ((struct cell){.type = CELL_FLAG, .number = (value) != 0})
+#define cell_table(value) ((struct cell){.type = CELL_TABLE, .table = (value)})
+
+static inline struct cell cell_share(uint64_t part, uint64_t whole)
+{
+	return (struct cell){.type = CELL_SHARE, .real = whole ? (double)part / (double)whole : 0};
+}

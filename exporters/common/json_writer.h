@@ -1,0 +1,24 @@
+// Streams JSON of any depth. Texts are made valid UTF-8 on the way.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+// Zero it but for `file`. In each call, `key` is the member's name inside an object, and NULL elsewhere.
+struct json {
+	FILE *file;
+	bool needs_comma;
+};
+
+// `bracket` is one of {[ to open, and of }] to close.
+void json_open(struct json *json, const char *key, char bracket);
+void json_close(struct json *json, char bracket);
+// NULL writes null.
+void json_text(struct json *json, const char *key, const char *text);
+void json_integer(struct json *json, const char *key, int64_t number);
+void json_unsigned(struct json *json, const char *key, uint64_t number);
+void json_real(struct json *json, const char *key, double number);
+void json_flag(struct json *json, const char *key, bool flag);
+// Starts the next value on a line of its own.
+void json_break(struct json *json);

@@ -1,0 +1,113 @@
+#include "common/wording.h"
+
+#include "analysis/names.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct words words_of_count(uint64_t count)
+{
+	struct words words;
+	char digits[24], *end = words.text;
+	int length = snprintf(digits, sizeof(digits), "%" PRIu64, count);
+	for (int i = 0; i < length; i++) {
+		if (i && (length - i) % 3 == 0)
+			*end++ = ',';
+		*end++ = digits[i];
+	}
+	*end = 0;
+	return words;
+}
+
+struct words words_of_amount(uint64_t amount, enum fp_unit unit)
+{
+	static const char *const scales[][7] = {
+		[FP_UNIT_COUNT] = {"", "k", "M", "G", "T", "P", "E"},
+		[FP_UNIT_NANOSECONDS] = {"ns", "µs", "ms", "s"},
+		[FP_UNIT_BYTES] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"},
+	};
+	if (unit == FP_UNIT_COUNT && amount < 10000000)
+		return words_of_count(amount);
+	double value = (double)amount, step = unit == FP_UNIT_BYTES ? 1024 : 1000;
+	size_t scale = 0;
+	for (; value >= step - 0.5 && scale + 1 < FP_COUNT(scales[unit]) && scales[unit][scale + 1]; scale++)
+		value /= step;
+	struct words words = {"0"};
+	if (amount)
+		snprintf(words.text, sizeof(words.text), "%.*f %s",
+				 !scale || value >= 99.95 ? 0
+				 : value >= 9.995         ? 1
+										  : 2,
+				 value, scales[unit][scale]);
+	return words;
+}
+
+struct words words_of_share(double share)
+{
+	struct words words = {"<0.1%"};
+	if (share <= 0 || share >= 0.0005)
+		snprintf(words.text, sizeof(words.text), "%.1f%%", share * 100);
+	return words;
+}
+
+const char *unit_name(enum fp_unit unit)
+{
+	return unit == FP_UNIT_NANOSECONDS ? "nanoseconds" : unit == FP_UNIT_BYTES ? "bytes" : "count";
+}
+
+const char *severity_name(enum fp_severity severity)
+{
+	return severity == FP_INCOMPLETE ? "incomplete" : severity == FP_LOSS ? "loss" : "note";
+}
+
+char *caveat_sentence(const struct caveat *caveat)
+{
+	if (caveat->share >= 0)
+		return fp_format("%s %s", words_of_share(caveat->share).text, caveat->what);
+	return caveat->count ? fp_format("%s %s", words_of_count(caveat->count).text, caveat->what)
+						 : fp_strdup(caveat->what);
+}
+
+static char *value_for_people(const struct cell *cell, bool full_names)
+{
+	switch (cell->type) {
+	case CELL_TEXT:
+		return fp_strdup(cell->text);
+	case CELL_FUNCTION:
+		return full_names ? fp_strdup(cell->text) : short_name(cell->text);
+	case CELL_PATH:
+		return fp_strdup(full_names ? cell->text : base_name(cell->text));
+	case CELL_NUMBER:
+		return fp_format("%" PRId64, cell->number);
+	case CELL_AMOUNT:
+		return fp_strdup(words_of_amount((uint64_t)cell->number, cell->unit).text);
+	case CELL_REAL:
+		return fp_format("%.10g", cell->real);
+	case CELL_SHARE:
+		return fp_strdup(words_of_share(cell->real).text);
+	case CELL_FLAG:
+		return fp_strdup(cell->number ? "yes" : "no");
+	default:
+		return fp_strdup("");
+	}
+}
+
+char *cell_for_people(const struct cell *cell, bool full_names)
+{
+	FP_AUTO_FREE char *value = value_for_people(cell, full_names);
+	FP_AUTO_FREE char *whole = cell->remark ? fp_format("%s%s%s", value, *value ? " " : "", cell->remark) : NULL;
+	return text_printable(whole ? whole : value);
+}
+
+bool cell_is_numeric(const struct cell *cell)
+{
+	return cell->type >= CELL_NUMBER && cell->type <= CELL_SHARE;
+}
+
+char *frame_name(const char *function, const char *module)
+{
+	if (function)
+		return fp_strdup(function);
+	const char *name = module && *base_name(module) ? base_name(module) : "unknown";
+	return *name == '[' ? fp_strdup(name) : fp_format("[%s]", name);
+}

@@ -1,0 +1,25 @@
+// Values as people read them.
+#pragma once
+
+#include "common/document.h"
+
+struct words {
+	char text[48];
+};
+
+// "12,345".
+struct words words_of_count(uint64_t count);
+// "1.25 s", "3.4 MiB", "12.3 M".
+struct words words_of_amount(uint64_t amount, enum fp_unit unit);
+// "12.3%", and "<0.1%" for what is not quite nothing.
+struct words words_of_share(double share);
+const char *unit_name(enum fp_unit unit);
+const char *severity_name(enum fp_severity severity);
+
+// With its share or count in front. Not yet made printable.
+char *caveat_sentence(const struct caveat *caveat);
+// Printable, with its remark.
+char *cell_for_people(const struct cell *cell, bool full_names);
+bool cell_is_numeric(const struct cell *cell);
+// A frame's name in formats that have nothing else to say where it is: the function, else "[MODULE]", else "[unknown]".
+char *frame_name(const char *function, const char *module);

@@ -1,0 +1,110 @@
+#include "common/exporter.h"
+#include "common/json_writer.h"
+#include "common/wording.h"
+
+static void write_table(struct json *json, const char *key, const struct table *table);
+
+static void write_cell(struct json *json, const char *key, const struct cell *cell)
+{
+	switch (cell->type) {
+	case CELL_NULL:
+		json_text(json, key, NULL);
+		break;
+	case CELL_NUMBER:
+		json_integer(json, key, cell->number);
+		break;
+	case CELL_AMOUNT:
+		json_unsigned(json, key, (uint64_t)cell->number);
+		break;
+	case CELL_REAL:
+	case CELL_SHARE:
+		json_real(json, key, cell->real);
+		break;
+	case CELL_FLAG:
+		json_flag(json, key, cell->number);
+		break;
+	case CELL_TABLE:
+		write_table(json, key, cell->table);
+		break;
+	default:
+		json_text(json, key, cell->text);
+	}
+}
+
+static void write_members(struct json *json, const struct table *table, size_t row)
+{
+	for (size_t column = 0; column < table->columns.count; column++)
+		if (table->columns.items[column].audience & FOR_SCRIPTS)
+			write_cell(json, table->columns.items[column].key, table_cell(table, row, column));
+}
+
+static void write_table(struct json *json, const char *key, const struct table *table)
+{
+	bool is_tree = table->layout == LAYOUT_TREE;
+	size_t rows = table_rows(table);
+	json_open(json, key, '[');
+	for (size_t row = 0; row < rows; row++) {
+		json_break(json);
+		json_open(json, NULL, '{');
+		write_members(json, table, row);
+		if (!is_tree) {
+			json_close(json, '}');
+			continue;
+		}
+		json_open(json, "children", '[');
+		uint32_t next_depth = row + 1 < rows ? table->depths.items[row + 1] : 0;
+		for (uint32_t open = table->depths.items[row] + 1; open > next_depth; open--) {
+			json_close(json, ']');
+			json_close(json, '}');
+		}
+	}
+	json_close(json, ']');
+}
+
+static void write_trust(struct json *json, const struct trust *trust)
+{
+	json_break(json);
+	json_open(json, "trust", '{');
+	json_flag(json, "complete", !trust->is_incomplete);
+	json_real(json, "named_share", trust->named_share);
+	json_real(json, "cut_share", trust->cut_share);
+	json_open(json, "caveats", '[');
+	FP_EACH (caveat, &trust->caveats) {
+		FP_AUTO_FREE char *sentence = caveat_sentence(caveat);
+		json_break(json);
+		json_open(json, NULL, '{');
+		json_text(json, "kind", caveat->kind);
+		json_text(json, "severity", severity_name(caveat->severity));
+		write_cell(json, "share", caveat->share >= 0 ? &cell_real(caveat->share) : &cell_null);
+		write_cell(json, "count", caveat->count ? &cell_count(caveat->count) : &cell_null);
+		json_text(json, "what", sentence);
+		json_text(json, "fix", caveat->fix);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+	json_close(json, '}');
+}
+
+static void write_document(const struct output *output, const struct document *document)
+{
+	struct json json = {.file = output->file};
+	json_open(&json, NULL, '{');
+	write_members(&json, &document->fields, 0);
+	if (document->trust)
+		write_trust(&json, document->trust);
+	FP_EACH (table, &document->tables)
+		if ((*table)->audience & FOR_SCRIPTS) {
+			json_break(&json);
+			write_table(&json, (*table)->key, *table);
+		}
+	json_close(&json, '}');
+	fputc('\n', output->file);
+}
+
+const struct exporter json_exporter = {
+	.name = "json",
+	.summary = "for scripts; keys keep their meaning",
+	.extension = ".json",
+	.holds_trust = true,
+	.write_document = write_document,
+};

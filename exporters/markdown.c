@@ -1,0 +1,109 @@
+#include "common/exporter.h"
+#include "common/wording.h"
+
+#include <ctype.h>
+
+// Printable text, with all that Markdown could take for markup, a link or a mention escaped.
+static void write_escaped(FILE *file, const char *text)
+{
+	for (const char *at = text; *at; at++) {
+		bool is_inside_word = at > text && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
+		if (strchr("\\`*[]<>|&~#$@", *at) || (*at == '_' && !is_inside_word) || starts_with(at, "://"))
+			fputc('\\', file);
+		fputc(*at, file);
+	}
+}
+
+static void write_line(FILE *file, const char *before, const char *text, const char *after)
+{
+	if (!text)
+		return;
+	FP_AUTO_FREE char *printable = text_printable(text);
+	fputs(before, file);
+	write_escaped(file, printable);
+	fputs(after, file);
+}
+
+static void write_cell(const struct output *output, const struct cell *cell)
+{
+	FP_AUTO_FREE char *text = cell_for_people(cell, output->full_names);
+	write_escaped(output->file, text);
+}
+
+static bool is_shown(const struct table *table, size_t column)
+{
+	return table->columns.items[column].audience & FOR_PEOPLE;
+}
+
+static void write_grid(const struct output *output, const struct table *table)
+{
+	FILE *file = output->file;
+	for (size_t column = 0; column < table->columns.count; column++)
+		if (is_shown(table, column))
+			write_line(file, "| ", table->columns.items[column].heading, " ");
+	fputs("|\n", file);
+	for (size_t column = 0; column < table->columns.count; column++)
+		if (is_shown(table, column))
+			fputs(cell_is_numeric(table_cell(table, 0, column)) ? "|--:" : "|---", file);
+	fputs("|\n", file);
+	for (size_t row = 0; row < table_rows(table); row++) {
+		for (size_t column = 0; column < table->columns.count; column++) {
+			if (!is_shown(table, column))
+				continue;
+			fputs("| ", file);
+			bool is_indented = table->layout == LAYOUT_TREE && column == table->tree_column;
+			for (uint32_t depth = 0; is_indented && depth < table->depths.items[row]; depth++)
+				fputs("· ", file);
+			write_cell(output, table_cell(table, row, column));
+			fputc(' ', file);
+		}
+		fputs("|\n", file);
+	}
+	fputc('\n', file);
+}
+
+static void write_records(const struct output *output, const struct table *table)
+{
+	for (size_t row = 0; row < table_rows(table); row++) {
+		fputs(row ? "---\n\n" : "", output->file);
+		for (size_t column = 0; column < table->columns.count; column++) {
+			if (!is_shown(table, column) || table_cell(table, row, column)->type == CELL_NULL)
+				continue;
+			write_line(output->file, "- **", table->columns.items[column].heading, ":** ");
+			write_cell(output, table_cell(table, row, column));
+			fputc('\n', output->file);
+		}
+		fputc('\n', output->file);
+	}
+}
+
+static void write_document(const struct output *output, const struct document *document)
+{
+	FILE *file = output->file;
+	write_line(file, "# ", document->title, "\n\n");
+	write_line(file, "", document->subtitle, "\n\n");
+	for (size_t i = 0; document->trust && i < document->trust->caveats.count; i++) {
+		const struct caveat *caveat = &document->trust->caveats.items[i];
+		FP_AUTO_FREE char *sentence = caveat_sentence(caveat);
+		write_line(file, caveat->severity == FP_NOTE ? "> - " : "> - **Warning:** ", sentence, ".");
+		write_line(file, " *Fix:* ", caveat->fix, ".");
+		fputs(i + 1 < document->trust->caveats.count ? "\n" : "\n\n", file);
+	}
+	FP_EACH (slot, &document->tables) {
+		const struct table *table = *slot;
+		if (!(table->audience & FOR_PEOPLE) || (!table_rows(table) && !table->footnote))
+			continue;
+		write_line(file, "## ", table->title, "\n\n");
+		if (table_rows(table))
+			(table->layout == LAYOUT_RECORDS ? write_records : write_grid)(output, table);
+		write_line(file, "", table->footnote, "\n\n");
+	}
+}
+
+const struct exporter markdown_exporter = {
+	.name = "markdown",
+	.summary = "for tickets and test logs",
+	.extension = ".md",
+	.holds_trust = true,
+	.write_document = write_document,
+};

@@ -1,0 +1,74 @@
+#include "common/wording.h"
+#include "text/terminal.h"
+
+static void write_trust(const struct output *output, const struct trust *trust)
+{
+	FP_EACH (caveat, &trust->caveats) {
+		FP_AUTO_FREE char *sentence = caveat_sentence(caveat);
+		bool is_note = caveat->severity == FP_NOTE;
+		put_styled(output,
+				   is_note                       ? STYLE_DIM
+				   : caveat->severity == FP_LOSS ? STYLE_YELLOW
+												 : STYLE_RED,
+				   is_note ? "note:    " : "warning: ");
+		put_wrapped(output, is_note ? STYLE_DIM : STYLE_PLAIN, strlen("warning: "), sentence);
+		if (!caveat->fix || (caveat < FP_LAST(&trust->caveats) && caveat[1].fix == caveat->fix))
+			continue;
+		put_styled(output, STYLE_DIM, "    fix: ");
+		put_wrapped(output, is_note ? STYLE_DIM : STYLE_CYAN, strlen("warning: "), caveat->fix);
+	}
+}
+
+static void write_records(const struct output *output, const struct table *table)
+{
+	size_t width = 0;
+	FP_EACH (column, &table->columns)
+		if (column->audience & FOR_PEOPLE)
+			width = FP_MAX(width, text_width(column->heading) + 2);
+	for (size_t row = 0; row < table_rows(table); row++) {
+		fputs(row ? "\n" : "", output->file);
+		for (size_t i = 0; i < table->columns.count; i++) {
+			const struct cell *cell = table_cell(table, row, i);
+			if (!(table->columns.items[i].audience & FOR_PEOPLE) || cell->type == CELL_NULL)
+				continue;
+			FP_AUTO_FREE char *heading = text_printable(table->columns.items[i].heading);
+			FP_AUTO_FREE char *value = cell_for_people(cell, true);
+			put_styled(output, STYLE_BOLD, heading);
+			put_spaces(output, width - FP_MIN(text_width(heading), width - 1));
+			put_wrapped(output, STYLE_PLAIN, width, value);
+		}
+	}
+}
+
+static void write_document(const struct output *output, const struct document *document)
+{
+	if (document->title)
+		put_wrapped(output, STYLE_BOLD, 0, document->title);
+	if (document->subtitle)
+		put_wrapped(output, STYLE_PLAIN, 0, document->subtitle);
+	if (document->trust)
+		write_trust(output, document->trust);
+	bool needs_gap = document->title != NULL;
+	FP_EACH (slot, &document->tables) {
+		const struct table *table = *slot;
+		if (!(table->audience & FOR_PEOPLE) || (!table_rows(table) && !table->footnote))
+			continue;
+		fputs(needs_gap ? "\n" : "", output->file);
+		needs_gap = true;
+		if (table->title)
+			put_wrapped(output, STYLE_BOLD, 0, table->title);
+		if (table_rows(table))
+			(table->layout == LAYOUT_RECORDS ? write_records : write_grid)(output, table);
+		if (table->footnote)
+			put_wrapped(output, STYLE_DIM, 0, table->footnote);
+	}
+}
+
+const struct exporter text_exporter = {
+	.name = "text",
+	.summary = "for reading",
+	.extension = ".txt",
+	.is_default = true,
+	.holds_trust = true,
+	.write_document = write_document,
+};
