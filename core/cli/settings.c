@@ -12,6 +12,9 @@ static const struct option_spec symbol_options[] = {
 	{"sysroot", 0, OPTION_LIST, &settings.index.symbols.sysroots, "DIR",
 	 "the board's root file system; files are looked for under their board paths"},
 	{"kallsyms", 0, OPTION_TEXT, &settings.index.symbols.kallsyms, "FILE", "a copy of the board's /proc/kallsyms"},
+	{"source", 0, OPTION_LIST, &settings.sources.folders, "DIR", "look for source files in this folder; repeatable"},
+	{"source-map", 0, OPTION_LIST, &settings.sources.maps, "OLD=NEW",
+	 "source files that were compiled under OLD are now under NEW; repeatable"},
 	{"image-path", 0, OPTION_LIST, &settings.image_paths, "DIR,...",
 	 "as in opreport: more folders to search, inside an archive or on this host"},
 	{"ignore-mtime", 0, OPTION_FLAG, &settings.index.symbols.ignore_mtime, NULL,
@@ -104,5 +107,5 @@ struct fp_error *settings_finish(void)
 		return fp_error_new("--weight %s: expected samples, or period (the default)", settings.weight);
 	jobs_set((unsigned)FP_MIN(settings.jobs, 1024));
 	settings_settle_paths(&settings.index.symbols);
-	return NULL;
+	return source_options_check(&settings.sources);
 }

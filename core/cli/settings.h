@@ -4,9 +4,11 @@
 #include "analysis/selection.h"
 #include "cli/command.h"
 #include "index/writer.h"
+#include "symbols/sources.h"
 
 struct settings {
 	struct index_options index;
+	struct source_options sources;
 	struct filter filter;
 	struct naming_options naming;
 	text_list image_paths;

@@ -74,6 +74,7 @@ CREATE TABLE module (
 	debuglink TEXT,
 	debuglink_crc INTEGER,
 	binary_verified INTEGER,
+	unwound_with INTEGER, -- enum unwind_data: the least that any of its stacks was unwound with; NULL if none was
 	-- The best that was found.
 	status INTEGER NOT NULL DEFAULT 0, -- enum image_status
 	verified INTEGER NOT NULL DEFAULT 0,
@@ -121,6 +122,14 @@ CREATE TABLE source_file (
 	id INTEGER PRIMARY KEY,
 	path TEXT NOT NULL
 );
+
+-- What a source file held when a module was compiled from it, where DWARF 5 says.
+CREATE TABLE source_checksum (
+	module_id INTEGER NOT NULL REFERENCES module,
+	file_id INTEGER NOT NULL REFERENCES source_file,
+	md5 TEXT NOT NULL,
+	PRIMARY KEY (module_id, file_id)
+) WITHOUT ROWID;
 
 -- The names of a location: depth 0 is the innermost inlined function, the greatest depth the physical one.
 CREATE TABLE frame (

@@ -1,0 +1,172 @@
+#include "symbols/sources.h"
+
+#include "base/files.h"
+
+#include <nettle/md5.h>
+#include <unistd.h>
+
+#define MAX_SOURCE_SIZE (64 << 20)
+
+struct sources {
+	const struct source_options *options;
+	const struct symbol_options *symbols;
+	struct fp_strings texts;
+	struct fp_map answer_by_question;
+	FP_ARRAY(struct source_text *) answers; // NULL for a file that was not found
+};
+
+// One search. It ends at the first file that is not known to have changed; the first that has is kept in reserve.
+struct wanted {
+	struct sources *sources;
+	const char *path;
+	struct source_hints hints;
+	struct source_text *best;
+};
+
+struct fp_error *source_options_check(const struct source_options *options)
+{
+	FP_EACH (folder, &options->folders) {
+		FP_AUTO_FREE char *as_folder = fp_format("%s/.", *folder);
+		if (access(as_folder, X_OK) != 0)
+			return fp_error_errno("--source %s", *folder);
+	}
+	FP_EACH (map, &options->maps) {
+		const char *equals = strchr(*map, '=');
+		if (!equals || !equals[1])
+			return fp_error_new("--source-map %s: expected OLD=NEW", *map);
+		if (access(equals + 1, F_OK) != 0)
+			return fp_error_errno("--source-map %s", *map);
+	}
+	return NULL;
+}
+
+struct sources *sources_create(const struct source_options *options, const struct symbol_options *symbols)
+{
+	struct sources *sources = FP_NEW(struct sources);
+	*sources = (struct sources){.options = options, .symbols = symbols};
+	return sources;
+}
+
+static void text_destroy(struct source_text *text)
+{
+	if (!text)
+		return;
+	free((void *)text->bytes.data);
+	FP_ARRAY_FREE(&text->lines);
+	free(text);
+}
+
+void sources_destroy(struct sources **slot)
+{
+	struct sources *sources = FP_MOVE(*slot);
+	if (!sources)
+		return;
+	FP_EACH (text, &sources->answers)
+		text_destroy(*text);
+	FP_ARRAY_FREE(&sources->answers);
+	fp_map_deinit(&sources->answer_by_question);
+	fp_strings_deinit(&sources->texts);
+	free(sources);
+}
+
+static bool has_md5(struct fp_bytes bytes, const char *md5)
+{
+	struct md5_ctx state;
+	uint8_t sum[MD5_DIGEST_SIZE];
+	md5_init(&state);
+	md5_update(&state, bytes.size, bytes.data);
+	md5_digest(&state, sizeof(sum), sum);
+	FP_AUTO_FREE char *hex = hex_of((struct fp_bytes){sum, sizeof(sum)});
+	return text_equal(hex, md5);
+}
+
+static bool is_settled(const struct wanted *wanted)
+{
+	return wanted->best && !wanted->best->has_changed;
+}
+
+static void consider(struct wanted *wanted, const struct blob *blob, const char *name)
+{
+	if (is_settled(wanted) || blob->size > MAX_SOURCE_SIZE)
+		return;
+	FP_AUTO_FREE uint8_t *data = fp_alloc(blob->size + 1, 1);
+	struct fp_bytes bytes = {data, 0};
+	struct fp_error *error = blob_read(blob, 0, data, blob->size, &bytes.size);
+	bool is_text = !error && !memchr(data, 0, bytes.size);
+	fp_error_free(error);
+	bool has_changed = wanted->hints.md5 && !has_md5(bytes, wanted->hints.md5);
+	if (!is_text || (has_changed && wanted->best))
+		return;
+	text_destroy(wanted->best);
+	wanted->best = FP_NEW(struct source_text);
+	*wanted->best = (struct source_text){.found_at = fp_intern(&wanted->sources->texts, name),
+										 .bytes = {FP_MOVE(data), bytes.size},
+										 .has_changed = has_changed};
+	for (struct fp_cursor rest = fp_cursor_over(bytes, false), line; fp_read_line(&rest, &line);)
+		FP_PUSH(&wanted->best->lines, fp_rest(&line));
+}
+
+static void look_at(struct wanted *wanted, const char *path)
+{
+	struct stat status;
+	if (path && stat(path, &status) == 0)
+		consider(wanted, &(struct blob){.path = path, .size = (uint64_t)status.st_size}, path);
+}
+
+// Neither ".." nor a symbolic link leads out of `root`.
+static void look_under(struct wanted *wanted, const char *root, const char *path)
+{
+	FP_AUTO_FREE char *inside = is_settled(wanted) ? NULL : path_in_root(root, path);
+	look_at(wanted, inside);
+}
+
+static void look_through_map(struct wanted *wanted, const char *map)
+{
+	size_t length = strcspn(map, "=");
+	const char *replacement = map + length + (map[length] == '=');
+	while (length && map[length - 1] == '/')
+		length--;
+	if (strncmp(wanted->path, map, length) == 0 && (!length || !wanted->path[length] || wanted->path[length] == '/'))
+		look_under(wanted, replacement, wanted->path + length);
+}
+
+// The folder may stand for any of the path's leading parts.
+static void look_in_folder(struct wanted *wanted, const char *folder)
+{
+	for (const char *tail = wanted->path; tail && *tail; tail = strchr(tail + 1, '/'))
+		look_under(wanted, folder, tail);
+}
+
+static void search(struct wanted *wanted)
+{
+	struct sources *sources = wanted->sources;
+	FP_EACH (map, &sources->options->maps)
+		look_through_map(wanted, *map);
+	FP_EACH (folder, &sources->options->folders)
+		look_in_folder(wanted, *folder);
+	FP_EACH (root, &sources->symbols->sysroots)
+		look_under(wanted, *root, wanted->path);
+	FP_EACH (folder, &sources->symbols->symbols)
+		look_in_folder(wanted, *folder);
+}
+
+const struct source_text *sources_find_with(struct sources *sources, const char *path, struct source_hints hints)
+{
+	if (!path)
+		return NULL;
+	struct fp_strings *texts = &sources->texts;
+	uint64_t key = fp_pair(fp_strings_id(texts, path), fp_strings_id(texts, hints.build_id));
+	uint32_t *known = fp_map_at(&sources->answer_by_question, key, fp_strings_id(texts, hints.md5));
+	if (!*known) {
+		struct wanted wanted = {sources, path, hints, NULL};
+		search(&wanted);
+		FP_PUSH(&sources->answers, wanted.best);
+		*known = (uint32_t)sources->answers.count;
+	}
+	return sources->answers.items[*known - 1];
+}
+
+const struct source_text *sources_find(struct sources *sources, const char *path)
+{
+	return sources_find_with(sources, path, (struct source_hints){0});
+}
