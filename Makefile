@@ -89,7 +89,7 @@ test: $(AFTER_SETUP)
 sanitize: $(AFTER_SETUP)
 	@$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 
-files_like = $(shell find core importers exporters tests samples .ci -type f \( $1 \) -not -path '*/node_modules/*')
+files_like = $(shell find $(wildcard core importers exporters tests samples .ci) -type f \( $1 \) -not -path '*/node_modules/*')
 C_FILES = $(call files_like,-name '*.[ch]')
 SCRIPTS = $(shell grep -lE '^.!/(usr/)?bin/(env )?(ba)?sh' $(call files_like,-not -name '*.*' -o -name '*.sh'))
 TIDY_STAMPS = $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES)))

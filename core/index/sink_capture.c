@@ -79,7 +79,7 @@ static struct site find_site(struct fp_sink *sink, const struct sink_location *l
 	uint64_t address;
 	if (tables && image_address(image, location->kind, location->address, &address)) {
 		site = unwind_tables_site(tables, address, location->is_caller);
-		if (site.rule && !site.rule->holds_at_calls_only)
+		if (site.rule && !site.rule->holds_at_calls_only && !site.rule->is_guess)
 			site.is_stack_base = site.rule->return_address.how == RECOVER_NOTHING;
 		else
 			site.is_stack_base = image_is_stack_base(image, address, location->is_caller);
@@ -99,12 +99,20 @@ static struct site site_of(struct process_view *view, fp_location id)
 	return location->site;
 }
 
+static fp_location signal_mark(struct process_view *view, fp_location trampoline)
+{
+	struct fp_sink *sink = ((struct capturer *)view)->sink;
+	return fp_add_location(sink, FP_INFO(fp_location_info, .module = sink->locations.items[trampoline - 1].module,
+										 .is_caller = true, .names = &(struct fp_name){.function = "[signal]"},
+										 .name_count = 1));
+}
+
 static struct capturer *capturer_of(struct fp_sink *sink)
 {
 	if (!sink->capturer) {
 		sink_run(sink);
 		sink->capturer = FP_NEW(struct capturer);
-		sink->capturer->view = (struct process_view){locate, is_mapped, site_of};
+		sink->capturer->view = (struct process_view){locate, is_mapped, site_of, signal_mark};
 		sink->capturer->sink = sink;
 	}
 	return sink->capturer;

@@ -31,7 +31,8 @@ static void mend_aarch64(struct process_view *view, const struct fp_registers *r
 	if (!returns_through(&leaf, arch->link))
 		return;
 	fp_location caller = view->locate(view, (registers->slots[arch->link] & arch->address_mask) - 1, true);
-	if (view->is_mapped(view, caller) && (result->depth < 2 || result->frames[1] != caller))
+	// It may equal the next entry, under recursion: that one comes from the caller's own record.
+	if (view->is_mapped(view, caller))
 		insert_frame(result, 1, caller);
 }
 

@@ -26,6 +26,7 @@ struct rule {
 	bool holds_at_calls_only; // as exception tables do: in a prologue or epilogue it is wrong
 	bool is_guess;            // read from the code, not from a table
 	uint8_t step_count;
+	const struct rule *second_choice; // for when a guess leads nowhere
 	struct step cfa;
 	struct step return_address; // RECOVER_NOTHING in the outermost frame
 	struct step steps[];

@@ -1,5 +1,6 @@
 #include "unwind/tables.h"
 
+#include "unwind/arm_code.h"
 #include "unwind/cfi.h"
 #include "unwind/exidx.h"
 
@@ -106,6 +107,27 @@ static bool code_matches(const struct code *code, uint64_t address, const struct
 	return !cursor.overrun;
 }
 
+static bool are_alike(const struct step *a, const struct step *b)
+{
+	return a->how == b->how && a->source == b->source && a->offset == b->offset;
+}
+
+// An exception table describes a function's body. The code itself also shows a frame that is half built or half gone.
+static struct rule *find_arm_rule(struct unwind_tables *tables, uint64_t address, bool is_caller)
+{
+	struct rule_draft listed, traced;
+	bool is_listed = exidx_rule(&tables->exidx, &tables->code, address, &listed);
+	if ((is_listed && (is_caller || listed.rule.is_signal_frame)) ||
+		!arm_code_rule(&tables->code, address + is_caller, is_caller, &traced))
+		return is_listed ? finish_rule(&listed) : NULL;
+	if (is_listed && are_alike(&listed.rule.cfa, &traced.rule.cfa) &&
+		are_alike(&listed.rule.return_address, &traced.rule.return_address))
+		return finish_rule(&listed);
+	if (is_listed)
+		traced.rule.second_choice = *FP_PUSH(&tables->rules, finish_rule(&listed));
+	return finish_rule(&traced);
+}
+
 static struct rule *find_rule(struct unwind_tables *tables, uint64_t address, bool is_caller)
 {
 	const struct arch *arch = tables->arch;
@@ -117,9 +139,8 @@ static struct rule *find_rule(struct unwind_tables *tables, uint64_t address, bo
 			return signal_frame_rule(arch, frame, tables->code.big_endian);
 	}
 	struct rule_draft draft;
-	if (!cfi_rule(tables->eh_frame, arch, address, &draft) && !cfi_rule(tables->debug_frame, arch, address, &draft) &&
-		!exidx_rule(&tables->exidx, &tables->code, address, &draft))
-		return NULL;
+	if (!cfi_rule(tables->eh_frame, arch, address, &draft) && !cfi_rule(tables->debug_frame, arch, address, &draft))
+		return arch == &arm_arch ? find_arm_rule(tables, address, is_caller) : NULL;
 	// On MIPS libdw cannot tell a return address that is still in its register from an undefined one.
 	if ((arch == &mips_arch || arch == &mips64_arch) && !is_caller && draft.rule.return_address.how == RECOVER_NOTHING)
 		draft.rule.return_address = (struct step){.how = RECOVER_REGISTER, .source = arch->link};

@@ -103,6 +103,11 @@ static bool is_signal_site(const struct site *site)
 	return site->rule && site->rule->is_signal_frame;
 }
 
+static bool has_table(const struct site *site)
+{
+	return site->rule && !site->rule->is_guess;
+}
+
 static bool is_proven_caller(const struct walk *walk)
 {
 	return walk->site.follows_call || is_signal_site(&walk->site);
@@ -119,7 +124,7 @@ static bool guess_leaf(struct walk *walk)
 {
 	struct frame_state *frame = &walk->frame;
 	const struct arch *arch = frame->arch;
-	bool had_rule = walk->site.rule;
+	bool is_told_apart = has_table(&walk->site) || !walk->site.has_code;
 	if (!walk->is_exact)
 		return false;
 	if (arch->link == NO_SLOT) {
@@ -132,7 +137,7 @@ static bool guess_leaf(struct walk *walk)
 	forget_register(frame, arch->link);
 	arrive(walk, false);
 	// A link register left over from an earlier call points into this same function, which has no table.
-	return is_proven_caller(walk) && (walk->site.rule || had_rule || arch->link == NO_SLOT);
+	return is_proven_caller(walk) && (has_table(&walk->site) || is_told_apart || arch->link == NO_SLOT);
 }
 
 static bool guess_frame_record(struct walk *walk)
@@ -184,9 +189,8 @@ static bool guess(struct walk *walk)
 
 enum outcome { STEPPED, GUESSED, REACHED_BASE, STUCK };
 
-static enum outcome follow_rule(struct walk *walk, bool needs_proof)
+static enum outcome follow_rule(struct walk *walk, const struct rule *rule, bool needs_proof)
 {
-	const struct rule *rule = walk->site.rule;
 	uint64_t pc = walk->frame.pc, sp = walk->frame.slots[walk->frame.arch->sp];
 	if (!apply_rule(&walk->frame, rule))
 		return STUCK;
@@ -208,14 +212,18 @@ static enum outcome step(struct walk *walk, bool after_guess)
 	if (!rule)
 		return guess(walk) ? GUESSED : STUCK;
 	if (!rule->is_guess && !(rule->holds_at_calls_only && walk->is_exact))
-		return follow_rule(walk, after_guess || rule->holds_at_calls_only);
+		return follow_rule(walk, rule, after_guess || rule->holds_at_calls_only);
 
-	struct walk trial = *walk;
-	enum outcome outcome = follow_rule(&trial, true);
-	if (outcome == STUCK && guess_leaf(walk))
-		return GUESSED;
-	*walk = trial;
-	return outcome;
+	for (; rule; rule = rule->second_choice) {
+		struct walk trial = *walk;
+		enum outcome outcome = follow_rule(&trial, rule, true);
+		walk->frame.ran_off_copy |= trial.frame.ran_off_copy;
+		if (outcome != STUCK) {
+			*walk = trial;
+			return outcome;
+		}
+	}
+	return !walk->frame.ran_off_copy && guess(walk) ? GUESSED : STUCK;
 }
 
 static enum fp_cut why_stuck(const struct site *site, bool ran_off_copy, bool copy_is_whole)
@@ -250,14 +258,16 @@ void unwind_stack(struct process_view *view, const struct fp_capture *capture, s
 	arrive(&walk, true);
 
 	for (result->cut = FP_CUT_DEPTH; result->depth < MAX_STACK_DEPTH;) {
-		// Nothing called a trampoline: it is named by its own first address.
+
 		bool is_trampoline = !walk.is_exact && is_signal_site(&walk.site);
-		result->frames[result->depth++] = is_trampoline ? view->locate(view, walk.frame.pc, false) : walk.location;
+		result->frames[result->depth++] = is_trampoline ? view->signal_mark(view, walk.location) : walk.location;
 		// A precise event names the instruction that caused it, and the registers are from a moment later.
 		if (result->depth == 1 && capture->user_depth && capture->user_chain[0] != registers->pc)
 			result->frames[0] = view->locate(view, capture->user_chain[0], false);
 		struct site site = walk.site;
 		enum outcome outcome = step(&walk, result->has_guess);
+		if (outcome == GUESSED && site.is_in_vdso && walk.is_exact)
+			result->frames[result->depth - 1] = view->signal_mark(view, result->frames[result->depth - 1]);
 		result->has_guess |= outcome == GUESSED;
 		if (outcome == REACHED_BASE || outcome == STUCK) {
 			result->cut = outcome == REACHED_BASE ? FP_CUT_NONE

@@ -13,6 +13,9 @@ struct process_view {
 	fp_location (*locate)(struct process_view *view, uint64_t address, bool is_caller);
 	bool (*is_mapped)(struct process_view *view, fp_location location);
 	struct site (*site_of)(struct process_view *view, fp_location location);
+	// What stands for the kernel's call of a signal handler. Nothing called the trampoline at `location`, and it
+	// has another name, or none, in each C library.
+	fp_location (*signal_mark)(struct process_view *view, fp_location location);
 };
 
 struct unwound {

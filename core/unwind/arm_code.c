@@ -1,0 +1,233 @@
+#include "unwind/arm_code.h"
+
+#include "unwind/arm_decode.h"
+
+#include <fieldprof/map.h>
+
+#define MAX_INSTRUCTIONS 4000
+#define MAX_FORKS 32
+#define MAX_STORES 16
+#define MAX_FUNCTION_SIZE 8192
+#define MAX_PROLOGUE 40
+
+// Places are offsets from what register `base` held where the path began.
+#define AS_IT_WAS INT64_MAX
+#define OVERWRITTEN INT64_MIN
+
+struct path {
+	uint32_t address;
+	uint8_t base, conditional_left;
+	int64_t sp;
+	int64_t fp; // with `fp_is_set` a place, else what was added to it
+	bool fp_is_set;
+	int64_t origins[16]; // where each register's value came from
+	struct {
+		int64_t place, origin;
+	} stores[MAX_STORES];
+	size_t store_count;
+};
+
+struct tracer {
+	const struct code *code;
+	bool is_thumb;
+	FP_ARRAY(struct path) forks;
+	struct fp_map visited;
+};
+
+static struct arm_instruction decode_at(const struct tracer *tracer, uint32_t address)
+{
+	return (tracer->is_thumb ? decode_thumb : decode_arm)(code_instructions(tracer->code, address));
+}
+
+// Nothing records the mode. Nearly every ARM instruction is unconditional, which puts 0xe in its top bits.
+static bool looks_like_thumb(const struct code *code, uint64_t address)
+{
+	struct fp_cursor around = code_instructions(code, address - 16);
+	unsigned unconditional = 0;
+	for (int i = 0; i < 12; i++)
+		unconditional += fp_read_u32(&around) >> 28 == 0xe;
+	return address % 4 || unconditional < 6;
+}
+
+static void push(struct path *path, struct arm_instruction instruction)
+{
+	int64_t place = path->sp -= instruction.amount;
+	for (unsigned number = 0; number < 16; number++)
+		if (instruction.registers >> number & 1) {
+			if (path->store_count < MAX_STORES) {
+				path->stores[path->store_count].place = place;
+				path->stores[path->store_count++].origin = path->origins[number];
+			}
+			place += 4;
+		}
+}
+
+static void pop(struct path *path, struct arm_instruction instruction)
+{
+	int64_t place = path->sp;
+	for (unsigned number = 0; number < 16; number++)
+		if (instruction.registers >> number & 1) {
+			path->origins[number] = place;
+			for (size_t i = 0; i < path->store_count; i++)
+				if (path->stores[i].place == place)
+					path->origins[number] = path->stores[i].origin;
+			place += 4;
+		}
+	path->sp += instruction.amount;
+}
+
+enum progress { GOES_ON, RETURNS, ENDS };
+
+static enum progress advance(struct tracer *tracer, struct path *path)
+{
+	struct arm_instruction instruction = decode_at(tracer, path->address);
+	uint32_t target = path->address + (uint32_t)instruction.amount;
+	path->address += instruction.size;
+	if (path->conditional_left) {
+		path->conditional_left--;
+		instruction.effect = instruction.effect == ARM_JUMP ? ARM_BRANCH : ARM_NOTHING;
+	}
+	switch (instruction.effect) {
+	case ARM_NOTHING:
+		break;
+	case ARM_MOVE_SP:
+		path->sp += instruction.amount;
+		break;
+	case ARM_PUSH:
+		// After a call that never returns, the path has run on into the next function.
+		if ((instruction.registers >> ARM_LR & 1) && path->origins[ARM_LR] == OVERWRITTEN)
+			return ENDS;
+		push(path, instruction);
+		break;
+	case ARM_POP:
+		pop(path, instruction);
+		if (instruction.registers >> ARM_PC & 1) {
+			path->origins[ARM_LR] = path->origins[ARM_PC];
+			return RETURNS;
+		}
+		break;
+	case ARM_SET_FP:
+		path->fp_is_set = true;
+		path->fp = path->sp + instruction.amount;
+		break;
+	case ARM_MOVE_FP:
+		path->fp += instruction.amount;
+		break;
+	case ARM_SP_FROM_FP:
+		path->base = path->fp_is_set ? path->base : instruction.fp;
+		path->sp = path->fp + instruction.amount;
+		break;
+	case ARM_CALL:
+		path->origins[ARM_LR] = OVERWRITTEN;
+		break;
+	case ARM_LEAVE:
+		return RETURNS;
+	case ARM_JUMP:
+		path->address = target;
+		break;
+	case ARM_BRANCH:
+		if (tracer->forks.count < MAX_FORKS)
+			FP_PUSH(&tracer->forks, *path)->address = target;
+		break;
+	case ARM_IF:
+		path->conditional_left = (uint8_t)instruction.amount;
+		break;
+	case ARM_LOST:
+		return ENDS;
+	}
+	return GOES_ON;
+}
+
+static struct path new_path(uint32_t address)
+{
+	struct path path = {.address = address, .base = ARM_SP};
+	for (size_t number = 0; number < FP_COUNT(path.origins); number++)
+		path.origins[number] = AS_IT_WAS;
+	return path;
+}
+
+// `path` is at the function's return.
+static void write_rule(const struct path *path, struct rule_draft *draft)
+{
+	draft->rule = (struct rule){
+		.is_guess = true,
+		.cfa = {.how = RECOVER_REGISTER, .source = path->base, .offset = (int32_t)path->sp},
+		.return_address = {.how = RECOVER_REGISTER, .source = ARM_LR},
+	};
+	for (uint8_t number = 4; number <= ARM_LR; number++) {
+		if (path->origins[number] == AS_IT_WAS || path->origins[number] == OVERWRITTEN || number == ARM_SP)
+			continue;
+		struct step step = {.slot = number, .how = RECOVER_LOAD, .offset = (int32_t)(path->origins[number] - path->sp)};
+		if (number == ARM_LR)
+			draft->rule.return_address = step;
+		else
+			draft_add_step(draft, step);
+	}
+}
+
+// Any path to a return undoes the frame, wherever in the function it starts.
+static bool trace_to_return(struct tracer *tracer, uint32_t address, bool is_caller, struct rule_draft *draft)
+{
+	FP_PUSH(&tracer->forks, new_path(address))->origins[ARM_LR] = is_caller ? OVERWRITTEN : AS_IT_WAS;
+	while (tracer->forks.count) {
+		struct path path = tracer->forks.items[--tracer->forks.count];
+		enum progress progress = GOES_ON;
+		while (progress == GOES_ON && tracer->visited.count < MAX_INSTRUCTIONS &&
+			   !(*fp_map_at(&tracer->visited, path.address, 0))++)
+			progress = advance(tracer, &path);
+		if (progress == RETURNS && path.origins[ARM_LR] != OVERWRITTEN && (path.sp >= 0 || path.base != ARM_SP)) {
+			write_rule(&path, draft);
+			return true;
+		}
+	}
+	return false;
+}
+
+// For a function that never returns: the nearest push of the link register is taken for its start.
+static bool read_prologue(struct tracer *tracer, uint32_t address, struct rule_draft *draft)
+{
+	uint32_t start = address, stride = tracer->is_thumb ? 2 : 4;
+	struct arm_instruction instruction;
+	do {
+		start -= stride;
+		instruction = decode_at(tracer, start);
+		if (address - start > MAX_FUNCTION_SIZE)
+			return false;
+	} while (instruction.effect != ARM_PUSH || !(instruction.registers >> ARM_LR & 1));
+
+	struct path forward = new_path(start);
+	for (int i = 0; i < MAX_PROLOGUE && forward.address < address; i++) {
+		enum arm_effect effect = decode_at(tracer, forward.address).effect;
+		if (effect == ARM_POP || (effect >= ARM_SP_FROM_FP && effect != ARM_IF))
+			break;
+		advance(tracer, &forward);
+	}
+	struct path back = new_path(address);
+	back.sp = -forward.sp - instruction.amount;
+	pop(&back, instruction);
+	write_rule(&back, draft);
+	return true;
+}
+
+// What a new thread's first function returns to is the exit system call.
+static bool ends_the_thread(const struct tracer *tracer, uint32_t address)
+{
+	struct fp_cursor code = code_instructions(tracer->code, address);
+	if (!tracer->is_thumb)
+		return fp_read_u32(&code) == 0xe3a07001 && fp_read_u32(&code) == 0xef000000;
+	uint16_t first = fp_read_u16(&code);
+	return (first == 0x2701 || (first == 0xf04f && fp_read_u16(&code) == 0x0701)) && fp_read_u16(&code) == 0xdf00;
+}
+
+bool arm_code_rule(const struct code *code, uint64_t address, bool is_caller, struct rule_draft *draft)
+{
+	struct tracer tracer = {.code = code, .is_thumb = looks_like_thumb(code, address)};
+	draft->rule = (struct rule){0};
+	bool is_found =
+		!code_instructions(code, address).overrun &&
+		(ends_the_thread(&tracer, (uint32_t)address) || trace_to_return(&tracer, (uint32_t)address, is_caller, draft) ||
+		 read_prologue(&tracer, (uint32_t)address, draft));
+	FP_ARRAY_FREE(&tracer.forks);
+	fp_map_deinit(&tracer.visited);
+	return is_found;
+}
