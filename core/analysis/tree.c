@@ -126,9 +126,9 @@ void tree_bottom_up(const struct calltree *calls, struct tree_options options, s
 	grow(calls, &leaves, true, options, tree);
 }
 
-static struct fp_error *no_such_function(const struct calltree *calls, const char *typed)
+struct fp_error *no_such_function(const struct labels *labels, const char *typed)
 {
-	FP_EACH (label, &calls->labels.all) {
+	FP_EACH (label, &labels->all) {
 		const char *function = label->values[KEY_FUNCTION].text;
 		FP_AUTO_FREE char *name = function ? short_name(function) : NULL;
 		if (name && strcasestr(name, typed))
@@ -156,7 +156,7 @@ struct fp_error *tree_around(const struct calltree *calls, const char *typed, st
 			*mark += walk.is_leaving ? -1U : 1;
 	}
 	if (!outermost.count)
-		return no_such_function(calls, typed);
+		return no_such_function(&calls->labels, typed);
 	// Here the limit is a share of the function's own weight: a light function is asked for by name for a reason.
 	if (calls->nodes.items[0].total)
 		options.min_share *= (double)weight / (double)calls->nodes.items[0].total;

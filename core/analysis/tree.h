@@ -31,3 +31,5 @@ void tree_bottom_up(const struct calltree *calls, struct tree_options options, s
 struct fp_error *tree_around(const struct calltree *calls, const char *typed, struct tree_options options,
 							 struct tree *callers, struct tree *callees);
 void tree_deinit(struct tree *tree);
+// The error for a name that none of `labels` has, with a suggestion.
+struct fp_error *no_such_function(const struct labels *labels, const char *typed);

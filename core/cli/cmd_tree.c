@@ -1,3 +1,4 @@
+#include "analysis/arcs.h"
 #include "cli/reading.h"
 #include "common/views.h"
 
@@ -6,10 +7,32 @@ static const char *function;
 static double min_percent = 1;
 static size_t max_depth;
 
+static struct fp_error *fill_from_arcs(struct document *document, const struct selection *selection,
+									   const struct call_graph *graph, struct tree_options options)
+{
+	FP_AUTO(tree_deinit) struct tree up = {0}, down = {0};
+	call_graph_tree(graph, function, true, options, &up);
+	if (function && !up.rows.count)
+		return no_such_function(&graph->labels, function);
+	view_tree(document, function ? "callers" : "tree",
+			  "Self cost, and under it how often each direct caller was on the stack", selection, &up, true);
+	if (function) {
+		call_graph_tree(graph, function, false, options, &down);
+		view_tree(document, "callees", "Self cost, and under it how often each direct callee was on the stack",
+				  selection, &down, true);
+	}
+	return NULL;
+}
+
 static struct fp_error *fill(struct document *document, const struct reading *reading)
 {
 	const struct selection *selection = &reading->selection;
 	struct tree_options options = {min_percent / 100, max_depth};
+	FP_AUTO(call_graph_deinit) struct call_graph graph;
+	call_graph_load(selection, &graph);
+	if (graph.arcs.count && (function || bottom_up))
+		return fill_from_arcs(document, selection, &graph, options);
+
 	FP_AUTO(calltree_deinit) struct calltree calls;
 	FP_AUTO(tree_deinit) struct tree up = {0}, down = {0};
 	calltree_build(selection, FUNCTION_KEYS, &calls);
