@@ -79,9 +79,9 @@ static struct site find_site(struct fp_sink *sink, const struct sink_location *l
 	uint64_t address;
 	if (tables && image_address(image, location->kind, location->address, &address)) {
 		site = unwind_tables_site(tables, address, location->is_caller);
-		if (site.rule && !site.rule->holds_at_calls_only && !site.rule->is_guess)
-			site.is_stack_base = site.rule->return_address.how == RECOVER_NOTHING;
-		else
+		const struct rule *rule = site.rule;
+		site.is_stack_base = rule && rule->return_address.how == RECOVER_NOTHING;
+		if (!site.is_stack_base && (!rule || location->is_caller))
 			site.is_stack_base = image_is_stack_base(image, address, location->is_caller);
 	}
 	site.is_in_vdso = image->kind == FP_MODULE_VDSO;

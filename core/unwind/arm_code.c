@@ -10,17 +10,21 @@
 #define MAX_FUNCTION_SIZE 8192
 #define MAX_PROLOGUE 40
 
-// Places are offsets from what register `base` held where the path began.
 #define AS_IT_WAS INT64_MAX
 #define OVERWRITTEN INT64_MIN
 
+// What register `base` held where the path began, plus an offset.
+struct value {
+	uint8_t base;
+	int64_t offset;
+};
+
+// Places on the stack are offsets from the stack pointer's base.
 struct path {
 	uint32_t address;
-	uint8_t base, conditional_left;
-	int64_t sp;
-	int64_t fp; // with `fp_is_set` a place, else what was added to it
-	bool fp_is_set;
-	int64_t origins[16]; // where each register's value came from
+	uint8_t conditional_left;
+	struct value values[16]; // right only for registers that are just added to, as stack and frame pointers are
+	int64_t origins[16];     // the place that each register was loaded from
 	struct {
 		int64_t place, origin;
 	} stores[MAX_STORES];
@@ -51,7 +55,7 @@ static bool looks_like_thumb(const struct code *code, uint64_t address)
 
 static void push(struct path *path, struct arm_instruction instruction)
 {
-	int64_t place = path->sp -= instruction.amount;
+	int64_t place = path->values[ARM_SP].offset -= instruction.amount;
 	for (unsigned number = 0; number < 16; number++)
 		if (instruction.registers >> number & 1) {
 			if (path->store_count < MAX_STORES) {
@@ -64,7 +68,7 @@ static void push(struct path *path, struct arm_instruction instruction)
 
 static void pop(struct path *path, struct arm_instruction instruction)
 {
-	int64_t place = path->sp;
+	int64_t place = path->values[ARM_SP].offset;
 	for (unsigned number = 0; number < 16; number++)
 		if (instruction.registers >> number & 1) {
 			path->origins[number] = place;
@@ -73,7 +77,7 @@ static void pop(struct path *path, struct arm_instruction instruction)
 					path->origins[number] = path->stores[i].origin;
 			place += 4;
 		}
-	path->sp += instruction.amount;
+	path->values[ARM_SP].offset += instruction.amount;
 }
 
 enum progress { GOES_ON, RETURNS, ENDS };
@@ -90,8 +94,12 @@ static enum progress advance(struct tracer *tracer, struct path *path)
 	switch (instruction.effect) {
 	case ARM_NOTHING:
 		break;
-	case ARM_MOVE_SP:
-		path->sp += instruction.amount;
+	case ARM_ADD:
+		path->values[instruction.target] = path->values[instruction.source];
+		path->values[instruction.target].offset += instruction.amount;
+		break;
+	case ARM_COMPUTE_SP:
+		path->values[ARM_SP].base = NO_SLOT;
 		break;
 	case ARM_PUSH:
 		// After a call that never returns, the path has run on into the next function.
@@ -105,17 +113,6 @@ static enum progress advance(struct tracer *tracer, struct path *path)
 			path->origins[ARM_LR] = path->origins[ARM_PC];
 			return RETURNS;
 		}
-		break;
-	case ARM_SET_FP:
-		path->fp_is_set = true;
-		path->fp = path->sp + instruction.amount;
-		break;
-	case ARM_MOVE_FP:
-		path->fp += instruction.amount;
-		break;
-	case ARM_SP_FROM_FP:
-		path->base = path->fp_is_set ? path->base : instruction.fp;
-		path->sp = path->fp + instruction.amount;
 		break;
 	case ARM_CALL:
 		path->origins[ARM_LR] = OVERWRITTEN;
@@ -140,9 +137,11 @@ static enum progress advance(struct tracer *tracer, struct path *path)
 
 static struct path new_path(uint32_t address)
 {
-	struct path path = {.address = address, .base = ARM_SP};
-	for (size_t number = 0; number < FP_COUNT(path.origins); number++)
+	struct path path = {.address = address};
+	for (uint8_t number = 0; number < 16; number++) {
+		path.values[number].base = number;
 		path.origins[number] = AS_IT_WAS;
+	}
 	return path;
 }
 
@@ -151,13 +150,17 @@ static void write_rule(const struct path *path, struct rule_draft *draft)
 {
 	draft->rule = (struct rule){
 		.is_guess = true,
-		.cfa = {.how = RECOVER_REGISTER, .source = path->base, .offset = (int32_t)path->sp},
+		.cfa = {.how = RECOVER_REGISTER,
+				.source = path->values[ARM_SP].base,
+				.offset = (int32_t)path->values[ARM_SP].offset},
 		.return_address = {.how = RECOVER_REGISTER, .source = ARM_LR},
 	};
 	for (uint8_t number = 4; number <= ARM_LR; number++) {
 		if (path->origins[number] == AS_IT_WAS || path->origins[number] == OVERWRITTEN || number == ARM_SP)
 			continue;
-		struct step step = {.slot = number, .how = RECOVER_LOAD, .offset = (int32_t)(path->origins[number] - path->sp)};
+		struct step step = {.slot = number,
+							.how = RECOVER_LOAD,
+							.offset = (int32_t)(path->origins[number] - path->values[ARM_SP].offset)};
 		if (number == ARM_LR)
 			draft->rule.return_address = step;
 		else
@@ -175,7 +178,10 @@ static bool trace_to_return(struct tracer *tracer, uint32_t address, bool is_cal
 		while (progress == GOES_ON && tracer->visited.count < MAX_INSTRUCTIONS &&
 			   !(*fp_map_at(&tracer->visited, path.address, 0))++)
 			progress = advance(tracer, &path);
-		if (progress == RETURNS && path.origins[ARM_LR] != OVERWRITTEN && (path.sp >= 0 || path.base != ARM_SP)) {
+		struct value sp = path.values[ARM_SP];
+		bool is_sp_known =
+			sp.base == ARM_SP ? sp.offset >= 0 : sp.base == 7 || sp.base == 11 || (sp.base != NO_SLOT && !is_caller);
+		if (progress == RETURNS && path.origins[ARM_LR] != OVERWRITTEN && is_sp_known) {
 			write_rule(&path, draft);
 			return true;
 		}
@@ -198,12 +204,12 @@ static bool read_prologue(struct tracer *tracer, uint32_t address, struct rule_d
 	struct path forward = new_path(start);
 	for (int i = 0; i < MAX_PROLOGUE && forward.address < address; i++) {
 		enum arm_effect effect = decode_at(tracer, forward.address).effect;
-		if (effect == ARM_POP || (effect >= ARM_SP_FROM_FP && effect != ARM_IF))
+		if (effect != ARM_NOTHING && effect != ARM_ADD && effect != ARM_PUSH && effect != ARM_IF)
 			break;
 		advance(tracer, &forward);
 	}
 	struct path back = new_path(address);
-	back.sp = -forward.sp - instruction.amount;
+	back.values[ARM_SP].offset = -forward.values[ARM_SP].offset - instruction.amount;
 	pop(&back, instruction);
 	write_rule(&back, draft);
 	return true;

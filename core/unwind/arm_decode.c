@@ -22,17 +22,10 @@ static struct arm_instruction transfer_list(bool is_load, uint32_t registers)
 	return transfer(is_load, registers, (uint32_t)__builtin_popcount(registers & 0xffff) * 4);
 }
 
-// `target` = `source` + `amount`.
-static struct arm_instruction addition(unsigned target, unsigned source, int32_t amount, uint8_t fp)
+static struct arm_instruction addition(uint32_t target, uint32_t source, uint32_t amount, bool is_negative)
 {
-	if (target == ARM_SP)
-		return DOES(source == ARM_SP              ? ARM_MOVE_SP
-					: source == 7 || source == 11 ? ARM_SP_FROM_FP
-												  : ARM_LOST,
-					.fp = (uint8_t)source, .amount = amount);
-	if (target == fp && (source == ARM_SP || source == fp))
-		return DOES(source == fp ? ARM_MOVE_FP : ARM_SET_FP, .fp = fp, .amount = amount);
-	return DOES(ARM_NOTHING);
+	return DOES(target == ARM_PC ? ARM_NOTHING : ARM_ADD, .target = (uint8_t)target, .source = (uint8_t)source,
+				.amount = (int32_t)(is_negative ? -amount : amount));
 }
 
 static struct arm_instruction arm_effect_of(uint32_t word)
@@ -49,9 +42,9 @@ static struct arm_instruction arm_effect_of(uint32_t word)
 	if ((word & 0x0fbf0e00) == 0x0d2d0a00 || (word & 0x0fbf0e00) == 0x0cbd0a00)
 		return transfer(is_load, 0, (word & 0xff) * 4);
 	if ((word & 0x0fe00000) == 0x02800000 || (word & 0x0fe00000) == 0x02400000)
-		return addition(target, source, (int32_t)(word & 0x00800000 ? immediate : -immediate), 11);
+		return addition(target, source, immediate, word & 0x00400000);
 	if ((word & 0x0fff0ff0) == 0x01a00000)
-		return target == ARM_PC ? DOES(ARM_LEAVE) : addition(target, word & 15, 0, 11);
+		return target == ARM_PC ? DOES(ARM_LEAVE) : addition(target, word & 15, 0, false);
 	if ((word & 0x0ffffff0) == 0x012fff30 || (word & 0x0f000000) == 0x0b000000)
 		return DOES(ARM_CALL);
 	if ((word & 0x0ffffff0) == 0x012fff10 || (word & 0x0e50f000) == 0x0410f000)
@@ -60,7 +53,7 @@ static struct arm_instruction arm_effect_of(uint32_t word)
 		return DOES(ARM_JUMP, .amount = sign_extend(word << 2, 26) + 8);
 	bool computes_sp =
 		(word & 0x0c00f000) == 0x0000d000 && (word & 0x02000090) != 0x90 && (word & 0x01800000) != 0x01000000;
-	return DOES(computes_sp || (word & 0x0ff000f0) == 0x07f000f0 ? ARM_LOST : ARM_NOTHING);
+	return DOES(computes_sp ? ARM_COMPUTE_SP : (word & 0x0ff000f0) == 0x07f000f0 ? ARM_LOST : ARM_NOTHING);
 }
 
 struct arm_instruction decode_arm(struct fp_cursor code)
@@ -80,18 +73,20 @@ static struct arm_instruction narrow_effect_of(uint32_t half)
 {
 	unsigned high_target = (half >> 4 & 8) | (half & 7), high_source = half >> 3 & 15;
 	switch (half >> 8) {
-	case 0x37:
-		return DOES(ARM_MOVE_FP, .fp = 7, .amount = (int32_t)(half & 0xff));
+	case 0x1c ... 0x1f:
+		return addition(half & 7, half >> 3 & 7, half >> 6 & 7, half & 0x200);
+	case 0x30 ... 0x3f:
+		return addition(half >> 8 & 7, half >> 8 & 7, half & 0xff, half & 0x800);
 	case 0x44:
-		return DOES(high_target == ARM_SP ? ARM_LOST : ARM_NOTHING);
+		return DOES(high_target == ARM_SP ? ARM_COMPUTE_SP : ARM_NOTHING);
 	case 0x46:
-		return high_target == ARM_PC ? DOES(ARM_LEAVE) : addition(high_target, high_source, 0, 7);
+		return high_target == ARM_PC ? DOES(ARM_LEAVE) : addition(high_target, high_source, 0, false);
 	case 0x47:
 		return DOES(half & 0x80 ? ARM_CALL : ARM_LEAVE);
-	case 0xaf:
-		return DOES(ARM_SET_FP, .fp = 7, .amount = (int32_t)(half & 0xff) * 4);
+	case 0xa8 ... 0xaf:
+		return addition(half >> 8 & 7, ARM_SP, (half & 0xff) * 4, false);
 	case 0xb0:
-		return DOES(ARM_MOVE_SP, .amount = (int32_t)(half & 0x7f) * (half & 0x80 ? -4 : 4));
+		return addition(ARM_SP, ARM_SP, (half & 0x7f) * 4, half & 0x80);
 	case 0xb1:
 	case 0xb3:
 	case 0xb9:
@@ -148,12 +143,12 @@ static struct arm_instruction wide_effect_of(uint32_t first, uint32_t second, st
 	if (((first & 0xffbf) == 0xed2d || (first & 0xffbf) == 0xecbd) && (second & 0xe00) == 0xa00)
 		return transfer(is_load, 0, (second & 0xff) * 4);
 	if ((first & 0xfbe0) == 0xf100 || (first & 0xfbe0) == 0xf1a0)
-		return addition(target, first & 15, (int32_t)(first & 0x80 ? -rotated : rotated), 7);
+		return addition(target, first & 15, rotated, first & 0x80);
 	if ((first & 0xfbf0) == 0xf200 || (first & 0xfbf0) == 0xf2a0)
-		return addition(target, first & 15, (int32_t)(first & 0x80 ? -plain : plain), 7);
+		return addition(target, first & 15, plain, first & 0x80);
 	if (first == 0xe8df && (second & 0xffe0) == 0xf000)
 		return DOES(ARM_JUMP, .amount = 4 + 2 * (second & 0x10 ? fp_read_u16(&rest) : fp_read_u8(&rest)));
-	return DOES((first & 0xfe00) == 0xea00 && target == ARM_SP ? ARM_LOST : ARM_NOTHING);
+	return DOES((first & 0xfe00) == 0xea00 && target == ARM_SP ? ARM_COMPUTE_SP : ARM_NOTHING);
 }
 
 struct arm_instruction decode_thumb(struct fp_cursor code)

@@ -7,23 +7,21 @@ enum { ARM_SP = 13, ARM_LR = 14, ARM_PC = 15 };
 
 enum arm_effect {
 	ARM_NOTHING,
-	ARM_MOVE_SP,    // by `amount`
+	ARM_ADD,        // register `target` = register `source` + `amount`
+	ARM_COMPUTE_SP, // in some other way, as for alloca
 	ARM_PUSH,       // lower the stack pointer by `amount`, and store `registers` there
 	ARM_POP,        // load `registers` from the stack pointer, and raise it by `amount`
-	ARM_SET_FP,     // `fp` = sp + `amount`
-	ARM_MOVE_FP,    // by `amount`
-	ARM_SP_FROM_FP, // sp = `fp` + `amount`
 	ARM_CALL,
 	ARM_LEAVE,  // a return, or a tail call through a register
 	ARM_JUMP,   // by `amount`, from this instruction
 	ARM_BRANCH, // likewise, if a condition holds
 	ARM_IF,     // the next `amount` instructions are conditional
-	ARM_LOST,   // the stack pointer or the path cannot be followed
+	ARM_LOST,   // the path cannot be followed
 };
 
 struct arm_instruction {
 	enum arm_effect effect;
-	uint8_t size, fp;
+	uint8_t size, target, source;
 	uint16_t registers;
 	int32_t amount;
 };
