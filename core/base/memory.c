@@ -1,7 +1,12 @@
 #include <fieldprof/array.h>
 
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+
+#define PAGE 4096
+#define HUGE_PAGE (2 << 20)
 
 static void *present(void *memory)
 {
@@ -12,14 +17,23 @@ static void *present(void *memory)
 	return memory;
 }
 
+// Large tables are probed at random and large buffers filled at once: both gain from huge pages.
+static void *advised(void *memory, size_t size)
+{
+	size_t lead = (uintptr_t)memory % PAGE;
+	if (size >= HUGE_PAGE)
+		madvise((char *)memory - lead, lead + size, MADV_HUGEPAGE);
+	return memory;
+}
+
 void *fp_alloc(size_t count, size_t size)
 {
-	return present(calloc(count ? count : 1, size ? size : 1));
+	return advised(present(calloc(count ? count : 1, size ? size : 1)), count * size);
 }
 
 void *fp_realloc(void *memory, size_t count, size_t size)
 {
-	return present(reallocarray(memory, count ? count : 1, size ? size : 1));
+	return advised(present(reallocarray(memory, count ? count : 1, size ? size : 1)), count * size);
 }
 
 char *fp_strdup(const char *text)

@@ -47,7 +47,7 @@ static void deliver_until(struct order *order, uint64_t time, uint64_t bytes_to_
 			runs.items[0] = runs.items[--runs.count];
 		} else {
 			// By now the record has left the processor's cache; its fixed fields, registers and first frames are here.
-			for (size_t at = 0; at < FP_MIN(entry[1].record.size, 768); at += 64)
+			for (size_t at = 0; at < FP_MIN(entry[1].record.size, 2560); at += 64)
 				__builtin_prefetch(entry[1].record.data + at);
 		}
 		sift_down(runs.items, runs.count, 0);

@@ -10,10 +10,11 @@
 #include <stdatomic.h>
 #include <zstd.h>
 
-#define CHUNK_SIZE (1 << 20)
+#define CHUNK_SIZE ((4 << 20) - 4096)
+#define READ_SIZE (1 << 20)
 #define LEAST_ROOM (1 << 16)
 #define MAX_RECORD_SIZE (256 << 20)
-#define SLICES_AHEAD 8
+#define SLICES_AHEAD 24
 
 // Chunks are recycled: fresh memory would cost a page fault for every 4 KB of the recording.
 struct chunk {
@@ -179,7 +180,7 @@ static bool read_more(struct record_stream *stream)
 {
 	struct window *window = &stream->plain;
 	make_room(stream, window);
-	size_t got = 0, wanted = FP_MIN(window->chunk->size - window->end, stream->end - stream->offset);
+	size_t got = 0, wanted = FP_MIN(FP_MIN(window->chunk->size - window->end, READ_SIZE), stream->end - stream->offset);
 	struct fp_error *error =
 		wanted ? fp_file_read(stream->file, stream->offset, window->chunk->data + window->end, wanted, &got) : NULL;
 	if (error)
