@@ -1,0 +1,63 @@
+#include "unit.h"
+
+#include "analysis/names.h"
+#include "common/wording.h"
+
+TEST(names_are_shortened)
+{
+	static const char *const pairs[][2] = {
+		{"memcpy", "memcpy"},
+		{"LazyCompile:* tick", "LazyCompile:* tick"},
+		{"[stack copy too small]", "[stack copy too small]"},
+		{"ns::Box<int, std::allocator<int> >::put(int const&) const", "ns::Box<…>::put"},
+		{"std::pair<int, int> ns::make<int>(int)", "ns::make<…>"},
+		{"unsigned long const* find<char>(char)", "find<…>"},
+		{"(anonymous namespace)::plan(int) [clone .isra.0] [clone .cold]", "(anon)::plan.isra.0.cold"},
+		{"name[abi:cxx11]()", "name"},
+		{"Less::operator()(int, int) const", "Less::operator()"},
+		{"bool operator< <int>(A<int>, A<int>)", "operator<<…>"},
+		{"Ptr<int>::operator->() const", "Ptr<…>::operator->"},
+		{"operator new(unsigned long)", "operator new"},
+		{"Flag::operator bool() const", "Flag::operator bool"},
+		{"main::{lambda(int, char)#1}::operator()(int, char) const", "main::{lambda#1}::operator()"},
+		{"non-virtual thunk to Robot::~Robot()", "non-virtual thunk to Robot::~Robot"},
+		{"core::ptr::drop_in_place<alloc::vec::Vec<u8>>", "core::ptr::drop_in_place<…>"},
+		{"<alloc::vec::Vec<T> as core::ops::Drop>::drop", "<alloc::vec::Vec<…> as core::ops::Drop>::drop"},
+		{"push_back<int>", "push_back<…>"},
+	};
+	for (size_t i = 0; i < FP_COUNT(pairs); i++) {
+		FP_AUTO_FREE char *name = short_name(pairs[i][0]);
+		assert_string_equal(name, pairs[i][1]);
+	}
+}
+
+TEST(a_typed_name_may_leave_out_scopes_and_parameters)
+{
+	const char *function = "nav::Planner<float>::search(int) [clone .isra.0]";
+	assert_true(name_matches(function, function));
+	assert_true(name_matches("search", function));
+	assert_true(name_matches("Planner::search", function));
+	assert_false(name_matches("arch", function));
+	assert_false(name_matches("Planner", function));
+}
+
+TEST(amounts_have_real_units)
+{
+	assert_string_equal(words_of_amount(999, FP_UNIT_NANOSECONDS).text, "999 ns");
+	assert_string_equal(words_of_amount(999999, FP_UNIT_NANOSECONDS).text, "1.00 ms");
+	assert_string_equal(words_of_amount(7200000000000, FP_UNIT_NANOSECONDS).text, "7200 s");
+	assert_string_equal(words_of_amount(1536, FP_UNIT_BYTES).text, "1.50 KiB");
+	assert_string_equal(words_of_amount(1234567, FP_UNIT_COUNT).text, "1,234,567");
+	assert_string_equal(words_of_amount(12345678901, FP_UNIT_COUNT).text, "12.3 G");
+	assert_string_equal(words_of_share(0.0001).text, "<0.1%");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(names_are_shortened),
+		cmocka_unit_test(a_typed_name_may_leave_out_scopes_and_parameters),
+		cmocka_unit_test(amounts_have_real_units),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
