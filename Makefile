@@ -103,7 +103,7 @@ lint: $(AFTER_SETUP)
 	@echo "  clang-format, shellcheck, flake8"
 	@clang-format --dry-run --Werror $(C_FILES)
 	@shellcheck $(SCRIPTS)
-	@flake8 --max-line-length 130 --exclude node_modules tests
+	@flake8 --max-line-length 120 --extend-ignore E203 --exclude node_modules tests
 	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/lint CFLAGS='-O2 -Werror' all $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/lint/%)
 	@echo "  clang-tidy"
 	@$(MAKE) $(PARALLEL) -k BUILD=$(BUILD)/lint $(TIDY_STAMPS:$(BUILD)/%=$(BUILD)/lint/%)

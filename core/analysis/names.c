@@ -66,7 +66,7 @@ char *short_name(const char *name)
 			end = mempcpy(end, at + strlen(" [clone "), strcspn(at + strlen(" [clone "), "]"));
 		} else if (starts_with(at, "[abi:") || *at == '(') {
 			next = skip_qualifiers(skip_group(name, at));
-		} else if (*at == '<' && at > name && at[-1] != ' ' && at[-1] != '&') {
+		} else if (*at == '<' && end > result && end[-1] != ' ' && end[-1] != '&') {
 			next = skip_group(name, at);
 			end = stpcpy(end, ELIDED);
 		} else if (*at == ' ' && !is_special && *name != '<' && strchr(at, '(') && !starts_with(at, " as ")) {

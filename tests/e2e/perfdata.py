@@ -3,7 +3,8 @@ import struct
 import subprocess
 
 IP, TID, TIME, READ, CALLCHAIN, CPU, PERIOD, RAW, BRANCHES, REGS, STACK, IDENTIFIER = (
-    1 << bit for bit in (0, 1, 2, 4, 5, 7, 8, 10, 11, 12, 13, 16))
+    1 << bit for bit in (0, 1, 2, 4, 5, 7, 8, 10, 11, 12, 13, 16)
+)
 KERNEL, USER = 1, 2
 IN_KERNEL, IN_USER = 2**64 - 128, 2**64 - 512
 CPU_CLOCK, PAGE_FAULTS, CONTEXT_SWITCHES, DUMMY = 0, 2, 3, 9
@@ -60,9 +61,17 @@ class Recording:
     def map(self, pid, path, start, size, offset=0, misc=USER, build_id=None, inode=0, **stamp):
         identity = self.pack("IIQQ", 0, 0, inode, 0)
         if build_id:
-            identity, misc = bytes([len(build_id) // 2, 0, 0, 0]) + bytes.fromhex(build_id.ljust(40, "0")), misc | 0x4000
-        self.side_record(10, self.pack("iiQQQ", pid, pid, start, size, offset) + identity + bytes(8) + padded(path),
-                         misc, pid=pid, **stamp)
+            identity, misc = (
+                bytes([len(build_id) // 2, 0, 0, 0]) + bytes.fromhex(build_id.ljust(40, "0")),
+                misc | 0x4000,
+            )
+        self.side_record(
+            10,
+            self.pack("iiQQQ", pid, pid, start, size, offset) + identity + bytes(8) + padded(path),
+            misc,
+            pid=pid,
+            **stamp,
+        )
 
     def map_elf(self, pid, path, elf, bias=LOAD_BIAS, with_id=True, **stamp):
         """Maps the code as the kernel would: ELF address A then lies at bias + A."""
@@ -77,8 +86,24 @@ class Recording:
         entry = self.pack("IHH", 0, mode | 0x8000, 36 + len(padded(path))) + body + padded(path)
         self.features[2] = self.features.get(2, b"") + entry
 
-    def sample(self, pid, chain, tid=None, kernel=(), period=1000, cpu=0, event=1, time=None, counts=b"", raw=b"",
-               branches=(), registers=(), abi=2, stack=b"", stack_room=None):
+    def sample(
+        self,
+        pid,
+        chain,
+        tid=None,
+        kernel=(),
+        period=1000,
+        cpu=0,
+        event=1,
+        time=None,
+        counts=b"",
+        raw=b"",
+        branches=(),
+        registers=(),
+        abi=2,
+        stack=b"",
+        stack_room=None,
+    ):
         """`chain` and `kernel` are leaf first."""
         if not self.events:
             self.event()
@@ -94,8 +119,9 @@ class Recording:
             REGS: self.pack(f"Q{len(registers)}Q", abi if registers else 0, *registers),
             STACK: self.pack("Q", room) + (stack.ljust(room, b"\0") + self.pack("Q", len(stack)) if room else b""),
         }
-        self.record(9, body + b"".join(part for field, part in parts.items() if fields & field),
-                    KERNEL if kernel else USER)
+        self.record(
+            9, body + b"".join(part for field, part in parts.items() if fields & field), KERNEL if kernel else USER
+        )
 
     def round(self):
         self.record(68, b"")
@@ -105,7 +131,7 @@ class Recording:
         stream = subprocess.run(["zstd", "-c", "--no-check"], input=b"".join(self.records), capture_output=True).stdout
         self.records = []
         for at in range(0, len(stream), piece):
-            part = stream[at:at + piece]
+            part = stream[at : at + piece]
             self.record(kind, part if kind == 81 else self.pack("Q", len(part)) + part + bytes(-len(part) % 8))
 
     def magic(self):
@@ -118,10 +144,15 @@ class Recording:
         attrs = b"".join(attr + self.pack("QQ", 104 + 8 * number, 8) for number, (attr, _) in enumerate(self.events))
         data, start = b"".join(self.records), 104 + len(ids) + len(attrs)
         bits = sum(1 << feature for feature in self.features)
-        bitmap = b"".join(self.pack("Q" if long_bits == 64 else "I", bits >> shift & 2**long_bits - 1)
-                          for shift in range(0, 256, long_bits))
-        head = self.magic() + self.pack("8Q", 104, 128, 104 + len(ids), len(attrs), start, 0 if killed else len(data),
-                                        0, 0) + bitmap
+        bitmap = b"".join(
+            self.pack("Q" if long_bits == 64 else "I", bits >> shift & 2**long_bits - 1)
+            for shift in range(0, 256, long_bits)
+        )
+        head = (
+            self.magic()
+            + self.pack("8Q", 104, 128, 104 + len(ids), len(attrs), start, 0 if killed else len(data), 0, 0)
+            + bitmap
+        )
         table, sections = b"", b""
         for _, content in sorted(self.features.items()):
             table += self.pack("QQ", start + len(data) + 16 * len(self.features) + len(sections), len(content))

@@ -10,8 +10,12 @@ KEPT void draw(void) { sink = 4; sink = 5; }
 int main(void) { walk(); draw(); return sink; }
 """
 # thread, CPU, stack (leaf first), samples of 1 ms; recorded in this order, a millisecond apart
-COSTS = [("app", 0, ("parse", "walk", "walk", "main"), 50), ("app", 1, ("walk", "main"), 10),
-         ("render", 1, ("draw", "main"), 30), ("render", 1, ("parse", "draw", "main"), 10)]
+COSTS = [
+    ("app", 0, ("parse", "walk", "walk", "main"), 50),
+    ("app", 1, ("walk", "main"), 10),
+    ("render", 1, ("draw", "main"), 30),
+    ("render", 1, ("parse", "draw", "main"), 10),
+]
 SELF = {"parse": 60, "draw": 30, "walk": 10}
 
 
@@ -43,6 +47,12 @@ class Scenario(Case):
 
     @classmethod
     def members(cls, data=None, **manifest):
-        return bundle_members({"modules": listing(cls.elf, "/opt/app"),
-                               "root/opt/app": (cls.shared / "root/opt/app").read_bytes(),
-                               "runs/1/run": "tool=perf\n", "runs/1/perf.data": data or cls.data.read_bytes()}, **manifest)
+        return bundle_members(
+            {
+                "modules": listing(cls.elf, "/opt/app"),
+                "root/opt/app": (cls.shared / "root/opt/app").read_bytes(),
+                "runs/1/run": "tool=perf\n",
+                "runs/1/perf.data": data or cls.data.read_bytes(),
+            },
+            **manifest
+        )

@@ -34,7 +34,9 @@ class Shapes(Scenario):
             self.assertEqual(self.top("function", name, *self.symbols), SELF, name)
             self.assertTrue(self.json("verify", name)["whole"], name)
         self.assertEqual(self.json("top", "-", input=self.bundle.read_bytes())["samples"], 100)
-        self.assertEqual(self.top("function", self.write("perf.data.gz", gzip.compress(self.data.read_bytes())), *self.symbols), SELF)
+        self.assertEqual(
+            self.top("function", self.write("perf.data.gz", gzip.compress(self.data.read_bytes())), *self.symbols), SELF
+        )
 
     def test_a_large_recording_is_read_without_a_temporary_copy(self):
         bundle = write_tar(self.dir / "b.tar.gz", self.members(self.recording(LONG * 4).file()))
@@ -50,21 +52,34 @@ class Shapes(Scenario):
         self.assertRegex(self.module("/opt/app", bundle)["reason"], f"{self.elf.build_id}.*{'ab' * 20}")
 
     def test_the_collectors_word_decides_where_the_recording_has_no_build_id(self):
-        for state, names, verified in ("unchanged", SELF, True), ("unknown", SELF, False), ("changed", {None: 100}, False):
-            members = {"modules": listing(self.elf, "/opt/app", state), "root/opt/app": self.elf.path.read_bytes(),
-                       "runs/1/perf.data": self.recording(with_id=False).file()}
+        for state, names, verified in (
+            ("unchanged", SELF, True),
+            ("unknown", SELF, False),
+            ("changed", {None: 100}, False),
+        ):
+            members = {
+                "modules": listing(self.elf, "/opt/app", state),
+                "root/opt/app": self.elf.path.read_bytes(),
+                "runs/1/perf.data": self.recording(with_id=False).file(),
+            }
             bundle = write_tar(self.dir / f"{state}.tar", bundle_members(members))
             self.assertEqual(self.top("function", bundle, *self.symbols), names, state)
             self.assertEqual(self.module("/opt/app", bundle)["verified"], verified, state)
 
     def test_a_bad_run_does_not_cost_the_others(self):
-        members = {"runs/1/perf.data": b"PERFILE2h", "runs/2/perf.data": self.data.read_bytes(), "runs/10/what.txt": "?"}
+        members = {
+            "runs/1/perf.data": b"PERFILE2h",
+            "runs/2/perf.data": self.data.read_bytes(),
+            "runs/10/what.txt": "?",
+        }
         bundle = write_tar(self.dir / "b.tar", bundle_members(members))
         self.assertEqual(self.top("event", bundle), {"cpu-clock": 100})
         self.assertLessEqual({"unreadable", "unrecognised"}, set(self.caveats(bundle)))
 
     def test_a_newer_format_is_refused_in_words(self):
-        self.assertIn("newer fieldprof", self.refusal("top", write_tar(self.dir / "b.tar", self.members(fieldprof_bundle=2))))
+        self.assertIn(
+            "newer fieldprof", self.refusal("top", write_tar(self.dir / "b.tar", self.members(fieldprof_bundle=2)))
+        )
         self.fieldprof("import", self.bundle, "-o", "index.db")
         index = sqlite3.connect(self.dir / "index.db")
         index.execute("PRAGMA user_version = 99")
@@ -79,17 +94,25 @@ class Shapes(Scenario):
 
 class Damage(Scenario):
     def test_verify_names_the_bad_members_and_a_damaged_binary_gives_no_names(self):
-        members = bundle_members({"root/opt/app": self.elf.path.read_bytes(), "system/cpuinfo": "x", "runs/1/perf.data": self.data.read_bytes()})
+        members = bundle_members(
+            {
+                "root/opt/app": self.elf.path.read_bytes(),
+                "system/cpuinfo": "x",
+                "runs/1/perf.data": self.data.read_bytes(),
+            }
+        )
         members["root/opt/app"] = members["root/opt/app"].replace(b"parse", b"wrong")
         del members["system/cpuinfo"]
         bundle = write_tar(self.dir / "b.tar", members | {"extra": b""})
-        self.assertEqual({fault["member"] for fault in self.json("verify", bundle, status=1)["faults"]},
-                         {"root/opt/app", "system/cpuinfo", "extra"})
+        self.assertEqual(
+            {fault["member"] for fault in self.json("verify", bundle, status=1)["faults"]},
+            {"root/opt/app", "system/cpuinfo", "extra"},
+        )
         self.assertEqual(self.top("function", bundle), {None: 100})
 
     def test_a_cut_bundle_yields_its_first_samples(self):
         whole = write_tar(self.dir / "b.tar", self.members(self.recording(LONG).file())).read_bytes()
-        report = self.json("top", self.write("cut.tar", whole[:len(whole) // 3]), *self.symbols)
+        report = self.json("top", self.write("cut.tar", whole[: len(whole) // 3]), *self.symbols)
         self.assertEqual((report["rows"][0]["function"], report["trust"]["complete"]), ("parse", False))
         self.assertTrue(4000 < report["samples"] < 5000, report["samples"])
 
@@ -105,15 +128,17 @@ class Damage(Scenario):
     def test_cuts(self):
         packed = self.bundle.read_bytes()
         plain = gzip.decompress(packed)
-        self.never_read_as_whole([packed[:size] for size in range(0, len(packed), len(packed) // 60)]
-                                 + [plain[:size] for size in range(0, len(plain), 512)])
+        self.never_read_as_whole(
+            [packed[:size] for size in range(0, len(packed), len(packed) // 60)]
+            + [plain[:size] for size in range(0, len(plain), 512)]
+        )
 
     def test_flipped_bits(self):
         chance = random.Random(1)
 
         def flipped(data):
             at = chance.randrange(len(data))
-            return data[:at] + bytes([data[at] ^ 1 << chance.randrange(8)]) + data[at + 1:]
+            return data[:at] + bytes([data[at] ^ 1 << chance.randrange(8)]) + data[at + 1 :]
 
         packed = self.bundle.read_bytes()
         self.never_read_as_whole(flipped(data) for data in (packed, gzip.decompress(packed)) for _ in range(80))
@@ -136,7 +161,7 @@ class Indexes(Scenario):
         self.fieldprof("top", self.bundle, *self.symbols)
         path = self.cached()[0]
         sound = path.read_bytes()
-        for damaged in b"", b"junk" * 999, sound[:len(sound) // 2], sound[:40000] + bytes(len(sound) - 40000):
+        for damaged in b"", b"junk" * 999, sound[: len(sound) // 2], sound[:40000] + bytes(len(sound) - 40000):
             path.write_bytes(damaged)
             self.assertEqual(self.top("function", self.bundle, *self.symbols), SELF)
 
@@ -150,18 +175,34 @@ class Indexes(Scenario):
         self.assertEqual(self.top("function", self.bundle, *self.symbols), SELF)
 
     def fleet(self, count):
-        return [write_tar(self.dir / f"{n}.tar", self.members(self.recording(COSTS[:n % 4 + 1]).file(), board=f"rover-{n}",
-                                                              **{"tag.site": "lab" if n % 2 else "field"})) for n in range(count)]
+        return [
+            write_tar(
+                self.dir / f"{n}.tar",
+                self.members(
+                    self.recording(COSTS[: n % 4 + 1]).file(),
+                    board=f"rover-{n}",
+                    **{"tag.site": "lab" if n % 2 else "field"},
+                ),
+            )
+            for n in range(count)
+        ]
 
     def test_a_lasting_index_stands_alone_adds_once_and_goes_past_a_bad_input(self):
         bundles = self.fleet(4)
-        done = self.fieldprof("import", bundles[0], self.write("bad", "?"), bundles[1], *self.symbols, "-o", "fleet.db", status=2)
+        done = self.fieldprof(
+            "import", bundles[0], self.write("bad", "?"), bundles[1], *self.symbols, "-o", "fleet.db", status=2
+        )
         self.assertRegex(done.stderr, "bad: .*\n.*2 added, 0 already there, 1 unreadable")
-        self.assertIn("2 added, 2 already there", self.fieldprof("import", *bundles, *self.symbols, "-o", "fleet.db").stderr)
+        self.assertIn(
+            "2 added, 2 already there", self.fieldprof("import", *bundles, *self.symbols, "-o", "fleet.db").stderr
+        )
         for bundle in bundles:
             bundle.unlink()
         self.assertEqual(self.top("board", "fleet.db"), {"rover-0": 50, "rover-1": 60, "rover-2": 90, "rover-3": 100})
-        self.assertEqual(self.top("function", "fleet.db", "--run", "site=lab", "--run", "board=*-[13]"), {"parse": 110, "draw": 30, "walk": 20})
+        self.assertEqual(
+            self.top("function", "fleet.db", "--run", "site=lab", "--run", "board=*-[13]"),
+            {"parse": 110, "draw": 30, "walk": 20},
+        )
         self.assertEqual(self.top("run", "fleet.db", "--run", "1", "--run", "3"), {1: 50, 3: 90})
         self.assertEqual(len(self.json("symbols", "fleet.db")["modules"]), 1)
 
@@ -170,8 +211,10 @@ class Indexes(Scenario):
         for number in range(3):
             random.Random(number).shuffle(bundles)
             self.fieldprof("import", *bundles, *self.symbols, "-o", f"{number}.db")
-            outputs.add(self.fieldprof("top", f"{number}.db", "--by", "board,function,line", "--format", "csv").stdout
-                        + self.fieldprof("export", f"{number}.db", "--format", "folded").stdout)
+            outputs.add(
+                self.fieldprof("top", f"{number}.db", "--by", "board,function,line", "--format", "csv").stdout
+                + self.fieldprof("export", f"{number}.db", "--format", "folded").stdout
+            )
         self.assertEqual(len(outputs), 1)
 
     def test_import_leaves_other_files_alone(self):
@@ -180,8 +223,12 @@ class Indexes(Scenario):
 
     def test_commands_at_once(self):
         commands = [["import", bundle, "-o", "fleet.db"] for bundle in self.fleet(4)] + [["top", self.bundle]] * 3
-        running = [subprocess.Popen([PROGRAM, *command], cwd=self.dir, env=self.env, stdout=subprocess.DEVNULL,
-                                    stderr=subprocess.DEVNULL) for command in commands]
+        running = [
+            subprocess.Popen(
+                [PROGRAM, *command], cwd=self.dir, env=self.env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            )
+            for command in commands
+        ]
         self.assertEqual([process.wait() for process in running], [0] * 7)
         self.assertEqual(self.top("event", "fleet.db"), {"cpu-clock": 300})
 

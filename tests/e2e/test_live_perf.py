@@ -14,8 +14,13 @@ class Live(Case):
         sh("cc", "-O2", "-g", TOP / "tests/programs/sleeper.c", "-o", cls.program)
 
     def record(self, *options):
-        done = shutil.which("perf") and subprocess.run(["perf", "record", "-N", "-o", "perf.data", *options, self.program],
-                                                       capture_output=True, text=True, cwd=self.dir, env=self.env)
+        done = shutil.which("perf") and subprocess.run(
+            ["perf", "record", "-N", "-o", "perf.data", *options, self.program],
+            capture_output=True,
+            text=True,
+            cwd=self.dir,
+            env=self.env,
+        )
         if not done or done.returncode:
             self.skipTest(f"perf may not record {' '.join(options)} here")
         return done.stdout
@@ -23,18 +28,28 @@ class Live(Case):
     def test_self_counts_equal_perfs_own_and_stacks_reach_main(self):
         for packing in [], ["-z"]:
             self.record("-e", "cpu-clock:u", "-F", "999", "--call-graph", "dwarf", *packing)
-            script = sh("perf", "script", "-i", "perf.data", "-G", "--no-inline", "-F", "ip,sym", cwd=self.dir, env=self.env)
+            script = sh(
+                "perf", "script", "-i", "perf.data", "-G", "--no-inline", "-F", "ip,sym", cwd=self.dir, env=self.env
+            )
             expected = Counter(line.split()[-1] for line in script.splitlines())
             stacks = self.folded("perf.data", "--no-inline", "--symbols", self.program)
             self.assertGreater(expected["burn"], 50)
             self.assertEqual(sum(stacks.values()), sum(expected.values()))
-            self.assertEqual(sum(count for stack, count in stacks.items() if stack.endswith(";main;burn")), expected["burn"])
+            self.assertEqual(
+                sum(count for stack, count in stacks.items() if stack.endswith(";main;burn")), expected["burn"]
+            )
 
     def test_time_off_the_cpu_is_what_the_program_slept(self):
-        printed = self.record("-e", "cpu-clock", "-e", "context-switches/period=1/", "--switch-events", "--call-graph", "dwarf")
+        printed = self.record(
+            "-e", "cpu-clock", "-e", "context-switches/period=1/", "--switch-events", "--call-graph", "dwarf"
+        )
         if "context-switches" not in self.top("event", "perf.data"):
             self.skipTest("perf may not sample the kernel here")
         waits = self.top("function", "perf.data", "--event", "off-cpu", value="total")
-        for function, asked, measured in zip(("wait_for_sensor", "wait_for_motor"), (300e6, 90e6), map(int, printed.split())):
+        for function, asked, measured in zip(
+            ("wait_for_sensor", "wait_for_motor"), (300e6, 90e6), map(int, printed.split())
+        ):
             # Load can only lengthen a sleep, and the program's own clock sees that too.
-            self.assertTrue(0.9 * asked <= waits[function] <= measured + 0.25 * asked, (function, waits[function], measured))
+            self.assertTrue(
+                0.9 * asked <= waits[function] <= measured + 0.25 * asked, (function, waits[function], measured)
+            )

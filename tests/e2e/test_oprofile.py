@@ -14,8 +14,15 @@ int main(void) { beta(); return sink; }
 MTIME = 1700000000
 APP = "{root}/opt/app"
 # (version, header size, offset and width of mtime)
-LAYOUTS = [(0x13, 72, 40, 8), (0x13, 64, 36, 8), (0x12, 88, 40, 8), (0x12, 80, 36, 8), (0x11, 88, 40, 8), (0x11, 88, 40, 4),
-           (0x11, 76, 36, 4)]
+LAYOUTS = [
+    (0x13, 72, 40, 8),
+    (0x13, 64, 36, 8),
+    (0x12, 88, 40, 8),
+    (0x12, 80, 36, 8),
+    (0x11, 88, 40, 8),
+    (0x11, 88, 40, 4),
+    (0x11, 76, 36, 4),
+]
 
 
 def sample_file(counts, layout=LAYOUTS[0], order="<", mtime=MTIME, kernel=False, callee_in_kernel=False):
@@ -61,8 +68,10 @@ class Sessions(Case):
         for leaf, count in ("CYCLES.1000.0.7.7.0", 1), ("CYCLES.1000.0.7.8.1", 2), ("MISSES.10.3.7.7.0", 4):
             self.write(member(leaf=leaf), sample_file([(0, count)]))
         self.write(member(session="previous"), sample_file([(0, 8)]))
-        self.assertEqual(self.top("event,process,tid,cpu", "oprofile_data"),
-                         {("CYCLES", "app", 7, 0): 1, ("CYCLES", "app", 8, 1): 2, ("MISSES:0x3", "app", 7, 0): 4})
+        self.assertEqual(
+            self.top("event,process,tid,cpu", "oprofile_data"),
+            {("CYCLES", "app", 7, 0): 1, ("CYCLES", "app", 8, 1): 2, ("MISSES:0x3", "app", 7, 0): 4},
+        )
         self.assertEqual(self.top("event", "oprofile_data", "--session", "previous"), {"CYCLES": 8})
         self.assertIn("current, previous", self.refusal("top", "oprofile_data", "--session", "monday"))
 
@@ -72,11 +81,21 @@ class Sessions(Case):
         self.write(member("{kern}/ext4"), sample_file([(0x204, 4)], mtime=0, kernel=True))
         self.write(member("{anon:anon}/7.0x1000.0x1fff"), sample_file([(4, 8)], mtime=0))
         self.write(member("{anon:[vdso]}/7.0x5000.0x5fff"), sample_file([(4, 16)], mtime=0))
-        self.write("k", "c0008000 T _stext\nc0008100 T schedule\nc0008200 T _etext\n"
-                        "bf001000 t ext4_map\t[ext4]\nbf001200 t ext4_sync\t[ext4]\n")
-        self.assertEqual(self.top("module,function", "oprofile_data", *self.root, "--kallsyms", "k"),
-                         {("/opt/app", None): 1, ("[kernel.kallsyms]", "schedule"): 2, ("[ext4]", "ext4_sync"): 4,
-                          ("[anon]", None): 8, ("[vdso]", None): 16})
+        self.write(
+            "k",
+            "c0008000 T _stext\nc0008100 T schedule\nc0008200 T _etext\n"
+            "bf001000 t ext4_map\t[ext4]\nbf001200 t ext4_sync\t[ext4]\n",
+        )
+        self.assertEqual(
+            self.top("module,function", "oprofile_data", *self.root, "--kallsyms", "k"),
+            {
+                ("/opt/app", None): 1,
+                ("[kernel.kallsyms]", "schedule"): 2,
+                ("[ext4]", "ext4_sync"): 4,
+                ("[anon]", None): 8,
+                ("[vdso]", None): 16,
+            },
+        )
 
     def test_old_operfs_offsets_are_corrected(self):
         shift = self.elf.segments[0][0] // 4096 * 4096
@@ -90,14 +109,20 @@ class Sessions(Case):
         self.write(member(callee=APP), sample_file([((beta + 5) << 32 | alpha, 6), ((main + 5) << 32 | beta + 5, 8)]))
 
         def pairs(roots):
-            return {(root["function"], root["samples"]): {row["function"]: (row["samples"], row["children"])
-                                                          for row in root["children"]} for root in roots}
+            return {
+                (root["function"], root["samples"]): {
+                    row["function"]: (row["samples"], row["children"]) for row in root["children"]
+                }
+                for root in roots
+            }
 
         around = self.json("tree", "oprofile_data", *self.root, "--function", "beta")
         self.assertEqual(pairs(around["callers"]), {("beta", 2): {"main": (8, [])}})
         self.assertEqual(pairs(around["callees"]), {("beta", 2): {"alpha": (6, [])}})
-        self.assertEqual(pairs(self.json("tree", "oprofile_data", *self.root, "--bottom-up")["tree"]),
-                         {("alpha", 6): {"beta": (6, [])}, ("beta", 2): {"main": (8, [])}})
+        self.assertEqual(
+            pairs(self.json("tree", "oprofile_data", *self.root, "--bottom-up")["tree"]),
+            {("alpha", 6): {"beta": (6, [])}, ("beta", 2): {"main": (8, [])}},
+        )
         self.assertEqual(self.folded("oprofile_data", *self.root), {"app;alpha": 6, "app;beta": 2})
         self.assertIn("flat", self.fieldprof("export", "oprofile_data", "--format", "folded").stderr)
 
@@ -128,8 +153,11 @@ class Sessions(Case):
         self.assertEqual(self.top("function", "arch", "--ignore-mtime"), self.NAMED)
 
     def test_a_bundles_build_id_outranks_the_mtime(self):
-        members = {"modules": listing(self.elf, "/opt/app", included=False), "runs/1/run": "tool_version=oprofile 1.4.0\n",
-                   "runs/1/" + member(): sample_file(self.counts)}
+        members = {
+            "modules": listing(self.elf, "/opt/app", included=False),
+            "runs/1/run": "tool_version=oprofile 1.4.0\n",
+            "runs/1/" + member(): sample_file(self.counts),
+        }
         write_tar(self.dir / "b.tar", bundle_members(members))
         self.assertEqual(self.top("function", "b.tar", "--symbols", self.elf.path), self.NAMED)
         self.assertTrue(self.module("/opt/app", "b.tar", "--symbols", self.elf.path)["verified"])
@@ -139,7 +167,13 @@ class Sessions(Case):
         self.write("oprofile_data/samples/current/stats/lost_records_by_kernel", "12\r\n")
         self.write("oprofile_data/samples/current/stats/throttled/CYCLES", "")
         sound = sample_file([(0, 1)])
-        for damaged in b"", sound[:-1], b"X" + sound[1:], sound[:76] + b"\xff" + sound[77:], sound[:4] + b"\x20" + sound[5:]:
+        for damaged in (
+            b"",
+            sound[:-1],
+            b"X" + sound[1:],
+            sound[:76] + b"\xff" + sound[77:],
+            sound[:4] + b"\x20" + sound[5:],
+        ):
             self.write(member("{root}/lib/libbad.so"), damaged)
             self.assertEqual(self.top("function", "oprofile_data", *self.root), self.NAMED)
             caveats = self.caveats("oprofile_data")

@@ -12,7 +12,7 @@ __attribute__((noinline)) void alpha(void) { sink = 1; sink = 2; }
 __attribute__((noinline)) void beta(void) { alpha(); sink = 3; }
 int main(void) { beta(); return sink; }
 """
-TEXT = 0xffffffff81000000
+TEXT = 0xFFFFFFFF81000000
 KALLSYMS = """{0:x} T _text
 {1:x} T do_read
 {2:x} t copy_out
@@ -119,11 +119,18 @@ class Layouts(WithProgram):
 
     def test_simpleperf_needs_no_binaries(self):
         def field(number, value):
-            return bytes([number << 3, value]) if isinstance(value, int) else bytes([number << 3 | 2, len(value)]) + value
+            return (
+                bytes([number << 3, value]) if isinstance(value, int) else bytes([number << 3 | 2, len(value)]) + value
+            )
 
         old = b"/system/lib/a.so\0" + struct.pack("<IQIQI", 2, 0x40, 1, 0x50, 16) + b"draw\0" + struct.pack("<Q", 0x20)
-        new = (field(1, b"/system/lib/a.so") + field(2, 2) + field(3, 0x40) + field(6, field(1, 0x20))
-               + field(4, field(1, 0x50) + field(2, 16) + field(3, b"draw")))
+        new = (
+            field(1, b"/system/lib/a.so")
+            + field(2, 2)
+            + field(3, 0x40)
+            + field(6, field(1, 0x20))
+            + field(4, field(1, 0x50) + field(2, 16) + field(3, b"draw"))
+        )
         for feature, content in (128, old), (132, new):
             recording = Recording("aarch64")
             recording.map(10, "/system/lib/a.so", 0x7000, 0x1000)
@@ -152,15 +159,19 @@ class Events(WithProgram):
             recording.event(config, fields=perfdata.READ, read_format=4 | 8)
         for function, clock, faults in ("alpha", 100, 0), ("beta", 250, 4), ("alpha", 300, 4):
             recording.sample(10, self.chain(function), counts=recording.pack("5Q", 2, clock, 1, faults, 2))
-        self.assertEqual(self.top("event,function", self.write("perf.data", recording.file()), *self.symbols, value="self"),
-                         {("cpu-clock", "alpha"): 150, ("cpu-clock", "beta"): 150, ("page-faults", "beta"): 4})
+        self.assertEqual(
+            self.top("event,function", self.write("perf.data", recording.file()), *self.symbols, value="self"),
+            {("cpu-clock", "alpha"): 150, ("cpu-clock", "beta"): 150, ("page-faults", "beta"): 4},
+        )
 
     def test_branch_records_give_the_stack(self):
         recording = self.started()
         recording.event(fields=perfdata.CALLCHAIN | perfdata.BRANCHES, branches=1 << 11)
         alpha, beta, main = (self.chain(name)[0] for name in ("alpha", "beta", "main"))
         recording.sample(10, [alpha], branches=[(beta, alpha), (main, beta)])
-        self.assertEqual(self.folded(self.write("perf.data", recording.file()), *self.symbols), {"app;main;beta;alpha": 1})
+        self.assertEqual(
+            self.folded(self.write("perf.data", recording.file()), *self.symbols), {"app;main;beta;alpha": 1}
+        )
 
     def test_time_off_the_cpu_runs_from_the_switch_to_the_return(self):
         recording = self.started()
@@ -174,8 +185,10 @@ class Events(WithProgram):
         recording.sample(11, [1], time=2600 * 10**6)
         waits = [self.write("perf.data", recording.file()), *self.symbols, "--event", "off-cpu"]
         self.assertEqual(self.top("function", *waits, value="self"), {"alpha": 400 * 10**6, "beta": 50 * 10**6})
-        self.assertEqual(self.top("function", *waits, "--time", "0.1-0.42", value="self"),
-                         {"alpha": 200 * 10**6, "beta": 20 * 10**6})
+        self.assertEqual(
+            self.top("function", *waits, "--time", "0.1-0.42", value="self"),
+            {"alpha": 200 * 10**6, "beta": 20 * 10**6},
+        )
 
     def test_sched_switch_alone_suffices_when_every_cpu_is_watched(self):
         recording = self.started()
@@ -184,9 +197,10 @@ class Events(WithProgram):
         recording.sample(10, self.chain("beta", "main"), raw=recording.pack("QI", 0, 0), time=2 * 10**9)
         recording.sample(0, [], kernel=[TEXT], raw=recording.pack("QI", 0, 10), time=3 * 10**9)
         data = self.write("perf.data", recording.file())
-        self.assertEqual(self.top("event,thread", data, value="self"),
-                         {("sched:sched_switch", "app"): 1000, ("sched:sched_switch", "swapper"): 1000,
-                          ("off-cpu", "app"): 10**9})
+        self.assertEqual(
+            self.top("event,thread", data, value="self"),
+            {("sched:sched_switch", "app"): 1000, ("sched:sched_switch", "swapper"): 1000, ("off-cpu", "app"): 10**9},
+        )
 
 
 class Processes(WithProgram):
@@ -205,8 +219,15 @@ class Processes(WithProgram):
         recording.sample(11, [0x11800])
         for address in 0x10800, 0x11800, 0x12800, 0x20000:
             recording.sample(10, [address], tid=12)
-        self.assertEqual(self.modules(recording), {("shell", "/lib/first.so"): 3, ("child", "/lib/first.so"): 1,
-                                                   ("shell", "/lib/second.so"): 1, ("shell", None): 1})
+        self.assertEqual(
+            self.modules(recording),
+            {
+                ("shell", "/lib/first.so"): 3,
+                ("child", "/lib/first.so"): 1,
+                ("shell", "/lib/second.so"): 1,
+                ("shell", None): 1,
+            },
+        )
 
     def test_a_sample_may_come_a_round_before_its_map(self):
         recording = Recording()
@@ -240,9 +261,14 @@ class Processes(WithProgram):
         recording.sample(10, self.chain("alpha", "beta", "main") + [1, 2**64 - 160, 77])
         recording.sample(10, self.chain("alpha") + [0x1234])
         recording.sample(10, self.chain(*["beta"] * 127))
-        self.assertEqual(self.folded(self.write("perf.data", recording.file()), *self.symbols),
-                         {"app;main;beta;alpha": 1, "app;[cut stack];[no frame pointer];alpha": 1,
-                          "app;[cut stack];[too deep]" + ";beta" * 127: 1})
+        self.assertEqual(
+            self.folded(self.write("perf.data", recording.file()), *self.symbols),
+            {
+                "app;main;beta;alpha": 1,
+                "app;[cut stack];[no frame pointer];alpha": 1,
+                "app;[cut stack];[too deep]" + ";beta" * 127: 1,
+            },
+        )
 
     def test_jit_code_is_named_by_its_map(self):
         recording = Recording()
@@ -250,15 +276,32 @@ class Processes(WithProgram):
         for address in 0x40010, 0x40030, 0x40800:
             recording.sample(10, [address])
         self.write("root/tmp/perf-10.map", "\ufeff40000 20 old\r\n0x40020 20 LazyCompile:* tick\r\n40000 20 new\r\n")
-        self.assertEqual(self.top("function", self.write("perf.data", recording.file()), "--sysroot", "root"),
-                         {"new": 1, "LazyCompile:* tick": 1, None: 1})
+        self.assertEqual(
+            self.top("function", self.write("perf.data", recording.file()), "--sysroot", "root"),
+            {"new": 1, "LazyCompile:* tick": 1, None: 1},
+        )
 
     def test_the_link_register_and_its_powerpc_twin_mend_a_leaf(self):
-        self.write("a.c", "volatile int s; __attribute__((noinline)) void leaf(void) { s++; }\n"
-                          "__attribute__((noinline)) void mid(void) { leaf(); s++; s++; s++; } void top(void) { mid(); s++; }")
+        self.write(
+            "a.c",
+            "volatile int s; __attribute__((noinline)) void leaf(void) { s++; }\n"
+            "__attribute__((noinline)) void mid(void) { leaf(); s++; s++; s++; } void top(void) { mid(); s++; }",
+        )
         for arch, target in ("aarch64", "aarch64-linux-gnu"), ("ppc64le", "powerpc64le-linux-gnu"):
-            sh("clang", f"--target={target}", "-fuse-ld=lld", "-O1", "-fasynchronous-unwind-tables", "-nostdlib", "-static",
-               "-Wl,-e,top,--build-id", "a.c", "-o", arch, cwd=self.dir)
+            sh(
+                "clang",
+                f"--target={target}",
+                "-fuse-ld=lld",
+                "-O1",
+                "-fasynchronous-unwind-tables",
+                "-nostdlib",
+                "-static",
+                "-Wl,-e,top,--build-id",
+                "a.c",
+                "-o",
+                arch,
+                cwd=self.dir,
+            )
             elf, recording = Elf(self.dir / arch), Recording(arch)
             leaf, mid, top = elf.address("leaf"), elf.address("mid") + 40, elf.address("top") + 12
             recording.event(fields=perfdata.CALLCHAIN | (perfdata.REGS if arch == "aarch64" else 0), registers=1 << 30)
@@ -266,23 +309,30 @@ class Processes(WithProgram):
             # In `mid`, the link register is left over from its call of `leaf`.
             recording.sample(1, [leaf, top] if arch == "aarch64" else [leaf, mid, top], registers=[mid])
             recording.sample(1, [mid, top] if arch == "aarch64" else [mid, mid, top], registers=[mid])
-            self.assertEqual(self.folded(self.write("perf.data", recording.file()), "--symbols", arch),
-                             {"[unknown];top;mid;leaf": 1, "[unknown];top;mid": 1}, arch)
+            self.assertEqual(
+                self.folded(self.write("perf.data", recording.file()), "--symbols", arch),
+                {"[unknown];top;mid;leaf": 1, "[unknown];top;mid": 1},
+                arch,
+            )
 
 
 class Kernel(WithProgram):
     def recorded(self, build_id=None):
         recording = self.started()
         recording.map(-1, "[kernel.kallsyms]_text", 0, 2**64 - 1, TEXT, misc=KERNEL)
-        recording.map(-1, "/lib/modules/6.1/ext4.ko", 0xffffffffc0001000, 0x1000, misc=KERNEL)
+        recording.map(-1, "/lib/modules/6.1/ext4.ko", 0xFFFFFFFFC0001000, 0x1000, misc=KERNEL)
         recording.sample(10, self.chain("beta", "main"), kernel=[TEXT + 0x210, TEXT + 0x200])
-        recording.sample(0, [], kernel=[0xffffffffc0001204])
+        recording.sample(0, [], kernel=[0xFFFFFFFFC0001204])
         recording.sample(0, [], kernel=[TEXT + 0x400])
         return self.write("perf.data", recording.file())
 
     def test_kallsyms_names_the_kernel_and_its_modules(self):
         expected = {"app;main;beta;do_read;copy_out": 1, "swapper;ext4_sync": 1, "swapper;[kernel.kallsyms]": 1}
-        for text in kallsyms(TEXT), kallsyms(TEXT + 0x2a00000), "# cat /proc/kallsyms\r\n" + kallsyms(TEXT).replace("\n", "\r\n"):
+        for text in (
+            kallsyms(TEXT),
+            kallsyms(TEXT + 0x2A00000),
+            "# cat /proc/kallsyms\r\n" + kallsyms(TEXT).replace("\n", "\r\n"),
+        ):
             self.assertEqual(self.folded(self.recorded(), *self.symbols, "--kallsyms", self.write("k", text)), expected)
 
     def test_a_table_that_cannot_be_the_right_one_gives_no_names(self):
@@ -304,8 +354,10 @@ class Kernel(WithProgram):
         sh("cc", "-g", "-c", "m.c", "-o", "build/snd-my.ko", cwd=self.dir)
         kernel, module, recording = Elf(self.dir / "build/vmlinux"), Elf(self.dir / "build/snd-my.ko"), Recording(None)
         recording.map(-1, "[kernel.kallsyms]_text", TEXT, 0x1000, TEXT, misc=KERNEL)
-        recording.map(-1, "[snd_my]", 0xffffffffc0001000, 0x1000, misc=KERNEL)
+        recording.map(-1, "[snd_my]", 0xFFFFFFFFC0001000, 0x1000, misc=KERNEL)
         recording.sample(0, [], kernel=[TEXT + kernel.address("do_read") - kernel.address("_text")])
-        recording.sample(0, [], kernel=[0xffffffffc0001000 + module.address("second")])
-        self.assertEqual(self.top("function,line", self.write("perf.data", recording.file()), "--symbols", "build"),
-                         {("do_read", 3): 1, ("second", 4): 1})
+        recording.sample(0, [], kernel=[0xFFFFFFFFC0001000 + module.address("second")])
+        self.assertEqual(
+            self.top("function,line", self.write("perf.data", recording.file()), "--symbols", "build"),
+            {("do_read", 3): 1, ("second", 4): 1},
+        )

@@ -21,10 +21,14 @@ def shape(nodes):
 class Figures(Scenario):
     def test_self_and_total_with_recursion_counted_once(self):
         self.assertEqual(self.top("function", self.bundle, *self.symbols), SELF)
-        self.assertEqual(self.top("function", self.bundle, *self.symbols, "--weight", "samples", value="total"),
-                         {"main": 100, "parse": 60, "walk": 60, "draw": 40})
-        self.assertEqual(self.top("thread,line", self.bundle, *self.symbols, value="self"),
-                         {("app", 3): 50e6, ("app", 4): 10e6, ("render", 5): 30e6, ("render", 3): 10e6})
+        self.assertEqual(
+            self.top("function", self.bundle, *self.symbols, "--weight", "samples", value="total"),
+            {"main": 100, "parse": 60, "walk": 60, "draw": 40},
+        )
+        self.assertEqual(
+            self.top("thread,line", self.bundle, *self.symbols, value="self"),
+            {("app", 3): 50e6, ("app", 4): 10e6, ("render", 5): 30e6, ("render", 3): 10e6},
+        )
 
     def test_limit_and_sort(self):
         for options, expected in ([], ["parse", "draw"]), (["--sort", "total"], ["main", "parse"]):
@@ -32,9 +36,14 @@ class Figures(Scenario):
             self.assertEqual([row["function"] for row in rows], expected)
 
     def test_filters(self):
-        for options, expected in [(["--thread", "render"], {"draw": 30, "parse": 10}), (["--thread", "11"], {"draw": 30, "parse": 10}),
-                                  (["--thread", "a*", "--cpu", "1-3"], {"walk": 10}), (["--pid", "app"], SELF),
-                                  (["--time", "45ms-0.065"], {"parse": 5, "walk": 10, "draw": 5}), (["--time", "0.09-"], {"parse": 10})]:
+        for options, expected in [
+            (["--thread", "render"], {"draw": 30, "parse": 10}),
+            (["--thread", "11"], {"draw": 30, "parse": 10}),
+            (["--thread", "a*", "--cpu", "1-3"], {"walk": 10}),
+            (["--pid", "app"], SELF),
+            (["--time", "45ms-0.065"], {"parse": 5, "walk": 10, "draw": 5}),
+            (["--time", "0.09-"], {"parse": 10}),
+        ]:
             self.assertEqual(self.top("function", self.bundle, *self.symbols, *options), expected, options)
         for option, value in ("--thread", "nobody"), ("--pid", "99"), ("--cpu", "x"), ("--time", "3-1"), ("--run", "2"):
             self.assertIn(f"{option} {value}", self.refusal("top", self.bundle, option, value))
@@ -43,10 +52,14 @@ class Figures(Scenario):
         def tree(*options):
             return self.json("tree", self.bundle, *self.symbols, *options)
 
-        self.assertEqual(shape(tree()["tree"]), {"main": (100, {"walk": (60, {"walk": (50, {"parse": (50, {})})}),
-                                                                "draw": (40, {"parse": (10, {})})})})
-        self.assertEqual(shape(tree("--bottom-up", "--min", 20, "--depth", 2)["tree"]),
-                         {"parse": (60, {"walk": (50, {})}), "draw": (30, {"main": (30, {})})})
+        self.assertEqual(
+            shape(tree()["tree"]),
+            {"main": (100, {"walk": (60, {"walk": (50, {"parse": (50, {})})}), "draw": (40, {"parse": (10, {})})})},
+        )
+        self.assertEqual(
+            shape(tree("--bottom-up", "--min", 20, "--depth", 2)["tree"]),
+            {"parse": (60, {"walk": (50, {})}), "draw": (30, {"main": (30, {})})},
+        )
         around = tree("--function", "walk")
         self.assertEqual(shape(around["callers"]), {"walk": (60, {"main": (60, {})})})
         self.assertEqual(shape(around["callees"]), {"walk": (60, {"walk": (50, {"parse": (50, {})})})})
@@ -54,8 +67,15 @@ class Figures(Scenario):
 
     def test_every_view_sums_to_the_whole_for_random_stacks(self):
         chance = random.Random(7)
-        costs = [(chance.choice(["app", "render"]), chance.randrange(4), tuple(chance.choices(list(SELF), k=chance.randint(2, 9))),
-                  chance.randint(1, 5)) for _ in range(200)]
+        costs = [
+            (
+                chance.choice(["app", "render"]),
+                chance.randrange(4),
+                tuple(chance.choices(list(SELF), k=chance.randint(2, 9))),
+                chance.randint(1, 5),
+            )
+            for _ in range(200)
+        ]
         data = [self.write("perf.data", self.recording(costs).file()), "--symbols", self.elf.path]
         stacks, totals = Counter(), Counter()
         for thread, _, stack, count in costs:
@@ -67,11 +87,22 @@ class Figures(Scenario):
         for keys in "cpu", "thread,line", "process,module,function":
             self.assertEqual(sum(self.top(keys, *data).values()), whole)
         for options in [], ["--bottom-up"]:
-            self.assertEqual(sum(root["samples"] for root in self.json("tree", *data, "--min", 0, *options)["tree"]), whole)
+            self.assertEqual(
+                sum(root["samples"] for root in self.json("tree", *data, "--min", 0, *options)["tree"]), whole
+            )
 
     def test_results_do_not_depend_on_jobs(self):
-        outputs = {self.fieldprof("tree", self.bundle, *self.symbols, "--jobs", jobs,
-                                  env=self.env | {"XDG_CACHE_HOME": str(self.dir / jobs)}).stdout for jobs in "128"}
+        outputs = {
+            self.fieldprof(
+                "tree",
+                self.bundle,
+                *self.symbols,
+                "--jobs",
+                jobs,
+                env=self.env | {"XDG_CACHE_HOME": str(self.dir / jobs)},
+            ).stdout
+            for jobs in "128"
+        }
         self.assertEqual(len(outputs), 1)
 
     def test_sql_views(self):
@@ -79,17 +110,31 @@ class Figures(Scenario):
             return [tuple(row.values()) for row in self.json("sql", self.bundle, query, *self.symbols)["rows"]]
 
         self.assertEqual(rows("SELECT function, samples FROM functions"), list(SELF.items()))
-        self.assertEqual(rows("SELECT thread, count(*), min(seconds) FROM samples GROUP BY 1"), [("app", 60, 0), ("render", 40, 0.06)])
-        self.assertEqual(rows("SELECT sum(samples) FROM costs WHERE stack IN (SELECT stack FROM stack_frames WHERE function = 'draw')"),
-                         [(40,)])
+        self.assertEqual(
+            rows("SELECT thread, count(*), min(seconds) FROM samples GROUP BY 1"),
+            [("app", 60, 0), ("render", 40, 0.06)],
+        )
+        self.assertEqual(
+            rows(
+                "SELECT sum(samples) FROM costs WHERE stack IN (SELECT stack FROM stack_frames WHERE function = 'draw')"
+            ),
+            [(40,)],
+        )
         for view in self.json("sql", self.bundle)["rows"]:
             self.assertEqual(len(rows(f"SELECT count(*) FROM {view['view']}")), 1)
 
     def test_sql_cannot_write_or_attach(self):
         self.fieldprof("import", self.bundle, "-o", "index.db")
         before = (self.dir / "index.db").read_bytes()
-        for query in ("DELETE FROM total", "ATTACH 'other.db' AS other", "VACUUM INTO 'copy.db'", "CREATE TEMP TABLE t (a)",
-                      "SELECT 1; DROP TABLE total", "PRAGMA user_version = 9", "SELECT load_extension('x')"):
+        for query in (
+            "DELETE FROM total",
+            "ATTACH 'other.db' AS other",
+            "VACUUM INTO 'copy.db'",
+            "CREATE TEMP TABLE t (a)",
+            "SELECT 1; DROP TABLE total",
+            "PRAGMA user_version = 9",
+            "SELECT load_extension('x')",
+        ):
             self.refusal("sql", "index.db", query)
         self.assertEqual((self.dir / "index.db").read_bytes(), before)
         self.assertEqual([path.name for path in self.dir.glob("*.db")], ["index.db"])
@@ -112,8 +157,10 @@ class Formats(Scenario):
     def test_text_has_real_units_and_opens_with_what_limits_it(self):
         text = self.fieldprof("top", self.bundle, *self.symbols).stdout
         self.assertRegex(text, r"cpu-clock: 100 samples, 100 ms\n\n.*\n60.0% +60.0 ms +60.0% +60 +parse +app\n")
-        self.assertRegex(self.fieldprof("top", self.bundle).stdout,
-                         r"\nwarning: 100.0% of the cost has no name, in /opt/app.*\n +fix: .*--symbols")
+        self.assertRegex(
+            self.fieldprof("top", self.bundle).stdout,
+            r"\nwarning: 100.0% of the cost has no name, in /opt/app.*\n +fix: .*--symbols",
+        )
         self.assertIn("--symbols", self.fieldprof("top", self.bundle, "--format", "csv").stderr)
 
     def test_colour_only_on_a_terminal(self):
@@ -131,20 +178,26 @@ class Formats(Scenario):
         return [self.write("perf.data", recording.file()), "--sysroot", "root", "--by", "function,thread"]
 
     def test_long_names_are_shortened_and_fit(self):
-        name = "std::vector<int> very::long_namespace::" + "Deep" * 20 + "<std::pair<int, int> >::compute(int, char const*) const"
+        name = (
+            "std::vector<int> very::long_namespace::"
+            + "Deep" * 20
+            + "<std::pair<int, int> >::compute(int, char const*) const"
+        )
         text = self.fieldprof("top", *self.with_name(name), env=self.env | {"COLUMNS": "80"}).stdout
         self.assertIn("<…>::compute ", text)
         self.assertLessEqual(max(map(len, text.splitlines())), 80)
         self.assertIn(name, self.fieldprof("top", *self.with_name(name), "--full-names").stdout)
 
     def test_names_from_the_board_stay_text(self):
-        name = "=A1,\"x\"|<b>\x1b[2J\udcff;*"
+        name = '=A1,"x"|<b>\x1b[2J\udcff;*'
         args = self.with_name(name)
         self.assertEqual(self.json("top", *args)["rows"][0]["function"], name.replace("\udcff", "\ufffd"))
         self.assertNotIn("\x1b", self.fieldprof("top", *args).stdout)
         row = list(csv.DictReader(io.StringIO(self.fieldprof("top", *args, "--format", "csv").stdout)))[0]
-        self.assertEqual((row["function"], row["samples"]), ("'=A1,\"x\"|<b>\\x1b[2J\ufffd;*", "1"))
-        self.assertIn(r'=A1,"x"\|\<b\>\\x1b\[2J', self.fieldprof("top", *args, "--full-names", "--format", "markdown").stdout)
+        self.assertEqual((row["function"], row["samples"]), ('\'=A1,"x"|<b>\\x1b[2J\ufffd;*', "1"))
+        self.assertIn(
+            r'=A1,"x"\|\<b\>\\x1b\[2J', self.fieldprof("top", *args, "--full-names", "--format", "markdown").stdout
+        )
         self.assertEqual(self.fieldprof("export", *args[:3], "--format", "folded").stdout.count(";"), 1)
 
     def test_the_outputs_extension_picks_the_format(self):
@@ -152,9 +205,13 @@ class Formats(Scenario):
         self.assertEqual(json.loads((self.dir / "top.json").read_text())["samples"], 100)
 
     def test_info_and_reports_show_the_note_and_tags(self):
-        bundle = write_tar(self.dir / "b.tar", self.members(note="stalls at dawn", board="rover-7", **{"tag.site": "lab"}))
+        bundle = write_tar(
+            self.dir / "b.tar", self.members(note="stalls at dawn", board="rover-7", **{"tag.site": "lab"})
+        )
         run = self.json("info", bundle)["runs"][0]
-        self.assertEqual((run["board"], run["note"], run["tags"], run["duration"]), ("rover-7", "stalls at dawn", "site=lab", 99e6))
+        self.assertEqual(
+            (run["board"], run["note"], run["tags"], run["duration"]), ("rover-7", "stalls at dawn", "site=lab", 99e6)
+        )
         for command in "top", "tree", "symbols":
             self.assertRegex(self.fieldprof(command, bundle).stdout, "rover-7.*stalls at dawn.*site=lab")
 
@@ -162,22 +219,36 @@ class Formats(Scenario):
 class Usage(Scenario):
     def test_a_bad_input_gets_one_line_with_its_name_and_the_cause(self):
         (self.dir / "folder").mkdir()
-        cases = {"absent": "No such file", "folder": "empty", self.write("nothing", "").name: "empty",
-                 self.write("notes.txt", "hello\n").name: "not a bundle", str(self.elf.path): "--symbols",
-                 self.write("short.data", b"PERFILE2h").name: "ends inside its header",
-                 self.write("cut.gz", self.bundle.read_bytes()[:30]).name: "truncated"}
+        cases = {
+            "absent": "No such file",
+            "folder": "empty",
+            self.write("nothing", "").name: "empty",
+            self.write("notes.txt", "hello\n").name: "not a bundle",
+            str(self.elf.path): "--symbols",
+            self.write("short.data", b"PERFILE2h").name: "ends inside its header",
+            self.write("cut.gz", self.bundle.read_bytes()[:30]).name: "truncated",
+        }
         for name, cause in cases.items():
             for command in "top", "info":
                 self.assertRegex(self.refusal(command, name), f"{name}: .*{cause}")
 
     def test_wrong_usage(self):
-        for args, hint in [(["frob"], "frob"), (["top"], "usage"), (["top", self.bundle, "--frob"], "--frob"),
-                           (["top", self.bundle, "--by", "colour"], "function"), (["top", self.bundle, "--limit", "-1"], "--limit"),
-                           (["top", self.bundle, "--limit"], "needs a value"), (["top", self.bundle, "-f", "xls"], "csv"),
-                           (["export", self.bundle], "folded"), (["top", self.bundle, "--symbols", "absent"], "absent"),
-                           (["top", self.bundle, "--sysroot", "absent"], "absent"), (["verify", self.data], "not a bundle"),
-                           (["top", self.bundle, "-o", self.bundle], "never overwritten"), (["import", self.bundle], "-o"),
-                           (["top", self.bundle, "-o", "/dev/full"], "No space")]:
+        for args, hint in [
+            (["frob"], "frob"),
+            (["top"], "usage"),
+            (["top", self.bundle, "--frob"], "--frob"),
+            (["top", self.bundle, "--by", "colour"], "function"),
+            (["top", self.bundle, "--limit", "-1"], "--limit"),
+            (["top", self.bundle, "--limit"], "needs a value"),
+            (["top", self.bundle, "-f", "xls"], "csv"),
+            (["export", self.bundle], "folded"),
+            (["top", self.bundle, "--symbols", "absent"], "absent"),
+            (["top", self.bundle, "--sysroot", "absent"], "absent"),
+            (["verify", self.data], "not a bundle"),
+            (["top", self.bundle, "-o", self.bundle], "never overwritten"),
+            (["import", self.bundle], "-o"),
+            (["top", self.bundle, "-o", "/dev/full"], "No space"),
+        ]:
             self.assertIn(hint, self.refusal(*args))
 
     def test_every_command_has_help_with_examples(self):
@@ -185,7 +256,10 @@ class Usage(Scenario):
         commands = [line.split()[0] for line in overview.split("Commands:\n")[1].split("\n\n")[0].splitlines()]
         self.assertLessEqual({"info", "verify", "symbols", "top", "tree", "import", "sql", "export"}, set(commands))
         for command in commands:
-            self.assertRegex(self.fieldprof(command, "--help").stdout, f"(?s)Usage: fieldprof {command}.*Examples:\n.*fieldprof {command}")
+            self.assertRegex(
+                self.fieldprof(command, "--help").stdout,
+                f"(?s)Usage: fieldprof {command}.*Examples:\n.*fieldprof {command}",
+            )
         self.assertIn("index format 1", self.fieldprof("--version").stdout)
 
     def test_a_closed_pipe_ends_it_quietly(self):

@@ -11,8 +11,16 @@ import perfdata
 from emulator import AARCH64, arm, mips, powerpc, riscv, x86
 from support import TOP, Case, Elf, sh
 
-CALLERS = {"run": "_start", "install": "run", "large_frame": "run", "variable_frame": "large_frame",
-           "leaf": "variable_frame", "[signal]": "leaf", "handler": "[signal]", "in_handler": "handler"}
+CALLERS = {
+    "run": "_start",
+    "install": "run",
+    "large_frame": "run",
+    "variable_frame": "large_frame",
+    "leaf": "variable_frame",
+    "[signal]": "leaf",
+    "handler": "[signal]",
+    "in_handler": "handler",
+}
 TABLES = ["-fasynchronous-unwind-tables"]
 NO_TABLES = ["-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
 
@@ -24,15 +32,33 @@ def stack_of(function):
 class Traced(Case):
     def build(self, compiler, *flags):
         self.program = self.dir / "calls"
-        sh(*compiler, "-O1", "-static", "-nostdlib", "-ffreestanding", "-fno-pic", "-fno-stack-protector",
-           "-fno-optimize-sibling-calls", "-Wl,--build-id,-e,_start", *flags, TOP / "tests/programs/calls.c",
-           "-o", self.program)
+        sh(
+            *compiler,
+            "-O1",
+            "-static",
+            "-nostdlib",
+            "-ffreestanding",
+            "-fno-pic",
+            "-fno-stack-protector",
+            "-fno-optimize-sibling-calls",
+            "-Wl,--build-id,-e,_start",
+            *flags,
+            TOP / "tests/programs/calls.c",
+            "-o",
+            self.program,
+        )
         self.elf = Elf(self.program)
         self.ranges = {name: (start & ~self.thumb_bit, size) for name, (start, size) in self.elf.symbols.items()}
 
     def function_at(self, address):
-        return next((name for name, (start, size) in self.ranges.items()
-                     if 0 <= address - start < size and name in [*CALLERS, "finished", "_start"]), None)
+        return next(
+            (
+                name
+                for name, (start, size) in self.ranges.items()
+                if 0 <= address - start < size and name in [*CALLERS, "finished", "_start"]
+            ),
+            None,
+        )
 
     def trace(self, machine, with_signal):
         """[(function, registers, stack)] for each instruction, and the kernel's trampoline if one was used."""
@@ -47,7 +73,9 @@ class Traced(Case):
                 if function and function != "_start":
                     moments.append((function, registers, debugger.memory(registers[machine.sp], top)))
                 elif not function and not trampoline and moments and moments[-1][0] == "handler":
-                    trampoline = registers[machine.pc], debugger.memory(registers[machine.pc], registers[machine.pc] + 12)
+                    trampoline = registers[machine.pc], debugger.memory(
+                        registers[machine.pc], registers[machine.pc] + 12
+                    )
                 in_leaf += function == "leaf"
                 debugger.step(emulator.SIGALRM if with_signal and function == "leaf" and in_leaf == 12 else 0)
         self.fail("the program did not finish")
@@ -59,13 +87,20 @@ class Traced(Case):
         recording.map_elf(1, "/bin/calls", self.elf, bias=0)
         if trampoline and trampoline[0] != self.ranges["trampoline"][0]:
             offset, image = self.elf.offset("trampoline"), bytearray(self.program.read_bytes())
-            image[offset:offset + 12] = trampoline[1]
+            image[offset : offset + 12] = trampoline[1]
             self.program.write_bytes(image)
             recording.map(1, "/bin/calls", trampoline[0] - 8, 24, offset - 8)
         for number, (_, registers, stack) in enumerate(moments):
             recording.name(1, f"{number}", tid=number + 2)
-            recording.sample(1, [registers[machine.pc]], tid=number + 2, registers=registers.values(),
-                             abi=machine.word // 4, stack=stack[:copied], stack_room=copied or len(stack) + 8)
+            recording.sample(
+                1,
+                [registers[machine.pc]],
+                tid=number + 2,
+                registers=registers.values(),
+                abi=machine.word // 4,
+                stack=stack[:copied],
+                stack_room=copied or len(stack) + 8,
+            )
         return self.write("perf.data", recording.file())
 
     def unwound(self, data, *options):
@@ -79,11 +114,16 @@ class Traced(Case):
         moments, trampoline = self.trace(machine, with_signal)
         got = self.unwound(self.record(machine, moments, trampoline), "--symbols", self.program)
         self.assertEqual(len(got), len(moments))
-        wrong = [(function, hex(registers[machine.pc]), stack)
-                 for (function, registers, _), stack in zip(moments, got) if stack != stack_of(function)]
+        wrong = [
+            (function, hex(registers[machine.pc]), stack)
+            for (function, registers, _), stack in zip(moments, got)
+            if stack != stack_of(function)
+        ]
         self.assertLessEqual(len(wrong), (1 - share) * len(moments), wrong[:5])
         right = Counter(stack[-1] for (function, *_), stack in zip(moments, got) if stack == stack_of(function))
-        self.assertEqual(set(right), set(CALLERS) - {"[signal]"} - (set() if with_signal else {"handler", "in_handler"}))
+        self.assertEqual(
+            set(right), set(CALLERS) - {"[signal]"} - (set() if with_signal else {"handler", "in_handler"})
+        )
         return moments, trampoline
 
     def check_target(self, machine, target, *flags, gcc=None, share=0.8, **options):
@@ -109,12 +149,15 @@ class Intel(Traced):
 
     def test_each_early_end_has_its_cause_and_remedy(self):
         machine = x86("x86_64", 8)
-        moments, _ = self.check(machine, ["clang", "--target=x86_64-linux-gnu", "-fuse-ld=lld"], *TABLES,
-                                with_signal=False)
+        moments, _ = self.check(
+            machine, ["clang", "--target=x86_64-linux-gnu", "-fuse-ld=lld"], *TABLES, with_signal=False
+        )
         in_leaf = [moment for moment in moments if moment[0] == "leaf"]
         data = self.record(machine, in_leaf, None, copied=512)
-        self.assertEqual(set(self.unwound(data, "--symbols", "calls")),
-                         {("[cut stack]", "[stack copy too small]", "large_frame", "variable_frame", "leaf")})
+        self.assertEqual(
+            set(self.unwound(data, "--symbols", "calls")),
+            {("[cut stack]", "[stack copy too small]", "large_frame", "variable_frame", "leaf")},
+        )
         caveat = self.caveats(data, "--symbols", "calls")["cut-stack-copy"]
         self.assertEqual(caveat["share"], 1)
         self.assertIn("--call-graph dwarf,32768", caveat["fix"])
@@ -129,8 +172,10 @@ class Intel(Traced):
         machine, self.thumb_bit = x86("x86_64", 8), 0
         self.build(["clang", "--target=x86_64-linux-gnu", "-fuse-ld=lld"], *NO_TABLES, "-fomit-frame-pointer")
         moments = [moment for moment in self.trace(machine, False)[0] if moment[0] == "leaf"]
-        self.assertEqual(set(self.unwound(self.record(machine, moments, None), "--symbols", "calls")),
-                         {("[cut stack]", "[no unwind table]", "large_frame", "variable_frame", "leaf")})
+        self.assertEqual(
+            set(self.unwound(self.record(machine, moments, None), "--symbols", "calls")),
+            {("[cut stack]", "[no unwind table]", "large_frame", "variable_frame", "leaf")},
+        )
 
 
 class Arm(Traced):
@@ -146,19 +191,22 @@ class Arm(Traced):
             with self.subTest(mode):
                 self.setUp()
                 flags = [mode, "-march=armv7-a+fp", "-funwind-tables", "-Wl,--unresolved-symbols=ignore-all"]
-                self.check_target(arm("armv7l"), "arm-linux-gnueabihf", *flags[:1], "-march=armv7-a", *flags[2:],
-                                  gcc=flags, share=1)
+                self.check_target(
+                    arm("armv7l"), "arm-linux-gnueabihf", *flags[:1], "-march=armv7-a", *flags[2:], gcc=flags, share=1
+                )
 
     def test_debug_frame_alone(self):
-        self.check_target(arm("armv7l"), "arm-linux-gnueabihf", "-mthumb", "-march=armv7-a", "-g", *NO_TABLES,
-                          gcc=["-g"])
+        self.check_target(
+            arm("armv7l"), "arm-linux-gnueabihf", "-mthumb", "-march=armv7-a", "-g", *NO_TABLES, gcc=["-g"]
+        )
 
     def test_no_table_at_all_on_a_64_bit_kernel(self):
         for mode in "-marm", "-mthumb":
             with self.subTest(mode):
                 self.setUp()
-                self.check_target(arm("aarch64"), "arm-linux-gnueabihf", mode, "-march=armv7-a", *NO_TABLES,
-                                  gcc=[mode], share=1)
+                self.check_target(
+                    arm("aarch64"), "arm-linux-gnueabihf", mode, "-march=armv7-a", *NO_TABLES, gcc=[mode], share=1
+                )
 
 
 class Others(Traced):
@@ -175,8 +223,11 @@ class Others(Traced):
         self.check_target(powerpc("ppc", 4, True), "powerpc-linux-gnu", *TABLES, gcc=TABLES, with_signal=False)
 
     def test_mips_in_both_byte_orders_and_widths(self):
-        for name, word, big_endian, target in [("mips", 4, True, "mips-linux-gnu"), ("mipsel", 4, False, "mipsel-linux-gnu"),
-                                               ("mips64el", 8, False, "mips64el-linux-gnuabi64")]:
+        for name, word, big_endian, target in [
+            ("mips", 4, True, "mips-linux-gnu"),
+            ("mipsel", 4, False, "mipsel-linux-gnu"),
+            ("mips64el", 8, False, "mips64el-linux-gnuabi64"),
+        ]:
             with self.subTest(name):
                 self.setUp()
                 flags = [*TABLES, "-mno-abicalls", "-G0"]
