@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "bundle/parts.h"
 #include "bundle/unpack.h"
 
 #include <unistd.h>
@@ -103,7 +104,9 @@ static struct fp_error *read_files(struct container *container, enum container_m
 {
 	struct stat status = {0};
 	const char *path = container->path;
-	if (strcmp(path, "-") != 0 && (stat(path, &status) != 0 || access(path, R_OK) != 0))
+	FP_AUTO(parts_deinit) struct parts parts = {0};
+	FP_TRY(fp_error_wrap(parts_find(path, &parts), "%s", path));
+	if (strcmp(path, "-") != 0 && !parts.count && (stat(path, &status) != 0 || access(path, R_OK) != 0))
 		return fp_error_errno("%s", path);
 	if (S_ISDIR(status.st_mode)) {
 		FP_TRY(walk_folder(path, add_host_file, container, &container->unreadable));
@@ -269,7 +272,11 @@ struct fp_error *container_stamp(const char *path, struct digest *stamp)
 	struct stat status;
 	struct sha256_ctx state;
 	sha256_init(&state);
-	if (stat(path, &status) != 0)
+	FP_AUTO(parts_deinit) struct parts parts = {0};
+	FP_TRY(fp_error_wrap(parts_find(path, &parts), "%s", path));
+	for (size_t i = 0; i < parts.count; i++)
+		digest_field(&state, "%s", stamp_of_path(parts.paths[i]).text);
+	if (stat(parts.count ? parts.paths[0] : path, &status) != 0)
 		return fp_error_errno("%s", path);
 	if (S_ISDIR(status.st_mode))
 		FP_TRY(walk_folder(path, stamp_file, &state, NULL));

@@ -4,6 +4,7 @@
 #include "base/console.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "bundle/parts.h"
 
 #include <fieldprof/feed.h>
 #include <fieldprof/map.h>
@@ -22,6 +23,7 @@ struct block {
 struct unpacker {
 	struct file_stream stream; // first, so that the stream's hooks can find the rest
 	char *path;
+	struct parts parts;
 	struct stat status;
 	bool can_reopen;
 	struct archive *archive;
@@ -70,7 +72,10 @@ static struct fp_error *open_archive(struct unpacker *unpacker)
 	unpacker->archive = archive_reader_create();
 	unpacker->headers_read = 0;
 	const char *name = strcmp(unpacker->path, "-") == 0 ? NULL : unpacker->path;
-	if (archive_read_open_filename(unpacker->archive, name, BLOCK_SIZE) != ARCHIVE_OK)
+	int status = unpacker->parts.count
+					 ? archive_read_open_filenames(unpacker->archive, (const char **)unpacker->parts.paths, BLOCK_SIZE)
+					 : archive_read_open_filename(unpacker->archive, name, BLOCK_SIZE);
+	if (status != ARCHIVE_OK)
 		return archive_error(unpacker->archive);
 	read_header(unpacker);
 	return NULL;
@@ -90,7 +95,13 @@ struct fp_error *unpacker_open(const char *path, struct unpacker **result)
 	unpacker->scratch = -1;
 	unpacker->can_reopen =
 		strcmp(path, "-") != 0 && stat(path, &unpacker->status) == 0 && S_ISREG(unpacker->status.st_mode);
-	struct fp_error *error = open_archive(unpacker);
+	struct fp_error *error = parts_find(path, &unpacker->parts);
+	if (unpacker->parts.count) {
+		unpacker->can_reopen = true;
+		unpacker->status.st_size = (off_t)unpacker->parts.size;
+	}
+	if (!error)
+		error = open_archive(unpacker);
 	if (error || (unpacker->can_reopen && is_bare(unpacker)))
 		unpacker_destroy(FP_MOVE(unpacker));
 	*result = unpacker;
@@ -316,6 +327,7 @@ void unpacker_destroy(struct unpacker *unpacker)
 	FP_ARRAY_FREE(&unpacker->by_name);
 	fp_error_free(unpacker->refusal);
 	free(unpacker->damage);
+	parts_deinit(&unpacker->parts);
 	free(unpacker->path);
 	free(unpacker);
 }

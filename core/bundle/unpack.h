@@ -11,7 +11,8 @@
 
 struct unpacker;
 
-// `path` may be "-". Sets `unpacker` to NULL for a regular file that is neither an archive nor compressed.
+// `path` may be "-", or name a split bundle. Sets `unpacker` to NULL for a regular file that is neither an archive nor
+// compressed.
 struct fp_error *unpacker_open(const char *path, struct unpacker **unpacker);
 // The next regular member, without its bytes yet, or NULL at the end. The file is the caller's, and must stay until
 // the unpacker is destroyed.

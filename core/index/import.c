@@ -1,5 +1,6 @@
 #include "index/import.h"
 
+#include "index/board_state.h"
 #include "index/importers.h"
 #include "index/sink_store.h"
 
@@ -132,6 +133,7 @@ static struct fp_error *read_container(struct writer *writer, struct container *
 	if (refusal || succeeded || holds_data(sink)) {
 		fp_error_free(failure);
 		count_faults(sink);
+		judge_board_state(sink);
 		return refusal;
 	}
 	// An importer names the file it failed on, which for a bare file is the input itself.

@@ -1,0 +1,109 @@
+#include "index/board_state.h"
+
+// Memory is short when less than one part in this many is available.
+#define SCARCE_MEMORY 20
+
+static const char *const moments[] = {"before", "after"};
+
+// A reading is one number, or one for each CPU or sensor. It is empty where the board has none.
+static struct fp_cursor reading(const fact_list *facts, const char *moment, const char *name)
+{
+	FP_AUTO_FREE char *key = fp_format("%s.%s", moment, name);
+	const char *text = facts_get(facts, key);
+	return fp_cursor_over((struct fp_bytes){(const uint8_t *)(text ? text : ""), text ? strlen(text) : 0}, false);
+}
+
+static bool next_number(struct fp_cursor *numbers, uint64_t *number)
+{
+	struct fp_cursor token = fp_cursor_over(fp_read_token(numbers), false);
+	return fp_read_number(&token, 10, number);
+}
+
+// How far a counter rose during the run, on the CPU where it rose most.
+static uint64_t rise(const fact_list *facts, const char *name)
+{
+	struct fp_cursor before = reading(facts, "before", name), after = reading(facts, "after", name);
+	uint64_t most = 0;
+	for (uint64_t from, to; next_number(&before, &from) && next_number(&after, &to);)
+		if (to > from && to - from > most)
+			most = to - from;
+	return most;
+}
+
+// A low current frequency is only an idle CPU; heat and power limits lower the greatest allowed one.
+static char *find_throttling(const fact_list *facts)
+{
+	uint64_t events = rise(facts, "throttle_count");
+	if (events)
+		return fp_format("its CPU overheated %ju times during the run", (uintmax_t)events);
+	for (size_t i = 0; i < FP_COUNT(moments); i++) {
+		struct fp_cursor limits = reading(facts, moments[i], "scaling_max_freq");
+		struct fp_cursor tops = reading(facts, moments[i], "cpuinfo_max_freq");
+		for (uint64_t limit, top; next_number(&limits, &limit) && next_number(&tops, &top);)
+			if (limit < top)
+				return fp_format("a CPU was held to %ju of %ju MHz %s the run", (uintmax_t)limit / 1000,
+								 (uintmax_t)top / 1000, moments[i]);
+	}
+	return NULL;
+}
+
+static char *find_memory_shortage(const fact_list *facts)
+{
+	uint64_t killed = rise(facts, "oom_kill"), swapped = rise(facts, "pswpout");
+	if (killed)
+		return fp_format("the kernel killed %ju of its processes during the run", (uintmax_t)killed);
+	for (size_t i = 0; i < FP_COUNT(moments); i++) {
+		struct fp_cursor totals = reading(facts, moments[i], "MemTotal");
+		struct fp_cursor availables = reading(facts, moments[i], "MemAvailable");
+		uint64_t total, available;
+		if (next_number(&totals, &total) && next_number(&availables, &available) && available < total / SCARCE_MEMORY)
+			return fp_format("%ju of %ju MiB were available %s the run", (uintmax_t)available / 1024,
+							 (uintmax_t)total / 1024, moments[i]);
+	}
+	return swapped ? fp_format("%ju pages were swapped out during the run", (uintmax_t)swapped) : NULL;
+}
+
+static const struct condition {
+	const char *fact, *kind, *words, *fix;
+	char *(*find)(const fact_list *facts);
+} conditions[] = {
+	{"throttled", "board-throttled", "throttled", "times are longer than on a cool board; check its cooling and power",
+	 find_throttling},
+	{"short_of_memory", "board-short-of-memory", "short of memory",
+	 "paging and reclaim may be what is slow; `fieldprof-collect massif` shows what holds the heap",
+	 find_memory_shortage},
+};
+
+static void count_warnings(struct fp_sink *sink, const char *warnings)
+{
+	struct fp_cursor lines = fp_cursor_over((struct fp_bytes){(const uint8_t *)warnings, strlen(warnings)}, false),
+					 line;
+	while (fp_read_line(&lines, &line)) {
+		FP_AUTO_FREE char *warning = fp_bytes_dup(fp_rest(&line));
+		FP_AUTO_FREE char *what = fp_format("the collector warned: %s", warning);
+		sink_count_loss(sink, 0, (struct fp_loss){.kind = "collector-warning", .severity = FP_NOTE, .what = what});
+	}
+}
+
+void judge_board_state(struct fp_sink *sink)
+{
+	const char *warnings = facts_get(&sink->container->manifest, "warning");
+	if (warnings)
+		count_warnings(sink, warnings);
+	for (uint32_t run = 1; run <= sink->runs.count; run++) {
+		fact_list *facts = &sink->runs.items[run - 1].facts;
+		if ((warnings = facts_get(facts, "warning")))
+			count_warnings(sink, warnings);
+		for (const struct condition *condition = conditions; condition < conditions + FP_COUNT(conditions);
+			 condition++) {
+			FP_AUTO_FREE char *evidence = condition->find(facts);
+			if (!evidence)
+				continue;
+			FP_AUTO_FREE char *what = fp_format("the board was %s: %s", condition->words, evidence);
+			facts_set(facts, condition->fact, evidence);
+			sink_count_loss(
+				sink, run,
+				(struct fp_loss){.kind = condition->kind, .severity = FP_LOSS, .what = what, .fix = condition->fix});
+		}
+	}
+}
