@@ -10,5 +10,6 @@ struct placed {
 
 typedef FP_ARRAY(struct placed) placed_list;
 
-// Appends those locations of `module` that can be placed in its image. Safe to run for several modules at once.
+// Appends those locations of `module` that can be placed in its image, and refuses an image that they contradict.
+// Safe to run for several modules at once.
 void place_locations(const struct stored_module *module, placed_list *placed);

@@ -125,3 +125,11 @@ enum fp_arch fp_module_arch(struct fp_sink *sink, fp_module module)
 	const struct elf_file *file = SINK_ID(&sink->modules, module) ? image_names_file(sink_image(sink, module)) : NULL;
 	return file ? file->facts.arch : FP_ARCH_UNKNOWN;
 }
+
+enum fp_answer fp_follows_call(struct fp_sink *sink, fp_module module, uint64_t return_address)
+{
+	const struct unwind_tables *tables = SINK_ID(&sink->modules, module) ? sink_tables(sink, module) : NULL;
+	if (!tables || !sink_image(sink, module)->binary)
+		return FP_NOT_KNOWN;
+	return unwind_tables_follows_call(tables, return_address) ? FP_YES : FP_NO;
+}

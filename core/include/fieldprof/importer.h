@@ -262,4 +262,21 @@ struct fp_loss {
 
 void fp_count_loss(struct fp_sink *sink, const struct fp_loss *loss);
 
+// ---- Names that reports know
+
+// Events: a run that has the first was checked for errors, and one that has the second for leaks.
+#define FP_EVENT_ERRORS "errors"
+#define FP_EVENT_LEAKED "leaked"
+// The bytes of the run's peak snapshot. Its samples count nothing.
+#define FP_EVENT_PEAK_HEAP "peak-heap"
+// A kind of loss: there may be leaks that are not among the findings.
+#define FP_LOSS_LEAKS_UNLISTED "leaks-unlisted"
+
+// ---- Telling modules apart
+
+enum fp_answer { FP_NOT_KNOWN, FP_NO, FP_YES };
+
+// Whether the instruction before this ELF address is a call; not known if the module's binary is not at hand.
+enum fp_answer fp_follows_call(struct fp_sink *sink, fp_module module, uint64_t return_address);
+
 #endif

@@ -1,0 +1,42 @@
+// Which object lay where in each process, as Valgrind's log tells with -v -v.
+#pragma once
+
+#include "common/valgrind_text.h"
+
+struct load {
+	const char *path;
+	uint64_t bias;            // run-time address less ELF address
+	uint64_t text, text_size; // at run time; the size is 0 until an unloading tells it
+	bool is_unloaded;
+};
+
+typedef FP_ARRAY(struct load) load_list;
+
+// One program in one process: an exec starts another of these.
+struct logged_process {
+	int32_t pid, parent; // `parent` is 0 if not known
+	const char *command;
+	bool is_logged;  // it wrote to the log itself
+	bool is_started; // by Valgrind or an exec; otherwise it is a fork, with its parent's objects
+	load_list loads;
+	const char *being_read;
+};
+
+// Zero it but for `texts`.
+struct load_map {
+	struct fp_strings *texts;
+	FP_ARRAY(struct logged_process) processes; // in order of appearance
+	struct fp_map latest_by_pid;
+	const char *arch, *version; // NULL until the log tells; `arch` as from uname
+	bool has_loads;
+};
+
+void load_map_take_line(struct load_map *map, const struct log_line *line);
+void load_map_set_parent(struct load_map *map, int32_t pid, int32_t parent);
+// The latest program in that process, or NULL.
+const struct logged_process *load_map_process(const struct load_map *map, int32_t pid);
+// Replaces `loads` with all that the process may have had so far, its own and inherited.
+void load_map_loads(const struct load_map *map, int32_t pid, load_list *loads);
+void load_map_deinit(struct load_map *map);
+// From "Using Valgrind-3.19.0 and LibVEX"; NULL for any other line.
+const char *version_in_banner(struct fp_strings *texts, struct fp_cursor line);

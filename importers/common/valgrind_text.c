@@ -1,0 +1,125 @@
+#include "common/valgrind_text.h"
+
+static bool is_digit(uint8_t byte)
+{
+	return byte >= '0' && byte <= '9';
+}
+
+// "00:00:00:03.274 ", from --time-stamp=yes.
+static void skip_time_stamp(struct fp_cursor *cursor)
+{
+	struct fp_cursor stamp = *cursor;
+	uint64_t part;
+	for (const char *separator = ":::. "; *separator; separator++)
+		if (!fp_read_number(&stamp, 10, &part) || fp_read_u8(&stamp) != *separator)
+			return;
+	*cursor = stamp;
+}
+
+bool log_line_parse(struct fp_cursor line, struct log_line *parsed)
+{
+	for (; line.left >= strlen("==1=="); fp_skip(&line, 1)) {
+		if ((*line.at != '=' && *line.at != '-') || line.at[1] != *line.at || !is_digit(line.at[2]))
+			continue;
+		const char *mark = *line.at == '=' ? "==" : "--";
+		struct fp_cursor rest = line;
+		uint64_t pid;
+		fp_skip(&rest, 2);
+		skip_time_stamp(&rest);
+		if (!fp_read_number(&rest, 10, &pid) || pid > INT32_MAX || !fp_read_literal(&rest, mark) ||
+			(rest.left && !fp_read_literal(&rest, " ")))
+			continue;
+		*parsed = (struct log_line){(int32_t)pid, *mark == '=', rest};
+		return true;
+	}
+	return false;
+}
+
+struct fp_bytes text_head(struct fp_file *file)
+{
+	struct fp_bytes head = fp_file_head(file);
+	return fp_bytes_start_with(head, "\177ELF") ? fp_bytes_of("") : head;
+}
+
+bool is_valgrind_log(struct fp_file *file)
+{
+	struct fp_cursor head = fp_cursor_over(text_head(file), false), line;
+	struct log_line parsed;
+	while (fp_read_line(&head, &line))
+		if (log_line_parse(line, &parsed))
+			return true;
+	return false;
+}
+
+size_t folder_length(const char *path)
+{
+	return strrchr(path, '/') ? (size_t)(strrchr(path, '/') + 1 - path) : 0;
+}
+
+bool read_grouped_number(struct fp_cursor *cursor, uint64_t *number)
+{
+	if (!fp_read_number(cursor, 10, number))
+		return false;
+	for (uint64_t group; cursor->left >= 4 && *cursor->at == ',' && is_digit(cursor->at[1]);) {
+		fp_skip(cursor, 1);
+		if (!fp_read_number(cursor, 10, &group) || __builtin_mul_overflow(*number, 1000, number) ||
+			__builtin_add_overflow(*number, group, number))
+			return false;
+	}
+	return true;
+}
+
+bool skip_past(struct fp_cursor *cursor, const char *phrase)
+{
+	const uint8_t *found = cursor->left ? memmem(cursor->at, cursor->left, phrase, strlen(phrase)) : NULL;
+	if (found)
+		fp_skip(cursor, (size_t)(found - cursor->at) + strlen(phrase));
+	return found;
+}
+
+const char *intern_bytes(struct fp_strings *texts, struct fp_bytes bytes)
+{
+	bytes = fp_bytes_trim(bytes);
+	size_t length = bytes.size ? strnlen((const char *)bytes.data, bytes.size) : 0;
+	return length ? fp_strings_text(texts, fp_strings_add(texts, (const char *)bytes.data, length)) : NULL;
+}
+
+// Takes a closing "(in OBJECT)" or "(FILE:LINE)" off `text`. Paths may hold brackets, and so do C++ names.
+static void take_place(struct fp_bytes *text, struct fp_strings *texts, struct raw_frame *frame)
+{
+	if (!text->size || text->data[text->size - 1] != ')')
+		return;
+	size_t open = text->size;
+	for (size_t depth = 0; open--;) {
+		depth += text->data[open] == ')';
+		if (text->data[open] == '(' && !--depth)
+			break;
+	}
+	if (open >= text->size || (open && text->data[open - 1] != ' '))
+		return;
+	struct fp_cursor place = fp_cursor_over((struct fp_bytes){text->data + open + 1, text->size - open - 2}, false);
+	const uint8_t *colon = memrchr(place.at, ':', place.left);
+	uint64_t line;
+	if (fp_read_literal(&place, "in ") || fp_read_literal(&place, "within ")) {
+		frame->object = intern_bytes(texts, fp_rest(&place));
+	} else {
+		struct fp_bytes file = fp_read_bytes(&place, colon ? (size_t)(colon - place.at) : 0);
+		if (!fp_read_literal(&place, ":") || !fp_read_number(&place, 10, &line) || place.left)
+			return;
+		frame->file = intern_bytes(texts, file);
+		frame->line = line <= UINT32_MAX ? (uint32_t)line : 0;
+	}
+	text->size = open;
+}
+
+bool raw_frame_parse(struct fp_cursor text, struct fp_strings *texts, struct raw_frame *frame)
+{
+	*frame = (struct raw_frame){0};
+	if (!fp_read_number(&text, 16, &frame->ip) || !fp_read_literal(&text, ":"))
+		return false;
+	struct fp_bytes name = fp_bytes_trim(fp_rest(&text));
+	take_place(&name, texts, frame);
+	if (!fp_bytes_equal(fp_bytes_trim(name), "???"))
+		frame->function = intern_bytes(texts, name);
+	return true;
+}

@@ -1,0 +1,300 @@
+// Memcheck's text log. A report is a heading at the margin, then indented stacks and remarks. Processes interleave.
+#include "memcheck/session.h"
+
+struct draft_stack {
+	const char *title;
+	size_t first, count; // in the draft's frames
+};
+
+struct process {
+	int32_t pid, tid;
+	const char *name, *thread_name;
+	bool has_summary;
+	uint64_t leaked;
+	// The report being read.
+	struct fp_bytes heading;
+	const char *cause; // of a signal
+	FP_ARRAY(struct draft_stack) stacks;
+	raw_frames frames;
+	// With -v or -s, each error is listed again at the end, behind its count.
+	uint64_t repeat_count;
+};
+
+struct reader {
+	struct session *session;
+	bool goes_with_xml, has_banner;
+	FP_ARRAY(struct process) processes;
+	struct fp_map by_pid;
+	struct fp_map uncounted; // index + 1 of the first report with some first stack, by that stack and pid
+};
+
+static const char *kind_of(struct fp_bytes heading, struct report *report)
+{
+	static const char *const leaks[][2] = {{"definitely lost", "Leak_DefinitelyLost"}, {"indirectly lost", "Leak_IndirectlyLost"},
+										   {"possibly lost", "Leak_PossiblyLost"}, {"still reachable", "Leak_StillReachable"}};
+	// The start of the heading, a phrase in it, and the kind.
+	static const char *const errors[][3] = {
+		{"Invalid read", "", "InvalidRead"},
+		{"Invalid write", "", "InvalidWrite"},
+		{"Invalid free", "", "InvalidFree"},
+		{"Mismatched free", "", "MismatchedFree"},
+		{"Mismatched ", "alignment", "MismatchedAllocateDeallocateAlignment"},
+		{"Mismatched ", "size", "MismatchedAllocateDeallocateSize"},
+		{"Conditional jump", "", "UninitCondition"},
+		{"Use of uninitialised", "", "UninitValue"},
+		{"Syscall param", "", "SyscallParam"},
+		{"Source and destination overlap", "", "Overlap"},
+		{"Jump to the invalid address", "", "InvalidJump"},
+		{"Illegal memory pool address", "", "InvalidMemPool"},
+		{"Uninitialised byte(s) found", "", "ClientCheck"},
+		{"Unaddressable byte(s) found", "", "ClientCheck"},
+		{"Argument '", "fishy", "FishyValue"},
+		{"realloc() with size 0", "", "ReallocSizeZero"},
+		{"Invalid alignment value", "", "InvalidAlignment"},
+		{"Invalid size value", "alignment", "InvalidSizeAndAlignment"},
+		{"", "invalid size value", "InvalidSize"},
+		{"File descriptor", "already closed", "FdBadClose"},
+		{"File descriptor", "", "FdBadUse"},
+		{"Open ", "descriptor", "FdNotClosed"},
+		{"Open ", "socket", "FdNotClosed"},
+		{"Process terminating", "", "FatalSignal"},
+		{"", "contains unaddressable byte", "CoreMemError"},
+	};
+	struct fp_cursor text = fp_cursor_over(heading, false);
+	if (read_leak_sizes(&text, report))
+		for (size_t i = 0; i < FP_COUNT(leaks); i++)
+			if (fp_read_literal(&text, leaks[i][0]))
+				return leaks[i][1];
+	for (size_t i = 0; i < FP_COUNT(errors); i++)
+		if (fp_bytes_start_with(heading, errors[i][0]) && fp_bytes_contain(heading, errors[i][1]))
+			return errors[i][2];
+	return NULL;
+}
+
+static void add_stacks(struct session *session, const struct process *process)
+{
+	load_map_loads(&session->map, process->pid, &session->builder.loads);
+	FP_EACH (stack, &process->stacks)
+		session_add_stack(session, stack->title, stack->count ? &process->frames.items[stack->first] : NULL, stack->count);
+}
+
+// The last report only repeats an earlier one: its count goes there.
+static void fold_repeat(struct reader *reader, const struct process *process, uint64_t key)
+{
+	struct session *session = reader->session;
+	const struct report *repeat = FP_LAST(&session->reports);
+	uint32_t first = fp_map_get(&reader->uncounted, key, (uint32_t)process->pid);
+	for (struct report *report = session->reports.items + (first ? first - 1 : 0); first && report < repeat; report++)
+		if (report->pid == repeat->pid && report->what == repeat->what && report->weighed == repeat->weighed && !report->count) {
+			report->count = process->repeat_count;
+			break;
+		}
+	session->stacks.count = repeat->first_stack;
+	session->reports.count--;
+}
+
+static void keep_report(struct reader *reader, struct process *process)
+{
+	struct session *session = reader->session;
+	struct report report = {process->pid, process->tid, process->name, process->thread_name};
+	report.kind = kind_of(process->heading, &report);
+	bool is_descriptor = report.kind && strcmp(report.kind, "FdNotClosed") == 0;
+	bool is_signal = report.kind && strcmp(report.kind, "FatalSignal") == 0;
+	if (!process->frames.count && !is_signal && !(is_descriptor && reader->goes_with_xml && !process->stacks.count))
+		return;
+	report.what = intern_bytes(&session->texts, process->heading);
+	if (reader->goes_with_xml) {
+		if (is_descriptor)
+			session_count_loss(session, (struct fp_loss){.kind = "open-descriptor", .severity = FP_LOSS,
+														  .what = "left open at exit, by the log: %s",
+														  .fix = "from Valgrind 3.24 on, descriptors are findings with stacks"},
+							   report.what);
+		return;
+	}
+	if (process->cause)
+		report.what = fp_intern_format(&session->texts, "%s: %s", report.what, process->cause);
+	report.kind = report.kind ? report.kind : "Unknown";
+	report.count = is_signal;
+	size_t index = session_add_report(session, report);
+	add_stacks(session, process);
+	uint64_t key = FP_LAST(&session->reports)->weighed;
+	if (process->repeat_count)
+		fold_repeat(reader, process, key);
+	else if (!fp_map_get(&reader->uncounted, key, (uint32_t)process->pid))
+		*fp_map_at(&reader->uncounted, key, (uint32_t)process->pid) = (uint32_t)index + 1;
+	process->repeat_count = 0;
+}
+
+static void end_report(struct reader *reader, struct process *process)
+{
+	if (process->heading.size)
+		keep_report(reader, process);
+	process->heading.size = process->stacks.count = process->frames.count = 0;
+	process->cause = NULL;
+}
+
+// "Thread 2:" or "Thread 2 name:" holds for the reports that follow.
+static bool take_thread(struct reader *reader, struct process *process, struct fp_cursor text)
+{
+	uint64_t tid;
+	if (!fp_read_literal(&text, "Thread ") || !fp_read_number(&text, 10, &tid) || tid > INT32_MAX || !text.left ||
+		text.at[text.left - 1] != ':')
+		return false;
+	process->tid = (int32_t)tid;
+	process->thread_name = intern_bytes(&reader->session->texts, fp_read_bytes(&text, text.left - 1));
+	return true;
+}
+
+static void take_margin_line(struct reader *reader, struct process *process, struct fp_cursor text)
+{
+	struct session *session = reader->session;
+	struct fp_cursor counted = text;
+	uint64_t count;
+	end_report(reader, process);
+	if (fp_read_literal(&text, "Command: ")) {
+		process->name = session_take_command(session, text);
+		reader->has_banner = true;
+		process->has_summary = false;
+	} else if (fp_read_literal(&text, "ERROR SUMMARY:")) {
+		process->has_summary = true;
+	} else if (fp_read_literal(&text, "LEAK SUMMARY:")) {
+		process->leaked = 0;
+	} else if (fp_read_literal(&text, "More than ") && fp_bytes_contain(fp_rest(&text), "not reporting any more")) {
+		session_count_loss(session, (struct fp_loss){.kind = "error-limit", .severity = FP_INCOMPLETE,
+													  .what = "Valgrind reached its limit of errors and stopped reporting them",
+													  .fix = "pass Valgrind --error-limit=no"});
+	} else if (read_grouped_number(&counted, &count) && fp_read_literal(&counted, " errors in context ")) {
+		process->repeat_count = count;
+	} else if (!take_thread(reader, process, text)) {
+		process->heading = fp_rest(&text);
+	}
+}
+
+static void take_summary_line(struct session *session, struct process *process, struct fp_cursor text)
+{
+	uint64_t number;
+	if (fp_read_literal(&text, "total heap usage:") && read_grouped_number(&text, &number)) {
+		session->shows_allocator_use = true;
+		session->saw_allocation |= number > 0;
+	} else if ((fp_read_literal(&text, "definitely lost:") || fp_read_literal(&text, "indirectly lost:")) &&
+			   read_grouped_number(&text, &number)) {
+		process->leaked += number;
+	}
+}
+
+static void take_indented_line(struct reader *reader, struct process *process, struct fp_cursor text)
+{
+	struct fp_strings *texts = &reader->session->texts;
+	struct fp_cursor place = text;
+	struct raw_frame frame;
+	bool is_first = fp_read_literal(&place, "at ");
+	if ((is_first || fp_read_literal(&place, "by ")) && raw_frame_parse(place, texts, &frame)) {
+		if (!process->stacks.count || (is_first && FP_LAST(&process->stacks)->count))
+			FP_PUSH(&process->stacks, (struct draft_stack){.first = process->frames.count});
+		FP_PUSH(&process->frames, frame);
+		FP_LAST(&process->stacks)->count++;
+	} else if (!fp_bytes_start_with(process->heading, "Process terminating")) {
+		take_summary_line(reader->session, process, text);
+		FP_PUSH(&process->stacks, (struct draft_stack){intern_bytes(texts, fp_rest(&text)), process->frames.count});
+	} else if (!process->frames.count) {
+		// What follows a signal's stack is general advice.
+		process->cause = intern_bytes(texts, fp_rest(&text));
+	}
+}
+
+static struct process *process_of(struct reader *reader, int32_t pid)
+{
+	uint32_t *number = fp_map_at(&reader->by_pid, (uint32_t)pid, 0);
+	if (!*number) {
+		// A fork has no banner, and runs the same program as some process before it.
+		const char *name = reader->processes.count == 1 ? reader->processes.items[0].name : NULL;
+		FP_PUSH(&reader->processes, (struct process){.pid = pid, .tid = 1, .name = name});
+		*number = (uint32_t)reader->processes.count;
+	}
+	return &reader->processes.items[*number - 1];
+}
+
+static void take_verbose_line(struct session *session, struct fp_cursor text)
+{
+	session_take_option(session, text);
+	if (fp_read_literal(&text, "Arch and hwcaps:")) {
+		fp_set_fact(session->sink, "arch", session->map.arch);
+		session->builder.is_arm = fp_arch_named(session->map.arch) == FP_ARCH_ARM;
+	} else if (fp_read_literal(&text, "TT/TC: initialise sector")) {
+		// The program is running, and from here on the first call of each replaced function is logged.
+		session->shows_allocator_use = true;
+	} else if (fp_read_literal(&text, "REDIR:") && skip_past(&text, " redirected to ")) {
+		session->saw_allocation |= fp_bytes_contain(fp_rest(&text), "alloc") || fp_bytes_contain(fp_rest(&text), "operator new") ||
+								   fp_bytes_contain(fp_rest(&text), "memalign");
+	}
+}
+
+static void take_line(struct reader *reader, struct fp_cursor whole)
+{
+	struct log_line line;
+	if (!log_line_parse(whole, &line)) {
+		if (fp_bytes_contain(fp_rest(&whole), "valgrind:  Fatal error at startup"))
+			session_count_refusal(reader->session);
+		return;
+	}
+	load_map_take_line(&reader->session->map, &line);
+	if (!line.is_for_user) {
+		take_verbose_line(reader->session, line.text);
+		return;
+	}
+	struct process *process = process_of(reader, line.pid);
+	struct fp_cursor text = fp_cursor_over(fp_bytes_trim(fp_rest(&line.text)), false);
+	if (!text.left)
+		end_report(reader, process);
+	else if (text.at == line.text.at)
+		take_margin_line(reader, process, text);
+	else
+		take_indented_line(reader, process, text);
+}
+
+static void judge_ending(struct reader *reader, struct process *process, const char *path)
+{
+	bool is_cut_in_report = process->frames.count > 0;
+	end_report(reader, process);
+	reader->session->leaked_in_summaries += process->leaked;
+	if (reader->goes_with_xml || process->has_summary)
+		return;
+	if (reader->has_banner)
+		session_count_loss(reader->session,
+						   (struct fp_loss){.kind = "unfinished", .severity = FP_INCOMPLETE,
+											.what = "%s has no summary of process %d: it was killed, ran another program, or the log is cut",
+											.fix = "stop the program with SIGTERM, not SIGKILL; --trace-children=yes follows an exec"},
+						   path, process->pid);
+	else
+		session_count_loss(reader->session,
+						   (struct fp_loss){.kind = "no-summary", .severity = is_cut_in_report ? FP_LOSS : FP_NOTE,
+											.what = is_cut_in_report ? "%s ends inside a report, whose stack may be cut"
+																	 : "%s has no summary, so nothing shows that the run reached its end",
+											.fix = "run Valgrind without -q"},
+						   path);
+}
+
+bool log_goes_with_xml(struct fp_file *file)
+{
+	return fp_bytes_contain(text_head(file), "--    --xml=yes");
+}
+
+struct fp_error *read_text(struct session *session, struct fp_file *file)
+{
+	struct reader reader = {.session = session, .goes_with_xml = log_goes_with_xml(file)};
+	struct fp_bytes contents;
+	FP_TRY(fp_file_contents(file, &contents));
+	for (struct fp_cursor lines = fp_cursor_over(contents, false), line; fp_read_line(&lines, &line);) {
+		take_line(&reader, line);
+		fp_progress(session->sink, contents.size - lines.left, contents.size);
+	}
+	FP_EACH (process, &reader.processes) {
+		judge_ending(&reader, process, fp_file_path(file));
+		FP_ARRAY_FREE(&process->stacks);
+		FP_ARRAY_FREE(&process->frames);
+	}
+	FP_ARRAY_FREE(&reader.processes);
+	fp_map_deinit(&reader.by_pid);
+	fp_map_deinit(&reader.uncounted);
+	return NULL;
+}

@@ -1,0 +1,363 @@
+// What the records of Valgrind's XML mean, in protocols 4 to 6.
+#include "memcheck/records.h"
+#include "memcheck/session.h"
+
+// One process's output. Without %p in the file's name, a forked child writes its own inside its parent's.
+struct document {
+	int32_t pid, parent;
+	const char *process;
+	uint32_t outer; // the number of the one that it interrupts, or 0
+	bool has_started, has_finished, has_ended;
+};
+
+struct reader {
+	struct session *session;
+	FP_ARRAY(struct document) documents;
+	uint32_t current;                // numbers count from 1
+	struct fp_map reports_by_unique; // index + 1, by <unique> and document
+	struct fp_map announced;         // index + 1 in `creations`, by Helgrind's thread number and document
+	FP_ARRAY(raw_frames) creations;
+	raw_frames frames;
+	bool is_shared;
+};
+
+static bool is(const struct element *element, const char *name)
+{
+	return *element->name == *name && strcmp(element->name, name) == 0;
+}
+
+static struct document *current(const struct reader *reader)
+{
+	return &reader->documents.items[reader->current - 1];
+}
+
+// The next element of that name below `parent`, after `from`; with a NULL name, the next child. NULL at the end.
+static const struct element *next_below(const struct record *record, const struct element *parent,
+										const struct element *from, const char *name)
+{
+	for (from++; from < record->elements.items + record->elements.count && from->depth > parent->depth; from++)
+		if (name ? is(from, name) : from->depth == parent->depth + 1)
+			return from;
+	return NULL;
+}
+
+static struct fp_cursor text_below(const struct record *record, const struct element *parent, const char *name)
+{
+	const struct element *found = next_below(record, parent, parent, name);
+	return found ? element_text(record, found) : fp_cursor_over(fp_bytes_of(""), false);
+}
+
+static uint64_t number_in(struct fp_cursor text)
+{
+	uint64_t number;
+	bool is_hex = fp_bytes_start_with(fp_rest(&text), "0x");
+	return (is_hex ? fp_read_number(&text, 16, &number) : read_grouped_number(&text, &number)) ? number : 0;
+}
+
+static int32_t id_in(struct fp_cursor text)
+{
+	uint64_t number = number_in(text);
+	return number && number <= INT32_MAX ? (int32_t)number : -1;
+}
+
+static const char *keep(struct reader *reader, struct fp_cursor text)
+{
+	return intern_bytes(&reader->session->texts, fp_rest(&text));
+}
+
+static struct raw_frame read_frame(struct reader *reader, const struct record *record, const struct element *parent)
+{
+	struct raw_frame frame = {0};
+	const char *folder = NULL;
+	for (const struct element *element = parent; (element = next_below(record, parent, element, NULL));) {
+		struct fp_cursor text = element_text(record, element);
+		if (is(element, "ip"))
+			frame.ip = number_in(text);
+		else if (is(element, "obj"))
+			frame.object = keep(reader, text);
+		else if (is(element, "fn"))
+			frame.function = keep(reader, text);
+		else if (is(element, "dir"))
+			folder = keep(reader, text);
+		else if (is(element, "file"))
+			frame.file = keep(reader, text);
+		else if (is(element, "line"))
+			frame.line = (uint32_t)FP_MAX(id_in(text), 0);
+	}
+	if (folder && frame.file && *frame.file != '/')
+		frame.file = fp_intern_format(&reader->session->texts, "%s/%s", folder, frame.file);
+	return frame;
+}
+
+static void read_frames(struct reader *reader, const struct record *record, const struct element *stack, raw_frames *frames)
+{
+	frames->count = 0;
+	for (const struct element *frame = stack; (frame = next_below(record, stack, frame, "frame"));)
+		FP_PUSH(frames, read_frame(reader, record, frame));
+}
+
+static size_t begin_report(struct reader *reader, const struct record *record, struct report report)
+{
+	struct session *session = reader->session;
+	struct document *document = current(reader);
+	reader->is_shared |= document->has_ended;
+	report.pid = document->pid;
+	report.process = document->process;
+	report.tid = id_in(text_below(record, record->elements.items, "tid"));
+	report.thread_name = keep(reader, text_below(record, record->elements.items, "threadname"));
+	load_map_loads(&session->map, document->pid, &session->builder.loads);
+	return session_add_report(session, report);
+}
+
+// Each stack goes with the remark before it, and a remark may have none. DRD wraps some stacks in further elements.
+static void add_stacks(struct reader *reader, const struct record *record)
+{
+	struct session *session = reader->session;
+	const char *title = NULL;
+	FP_EACH (element, &record->elements) {
+		bool is_remark = is(element, "auxwhat") || is(element, "xauxwhat") || (is(element, "what") && element->depth > 1);
+		if (is_remark && title)
+			session_add_stack(session, title, NULL, 0);
+		if (is_remark)
+			title = keep(reader, is(element, "xauxwhat") ? text_below(record, element, "text") : element_text(record, element));
+		else if (is(element, "other_segment_start") || is(element, "other_segment_end"))
+			title = title ? title : is(element, "other_segment_end") ? "The other access came before" : "The other access came after";
+		if (!is(element, "stack"))
+			continue;
+		read_frames(reader, record, element, &reader->frames);
+		session_add_stack(session, FP_MOVE(title), reader->frames.items, reader->frames.count);
+	}
+	if (title)
+		session_add_stack(session, title, NULL, 0);
+}
+
+static void add_thread_creations(struct reader *reader, const struct record *record)
+{
+	uint64_t previous = 0;
+	for (const struct element *element = record->elements.items; (element = next_below(record, record->elements.items, element, "hthreadid"));) {
+		uint64_t thread = number_in(element_text(record, element));
+		uint32_t number = fp_map_get(&reader->announced, thread, reader->current);
+		if (number && thread != previous)
+			session_add_stack(reader->session,
+							  fp_intern_format(&reader->session->texts, "Thread #%llu was created", (unsigned long long)thread),
+							  reader->creations.items[number - 1].items, reader->creations.items[number - 1].count);
+		previous = thread;
+	}
+}
+
+static void take_announcement(struct reader *reader, const struct record *record, const struct element *top)
+{
+	const struct element *stack = next_below(record, top, top, "stack");
+	if (!stack)
+		return;
+	read_frames(reader, record, stack, FP_PUSH(&reader->creations, (raw_frames){0}));
+	*fp_map_at(&reader->announced, number_in(text_below(record, top, "hthreadid")), reader->current) =
+		(uint32_t)reader->creations.count;
+}
+
+static void take_error(struct reader *reader, const struct record *record, const struct element *top)
+{
+	struct report report = {.kind = "Unknown"};
+	for (const struct element *element = top; (element = next_below(record, top, element, NULL));) {
+		if (is(element, "kind") && element_text(record, element).left) {
+			report.kind = keep(reader, element_text(record, element));
+		} else if (is(element, "what") && !report.what) {
+			report.what = keep(reader, element_text(record, element));
+		} else if (is(element, "xwhat") && !report.what) {
+			struct fp_cursor text = text_below(record, element, "text");
+			report.what = keep(reader, text);
+			read_leak_sizes(&text, &report);
+			report.bytes = number_in(text_below(record, element, "leakedbytes"));
+			report.blocks = number_in(text_below(record, element, "leakedblocks"));
+		}
+	}
+	size_t index = begin_report(reader, record, report);
+	*fp_map_at(&reader->reports_by_unique, number_in(text_below(record, top, "unique")), reader->current) = (uint32_t)index + 1;
+	add_stacks(reader, record);
+	add_thread_creations(reader, record);
+}
+
+// Worded as in the text log.
+static void take_signal(struct reader *reader, const struct record *record, const struct element *top)
+{
+	const char *name = keep(reader, text_below(record, top, "signame")), *event = keep(reader, text_below(record, top, "event")),
+			   *address = keep(reader, text_below(record, top, "siaddr"));
+	const char *what = fp_intern_format(&reader->session->texts, "Process terminating with default action of signal %d (%s)%s%s%s%s",
+										id_in(text_below(record, top, "signo")), name ? name : "?", event ? ": " : "",
+										event ? event : "", event && address ? " at address " : "", event && address ? address : "");
+	begin_report(reader, record, (struct report){.kind = "FatalSignal", .what = what, .count = 1});
+	add_stacks(reader, record);
+}
+
+// A forked child also counts its parent's errors, which are not in its own document.
+static void take_counts(struct reader *reader, const struct record *record, const struct element *top)
+{
+	for (const struct element *pair = top; (pair = next_below(record, top, pair, "pair"));) {
+		uint32_t number = fp_map_get(&reader->reports_by_unique, number_in(text_below(record, pair, "unique")), reader->current);
+		if (number)
+			reader->session->reports.items[number - 1].count = number_in(text_below(record, pair, "count"));
+	}
+}
+
+static void take_preamble(struct reader *reader, const struct record *record, const struct element *top)
+{
+	struct session *session = reader->session;
+	for (const struct element *line = top; (line = next_below(record, top, line, "line"));) {
+		struct fp_cursor text = element_text(record, line);
+		if (fp_read_literal(&text, "Command: "))
+			current(reader)->process = session_take_command(session, text);
+		else if (!session->map.version)
+			session->map.version = version_in_banner(&session->texts, text);
+	}
+}
+
+static void take_arguments(struct reader *reader, const struct record *record, const struct element *top)
+{
+	const struct element *own = next_below(record, top, top, "vargv");
+	if (own)
+		for (const struct element *argument = own; (argument = next_below(record, own, argument, "arg"));)
+			session_take_option(reader->session, element_text(record, argument));
+}
+
+static void take_tool(struct reader *reader, const struct record *record, const struct element *top)
+{
+	const char *tool = keep(reader, element_text(record, top));
+	reader->session->is_other_tool = tool && strcmp(tool, "memcheck") != 0;
+	fp_set_fact(reader->session->sink, "tool", tool);
+}
+
+static void take_pid(struct reader *reader, const struct record *record, const struct element *top)
+{
+	current(reader)->pid = id_in(element_text(record, top));
+}
+
+static void take_parent(struct reader *reader, const struct record *record, const struct element *top)
+{
+	current(reader)->parent = id_in(element_text(record, top));
+	load_map_set_parent(&reader->session->map, current(reader)->pid, current(reader)->parent);
+}
+
+static void take_status(struct reader *reader, const struct record *record, const struct element *top)
+{
+	struct fp_cursor state = text_below(record, top, "state");
+	current(reader)->has_started = true;
+	current(reader)->has_finished |= fp_read_literal(&state, "FINISHED");
+}
+
+static void take_heap_summary(struct reader *reader, const struct record *record, const struct element *top)
+{
+	reader->session->shows_allocator_use = true;
+	reader->session->saw_allocation |= number_in(text_below(record, top, "allocs")) > 0;
+}
+
+static void take_leak_summary(struct reader *reader, const struct record *record, const struct element *top)
+{
+	for (const struct element *kind = top; (kind = next_below(record, top, kind, NULL));)
+		if (is(kind, "definitely_lost") || is(kind, "indirectly_lost"))
+			reader->session->leaked_in_summaries += number_in(text_below(record, kind, "bytes"));
+}
+
+static const struct {
+	const char *name;
+	void (*take)(struct reader *reader, const struct record *record, const struct element *top);
+} takers[] = {
+	{"error", take_error},
+	{"fatal_signal", take_signal},
+	{"errorcounts", take_counts},
+	{"announcethread", take_announcement},
+	{"preamble", take_preamble},
+	{"args", take_arguments},
+	{"protocoltool", take_tool},
+	{"pid", take_pid},
+	{"ppid", take_parent},
+	{"status", take_status},
+	{"heap_summary", take_heap_summary},
+	{"leak_summary", take_leak_summary},
+};
+
+static bool wants(struct fp_bytes name)
+{
+	for (size_t i = 0; i < FP_COUNT(takers); i++)
+		if (fp_bytes_equal(name, takers[i].name))
+			return true;
+	return false;
+}
+
+static void take(void *context, const struct record *record)
+{
+	struct reader *reader = context;
+	for (size_t i = 0; reader->current && i < FP_COUNT(takers); i++)
+		if (is(record->elements.items, takers[i].name))
+			takers[i].take(reader, record, record->elements.items);
+}
+
+static void enter(void *context)
+{
+	struct reader *reader = context;
+	uint32_t outer = reader->current && !current(reader)->has_ended ? reader->current : 0;
+	reader->is_shared |= outer != 0;
+	FP_PUSH(&reader->documents, (struct document){.pid = -1, .parent = -1, .outer = outer});
+	reader->current = (uint32_t)reader->documents.count;
+}
+
+static void leave(void *context)
+{
+	struct reader *reader = context;
+	if (!reader->current)
+		return;
+	reader->is_shared |= current(reader)->has_ended;
+	current(reader)->has_ended = true;
+	if (current(reader)->outer)
+		reader->current = current(reader)->outer;
+}
+
+static void judge_ending(struct session *session, const struct document *document, const char *path)
+{
+	if (document->has_finished && document->has_ended)
+		return;
+	struct fp_loss loss = {.kind = "unfinished", .severity = FP_INCOMPLETE};
+	if (document->has_ended) {
+		loss.what = "%s: Valgrind itself gave up before the program ended";
+		loss.fix = "see its log; Helgrind and DRD need libc's debug file on the board";
+	} else if (document->has_finished) {
+		loss.what = "%s is cut short, so leaks and counts may be missing";
+		loss.fix = "check the free space on the board, and copy the file again";
+	} else if (load_map_process(&session->map, document->parent)) {
+		loss.what = "%s: a child process was not checked to its end: it ran another program, or was killed";
+		loss.fix = "pass Valgrind --trace-children=yes, and wait for all processes to end";
+	} else if (document->has_started) {
+		loss.what = "%s ends before the program did, so there is no leak check and no count of errors";
+		loss.fix = "stop the program with SIGTERM, not SIGKILL; --trace-children=yes follows an exec; check the board's free space";
+	} else {
+		session_count_refusal(session);
+		return;
+	}
+	session_count_loss(session, loss, path);
+}
+
+struct fp_error *read_xml(struct session *session, struct fp_file *file)
+{
+	struct reader reader = {.session = session};
+	const char *path = fp_file_path(file);
+	uint64_t broken = 0;
+	struct fp_error *error = read_records(session->sink, file, &(struct record_visitor){&reader, wants, take, enter, leave}, &broken);
+	FP_EACH (document, &reader.documents)
+		judge_ending(session, document, path);
+	if (broken || !reader.documents.count)
+		session_count_loss(session, (struct fp_loss){.kind = "malformed-xml", .severity = FP_INCOMPLETE, .count = broken,
+													  .what = broken ? "of the records in %s could not be read: cut or malformed" : "%s holds no document"},
+						   path);
+	if (reader.is_shared)
+		session_count_loss(session, (struct fp_loss){.kind = "shared-xml", .severity = FP_INCOMPLETE,
+													  .what = "several processes wrote to %s, so findings may be missing or stand under the wrong one",
+													  .fix = "put %p in the name given to --xml-file, and not in that given to --log-file"},
+						   path);
+	FP_EACH (frames, &reader.creations)
+		FP_ARRAY_FREE(frames);
+	FP_ARRAY_FREE(&reader.creations);
+	FP_ARRAY_FREE(&reader.documents);
+	FP_ARRAY_FREE(&reader.frames);
+	fp_map_deinit(&reader.reports_by_unique);
+	fp_map_deinit(&reader.announced);
+	return error;
+}
