@@ -38,14 +38,14 @@ static void write_members(struct json *json, const struct table *table, size_t r
 			write_cell(json, table->columns.items[column].key, table_cell(table, row, column));
 }
 
-static void write_table(struct json *json, const char *key, const struct table *table)
+// `key` names the first row.
+static void write_rows(struct json *json, const char *key, const struct table *table)
 {
 	bool is_tree = table->layout == LAYOUT_TREE;
 	size_t rows = table_rows(table);
-	json_open(json, key, '[');
 	for (size_t row = 0; row < rows; row++) {
 		json_break(json);
-		json_open(json, NULL, '{');
+		json_open(json, row ? NULL : key, '{');
 		write_members(json, table, row);
 		if (!is_tree) {
 			json_close(json, '}');
@@ -58,7 +58,39 @@ static void write_table(struct json *json, const char *key, const struct table *
 			json_close(json, '}');
 		}
 	}
+}
+
+static void write_table(struct json *json, const char *key, const struct table *table)
+{
+	json_open(json, key, '[');
+	write_rows(json, NULL, table);
 	json_close(json, ']');
+}
+
+static bool holds_tree(const struct cell *field)
+{
+	return field->type == CELL_TABLE && field->table->layout == LAYOUT_TREE;
+}
+
+// A field that holds a tree is that tree's one root, or null.
+static void write_fields(struct json *json, const struct table *fields)
+{
+	for (size_t column = 0; column < fields->columns.count; column++) {
+		const char *key = fields->columns.items[column].key;
+		const struct cell *field = table_cell(fields, 0, column);
+		if (holds_tree(field) && table_rows(field->table))
+			write_rows(json, key, field->table);
+		else
+			write_cell(json, key, holds_tree(field) ? &cell_null : field);
+	}
+}
+
+static bool is_in_a_field(const struct document *document, const struct table *table)
+{
+	FP_EACH (field, &document->fields.cells)
+		if (holds_tree(field) && field->table == table)
+			return true;
+	return false;
 }
 
 static void write_trust(struct json *json, const struct trust *trust)
@@ -89,11 +121,11 @@ static void write_document(const struct output *output, const struct document *d
 {
 	struct json json = {.file = output->file};
 	json_open(&json, NULL, '{');
-	write_members(&json, &document->fields, 0);
+	write_fields(&json, &document->fields);
 	if (document->trust)
 		write_trust(&json, document->trust);
 	FP_EACH (table, &document->tables)
-		if ((*table)->audience & FOR_SCRIPTS) {
+		if (((*table)->audience & FOR_SCRIPTS) && !is_in_a_field(document, *table)) {
 			json_break(&json);
 			write_table(&json, (*table)->key, *table);
 		}

@@ -1,4 +1,5 @@
 #include "common/exporter.h"
+#include "common/verbatim.h"
 #include "common/wording.h"
 
 #include <ctype.h>
@@ -77,6 +78,16 @@ static void write_records(const struct output *output, const struct table *table
 	}
 }
 
+// Indented, since no text can end such a block early.
+static void write_verbatim(const struct output *output, const struct table *table)
+{
+	FP_EACH (cell, &table->cells) {
+		FP_AUTO_FREE char *line = cell_for_people(cell, true);
+		fprintf(output->file, "%s%s\n", *line ? "    " : "", line);
+	}
+	fputc('\n', output->file);
+}
+
 static void write_document(const struct output *output, const struct document *document)
 {
 	FILE *file = output->file;
@@ -94,7 +105,9 @@ static void write_document(const struct output *output, const struct document *d
 		if (!(table->audience & FOR_PEOPLE) || (!table_rows(table) && !table->footnote))
 			continue;
 		write_line(file, "## ", table->title, "\n\n");
-		if (table_rows(table))
+		if (table_is_verbatim(table))
+			write_verbatim(output, table);
+		else if (table_rows(table))
 			(table->layout == LAYOUT_RECORDS ? write_records : write_grid)(output, table);
 		write_line(file, "", table->footnote, "\n\n");
 	}

@@ -1,14 +1,20 @@
 #include "analysis/trust.h"
 
+#include "analysis/stack_frames.h"
+
 // Lighter causes are summed up in one line.
 #define WORTH_A_LINE 0.01
+#define LONGEST_LIST 200
 #define CUT_KINDS (FP_CUT_UNKNOWN_ARCH + 1)
 
 struct module_weights {
 	uint64_t self, unnamed_self;
 	uint64_t unnamed_callers; // an upper bound: a stack may enter the module more than once
 	uint64_t cut_here[CUT_KINDS];
+	uint64_t unnamed_findings;
+	int64_t last_finding; // of those
 	bool is_on_stacks;
+	bool lacks_address, has_inferred_address; // where the tool gave no load address
 };
 
 struct assessment {
@@ -17,11 +23,51 @@ struct assessment {
 	struct trust *trust;
 	struct module_weights *modules;
 	uint64_t cut[CUT_KINDS];
+	const char *cost; // what the weight is called
+	bool has_findings;
 };
 
 static double share_of(const struct assessment *assessment, uint64_t weight)
 {
 	return assessment->selection->weight ? FP_MIN((double)weight / (double)assessment->selection->weight, 1) : 0;
+}
+
+static void note_location(struct assessment *assessment, const struct location *location)
+{
+	struct module_weights *module = &assessment->modules[location->module];
+	module->is_on_stacks = true;
+	if (location->kind != FP_AT_RUN_TIME || assessment->profile->modules.items[location->module].kind != FP_MODULE_FILE)
+		return;
+	module->has_inferred_address |= location->has_elf_address;
+	module->lacks_address |= !location->has_elf_address && !physical_frame(assessment->profile, location)->function;
+}
+
+// Most findings have no weight, yet each needs its names. Those of the runtime's inner functions are not missed.
+static void weigh_findings(struct assessment *assessment)
+{
+	const struct selection *selection = assessment->selection;
+	const struct profile *profile = assessment->profile;
+	FOR_EACH_ROW (
+		row, profile->db,
+		"SELECT id, run_id, thread_id, stack_id FROM finding JOIN finding_stack ON finding_id = id ORDER BY id") {
+		if (!selection->has_run[PROFILE_ID(&profile->runs, row_int(row, 1))] ||
+			!selection->has_thread[PROFILE_ID(&profile->threads, row_int(row, 2))])
+			continue;
+		assessment->has_findings = true;
+		for (uint32_t id = PROFILE_ID(&profile->stacks, row_int(row, 3)); id; id = profile->stacks.items[id].parent) {
+			const struct location *location = leaf_of(profile, id);
+			struct module_weights *module = &assessment->modules[location->module];
+			note_location(assessment, location);
+			if (!location->module || physical_frame(profile, location)->function ||
+				module->last_finding == row_int(row, 0))
+				continue;
+			module->last_finding = row_int(row, 0);
+			module->unnamed_findings++;
+		}
+	}
+	for (size_t id = 1; id < profile->modules.count; id++)
+		if (assessment->modules[id].unnamed_findings && is_runtime_module(profile->modules.items[id].path))
+			assessment->modules[id].unnamed_findings = 0;
 }
 
 static void weigh_stacks(struct assessment *assessment)
@@ -43,7 +89,7 @@ static void weigh_stacks(struct assessment *assessment)
 		const struct location *location = leaf_of(profile, id), *caller = leaf_of(profile, parent);
 		struct module_weights *module = &assessment->modules[location->module];
 		through[parent] += through[id];
-		module->is_on_stacks = true;
+		note_location(assessment, location);
 		if (location->is_caller && caller->module != location->module && !physical_frame(profile, location)->function)
 			module->unnamed_callers += through[id];
 		if (caller->kind == FP_AT_CUT && caller->address && caller->address < CUT_KINDS) {
@@ -117,6 +163,37 @@ const char *module_fix(const struct module *module)
 			   : "give its debug file, or a folder that holds it, with --symbols PATH";
 }
 
+static void explain_unnamed(struct assessment *assessment, size_t id, bool was_refused)
+{
+	struct fp_strings *texts = &assessment->trust->texts;
+	const struct module *module = &assessment->profile->modules.items[id];
+	const struct module_weights *weights = &assessment->modules[id];
+	bool has_all = module->status >= IMAGE_SYMTAB;
+	const char *why = has_all || !module->reason ? "no symbol covers those addresses" : module->reason;
+	struct caveat caveat = {was_refused ? "refused-file" : "unnamed", FP_LOSS,
+							share_of(assessment, weights->unnamed_self), .fix = has_all ? NULL : module_fix(module)};
+	if (has_all && weights->lacks_address) {
+		why = "its load address was not recorded, and no single one fits its calls";
+		caveat.fix =
+			"give the stripped binary too, with --sysroot DIR; or record with fieldprof-collect, which logs load addresses";
+	}
+	if (weights->unnamed_findings) {
+		caveat.share = -1;
+		caveat.count = weights->unnamed_findings;
+		caveat.what = fp_intern_format(texts, "%s frames with no name, in %s: %s",
+									   caveat.count == 1 ? "finding has" : "findings have", module->path, why);
+	} else if (!id) {
+		caveat.what =
+			fp_intern_format(texts, "of the %s is at addresses where nothing is known to be mapped", assessment->cost);
+	} else if (caveat.share > 0) {
+		caveat.what = fp_intern_format(texts, "of the %s has no name, in %s: %s", assessment->cost, module->path, why);
+	} else {
+		caveat.share = -1;
+		caveat.what = fp_intern_format(texts, "callers in %s have no names: %s", module->path, why);
+	}
+	add_caveat(assessment, caveat);
+}
+
 static void add_unnamed(struct assessment *assessment)
 {
 	struct fp_strings *texts = &assessment->trust->texts;
@@ -126,29 +203,23 @@ static void add_unnamed(struct assessment *assessment)
 		const struct module *module = &assessment->profile->modules.items[id];
 		const struct module_weights *weights = &assessment->modules[id];
 		bool was_refused = module->reason && starts_with(module->reason, "refused") && weights->is_on_stacks;
-		bool lacks_callers =
-			id && module->status < IMAGE_DYNSYM && share_of(assessment, weights->unnamed_callers) >= WORTH_A_LINE;
+		bool is_start_up_code = assessment->selection->unit == FP_UNIT_BYTES && is_runtime_module(module->path);
+		bool lacks_callers = id && !is_start_up_code && (module->status < IMAGE_DYNSYM || weights->lacks_address) &&
+							 share_of(assessment, weights->unnamed_callers) >= WORTH_A_LINE;
 		double share = share_of(assessment, weights->unnamed_self);
 		unnamed += weights->unnamed_self;
-		if (share < WORTH_A_LINE && !was_refused && !lacks_callers) {
+		if (share < WORTH_A_LINE && !was_refused && !lacks_callers && !weights->unnamed_findings) {
 			light += weights->unnamed_self;
 			light_count += weights->unnamed_self > 0;
 			continue;
 		}
-		bool has_all = module->status >= IMAGE_SYMTAB;
-		const char *why = has_all || !module->reason ? "no symbol covers those addresses" : module->reason;
-		const char *what = !id ? "of the cost is at addresses where nothing is known to be mapped"
-						   : share > 0
-							   ? fp_intern_format(texts, "of the cost has no name, in %s: %s", module->path, why)
-							   : fp_intern_format(texts, "callers in %s have no names: %s", module->path, why);
-		add_caveat(assessment, (struct caveat){was_refused ? "refused-file" : "unnamed", FP_LOSS,
-											   share > 0 ? share : -1, 0, what, has_all ? NULL : module_fix(module)});
+		explain_unnamed(assessment, id, was_refused);
 	}
 	if (share_of(assessment, light) >= WORTH_A_LINE / 10)
 		add_caveat(assessment,
 				   (struct caveat){"unnamed", FP_NOTE, share_of(assessment, light), 0,
-								   fp_intern_format(texts, "of the cost has no name, in %zu lightly used module%s",
-													light_count, light_count == 1 ? "" : "s"),
+								   fp_intern_format(texts, "of the %s has no name, in %zu lightly used module%s",
+													assessment->cost, light_count, light_count == 1 ? "" : "s"),
 								   "`fieldprof symbols` lists what each lacks"});
 	assessment->trust->named_share = 1 - share_of(assessment, unnamed);
 }
@@ -173,11 +244,31 @@ static void add_unverified(struct assessment *assessment)
 	if (!heaviest)
 		return;
 	FP_AUTO_FREE char *others = count > 1 ? fp_format(" and %zu more", count - 1) : fp_strdup("");
+	FP_AUTO_FREE char *subject =
+		assessment->has_findings ? fp_strdup("findings are") : fp_format("of the %s is", assessment->cost);
+	FP_AUTO_FREE char *what = fp_format("%s named from files that nothing proves to be the build that ran: %s%s",
+										subject, base_name(heaviest->path), others);
+	add_caveat(assessment,
+			   (struct caveat){"unverified", FP_NOTE, assessment->has_findings ? -1 : share_of(assessment, weight), 0,
+							   what, "record with fieldprof-collect, which notes each build ID on the board"});
+}
+
+static void add_inferred(struct assessment *assessment)
+{
+	const char *names = NULL;
+	for (size_t id = 1; id < assessment->profile->modules.count; id++)
+		if (assessment->modules[id].has_inferred_address && (!names || strlen(names) < LONGEST_LIST)) {
+			const char *name = base_name(assessment->profile->modules.items[id].path);
+			names = names ? fp_intern_format(&assessment->trust->texts, "%s, %s", names, name) : name;
+		}
+	if (!names)
+		return;
 	FP_AUTO_FREE char *what =
-		fp_format("of the cost is named from files that nothing proves to be the build that ran: %s%s",
-				  base_name(heaviest->path), others);
-	add_caveat(assessment, (struct caveat){"unverified", FP_NOTE, share_of(assessment, weight), 0, what,
-										   "record with fieldprof-collect, which notes each build ID on the board"});
+		fp_format("no load addresses were recorded; they were inferred, as the only ones that fit the calls, for %s%s",
+				  names, strlen(names) < LONGEST_LIST ? "" : ", …");
+	add_caveat(assessment,
+			   (struct caveat){"inferred-address", FP_NOTE, -1, 0, what,
+							   "record with fieldprof-collect, or run Valgrind with -v -v and keep its log"});
 }
 
 static void add_cuts(struct assessment *assessment)
@@ -231,12 +322,15 @@ static int compare_caveats(const void *left, const void *right)
 void trust_assess(const struct selection *selection, struct trust *trust)
 {
 	FP_AUTO_FREE struct module_weights *modules = fp_alloc(selection->profile->modules.count, sizeof(*modules));
-	struct assessment assessment = {selection, selection->profile, trust, modules, {0}};
+	struct assessment assessment = {selection, selection->profile, trust, modules,
+									.cost = selection->unit == FP_UNIT_BYTES ? "memory" : "cost"};
 	*trust = (struct trust){0};
 	add_losses(&assessment);
 	weigh_stacks(&assessment);
+	weigh_findings(&assessment);
 	add_unnamed(&assessment);
 	add_unverified(&assessment);
+	add_inferred(&assessment);
 	add_cuts(&assessment);
 	FP_SORT(&trust->caveats, compare_caveats);
 }

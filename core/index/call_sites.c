@@ -53,8 +53,8 @@ bool infer_load_bias(const struct stored_module *module, uint64_t *bias)
 
 static bool has_own_call_address(const struct stored_location *location, const struct elf_file *binary)
 {
-	return location->is_caller &&
-		   (location->kind == FP_AT_ELF_ADDRESS || (location->kind == FP_AT_RUN_TIME && binary->header.e_type == ET_EXEC));
+	return location->is_caller && (location->kind == FP_AT_ELF_ADDRESS ||
+								   (location->kind == FP_AT_RUN_TIME && binary->header.e_type == ET_EXEC));
 }
 
 bool refuse_if_calls_differ(const struct stored_module *module)
@@ -72,7 +72,9 @@ bool refuse_if_calls_differ(const struct stored_module *module)
 	unwind_tables_destroy(tables);
 	if (misses * ONE_MISS_ALLOWED_IN <= callers)
 		return false;
-	const char *why = fp_intern_format(&image->texts, "it is another build: it has no call at %zu of the %zu places where the run had one", misses, callers);
+	const char *why = fp_intern_format(
+		&image->texts, "it is another build: it has no call at %zu of the %zu places where the run had one", misses,
+		callers);
 	FP_EACH (verdict, &image->verdicts)
 		if (verdict->is_used)
 			*verdict = (struct verdict){verdict->file, why, .is_other_build = true};

@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+struct findings_report;
+
 struct output {
 	FILE *file;
 	const char *input_name;
@@ -25,6 +27,8 @@ struct exporter {
 	// For `export`.
 	struct fp_error *(*write_profile)(const struct output *output, const struct selection *selection,
 									  const struct trust *trust);
+	// For `findings`, in a format that is no document.
+	void (*write_findings)(const struct output *output, const struct findings_report *report);
 };
 
 // NULL-terminated. The Makefile writes the list from the files and folders under exporters/.

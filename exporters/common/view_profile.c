@@ -1,4 +1,5 @@
 // The heading, flat profiles and trees.
+#include "common/memory_views.h"
 #include "common/views.h"
 #include "common/wording.h"
 
@@ -41,15 +42,36 @@ static const char *notes_of(struct document *document, const struct selection *s
 	return notes && *notes ? notes : NULL;
 }
 
+// What the event's samples count, in the plural; NULL if they count nothing.
+static const char *counted_things(const struct selection *selection)
+{
+	if (text_equal(selection->event, FP_EVENT_PEAK_HEAP))
+		return NULL;
+	return selection->unit == FP_UNIT_BYTES                ? "blocks"
+		   : text_equal(selection->event, FP_EVENT_ERRORS) ? "occurrences"
+														   : "samples";
+}
+
+static const char *amount_of(struct document *document, const struct selection *selection)
+{
+	const char *things = counted_things(selection);
+	struct words weight = words_of_amount(selection->weight, selection->unit);
+	if (!things)
+		return document_text(document, "%s", weight.text);
+	const char *count = document_text(document, "%s %.*s", words_of_count(selection->samples).text,
+									  (int)strlen(things) - (selection->samples == 1), things);
+	if (selection->unit == FP_UNIT_BYTES)
+		return document_text(document, "%s in %s", weight.text, count);
+	if (selection->weight == selection->samples)
+		return count;
+	return document_text(document, "%s, %s%s", count, weight.text, selection->unit == FP_UNIT_COUNT ? " events" : "");
+}
+
 static const char *summary_of(struct document *document, const struct selection *selection)
 {
 	const struct filter *filter = &selection->filter;
 	bool is_filtered = filter->pids.count || filter->threads.count || filter->cpus.count || filter->time;
-	const char *summary = document_text(document, "%s: %s sample%s", selection->event,
-										words_of_count(selection->samples).text, selection->samples == 1 ? "" : "s");
-	if (selection->weight != selection->samples)
-		summary = document_text(document, "%s, %s%s", summary, words_of_amount(selection->weight, selection->unit).text,
-								selection->unit == FP_UNIT_COUNT ? " events" : "");
+	const char *summary = document_text(document, "%s: %s", selection->event, amount_of(document, selection));
 	if (is_filtered)
 		summary = document_text(document, "%s, after filtering", summary);
 	const char *others = "";
@@ -59,13 +81,18 @@ static const char *summary_of(struct document *document, const struct selection 
 	return *others ? document_text(document, "%s (--event also takes %s)", summary, others) : summary;
 }
 
-void view_heading(struct document *document, const char *input_name, const struct selection *selection)
+void view_title(struct document *document, const char *input_name, const struct selection *selection)
 {
 	const char *notes = notes_of(document, selection);
 	document->title = title_of(document, input_name, selection);
 	if (notes)
 		document->title = document_text(document, "%s, %s", document->title, notes);
 	document_add_field(document, "notes", cell_text(notes));
+}
+
+void view_heading(struct document *document, const char *input_name, const struct selection *selection)
+{
+	view_title(document, input_name, selection);
 	if (selection->filter.all_events && !selection->filter.event && selection->events.count > 1)
 		return;
 	document->subtitle = selection->event ? summary_of(document, selection) : NULL;
@@ -105,7 +132,8 @@ void view_top(struct document *document, const struct selection *selection, cons
 	table_add_column(table, NULL, "self", FOR_PEOPLE);
 	table_add_column(table, NULL, amount_heading(selection), FOR_PEOPLE);
 	table_add_column(table, NULL, "total", has_frames ? FOR_PEOPLE : FOR_NOBODY);
-	table_add_column(table, NULL, "samples", selection->filter.by_samples ? FOR_NOBODY : FOR_PEOPLE);
+	table_add_column(table, NULL, counted_things(selection),
+					 selection->filter.by_samples || !counted_things(selection) ? FOR_NOBODY : FOR_PEOPLE);
 	for (size_t i = 0; i < keys->count; i++)
 		table_add_column(table, key_name(keys->keys[i]), NULL, FOR_ALL);
 	static const char *const for_scripts[] = {"samples", "self", "total"};

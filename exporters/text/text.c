@@ -1,3 +1,4 @@
+#include "common/verbatim.h"
 #include "common/wording.h"
 #include "text/terminal.h"
 
@@ -40,6 +41,15 @@ static void write_records(const struct output *output, const struct table *table
 	}
 }
 
+static void write_verbatim(const struct output *output, const struct table *table)
+{
+	FP_EACH (cell, &table->cells) {
+		FP_AUTO_FREE char *line = cell_for_people(cell, true);
+		put_styled(output, *line == '>' ? STYLE_YELLOW : STYLE_PLAIN, line);
+		fputc('\n', output->file);
+	}
+}
+
 static void write_document(const struct output *output, const struct document *document)
 {
 	if (document->title)
@@ -57,7 +67,9 @@ static void write_document(const struct output *output, const struct document *d
 		needs_gap = true;
 		if (table->title)
 			put_wrapped(output, STYLE_BOLD, 0, table->title);
-		if (table_rows(table))
+		if (table_is_verbatim(table))
+			write_verbatim(output, table);
+		else if (table_rows(table))
 			(table->layout == LAYOUT_RECORDS ? write_records : write_grid)(output, table);
 		if (table->footnote)
 			put_wrapped(output, STYLE_DIM, 0, table->footnote);

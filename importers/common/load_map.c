@@ -60,10 +60,9 @@ static void take_unload(struct logged_process *process, struct fp_cursor text)
 
 static const char *arch_called(struct fp_bytes name)
 {
-	static const char *const names[][2] = {{"AMD64", "x86_64"}, {"X86", "i686"},     {"ARM64", "aarch64"},
-										   {"ARM", "arm"},      {"S390X", "s390x"},  {"PPC64", "ppc64"},
-										   {"PPC32", "ppc"},    {"MIPS32", "mips"}, {"MIPS64", "mips64"},
-										   {"RISCV64", "riscv64"}};
+	static const char *const names[][2] = {
+		{"AMD64", "x86_64"}, {"X86", "i686"},  {"ARM64", "aarch64"}, {"ARM", "arm"},       {"S390X", "s390x"},
+		{"PPC64", "ppc64"},  {"PPC32", "ppc"}, {"MIPS32", "mips"},   {"MIPS64", "mips64"}, {"RISCV64", "riscv64"}};
 	for (size_t i = 0; i < FP_COUNT(names); i++)
 		if (fp_bytes_equal(name, names[i][0]))
 			return names[i][1];

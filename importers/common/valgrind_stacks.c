@@ -25,7 +25,8 @@ static fp_module module_of(struct stack_builder *builder, const char *path)
 
 static bool is_valgrinds(const struct raw_frame *frame)
 {
-	return (frame->object && strstr(frame->object, "vgpreload_")) || (frame->file && strstr(frame->file, "vg_replace_"));
+	return (frame->object && strstr(frame->object, "vgpreload_")) ||
+		   (frame->file && strstr(frame->file, "vg_replace_"));
 }
 
 static bool have_same_names(const struct raw_frame *a, const struct raw_frame *b)
@@ -234,10 +235,11 @@ void stack_builder_report(const struct stack_builder *builder)
 void count_no_allocations(struct fp_sink *sink)
 {
 	fp_count_loss(
-		sink, FP_INFO(fp_loss, .kind = "no-allocations", .severity = FP_INCOMPLETE,
-					  .what = "Valgrind intercepted no allocation: unless the program makes none, its heap went unwatched",
-					  .fix = "link the program dynamically; for musl or an allocator of its own, pass Valgrind "
-							 "--soname-synonyms=somalloc=NONE, or that library's soname"));
+		sink,
+		FP_INFO(fp_loss, .kind = "no-allocations", .severity = FP_INCOMPLETE,
+				.what = "Valgrind intercepted no allocation: unless the program makes none, its heap went unwatched",
+				.fix = "link the program dynamically; for musl or an allocator of its own, pass Valgrind "
+					   "--soname-synonyms=somalloc=NONE, or that library's soname"));
 }
 
 void stack_builder_deinit(struct stack_builder *builder)

@@ -54,8 +54,9 @@ static int32_t pid_of(const struct fp_file *file, const struct load_map *map)
 
 static void count_missing_output(struct fp_sink *sink, const struct logged_process *process)
 {
-	FP_AUTO_FREE char *what = fp_format("Massif wrote no profile of process %d (%s): it was killed, or replaced itself by exec",
-										process->pid, process->command ? process->command : "unknown command");
+	FP_AUTO_FREE char *what =
+		fp_format("Massif wrote no profile of process %d (%s): it was killed, or replaced itself by exec", process->pid,
+				  process->command ? process->command : "unknown command");
 	fp_count_loss(sink, FP_INFO(fp_loss, .kind = "unfinished", .severity = FP_INCOMPLETE, .what = what,
 								.fix = "stop it with SIGTERM, not SIGKILL; --trace-children=yes follows an exec"));
 }

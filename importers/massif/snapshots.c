@@ -160,7 +160,8 @@ static bool take_item(struct reader *reader, struct fp_cursor text)
 		finish_snapshot(reader);
 		reader->is_in_snapshot = fp_read_number(&text, 10, &number) && number <= UINT32_MAX;
 		reader->dropped += !reader->is_in_snapshot;
-		*snapshot = (struct fp_snapshot){sizeof(*snapshot), reader->thread, reader->is_in_snapshot ? (uint32_t)number : 0};
+		*snapshot =
+			(struct fp_snapshot){sizeof(*snapshot), reader->thread, reader->is_in_snapshot ? (uint32_t)number : 0};
 		return true;
 	}
 	if (!reader->is_in_snapshot)
@@ -200,18 +201,23 @@ static void count_losses(const struct reader *reader)
 	struct fp_sink *sink = reader->sink;
 	stack_builder_report(&reader->stacks);
 	if (reader->dropped || !reader->kept)
-		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "damaged-snapshots", .severity = FP_INCOMPLETE, .count = reader->dropped,
-									.what = reader->dropped ? "of Massif's snapshots could not be read whole: the file is cut or damaged"
-															: "Massif's file ends before its first snapshot",
-									.fix = "check the free space on the board, and copy the file again"));
+		fp_count_loss(sink,
+					  FP_INFO(fp_loss, .kind = "damaged-snapshots", .severity = FP_INCOMPLETE, .count = reader->dropped,
+							  .what = reader->dropped
+										  ? "of Massif's snapshots could not be read whole: the file is cut or damaged"
+										  : "Massif's file ends before its first snapshot",
+							  .fix = "check the free space on the board, and copy the file again"));
 	else if (reader->watches_heap && !reader->has_heap)
 		count_no_allocations(sink);
 	if (reader->stray_lines)
 		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "stray-lines", .severity = FP_NOTE, .count = reader->stray_lines,
 									.what = "lines that are not Massif's were skipped"));
 	if (!reader->best_is_peak && reader->has_heap)
-		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "no-peak-tree", .severity = FP_NOTE,
-									.what = "there is no tree of a marked peak; the largest snapshot that has a tree, if any, stands in"));
+		fp_count_loss(
+			sink,
+			FP_INFO(fp_loss, .kind = "no-peak-tree", .severity = FP_NOTE,
+					.what =
+						"there is no tree of a marked peak; the largest snapshot that has a tree, if any, stands in"));
 }
 
 struct fp_error *read_snapshots(struct fp_sink *sink, struct fp_file *file, const struct load_map *map, int32_t pid)

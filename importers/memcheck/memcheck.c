@@ -1,6 +1,6 @@
 // Memcheck's XML and text logs, and the XML of Helgrind and DRD. The files of one folder make one run if a log among
 // them has a load map; without one, each file's addresses stand alone, and so does the file.
-#include "memcheck/session.h"
+#include "memcheck/run.h"
 
 static bool is_xml(struct fp_file *file)
 {
@@ -9,10 +9,10 @@ static bool is_xml(struct fp_file *file)
 
 static int bid(struct fp_file *file)
 {
-	static const char *const other_tools[] = {"Massif, a ",     "Callgrind, a ", "Cachegrind, a ", "DHAT, a ",
-											  "Helgrind, a ",   "drd, a ",       "Lackey, an ",    "Nulgrind, the "};
-	static const char *const signs[] = {"Memcheck, a memory error detector", " at 0x", "Valgrind options:",
-										"HEAP SUMMARY:", "ERROR SUMMARY:"};
+	static const char *const other_tools[] = {"Massif, a ",   "Callgrind, a ", "Cachegrind, a ", "DHAT, a ",
+											  "Helgrind, a ", "drd, a ",       "Lackey, an ",    "Nulgrind, the "};
+	static const char *const signs[] = {"Memcheck, a memory error detector", " at 0x",
+										"Valgrind options:", "HEAP SUMMARY:", "ERROR SUMMARY:"};
 	struct fp_bytes head = text_head(file);
 	if (is_xml(file))
 		return 90;
@@ -36,21 +36,21 @@ static struct fp_error *import_run(struct fp_sink *sink, struct fp_file **files,
 		else if (!is_xml(files[i]) && log_goes_with_xml(files[i]))
 			companion = files[i];
 	}
-	FP_AUTO(session_deinit) struct session session;
-	session_init(&session, sink, fp_file_path(first_xml ? first_xml : files[0]));
+	FP_AUTO(memcheck_deinit) struct memcheck_run run;
+	memcheck_init(&run, sink, fp_file_path(first_xml ? first_xml : files[0]));
 	struct fp_error *error = NULL;
 	for (size_t i = 0; i < count && !error; i++)
-		error = is_xml(files[i]) ? NULL : read_text(&session, files[i]);
+		error = is_xml(files[i]) ? NULL : read_memcheck_log(&run, files[i]);
 	for (size_t i = 0; i < count && !error; i++)
-		error = is_xml(files[i]) ? read_xml(&session, files[i]) : NULL;
+		error = is_xml(files[i]) ? read_memcheck_xml(&run, files[i]) : NULL;
 	if (companion && !first_xml)
-		session_count_loss(&session,
-						   (struct fp_loss){.kind = "missing-xml",
-											.severity = FP_INCOMPLETE,
-											.what = "%s is only the log of a run whose findings went to an XML file",
-											.fix = "give the folder that holds both"},
-						   fp_file_path(companion));
-	session_finish(&session);
+		memcheck_count_loss(&run,
+							(struct fp_loss){.kind = "missing-xml",
+											 .severity = FP_INCOMPLETE,
+											 .what = "%s is only the log of a run whose findings went to an XML file",
+											 .fix = "give the folder that holds both"},
+							fp_file_path(companion));
+	memcheck_finish(&run);
 	return error;
 }
 

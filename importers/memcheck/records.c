@@ -23,7 +23,8 @@ static void on_start(void *context, const xmlChar *name, const xmlChar *prefix, 
 	(void)prefix, (void)uri, (void)namespace_count, (void)namespaces;
 	(void)attribute_count, (void)defaulted_count, (void)attributes;
 	struct scanner *scanner = context;
-	FP_PUSH(&scanner->record.elements, (struct element){(const char *)name, scanner->depth++, scanner->record.text.count});
+	FP_PUSH(&scanner->record.elements,
+			(struct element){(const char *)name, scanner->depth++, scanner->record.text.count});
 	scanner->is_in_leaf = true;
 }
 
@@ -80,10 +81,10 @@ static void mend(struct scanner *scanner, struct fp_bytes record)
 		struct fp_bytes ahead = fp_rest(&name), byte = fp_read_bytes(&name, 1);
 		bool is_escape = fp_bytes_start_with(ahead, "&amp;") || fp_bytes_start_with(ahead, "&lt;") ||
 						 fp_bytes_start_with(ahead, "&gt;");
-		append(scanner, *byte.data == '<'                  ? fp_bytes_of("&lt;")
-						: *byte.data == '>'                ? fp_bytes_of("&gt;")
+		append(scanner, *byte.data == '<'                 ? fp_bytes_of("&lt;")
+						: *byte.data == '>'               ? fp_bytes_of("&gt;")
 						: *byte.data == '&' && !is_escape ? fp_bytes_of("&amp;")
-														   : byte);
+														  : byte);
 	}
 	append(scanner, fp_rest(&name));
 }
@@ -153,12 +154,17 @@ static void scanner_deinit(struct scanner *scanner)
 	FP_ARRAY_FREE(&scanner->mended);
 }
 
-struct fp_error *read_records(struct fp_sink *sink, struct fp_file *file, const struct record_visitor *visitor,
-							  uint64_t *broken)
+struct fp_error *scan_xml_records(struct fp_sink *sink, struct fp_file *file, const struct record_visitor *visitor,
+								  uint64_t *broken)
 {
-	xmlSAXHandler handler = {.initialized = XML_SAX2_MAGIC, .startElementNs = on_start, .endElementNs = on_end,
-							 .characters = on_text, .ignorableWhitespace = on_text, .cdataBlock = on_text,
-							 .warning = ignore_message, .error = ignore_message};
+	xmlSAXHandler handler = {.initialized = XML_SAX2_MAGIC,
+							 .startElementNs = on_start,
+							 .endElementNs = on_end,
+							 .characters = on_text,
+							 .ignorableWhitespace = on_text,
+							 .cdataBlock = on_text,
+							 .warning = ignore_message,
+							 .error = ignore_message};
 	FP_AUTO(scanner_deinit) struct scanner scanner = {.visitor = visitor};
 	scanner.parser = xmlCreatePushParserCtxt(&handler, &scanner, NULL, 0, NULL);
 	if (!scanner.parser)

@@ -9,7 +9,7 @@
 // The elements of one record in document order; the first is the record itself.
 struct element {
 	const char *name;
-	uint32_t depth;      // 0 for the record
+	uint32_t depth;     // 0 for the record
 	size_t start, size; // of its text, if it has no children
 };
 
@@ -20,7 +20,8 @@ struct record {
 
 static inline struct fp_cursor element_text(const struct record *record, const struct element *element)
 {
-	struct fp_bytes bytes = element->size ? (struct fp_bytes){record->text.items + element->start, element->size} : fp_bytes_of("");
+	struct fp_bytes bytes =
+		element->size ? (struct fp_bytes){record->text.items + element->start, element->size} : fp_bytes_of("");
 	return fp_cursor_over(fp_bytes_trim(bytes), false);
 }
 
@@ -34,5 +35,5 @@ struct record_visitor {
 };
 
 // Adds the wanted records that are cut or malformed to `broken`.
-struct fp_error *read_records(struct fp_sink *sink, struct fp_file *file, const struct record_visitor *visitor,
-							  uint64_t *broken);
+struct fp_error *scan_xml_records(struct fp_sink *sink, struct fp_file *file, const struct record_visitor *visitor,
+								  uint64_t *broken);

@@ -1,5 +1,5 @@
 // Memcheck's text log. A report is a heading at the margin, then indented stacks and remarks. Processes interleave.
-#include "memcheck/session.h"
+#include "memcheck/run.h"
 
 struct draft_stack {
 	const char *title;
@@ -21,7 +21,7 @@ struct process {
 };
 
 struct reader {
-	struct session *session;
+	struct memcheck_run *run;
 	bool goes_with_xml, has_banner;
 	FP_ARRAY(struct process) processes;
 	struct fp_map by_pid;
@@ -30,8 +30,10 @@ struct reader {
 
 static const char *kind_of(struct fp_bytes heading, struct report *report)
 {
-	static const char *const leaks[][2] = {{"definitely lost", "Leak_DefinitelyLost"}, {"indirectly lost", "Leak_IndirectlyLost"},
-										   {"possibly lost", "Leak_PossiblyLost"}, {"still reachable", "Leak_StillReachable"}};
+	static const char *const leaks[][2] = {{"definitely lost", "Leak_DefinitelyLost"},
+										   {"indirectly lost", "Leak_IndirectlyLost"},
+										   {"possibly lost", "Leak_PossiblyLost"},
+										   {"still reachable", "Leak_StillReachable"}};
 	// The start of the heading, a phrase in it, and the kind.
 	static const char *const errors[][3] = {
 		{"Invalid read", "", "InvalidRead"},
@@ -71,53 +73,56 @@ static const char *kind_of(struct fp_bytes heading, struct report *report)
 	return NULL;
 }
 
-static void add_stacks(struct session *session, const struct process *process)
+static void add_stacks(struct memcheck_run *run, const struct process *process)
 {
-	load_map_loads(&session->map, process->pid, &session->builder.loads);
+	load_map_loads(&run->map, process->pid, &run->builder.loads);
 	FP_EACH (stack, &process->stacks)
-		session_add_stack(session, stack->title, stack->count ? &process->frames.items[stack->first] : NULL, stack->count);
+		memcheck_add_stack(run, stack->title, stack->count ? &process->frames.items[stack->first] : NULL, stack->count);
 }
 
 // The last report only repeats an earlier one: its count goes there.
 static void fold_repeat(struct reader *reader, const struct process *process, uint64_t key)
 {
-	struct session *session = reader->session;
-	const struct report *repeat = FP_LAST(&session->reports);
+	struct memcheck_run *run = reader->run;
+	const struct report *repeat = FP_LAST(&run->reports);
 	uint32_t first = fp_map_get(&reader->uncounted, key, (uint32_t)process->pid);
-	for (struct report *report = session->reports.items + (first ? first - 1 : 0); first && report < repeat; report++)
-		if (report->pid == repeat->pid && report->what == repeat->what && report->weighed == repeat->weighed && !report->count) {
+	for (struct report *report = run->reports.items + (first ? first - 1 : 0); first && report < repeat; report++)
+		if (report->pid == repeat->pid && report->what == repeat->what && report->weighed == repeat->weighed &&
+			!report->count) {
 			report->count = process->repeat_count;
 			break;
 		}
-	session->stacks.count = repeat->first_stack;
-	session->reports.count--;
+	run->stacks.count = repeat->first_stack;
+	run->reports.count--;
 }
 
 static void keep_report(struct reader *reader, struct process *process)
 {
-	struct session *session = reader->session;
+	struct memcheck_run *run = reader->run;
 	struct report report = {process->pid, process->tid, process->name, process->thread_name};
 	report.kind = kind_of(process->heading, &report);
 	bool is_descriptor = report.kind && strcmp(report.kind, "FdNotClosed") == 0;
 	bool is_signal = report.kind && strcmp(report.kind, "FatalSignal") == 0;
 	if (!process->frames.count && !is_signal && !(is_descriptor && reader->goes_with_xml && !process->stacks.count))
 		return;
-	report.what = intern_bytes(&session->texts, process->heading);
+	report.what = intern_bytes(&run->texts, process->heading);
 	if (reader->goes_with_xml) {
 		if (is_descriptor)
-			session_count_loss(session, (struct fp_loss){.kind = "open-descriptor", .severity = FP_LOSS,
-														  .what = "left open at exit, by the log: %s",
-														  .fix = "from Valgrind 3.24 on, descriptors are findings with stacks"},
-							   report.what);
+			memcheck_count_loss(run,
+								(struct fp_loss){.kind = "open-descriptor",
+												 .severity = FP_LOSS,
+												 .what = "left open at exit, by the log: %s",
+												 .fix = "from Valgrind 3.24 on, descriptors are findings with stacks"},
+								report.what);
 		return;
 	}
 	if (process->cause)
-		report.what = fp_intern_format(&session->texts, "%s: %s", report.what, process->cause);
+		report.what = fp_intern_format(&run->texts, "%s: %s", report.what, process->cause);
 	report.kind = report.kind ? report.kind : "Unknown";
 	report.count = is_signal;
-	size_t index = session_add_report(session, report);
-	add_stacks(session, process);
-	uint64_t key = FP_LAST(&session->reports)->weighed;
+	size_t index = memcheck_add_report(run, report);
+	add_stacks(run, process);
+	uint64_t key = FP_LAST(&run->reports)->weighed;
 	if (process->repeat_count)
 		fold_repeat(reader, process, key);
 	else if (!fp_map_get(&reader->uncounted, key, (uint32_t)process->pid))
@@ -141,18 +146,18 @@ static bool take_thread(struct reader *reader, struct process *process, struct f
 		text.at[text.left - 1] != ':')
 		return false;
 	process->tid = (int32_t)tid;
-	process->thread_name = intern_bytes(&reader->session->texts, fp_read_bytes(&text, text.left - 1));
+	process->thread_name = intern_bytes(&reader->run->texts, fp_read_bytes(&text, text.left - 1));
 	return true;
 }
 
 static void take_margin_line(struct reader *reader, struct process *process, struct fp_cursor text)
 {
-	struct session *session = reader->session;
+	struct memcheck_run *run = reader->run;
 	struct fp_cursor counted = text;
 	uint64_t count;
 	end_report(reader, process);
 	if (fp_read_literal(&text, "Command: ")) {
-		process->name = session_take_command(session, text);
+		process->name = memcheck_take_command(run, text);
 		reader->has_banner = true;
 		process->has_summary = false;
 	} else if (fp_read_literal(&text, "ERROR SUMMARY:")) {
@@ -160,9 +165,11 @@ static void take_margin_line(struct reader *reader, struct process *process, str
 	} else if (fp_read_literal(&text, "LEAK SUMMARY:")) {
 		process->leaked = 0;
 	} else if (fp_read_literal(&text, "More than ") && fp_bytes_contain(fp_rest(&text), "not reporting any more")) {
-		session_count_loss(session, (struct fp_loss){.kind = "error-limit", .severity = FP_INCOMPLETE,
-													  .what = "Valgrind reached its limit of errors and stopped reporting them",
-													  .fix = "pass Valgrind --error-limit=no"});
+		memcheck_count_loss(run,
+							(struct fp_loss){.kind = "error-limit",
+											 .severity = FP_INCOMPLETE,
+											 .what = "Valgrind reached its limit of errors and stopped reporting them",
+											 .fix = "pass Valgrind --error-limit=no"});
 	} else if (read_grouped_number(&counted, &count) && fp_read_literal(&counted, " errors in context ")) {
 		process->repeat_count = count;
 	} else if (!take_thread(reader, process, text)) {
@@ -170,12 +177,12 @@ static void take_margin_line(struct reader *reader, struct process *process, str
 	}
 }
 
-static void take_summary_line(struct session *session, struct process *process, struct fp_cursor text)
+static void take_summary_line(struct memcheck_run *run, struct process *process, struct fp_cursor text)
 {
 	uint64_t number;
 	if (fp_read_literal(&text, "total heap usage:") && read_grouped_number(&text, &number)) {
-		session->shows_allocator_use = true;
-		session->saw_allocation |= number > 0;
+		run->shows_allocator_use = true;
+		run->saw_allocation |= number > 0;
 	} else if ((fp_read_literal(&text, "definitely lost:") || fp_read_literal(&text, "indirectly lost:")) &&
 			   read_grouped_number(&text, &number)) {
 		process->leaked += number;
@@ -184,7 +191,7 @@ static void take_summary_line(struct session *session, struct process *process, 
 
 static void take_indented_line(struct reader *reader, struct process *process, struct fp_cursor text)
 {
-	struct fp_strings *texts = &reader->session->texts;
+	struct fp_strings *texts = &reader->run->texts;
 	struct fp_cursor place = text;
 	struct raw_frame frame;
 	bool is_first = fp_read_literal(&place, "at ");
@@ -194,7 +201,7 @@ static void take_indented_line(struct reader *reader, struct process *process, s
 		FP_PUSH(&process->frames, frame);
 		FP_LAST(&process->stacks)->count++;
 	} else if (!fp_bytes_start_with(process->heading, "Process terminating")) {
-		take_summary_line(reader->session, process, text);
+		take_summary_line(reader->run, process, text);
 		FP_PUSH(&process->stacks, (struct draft_stack){intern_bytes(texts, fp_rest(&text)), process->frames.count});
 	} else if (!process->frames.count) {
 		// What follows a signal's stack is general advice.
@@ -214,18 +221,19 @@ static struct process *process_of(struct reader *reader, int32_t pid)
 	return &reader->processes.items[*number - 1];
 }
 
-static void take_verbose_line(struct session *session, struct fp_cursor text)
+static void take_verbose_line(struct memcheck_run *run, struct fp_cursor text)
 {
-	session_take_option(session, text);
+	memcheck_take_option(run, text);
 	if (fp_read_literal(&text, "Arch and hwcaps:")) {
-		fp_set_fact(session->sink, "arch", session->map.arch);
-		session->builder.is_arm = fp_arch_named(session->map.arch) == FP_ARCH_ARM;
+		fp_set_fact(run->sink, "arch", run->map.arch);
+		run->builder.is_arm = fp_arch_named(run->map.arch) == FP_ARCH_ARM;
 	} else if (fp_read_literal(&text, "TT/TC: initialise sector")) {
 		// The program is running, and from here on the first call of each replaced function is logged.
-		session->shows_allocator_use = true;
+		run->shows_allocator_use = true;
 	} else if (fp_read_literal(&text, "REDIR:") && skip_past(&text, " redirected to ")) {
-		session->saw_allocation |= fp_bytes_contain(fp_rest(&text), "alloc") || fp_bytes_contain(fp_rest(&text), "operator new") ||
-								   fp_bytes_contain(fp_rest(&text), "memalign");
+		run->saw_allocation |= fp_bytes_contain(fp_rest(&text), "alloc") ||
+							   fp_bytes_contain(fp_rest(&text), "operator new") ||
+							   fp_bytes_contain(fp_rest(&text), "memalign");
 	}
 }
 
@@ -234,12 +242,12 @@ static void take_line(struct reader *reader, struct fp_cursor whole)
 	struct log_line line;
 	if (!log_line_parse(whole, &line)) {
 		if (fp_bytes_contain(fp_rest(&whole), "valgrind:  Fatal error at startup"))
-			session_count_refusal(reader->session);
+			memcheck_count_refusal(reader->run);
 		return;
 	}
-	load_map_take_line(&reader->session->map, &line);
+	load_map_take_line(&reader->run->map, &line);
 	if (!line.is_for_user) {
-		take_verbose_line(reader->session, line.text);
+		take_verbose_line(reader->run, line.text);
 		return;
 	}
 	struct process *process = process_of(reader, line.pid);
@@ -256,22 +264,28 @@ static void judge_ending(struct reader *reader, struct process *process, const c
 {
 	bool is_cut_in_report = process->frames.count > 0;
 	end_report(reader, process);
-	reader->session->leaked_in_summaries += process->leaked;
+	reader->run->leaked_in_summaries += process->leaked;
 	if (reader->goes_with_xml || process->has_summary)
 		return;
 	if (reader->has_banner)
-		session_count_loss(reader->session,
-						   (struct fp_loss){.kind = "unfinished", .severity = FP_INCOMPLETE,
-											.what = "%s has no summary of process %d: it was killed, ran another program, or the log is cut",
-											.fix = "stop the program with SIGTERM, not SIGKILL; --trace-children=yes follows an exec"},
-						   path, process->pid);
+		memcheck_count_loss(
+			reader->run,
+			(struct fp_loss){
+				.kind = "unfinished",
+				.severity = FP_INCOMPLETE,
+				.what = "%s has no summary of process %d: it was killed, ran another program, or the log is cut",
+				.fix = "stop the program with SIGTERM, not SIGKILL; --trace-children=yes follows an exec"},
+			path, process->pid);
 	else
-		session_count_loss(reader->session,
-						   (struct fp_loss){.kind = "no-summary", .severity = is_cut_in_report ? FP_LOSS : FP_NOTE,
-											.what = is_cut_in_report ? "%s ends inside a report, whose stack may be cut"
-																	 : "%s has no summary, so nothing shows that the run reached its end",
-											.fix = "run Valgrind without -q"},
-						   path);
+		memcheck_count_loss(
+			reader->run,
+			(struct fp_loss){.kind = "no-summary",
+							 .severity = is_cut_in_report ? FP_LOSS : FP_NOTE,
+							 .what = is_cut_in_report
+										 ? "%s ends inside a report, whose stack may be cut"
+										 : "%s has no summary, so nothing shows that the run reached its end",
+							 .fix = "run Valgrind without -q"},
+			path);
 }
 
 bool log_goes_with_xml(struct fp_file *file)
@@ -279,14 +293,14 @@ bool log_goes_with_xml(struct fp_file *file)
 	return fp_bytes_contain(text_head(file), "--    --xml=yes");
 }
 
-struct fp_error *read_text(struct session *session, struct fp_file *file)
+struct fp_error *read_memcheck_log(struct memcheck_run *run, struct fp_file *file)
 {
-	struct reader reader = {.session = session, .goes_with_xml = log_goes_with_xml(file)};
+	struct reader reader = {.run = run, .goes_with_xml = log_goes_with_xml(file)};
 	struct fp_bytes contents;
 	FP_TRY(fp_file_contents(file, &contents));
 	for (struct fp_cursor lines = fp_cursor_over(contents, false), line; fp_read_line(&lines, &line);) {
 		take_line(&reader, line);
-		fp_progress(session->sink, contents.size - lines.left, contents.size);
+		fp_progress(run->sink, contents.size - lines.left, contents.size);
 	}
 	FP_EACH (process, &reader.processes) {
 		judge_ending(&reader, process, fp_file_path(file));

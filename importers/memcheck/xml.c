@@ -1,6 +1,6 @@
 // What the records of Valgrind's XML mean, in protocols 4 to 6.
 #include "memcheck/records.h"
-#include "memcheck/session.h"
+#include "memcheck/run.h"
 
 // One process's output. Without %p in the file's name, a forked child writes its own inside its parent's.
 struct document {
@@ -11,12 +11,10 @@ struct document {
 };
 
 struct reader {
-	struct session *session;
+	struct memcheck_run *run;
 	FP_ARRAY(struct document) documents;
 	uint32_t current;                // numbers count from 1
 	struct fp_map reports_by_unique; // index + 1, by <unique> and document
-	struct fp_map announced;         // index + 1 in `creations`, by Helgrind's thread number and document
-	FP_ARRAY(raw_frames) creations;
 	raw_frames frames;
 	bool is_shared;
 };
@@ -62,7 +60,7 @@ static int32_t id_in(struct fp_cursor text)
 
 static const char *keep(struct reader *reader, struct fp_cursor text)
 {
-	return intern_bytes(&reader->session->texts, fp_rest(&text));
+	return intern_bytes(&reader->run->texts, fp_rest(&text));
 }
 
 static struct raw_frame read_frame(struct reader *reader, const struct record *record, const struct element *parent)
@@ -85,11 +83,12 @@ static struct raw_frame read_frame(struct reader *reader, const struct record *r
 			frame.line = (uint32_t)FP_MAX(id_in(text), 0);
 	}
 	if (folder && frame.file && *frame.file != '/')
-		frame.file = fp_intern_format(&reader->session->texts, "%s/%s", folder, frame.file);
+		frame.file = fp_intern_format(&reader->run->texts, "%s/%s", folder, frame.file);
 	return frame;
 }
 
-static void read_frames(struct reader *reader, const struct record *record, const struct element *stack, raw_frames *frames)
+static void read_frames(struct reader *reader, const struct record *record, const struct element *stack,
+						raw_frames *frames)
 {
 	frames->count = 0;
 	for (const struct element *frame = stack; (frame = next_below(record, stack, frame, "frame"));)
@@ -98,61 +97,41 @@ static void read_frames(struct reader *reader, const struct record *record, cons
 
 static size_t begin_report(struct reader *reader, const struct record *record, struct report report)
 {
-	struct session *session = reader->session;
+	struct memcheck_run *run = reader->run;
 	struct document *document = current(reader);
 	reader->is_shared |= document->has_ended;
 	report.pid = document->pid;
 	report.process = document->process;
 	report.tid = id_in(text_below(record, record->elements.items, "tid"));
 	report.thread_name = keep(reader, text_below(record, record->elements.items, "threadname"));
-	load_map_loads(&session->map, document->pid, &session->builder.loads);
-	return session_add_report(session, report);
+	load_map_loads(&run->map, document->pid, &run->builder.loads);
+	return memcheck_add_report(run, report);
 }
 
 // Each stack goes with the remark before it, and a remark may have none. DRD wraps some stacks in further elements.
 static void add_stacks(struct reader *reader, const struct record *record)
 {
-	struct session *session = reader->session;
+	struct memcheck_run *run = reader->run;
 	const char *title = NULL;
 	FP_EACH (element, &record->elements) {
-		bool is_remark = is(element, "auxwhat") || is(element, "xauxwhat") || (is(element, "what") && element->depth > 1);
+		bool is_remark =
+			is(element, "auxwhat") || is(element, "xauxwhat") || (is(element, "what") && element->depth > 1);
 		if (is_remark && title)
-			session_add_stack(session, title, NULL, 0);
+			memcheck_add_stack(run, title, NULL, 0);
 		if (is_remark)
-			title = keep(reader, is(element, "xauxwhat") ? text_below(record, element, "text") : element_text(record, element));
+			title = keep(reader,
+						 is(element, "xauxwhat") ? text_below(record, element, "text") : element_text(record, element));
 		else if (is(element, "other_segment_start") || is(element, "other_segment_end"))
-			title = title ? title : is(element, "other_segment_end") ? "The other access came before" : "The other access came after";
+			title = title                              ? title
+					: is(element, "other_segment_end") ? "The other access came before"
+													   : "The other access came after";
 		if (!is(element, "stack"))
 			continue;
 		read_frames(reader, record, element, &reader->frames);
-		session_add_stack(session, FP_MOVE(title), reader->frames.items, reader->frames.count);
+		memcheck_add_stack(run, FP_MOVE(title), reader->frames.items, reader->frames.count);
 	}
 	if (title)
-		session_add_stack(session, title, NULL, 0);
-}
-
-static void add_thread_creations(struct reader *reader, const struct record *record)
-{
-	uint64_t previous = 0;
-	for (const struct element *element = record->elements.items; (element = next_below(record, record->elements.items, element, "hthreadid"));) {
-		uint64_t thread = number_in(element_text(record, element));
-		uint32_t number = fp_map_get(&reader->announced, thread, reader->current);
-		if (number && thread != previous)
-			session_add_stack(reader->session,
-							  fp_intern_format(&reader->session->texts, "Thread #%llu was created", (unsigned long long)thread),
-							  reader->creations.items[number - 1].items, reader->creations.items[number - 1].count);
-		previous = thread;
-	}
-}
-
-static void take_announcement(struct reader *reader, const struct record *record, const struct element *top)
-{
-	const struct element *stack = next_below(record, top, top, "stack");
-	if (!stack)
-		return;
-	read_frames(reader, record, stack, FP_PUSH(&reader->creations, (raw_frames){0}));
-	*fp_map_at(&reader->announced, number_in(text_below(record, top, "hthreadid")), reader->current) =
-		(uint32_t)reader->creations.count;
+		memcheck_add_stack(run, title, NULL, 0);
 }
 
 static void take_error(struct reader *reader, const struct record *record, const struct element *top)
@@ -172,19 +151,21 @@ static void take_error(struct reader *reader, const struct record *record, const
 		}
 	}
 	size_t index = begin_report(reader, record, report);
-	*fp_map_at(&reader->reports_by_unique, number_in(text_below(record, top, "unique")), reader->current) = (uint32_t)index + 1;
+	*fp_map_at(&reader->reports_by_unique, number_in(text_below(record, top, "unique")), reader->current) =
+		(uint32_t)index + 1;
 	add_stacks(reader, record);
-	add_thread_creations(reader, record);
 }
 
 // Worded as in the text log.
 static void take_signal(struct reader *reader, const struct record *record, const struct element *top)
 {
-	const char *name = keep(reader, text_below(record, top, "signame")), *event = keep(reader, text_below(record, top, "event")),
+	const char *name = keep(reader, text_below(record, top, "signame")),
+			   *event = keep(reader, text_below(record, top, "event")),
 			   *address = keep(reader, text_below(record, top, "siaddr"));
-	const char *what = fp_intern_format(&reader->session->texts, "Process terminating with default action of signal %d (%s)%s%s%s%s",
-										id_in(text_below(record, top, "signo")), name ? name : "?", event ? ": " : "",
-										event ? event : "", event && address ? " at address " : "", event && address ? address : "");
+	const char *what =
+		fp_intern_format(&reader->run->texts, "Process terminating with default action of signal %d (%s)%s%s%s%s",
+						 id_in(text_below(record, top, "signo")), name ? name : "?", event ? ": " : "",
+						 event ? event : "", event && address ? " at address " : "", event && address ? address : "");
 	begin_report(reader, record, (struct report){.kind = "FatalSignal", .what = what, .count = 1});
 	add_stacks(reader, record);
 }
@@ -193,21 +174,22 @@ static void take_signal(struct reader *reader, const struct record *record, cons
 static void take_counts(struct reader *reader, const struct record *record, const struct element *top)
 {
 	for (const struct element *pair = top; (pair = next_below(record, top, pair, "pair"));) {
-		uint32_t number = fp_map_get(&reader->reports_by_unique, number_in(text_below(record, pair, "unique")), reader->current);
+		uint32_t number =
+			fp_map_get(&reader->reports_by_unique, number_in(text_below(record, pair, "unique")), reader->current);
 		if (number)
-			reader->session->reports.items[number - 1].count = number_in(text_below(record, pair, "count"));
+			reader->run->reports.items[number - 1].count = number_in(text_below(record, pair, "count"));
 	}
 }
 
 static void take_preamble(struct reader *reader, const struct record *record, const struct element *top)
 {
-	struct session *session = reader->session;
+	struct memcheck_run *run = reader->run;
 	for (const struct element *line = top; (line = next_below(record, top, line, "line"));) {
 		struct fp_cursor text = element_text(record, line);
 		if (fp_read_literal(&text, "Command: "))
-			current(reader)->process = session_take_command(session, text);
-		else if (!session->map.version)
-			session->map.version = version_in_banner(&session->texts, text);
+			current(reader)->process = memcheck_take_command(run, text);
+		else if (!run->map.version)
+			run->map.version = version_in_banner(&run->texts, text);
 	}
 }
 
@@ -216,14 +198,14 @@ static void take_arguments(struct reader *reader, const struct record *record, c
 	const struct element *own = next_below(record, top, top, "vargv");
 	if (own)
 		for (const struct element *argument = own; (argument = next_below(record, own, argument, "arg"));)
-			session_take_option(reader->session, element_text(record, argument));
+			memcheck_take_option(reader->run, element_text(record, argument));
 }
 
 static void take_tool(struct reader *reader, const struct record *record, const struct element *top)
 {
 	const char *tool = keep(reader, element_text(record, top));
-	reader->session->is_other_tool = tool && strcmp(tool, "memcheck") != 0;
-	fp_set_fact(reader->session->sink, "tool", tool);
+	reader->run->is_other_tool = tool && strcmp(tool, "memcheck") != 0;
+	fp_set_fact(reader->run->sink, "tool", tool);
 }
 
 static void take_pid(struct reader *reader, const struct record *record, const struct element *top)
@@ -234,7 +216,7 @@ static void take_pid(struct reader *reader, const struct record *record, const s
 static void take_parent(struct reader *reader, const struct record *record, const struct element *top)
 {
 	current(reader)->parent = id_in(element_text(record, top));
-	load_map_set_parent(&reader->session->map, current(reader)->pid, current(reader)->parent);
+	load_map_set_parent(&reader->run->map, current(reader)->pid, current(reader)->parent);
 }
 
 static void take_status(struct reader *reader, const struct record *record, const struct element *top)
@@ -246,15 +228,15 @@ static void take_status(struct reader *reader, const struct record *record, cons
 
 static void take_heap_summary(struct reader *reader, const struct record *record, const struct element *top)
 {
-	reader->session->shows_allocator_use = true;
-	reader->session->saw_allocation |= number_in(text_below(record, top, "allocs")) > 0;
+	reader->run->shows_allocator_use = true;
+	reader->run->saw_allocation |= number_in(text_below(record, top, "allocs")) > 0;
 }
 
 static void take_leak_summary(struct reader *reader, const struct record *record, const struct element *top)
 {
 	for (const struct element *kind = top; (kind = next_below(record, top, kind, NULL));)
 		if (is(kind, "definitely_lost") || is(kind, "indirectly_lost"))
-			reader->session->leaked_in_summaries += number_in(text_below(record, kind, "bytes"));
+			reader->run->leaked_in_summaries += number_in(text_below(record, kind, "bytes"));
 }
 
 static const struct {
@@ -264,7 +246,6 @@ static const struct {
 	{"error", take_error},
 	{"fatal_signal", take_signal},
 	{"errorcounts", take_counts},
-	{"announcethread", take_announcement},
 	{"preamble", take_preamble},
 	{"args", take_arguments},
 	{"protocoltool", take_tool},
@@ -311,7 +292,7 @@ static void leave(void *context)
 		reader->current = current(reader)->outer;
 }
 
-static void judge_ending(struct session *session, const struct document *document, const char *path)
+static void judge_ending(struct memcheck_run *run, const struct document *document, const char *path)
 {
 	if (document->has_finished && document->has_ended)
 		return;
@@ -322,42 +303,48 @@ static void judge_ending(struct session *session, const struct document *documen
 	} else if (document->has_finished) {
 		loss.what = "%s is cut short, so leaks and counts may be missing";
 		loss.fix = "check the free space on the board, and copy the file again";
-	} else if (load_map_process(&session->map, document->parent)) {
+	} else if (load_map_process(&run->map, document->parent)) {
 		loss.what = "%s: a child process was not checked to its end: it ran another program, or was killed";
 		loss.fix = "pass Valgrind --trace-children=yes, and wait for all processes to end";
 	} else if (document->has_started) {
 		loss.what = "%s ends before the program did, so there is no leak check and no count of errors";
-		loss.fix = "stop the program with SIGTERM, not SIGKILL; --trace-children=yes follows an exec; check the board's free space";
+		loss.fix =
+			"stop the program with SIGTERM, not SIGKILL; --trace-children=yes follows an exec; check the board's free space";
 	} else {
-		session_count_refusal(session);
+		memcheck_count_refusal(run);
 		return;
 	}
-	session_count_loss(session, loss, path);
+	memcheck_count_loss(run, loss, path);
 }
 
-struct fp_error *read_xml(struct session *session, struct fp_file *file)
+struct fp_error *read_memcheck_xml(struct memcheck_run *run, struct fp_file *file)
 {
-	struct reader reader = {.session = session};
+	struct reader reader = {.run = run};
 	const char *path = fp_file_path(file);
 	uint64_t broken = 0;
-	struct fp_error *error = read_records(session->sink, file, &(struct record_visitor){&reader, wants, take, enter, leave}, &broken);
+	struct fp_error *error =
+		scan_xml_records(run->sink, file, &(struct record_visitor){&reader, wants, take, enter, leave}, &broken);
 	FP_EACH (document, &reader.documents)
-		judge_ending(session, document, path);
+		judge_ending(run, document, path);
 	if (broken || !reader.documents.count)
-		session_count_loss(session, (struct fp_loss){.kind = "malformed-xml", .severity = FP_INCOMPLETE, .count = broken,
-													  .what = broken ? "of the records in %s could not be read: cut or malformed" : "%s holds no document"},
-						   path);
+		memcheck_count_loss(run,
+							(struct fp_loss){.kind = "malformed-xml",
+											 .severity = FP_INCOMPLETE,
+											 .count = broken,
+											 .what = broken ? "of the records in %s could not be read: cut or malformed"
+															: "%s holds no document"},
+							path);
 	if (reader.is_shared)
-		session_count_loss(session, (struct fp_loss){.kind = "shared-xml", .severity = FP_INCOMPLETE,
-													  .what = "several processes wrote to %s, so findings may be missing or stand under the wrong one",
-													  .fix = "put %p in the name given to --xml-file, and not in that given to --log-file"},
-						   path);
-	FP_EACH (frames, &reader.creations)
-		FP_ARRAY_FREE(frames);
-	FP_ARRAY_FREE(&reader.creations);
+		memcheck_count_loss(
+			run,
+			(struct fp_loss){
+				.kind = "shared-xml",
+				.severity = FP_INCOMPLETE,
+				.what = "several processes wrote to %s, so findings may be missing or stand under the wrong one",
+				.fix = "put %p in the name given to --xml-file, and not in that given to --log-file"},
+			path);
 	FP_ARRAY_FREE(&reader.documents);
 	FP_ARRAY_FREE(&reader.frames);
 	fp_map_deinit(&reader.reports_by_unique);
-	fp_map_deinit(&reader.announced);
 	return error;
 }

@@ -1,48 +1,48 @@
-#include "memcheck/session.h"
+#include "memcheck/run.h"
 
 #define DEFAULT_CALLERS 12
 
-void session_init(struct session *session, struct fp_sink *sink, const char *source)
+void memcheck_init(struct memcheck_run *run, struct fp_sink *sink, const char *source)
 {
-	*session = (struct session){.sink = sink, .builder = {.sink = sink, .depth_limit = DEFAULT_CALLERS}};
-	session->map.texts = &session->texts;
+	*run = (struct memcheck_run){.sink = sink, .builder = {.sink = sink, .depth_limit = DEFAULT_CALLERS}};
+	run->map.texts = &run->texts;
 	fp_begin_run(sink, source);
 }
 
-void session_deinit(struct session *session)
+void memcheck_deinit(struct memcheck_run *run)
 {
-	load_map_deinit(&session->map);
-	stack_builder_deinit(&session->builder);
-	FP_ARRAY_FREE(&session->reports);
-	FP_ARRAY_FREE(&session->stacks);
-	fp_strings_deinit(&session->texts);
+	load_map_deinit(&run->map);
+	stack_builder_deinit(&run->builder);
+	FP_ARRAY_FREE(&run->reports);
+	FP_ARRAY_FREE(&run->stacks);
+	fp_strings_deinit(&run->texts);
 }
 
-void session_take_option(struct session *session, struct fp_cursor option)
+void memcheck_take_option(struct memcheck_run *run, struct fp_cursor option)
 {
 	uint64_t callers;
 	fp_skip_blanks(&option);
 	if (fp_read_literal(&option, "--keep-debuginfo="))
-		session->keeps_debuginfo = fp_read_literal(&option, "yes");
+		run->keeps_debuginfo = fp_read_literal(&option, "yes");
 	else if (fp_read_literal(&option, "--leak-check="))
-		session->skipped_leaks = fp_read_literal(&option, "no");
+		run->skipped_leaks = fp_read_literal(&option, "no");
 	else if (fp_read_literal(&option, "--num-callers=") && fp_read_number(&option, 10, &callers))
-		session->builder.depth_limit = (size_t)callers;
+		run->builder.depth_limit = (size_t)callers;
 }
 
-const char *session_take_command(struct session *session, struct fp_cursor command)
+const char *memcheck_take_command(struct memcheck_run *run, struct fp_cursor command)
 {
-	if (!session->command)
-		session->command = intern_bytes(&session->texts, fp_rest(&command));
-	const char *program = intern_bytes(&session->texts, fp_read_token(&command));
+	if (!run->command)
+		run->command = intern_bytes(&run->texts, fp_rest(&command));
+	const char *program = intern_bytes(&run->texts, fp_read_token(&command));
 	return program ? program + folder_length(program) : NULL;
 }
 
-size_t session_add_report(struct session *session, struct report report)
+size_t memcheck_add_report(struct memcheck_run *run, struct report report)
 {
-	report.first_stack = session->stacks.count;
-	FP_PUSH(&session->reports, report);
-	return session->reports.count - 1;
+	report.first_stack = run->stacks.count;
+	FP_PUSH(&run->reports, report);
+	return run->reports.count - 1;
 }
 
 static bool is_leak(const struct report *report)
@@ -50,17 +50,17 @@ static bool is_leak(const struct report *report)
 	return fp_bytes_start_with(fp_bytes_of(report->kind), "Leak_");
 }
 
-void session_add_stack(struct session *session, const char *title, const struct raw_frame *frames, size_t count)
+void memcheck_add_stack(struct memcheck_run *run, const char *title, const struct raw_frame *frames, size_t count)
 {
-	struct report *report = FP_LAST(&session->reports);
+	struct report *report = FP_LAST(&run->reports);
 	bool is_from_earlier = report->stack_count || is_leak(report);
-	unsigned traits = (is_from_earlier && !session->keeps_debuginfo ? STACK_NAMED_LATE : 0) |
+	unsigned traits = (is_from_earlier && !run->keeps_debuginfo ? STACK_NAMED_LATE : 0) |
 					  (title && strstr(title, "stack allocation") ? STACK_IS_PARTIAL : 0);
-	struct built_stack stack = stack_build(&session->builder, frames, count, traits, 0);
+	struct built_stack stack = stack_build(&run->builder, frames, count, traits, 0);
 	if (!report->stack_count++)
 		report->weighed = stack.of_program;
-	session->saw_allocation |= is_leak(report) || (title && strstr(title, "alloc'd") && count);
-	FP_PUSH(&session->stacks, (struct fp_finding_stack){title, stack.whole});
+	run->saw_allocation |= is_leak(report) || (title && strstr(title, "alloc'd") && count);
+	FP_PUSH(&run->stacks, (struct fp_finding_stack){title, stack.whole});
 }
 
 bool read_leak_sizes(struct fp_cursor *text, struct report *report)
@@ -81,7 +81,7 @@ bool read_leak_sizes(struct fp_cursor *text, struct report *report)
 	return true;
 }
 
-void session_count_loss(struct session *session, struct fp_loss loss, ...)
+void memcheck_count_loss(struct memcheck_run *run, struct fp_loss loss, ...)
 {
 	va_list arguments;
 	va_start(arguments, loss);
@@ -89,13 +89,13 @@ void session_count_loss(struct session *session, struct fp_loss loss, ...)
 	va_end(arguments);
 	loss.size = sizeof(loss);
 	loss.what = what;
-	fp_count_loss(session->sink, &loss);
+	fp_count_loss(run->sink, &loss);
 }
 
-void session_count_refusal(struct session *session)
+void memcheck_count_refusal(struct memcheck_run *run)
 {
-	session_count_loss(
-		session,
+	memcheck_count_loss(
+		run,
 		(struct fp_loss){.kind = "not-started",
 						 .severity = FP_INCOMPLETE,
 						 .what = "Valgrind stopped before the program started, so nothing was checked",
@@ -117,11 +117,11 @@ static fp_event event_of(const struct events *events, const struct report *repor
 }
 
 // Returns the bytes that are definitely or indirectly lost.
-static uint64_t hand_over_reports(struct session *session)
+static uint64_t hand_over_reports(struct memcheck_run *run)
 {
-	struct fp_sink *sink = session->sink;
+	struct fp_sink *sink = run->sink;
 	struct events events = {0};
-	if (!session->is_other_tool) {
+	if (!run->is_other_tool) {
 		events.leaked = fp_add_event(sink, FP_EVENT_LEAKED, FP_UNIT_BYTES);
 		events.possibly_leaked = fp_add_event(sink, "possibly-leaked", FP_UNIT_BYTES);
 		events.reachable = fp_add_event(sink, "reachable", FP_UNIT_BYTES);
@@ -129,17 +129,17 @@ static uint64_t hand_over_reports(struct session *session)
 	events.errors = fp_add_event(sink, FP_EVENT_ERRORS, FP_UNIT_COUNT);
 	// Indirect bytes count under their own records where a process has those, and else under the leak that holds them.
 	FP_AUTO(fp_map_deinit) struct fp_map lists_indirect = {0};
-	FP_EACH (report, &session->reports)
+	FP_EACH (report, &run->reports)
 		if (strcmp(report->kind, "Leak_IndirectlyLost") == 0)
 			*fp_map_at(&lists_indirect, (uint32_t)report->pid, 0) = 1;
 	uint64_t leaked = 0;
-	FP_EACH (report, &session->reports) {
+	FP_EACH (report, &run->reports) {
 		fp_thread thread = fp_add_thread(sink, report->pid, report->tid, report->process,
 										 report->thread_name ? report->thread_name : report->process);
 		fp_add_finding(sink, FP_INFO(fp_finding, .thread = thread, .kind = report->kind, .what = report->what,
 									 .count = report->count, .bytes = report->bytes,
 									 .indirect_bytes = report->indirect_bytes, .blocks = report->blocks,
-									 .stacks = report->stack_count ? &session->stacks.items[report->first_stack] : NULL,
+									 .stacks = report->stack_count ? &run->stacks.items[report->first_stack] : NULL,
 									 .stack_count = report->stack_count));
 		uint64_t elsewhere = fp_map_get(&lists_indirect, (uint32_t)report->pid, 0) ? report->indirect_bytes : 0;
 		uint64_t bytes = report->bytes - FP_MIN(elsewhere, report->bytes), times = FP_MAX(report->count, 1);
@@ -152,23 +152,24 @@ static uint64_t hand_over_reports(struct session *session)
 	return leaked;
 }
 
-void session_finish(struct session *session)
+void memcheck_finish(struct memcheck_run *run)
 {
-	fp_set_fact(session->sink, "command", session->command);
-	fp_set_fact(session->sink, "tool_version", session->map.version);
-	uint64_t leaked = hand_over_reports(session);
-	stack_builder_report(&session->builder);
-	if (session->is_other_tool)
+	fp_set_fact(run->sink, "command", run->command);
+	fp_set_fact(run->sink, "tool_version", run->map.version);
+	uint64_t leaked = hand_over_reports(run);
+	stack_builder_report(&run->builder);
+	if (run->is_other_tool)
 		return;
-	if (session->shows_allocator_use && !session->saw_allocation)
-		count_no_allocations(session->sink);
-	struct fp_loss unlisted = {.kind = FP_LOSS_LEAKS_UNLISTED, .severity = FP_LOSS, .fix = "run Valgrind with --leak-check=full"};
-	if (session->leaked_in_summaries > leaked) {
-		unlisted.count = session->leaked_in_summaries - leaked;
+	if (run->shows_allocator_use && !run->saw_allocation)
+		count_no_allocations(run->sink);
+	struct fp_loss unlisted = {
+		.kind = FP_LOSS_LEAKS_UNLISTED, .severity = FP_LOSS, .fix = "run Valgrind with --leak-check=full"};
+	if (run->leaked_in_summaries > leaked) {
+		unlisted.count = run->leaked_in_summaries - leaked;
 		unlisted.what = "bytes are lost by Valgrind's summary, but have no loss record";
-	} else if (session->skipped_leaks) {
+	} else if (run->skipped_leaks) {
 		unlisted.what = "Valgrind was told not to look for leaks";
 	}
 	if (unlisted.what)
-		session_count_loss(session, unlisted);
+		memcheck_count_loss(run, unlisted);
 }

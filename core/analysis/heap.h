@@ -1,0 +1,59 @@
+// One process's heap over time, and the allocation tree of any of its snapshots.
+#pragma once
+
+#include "analysis/selection.h"
+#include "analysis/stack_frames.h"
+
+struct heap_allocation {
+	uint32_t stack; // its innermost frame called the allocator
+	uint64_t bytes;
+};
+
+struct heap_snapshot {
+	uint32_t number;
+	uint64_t time;                // in the heap's `time_unit`
+	uint64_t heap, extra, stacks; // bytes asked for, the allocator's overhead, and the threads' stacks
+	bool is_peak, is_detailed;    // only detailed ones have allocations
+	FP_ARRAY(struct heap_allocation) allocations;
+};
+
+struct heap {
+	const struct profile *profile;
+	uint32_t run;
+	const char *time_unit; // "i" (instructions), "ms" or "B" (bytes allocated and freed)
+	FP_ARRAY(struct heap_snapshot) snapshots;
+	// The one that the tool marked, which need not be the largest. Either may be NULL.
+	const struct heap_snapshot *peak, *largest;
+};
+
+struct heap_run {
+	uint32_t run, thread;
+	uint64_t largest; // total of any snapshot
+};
+
+typedef FP_ARRAY(struct heap_run) heap_runs;
+
+static inline uint64_t snapshot_total(const struct heap_snapshot *snapshot)
+{
+	return snapshot->heap + snapshot->extra + snapshot->stacks;
+}
+
+// The selection's runs that are heap profiles, the largest first.
+void heap_list_runs(const struct selection *selection, heap_runs *runs);
+void heap_load(const struct profile *profile, uint32_t run, struct heap *heap);
+void heap_deinit(struct heap *heap);
+// The marked peak, else the largest snapshot that has a tree, else the largest; NULL if there is none at all.
+const struct heap_snapshot *heap_main_snapshot(const struct heap *heap);
+
+// The root has no frame and all bytes. Its children are the allocation sites, and below each come its callers.
+struct heap_node {
+	uint32_t depth;
+	uint64_t bytes;
+	struct stack_frame frame;
+};
+
+// In the order of a walk, the heaviest branch first.
+typedef FP_ARRAY(struct heap_node) heap_tree;
+
+// Appends nothing for a snapshot that is not detailed.
+void heap_tree_build(const struct heap *heap, const struct heap_snapshot *snapshot, heap_tree *tree);

@@ -1,0 +1,27 @@
+// A stack spelt out frame by frame, and which of its frames are the user's own code.
+#pragma once
+
+#include "analysis/profile.h"
+
+// Texts are the profile's, and NULL where not known.
+struct stack_frame {
+	const char *function, *symbol, *file, *module;
+	uint32_t line, module_id;
+	uint64_t address; // the ELF address if that is known, else the tool's
+	bool is_inlined;
+	bool is_inferred; // its names rest on a load address that was inferred
+};
+
+typedef FP_ARRAY(struct stack_frame) stack_frames;
+
+// Replaces `frames`; the innermost comes first.
+void stack_expand_whole(const struct profile *profile, uint32_t stack, stack_frames *frames);
+// The same, without the start-up code that calls main.
+void stack_expand(const struct profile *profile, uint32_t stack, stack_frames *frames);
+
+// The C and C++ runtimes, the loader and Valgrind's own libraries.
+bool is_runtime_module(const char *path);
+// Not the runtime, a standard header, or a library of the distribution for which there are no lines.
+bool frame_is_own(const struct stack_frame *frame);
+// What is left of a name in every build, inlined or not: "put" for "int ns::Box<long>::put(size_t) [clone .cold]".
+char *bare_name(const char *function);

@@ -1,0 +1,51 @@
+#include "analysis/names.h"
+#include "common/memory_views.h"
+#include "common/wording.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+char *finding_message(const struct finding *finding)
+{
+	const char *record = kind_is_leak(finding->kind) ? strstr(finding->what, " in loss record ") : NULL;
+	return record ? fp_strndup(finding->what, (size_t)(record - finding->what))
+				  : fp_strdup(*finding->what ? finding->what : finding->kind);
+}
+
+char *frame_function_text(const struct stack_frame *frame, bool is_short)
+{
+	if (!frame->function)
+		return fp_format("0x%" PRIx64, frame->address);
+	return is_short && *frame->function != '(' ? short_name(frame->function) : fp_strdup(frame->function);
+}
+
+char *frame_place_text(const struct stack_frame *frame, bool is_short)
+{
+	const char *path = frame->file ? frame->file : frame->module ? frame->module : "?";
+	path = is_short ? base_name(path) : path;
+	return frame->file && frame->line ? fp_format("%s:%u", path, frame->line) : fp_strdup(path);
+}
+
+void finding_stack_lines(const struct profile *profile, const struct finding *finding, bool is_short,
+						 struct fp_strings *texts, text_list *lines)
+{
+	FP_AUTO_FREE stack_frames frames = {0};
+	FP_EACH (stack, &finding->stacks) {
+		if (stack->title)
+			FP_PUSH(lines, stack->title);
+		stack_expand(profile, stack->stack, &frames);
+		FP_EACH (frame, &frames) {
+			FP_AUTO_FREE char *function = frame_function_text(frame, is_short);
+			FP_AUTO_FREE char *place = frame_place_text(frame, is_short);
+			FP_PUSH(lines,
+					fp_intern_format(texts, "  %s %s (%s%s%s)", frame == frames.items ? "at" : "by", function, place,
+									 frame->is_inlined ? ", inlined" : "", frame->is_inferred ? ", inferred" : ""));
+		}
+	}
+}
+
+const char *source_path_here(const struct findings_report *report, const char *file)
+{
+	const struct source_text *text = sources_find(report->sources, file);
+	return text && access(text->found_at, R_OK) == 0 ? text->found_at : file;
+}

@@ -1,0 +1,82 @@
+// Findings as failed test cases, for a CI server's test report. Notes are skipped cases.
+#include "common/exporter.h"
+#include "common/memory_views.h"
+#include "common/wording.h"
+
+static void write_escaped(FILE *file, const char *before, const char *text, const char *after)
+{
+	FP_AUTO_FREE char *printable = text_printable(text);
+	fputs(before, file);
+	for (const char *at = printable; *at; at++) {
+		// U+FFFE and U+FFFF are valid UTF-8, but not XML.
+		bool is_forbidden = starts_with(at, "\xef\xbf\xbe") || starts_with(at, "\xef\xbf\xbf");
+		if (is_forbidden || strchr("<>&\"", *at))
+			fprintf(file, "&#%d;", is_forbidden ? 0xfffd : *at);
+		else
+			fputc(*at, file);
+		at += is_forbidden ? 2 : 0;
+	}
+	fputs(after, file);
+}
+
+static void write_case(FILE *file, const struct findings_report *report, const struct finding *finding)
+{
+	FP_AUTO(fp_strings_deinit) struct fp_strings texts = {0};
+	FP_AUTO_FREE text_list lines = {0};
+	FP_AUTO_FREE char *message = finding_message(finding);
+	FP_AUTO_FREE char *function = frame_function_text(&finding->site, true);
+	const char *element = finding->level == LEVEL_NOTE ? "skipped" : "failure";
+	write_escaped(file, "    <testcase classname=\"", finding->kind, "\"");
+	write_escaped(file, " name=\"",
+				  fp_intern_format(&texts, "%s [%s:%u]", function, finding->fingerprint.text, finding->ordinal),
+				  "\" time=\"0\"");
+	if (finding->site.file)
+		write_escaped(file, " file=\"", source_path_here(report, finding->site.file), "\"");
+	fprintf(file, ">\n      <%s", element);
+	if (finding->level != LEVEL_NOTE)
+		write_escaped(file, " type=\"", finding->kind, "\"");
+	write_escaped(file, " message=\"", message, "\">");
+	write_escaped(file, "", message, "\n");
+	finding_stack_lines(report->findings->profile, finding, false, &texts, &lines);
+	FP_EACH (line, &lines)
+		write_escaped(file, "", *line, "\n");
+	fprintf(file, "</%s>\n    </testcase>\n", element);
+}
+
+// Always there, so that a clean run has a case that passes, and an incomplete one a case that does not.
+static void write_completeness(FILE *file, const struct trust *trust)
+{
+	fputs("    <testcase classname=\"run\" name=\"the run is complete\" time=\"0\">\n", file);
+	fputs(trust->is_incomplete ? "      <error type=\"incomplete\" message=\"the run is incomplete\">"
+							   : "      <system-out>",
+		  file);
+	FP_EACH (caveat, &trust->caveats) {
+		FP_AUTO_FREE char *sentence = caveat_sentence(caveat);
+		write_escaped(file, "", sentence, "\n");
+		if (caveat->fix)
+			write_escaped(file, "  fix: ", caveat->fix, "\n");
+	}
+	fprintf(file, "</%s>\n    </testcase>\n", trust->is_incomplete ? "error" : "system-out");
+}
+
+static void write_findings(const struct output *output, const struct findings_report *report)
+{
+	size_t count = report->findings->all.count, notes = 0;
+	FP_EACH (finding, &report->findings->all)
+		notes += finding->level == LEVEL_NOTE;
+	write_escaped(output->file, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"",
+				  output->input_name, "\"");
+	fprintf(output->file, " tests=\"%zu\" failures=\"%zu\" errors=\"%d\" skipped=\"%zu\" time=\"0\">\n", count + 1,
+			count - notes, report->trust->is_incomplete, notes);
+	write_completeness(output->file, report->trust);
+	FP_EACH (finding, &report->findings->all)
+		write_case(output->file, report, finding);
+	fputs("  </testsuite>\n</testsuites>\n", output->file);
+}
+
+const struct exporter junit_exporter = {
+	.name = "junit",
+	.summary = "JUnit XML, for a CI server's test report",
+	.extension = ".xml",
+	.write_findings = write_findings,
+};
