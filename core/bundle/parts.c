@@ -3,6 +3,8 @@
 #include "base/files.h"
 #include "base/text.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 // How far past a gap to look for further parts.
@@ -56,12 +58,51 @@ struct fp_error *parts_find(const char *path, struct parts *parts)
 			continue;
 		if (number != parts->count + 1)
 			return fp_error_new("part %s.%03zu is missing", base_name(stem), parts->count + 1);
-		parts->paths = fp_realloc((void *)parts->paths, number + 1, sizeof(*parts->paths));
+		parts->paths = fp_realloc((void *)parts->paths, number, sizeof(*parts->paths));
 		parts->paths[parts->count++] = FP_MOVE(name);
-		parts->paths[parts->count] = NULL;
 		parts->size += (uint64_t)status.st_size;
 	}
 	return NULL;
+}
+
+// libarchive's own reader of several files crashes when its look-ahead spans small ones (3.6).
+struct reader {
+	const struct parts *parts;
+	size_t next;
+	int fd;
+	uint8_t block[1 << 18];
+};
+
+static la_ssize_t read_parts(struct archive *archive, void *context, const void **block)
+{
+	struct reader *reader = context;
+	*block = reader->block;
+	ssize_t size = reader->fd < 0 ? 0 : read(reader->fd, reader->block, sizeof(reader->block));
+	while (!size && reader->next < reader->parts->count) {
+		close_fd(&reader->fd);
+		reader->fd = open(reader->parts->paths[reader->next++], O_RDONLY | O_CLOEXEC);
+		size = reader->fd < 0 ? -1 : read(reader->fd, reader->block, sizeof(reader->block));
+	}
+	if (size < 0)
+		archive_set_error(archive, errno, "%s: %s", reader->parts->paths[reader->next - 1], strerror(errno));
+	return size;
+}
+
+static int close_parts(struct archive *archive, void *context)
+{
+	(void)archive;
+	struct reader *reader = context;
+	close_fd(&reader->fd);
+	free(reader);
+	return ARCHIVE_OK;
+}
+
+int parts_open(const struct parts *parts, struct archive *archive)
+{
+	struct reader *reader = FP_NEW(struct reader);
+	reader->parts = parts;
+	reader->fd = -1;
+	return archive_read_open(archive, reader, NULL, read_parts, close_parts);
 }
 
 void parts_deinit(struct parts *parts)

@@ -72,9 +72,8 @@ static struct fp_error *open_archive(struct unpacker *unpacker)
 	unpacker->archive = archive_reader_create();
 	unpacker->headers_read = 0;
 	const char *name = strcmp(unpacker->path, "-") == 0 ? NULL : unpacker->path;
-	int status = unpacker->parts.count
-					 ? archive_read_open_filenames(unpacker->archive, (const char **)unpacker->parts.paths, BLOCK_SIZE)
-					 : archive_read_open_filename(unpacker->archive, name, BLOCK_SIZE);
+	int status = unpacker->parts.count ? parts_open(&unpacker->parts, unpacker->archive)
+									   : archive_read_open_filename(unpacker->archive, name, BLOCK_SIZE);
 	if (status != ARCHIVE_OK)
 		return archive_error(unpacker->archive);
 	read_header(unpacker);
