@@ -167,8 +167,9 @@ class PerfCase(BoardCase):
 
 class PerfLaunch(PerfCase):
     def test_streams_status_and_board_state(self):
+        program = shutil.copy(self.app, self.dir / "мой app")
         for shell in SHELLS:
-            self.collect("perf", *QUICK[:3], f"{shell}.tar", "--note", "hot", "--", self.app, "echo", "spin", 150,
+            self.collect("perf", *QUICK[:3], f"{shell}.tar", "--note", "hot", "--", program, "echo", "spin", 150,
                          "exit", 7, status=7, given=b"typed", shell=shell)
             self.assertEqual(self.printed, b"typed")
             self.assert_spins(name=f"{shell}.tar")
@@ -216,7 +217,7 @@ class PerfLaunch(PerfCase):
 
 class PerfTargets(PerfCase):
     def test_a_replaced_program_with_its_jit_map_and_itt_records(self):
-        program = shutil.copy(self.app, self.dir / "мой app")
+        program = shutil.copy(self.app, self.dir / "my app")
         self.spawn(program, "ready", "ready", "spin", FOREVER)
         pid = self.await_ready()
         os.replace(self.compile(self.dir / "update", "-O0"), program)
