@@ -30,7 +30,8 @@ const struct command import_command = {
 	.most_arguments = ANY_NUMBER,
 	.details =
 		"Every command reads an index as it reads a bundle. An input that is already there is skipped, and a bad one\n"
-		"does not stop the rest. What the index already holds takes the symbols given now, also with no INPUT.\n",
+		"does not stop the rest. What the index already holds takes the symbols given now, also with no INPUT.\n"
+		"Where they could lengthen stacks, the bundle is unwound again; if it has moved, name it as an INPUT.\n",
 	.examples = "  fieldprof import slow.tar.gz --symbols rootfs-dbg/ -o slow.db\n"
 				"  fieldprof import bundles/*.tar.gz -o fleet.db\n"
 				"  fieldprof import --symbols late-debug-files/ -o fleet.db\n",

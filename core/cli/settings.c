@@ -8,10 +8,12 @@ struct settings settings;
 
 static const struct option_spec symbol_options[] = {
 	{"symbols", 's', OPTION_LIST, &settings.index.symbols.symbols, "PATH",
-	 "look for binaries and debug files in this file or folder; repeatable"},
+	 "look for binaries and debug files in this file, folder, archive or package; repeatable"},
 	{"sysroot", 0, OPTION_LIST, &settings.index.symbols.sysroots, "DIR",
 	 "the board's root file system; files are looked for under their board paths"},
 	{"kallsyms", 0, OPTION_TEXT, &settings.index.symbols.kallsyms, "FILE", "a copy of the board's /proc/kallsyms"},
+	{"debuginfod", 0, OPTION_LIST, &settings.index.symbols.debuginfod, "URL",
+	 "ask this server for what is found nowhere else; without it, none is ever asked"},
 	{"source", 0, OPTION_LIST, &settings.sources.folders, "DIR", "look for source files in this folder; repeatable"},
 	{"source-map", 0, OPTION_LIST, &settings.sources.maps, "OLD=NEW",
 	 "source files that were compiled under OLD are now under NEW; repeatable"},
@@ -105,6 +107,9 @@ struct fp_error *settings_finish(void)
 	settings.filter.by_samples = text_equal(settings.weight, "samples");
 	if (settings.weight && !settings.filter.by_samples && strcmp(settings.weight, "period") != 0)
 		return fp_error_new("--weight %s: expected samples, or period (the default)", settings.weight);
+	FP_EACH (server, &settings.index.symbols.debuginfod)
+		if (!starts_with(*server, "http://") && !starts_with(*server, "https://"))
+			return fp_error_new("--debuginfod %s: expected a URL that starts with http:// or https://", *server);
 	jobs_set((unsigned)FP_MIN(settings.jobs, 1024));
 	settings_settle_paths(&settings.index.symbols);
 	return source_options_check(&settings.sources);

@@ -6,6 +6,8 @@
 #include "bundle/container.h"
 #include "index/import.h"
 #include "index/resolve.h"
+#include "index/unwind_again.h"
+#include "symbols/store.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -15,7 +17,22 @@
 
 static bool offers_symbols(const struct symbol_options *options)
 {
-	return options->symbols.count || options->sysroots.count || options->kallsyms || options->ignore_mtime;
+	return options->symbols.count || options->sysroots.count || options->debuginfod.count || options->kallsyms ||
+		   options->ignore_mtime;
+}
+
+static bool store_may_help(struct db *db)
+{
+	FP_AUTO_FREE char *store = store_folder();
+	FP_AUTO(path_list_deinit) path_list files = {0};
+	bool has_crc = false;
+	FOR_EACH_ROW (row, db,
+				  "SELECT coalesce(build_id, binary_build_id), debuglink_crc FROM module WHERE reason NOTNULL") {
+		FP_AUTO_FREE char *by_crc = store && row_int(row, 1) ? store_crc_path(store, (uint32_t)row_int(row, 1)) : NULL;
+		has_crc = has_crc || (by_crc && access(by_crc, F_OK) == 0);
+		store_find_id(store, row_text(row, 0), &files);
+	}
+	return has_crc || files.count;
 }
 
 static struct fp_error *cache_key(const char *path, const struct index_options *options, struct digest *key)
@@ -29,6 +46,10 @@ static struct fp_error *cache_key(const char *path, const struct index_options *
 	digest_field(&state, "%s", whole_path ? whole_path : path);
 	FP_EACH (place, &options->symbols.symbols)
 		digest_field(&state, "symbols %s", *place);
+	FP_AUTO_FREE char *store = store_folder();
+	digest_field(&state, "store %s", store ? store : "");
+	FP_EACH (server, &options->symbols.debuginfod)
+		digest_field(&state, "debuginfod %s", *server);
 	FP_EACH (root, &options->symbols.sysroots)
 		digest_field(&state, "sysroot %s", *root);
 	digest_field(&state, "%d %s", options->symbols.ignore_mtime,
@@ -65,7 +86,7 @@ static struct db *open_if_current(const char *cached, const char *name)
 	if (!db)
 		return NULL;
 	FOR_EACH_ROW (row, db,
-				  "SELECT kind, root, path, stamp FROM probe WHERE path NOTNULL AND (kind != 1 OR root NOTNULL)") {
+				  "SELECT kind, root, path, stamp FROM probe WHERE path NOTNULL AND (kind IN (0, 2) OR root NOTNULL)") {
 		FP_AUTO_FREE char *now =
 			probe_stamp(&(struct probe){(enum probe_kind)row_int(row, 0), row_text(row, 1), row_text(row, 2), NULL});
 		if (!text_equal(now, row_text(row, 3)))
@@ -82,7 +103,13 @@ static struct fp_error *fill(struct db *db, const char *path, bool is_index, con
 	bool was_there, is_fatal;
 	FP_TRY(writer_create(db, options, &writer));
 	FP_TRY(is_index ? writer_resolve_late(writer) : writer_import(writer, path, &was_there, &is_fatal));
+	if (is_index)
+		FP_TRY(writer_unwind_again(writer, path, NULL));
 	db_run(db, "BEGIN");
+	// An index from elsewhere must not choose what is looked at here.
+	db_run(db, "DELETE FROM probe");
+	if (db_run(db, "SELECT 1 FROM sqlite_schema WHERE type = 'trigger'"))
+		db_fail(db, "a damaged index: it has triggers");
 	FP_EACH (probe, &writer->places->probes)
 		if (probe->kind != PROBE_TREE || writer->places->wants_more)
 			db_run(db, "INSERT INTO probe VALUES (?, ?, ?, ?)", db_int(probe->kind), db_text(probe->root),
@@ -126,14 +153,14 @@ typedef FP_ARRAY(struct cached_file) cached_files;
 
 static void list_cached(void *context, const char *path, const char *relative, const struct stat *status)
 {
-	if (ends_with(relative, ".db")) {
+	if (!ends_with(relative, ".part")) {
 		FP_PUSH((cached_files *)context,
 				(struct cached_file){fp_strdup(path), status->st_mtim.tv_sec * 1000 + status->st_mtim.tv_nsec / 1000000,
 									 status->st_size});
 		return;
 	}
 	// A draft that nobody holds was left by a killed process.
-	FP_AUTO(close_fd) int fd = ends_with(relative, ".part") ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	FP_AUTO(close_fd) int fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
 		unlink(path);
 }
@@ -147,9 +174,14 @@ static void trim_cache(const char *newest)
 {
 	const char *setting = getenv("FIELDPROF_CACHE_MB");
 	double room = (setting ? strtod(setting, NULL) : DEFAULT_LIMIT_MB) * (1 << 20);
-	FP_AUTO_FREE char *folder = fp_strndup(newest, (size_t)(base_name(newest) - newest - 1));
+	FP_AUTO_FREE char *folder = cache_folder();
 	FP_AUTO_FREE cached_files files = {0};
-	fp_error_free(walk_folder(folder, list_cached, &files, NULL));
+	// Only these are the cache's own: the store may be kept in the same folder.
+	static const char *const parts[] = {"indexes", "symbols", "debuginfod"};
+	for (size_t i = 0; i < FP_COUNT(parts); i++) {
+		FP_AUTO_FREE char *part = fp_format("%s/%s", folder, parts[i]);
+		fp_error_free(walk_folder(part, list_cached, &files, NULL));
+	}
 	FP_SORT(&files, compare_use);
 	FP_EACH (file, &files) {
 		room -= (double)file->size;
@@ -161,8 +193,12 @@ static void trim_cache(const char *newest)
 
 struct fp_error *index_for_input(const char *path, const struct index_options *options, bool rebuild, struct db **db)
 {
-	if (db_is_database(path) && !offers_symbols(&options->symbols))
-		return db_open(path, path, db);
+	if (db_is_database(path) && !offers_symbols(&options->symbols)) {
+		FP_TRY(db_open(path, path, db));
+		if (!store_may_help(*db))
+			return NULL;
+		db_close(db);
+	}
 	FP_AUTO_FREE char *cached = NULL;
 	FP_TRY(cache_path(path, options, &cached));
 	if (cached && !rebuild && (*db = open_if_current(cached, path)))

@@ -4,6 +4,7 @@
 #include "base/draft.h"
 #include "index/import.h"
 #include "index/resolve.h"
+#include "index/unwind_again.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -37,7 +38,13 @@ static struct fp_error *fill_draft(const struct draft *draft, const char *name, 
 			progress_show("importing", i, inputs->count);
 		FP_TRY(add_input(writer, inputs->items[i], outcome));
 	}
-	return writer_resolve_late(writer);
+	FP_TRY(writer_resolve_late(writer));
+	FP_TRY(writer_unwind_again(writer, name, inputs));
+	FOR_EACH_ROW (
+		row, db,
+		"SELECT path, what, fix FROM loss JOIN bundle ON bundle.id = bundle_id WHERE kind = 'stale-stacks' AND path || what || fix NOTNULL")
+		console_say("warning: %s: %s; fix: %s", row_text(row, 0), row_text(row, 1), row_text(row, 2));
+	return db_status(db);
 }
 
 struct fp_error *lasting_import(const char *path, const text_list *inputs, const struct index_options *options,

@@ -25,12 +25,14 @@ static bool is_kernel(const struct stored_module *module)
 static void choose_image(struct writer *writer, struct stored_module *module)
 {
 	const struct image *known = module->image;
-	bool is_settled = known && known->verified && known->status >= (is_kernel(module) ? IMAGE_SYMTAB : IMAGE_DEBUG);
+	bool is_settled = known && known->verified && !known->dwarf_lack &&
+					  known->status >= (is_kernel(module) ? IMAGE_SYMTAB : IMAGE_DEBUG);
 	if (!module->fresh && !is_settled)
 		module->fresh = find_image(writer->places, &module->evidence);
 	const struct image *fresh = module->fresh;
 	if (fresh && (!known || fresh->status > known->status ||
-				  (fresh->status == known->status && fresh->verified > known->verified))) {
+				  (fresh->status == known->status &&
+				   (fresh->verified > known->verified || (known->dwarf_lack && !fresh->dwarf_lack))))) {
 		image_destroy(&module->image);
 		module->image = FP_MOVE(module->fresh);
 	}
@@ -106,11 +108,16 @@ static void store_job(struct writer *writer, struct job *job)
 		const struct named_address *named = &job->naming.addresses.items[i];
 		if (named->count)
 			writer_store_frames(writer, location->row, &job->naming.frames.items[named->first], named->count);
-		location->named_by = (uint8_t)image->status;
+		// Names from DWARF that lacks a part stay open to improvement.
+		location->named_by = (uint8_t)(image->dwarf_lack ? FP_MIN(image->status, IMAGE_SYMTAB) : image->status);
 		db_run(writer->db, "UPDATE location SET (elf_address, named_by) = (?, ?) WHERE id = ?",
 			   db_int(named->address + (image_names_file(image) ? image->elf_base : image->kallsyms_base)),
 			   db_int(location->named_by), db_int(location->row));
 	}
+	FP_EACH (checksum, &job->naming.checksums)
+		db_run(writer->db, "INSERT OR REPLACE INTO source_checksum SELECT ?1, ?2, ?3 WHERE ?2", db_int(module->row),
+			   db_int(fp_strings_find(&writer->files, checksum->path)), db_text(checksum->md5));
+	module->unwind_tables = image_unwind_tables(image);
 	// What an earlier import found stays on record unless this one has done as well.
 	if (image->status >= module->stored_status) {
 		writer_store_evidence(writer, module);
@@ -136,6 +143,10 @@ void writer_resolve(struct writer *writer, void (*meanwhile)(void *context), voi
 	FP_EACH (module, &writer->modules) {
 		if (!(*module)->is_pending)
 			continue;
+		// The importer has searched already only where it had stacks to follow.
+		if ((*module)->fresh)
+			db_run(writer->db, "INSERT OR REPLACE INTO unwinding SELECT max(id), ?, ? FROM bundle",
+				   db_int((*module)->row), db_int(image_unwind_tables((*module)->fresh)));
 		if (!is_kernel(*module))
 			choose_image(writer, *module);
 		FP_PUSH(&resolution.jobs, (struct job){.module = *module});
@@ -157,7 +168,10 @@ struct fp_error *writer_resolve_late(struct writer *writer)
 {
 	struct db *db = writer->db;
 	db_run(db, "BEGIN");
-	FOR_EACH_ROW (row, db, "SELECT id FROM module WHERE status < ?", db_int(IMAGE_DEBUG)) {
+	FOR_EACH_ROW (
+		row, db,
+		"SELECT id FROM module WHERE status < ? OR reason NOTNULL OR id IN (SELECT module_id FROM loss JOIN unwinding USING (bundle_id) WHERE loss.kind = 'stale-stacks')",
+		db_int(IMAGE_DEBUG)) {
 		// A module that this writer has already met was searched for in the same places.
 		if (!fp_map_get(&writer->module_by_row, (uint64_t)row_int(row, 0), 0))
 			writer_module_at(writer, row_int(row, 0))->is_pending = true;

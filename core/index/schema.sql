@@ -74,7 +74,6 @@ CREATE TABLE module (
 	debuglink TEXT,
 	debuglink_crc INTEGER,
 	binary_verified INTEGER,
-	unwound_with INTEGER, -- enum unwind_data: the least that any of its stacks was unwound with; NULL if none was
 	-- The best that was found.
 	status INTEGER NOT NULL DEFAULT 0, -- enum image_status
 	verified INTEGER NOT NULL DEFAULT 0,
@@ -90,6 +89,14 @@ CREATE TABLE candidate (
 	used INTEGER NOT NULL,
 	why TEXT NOT NULL,
 	PRIMARY KEY (module_id, number)
+) WITHOUT ROWID;
+
+-- What there was to unwind with when an input's stacks went through a module.
+CREATE TABLE unwinding (
+	bundle_id INTEGER NOT NULL REFERENCES bundle,
+	module_id INTEGER NOT NULL REFERENCES module,
+	tables INTEGER NOT NULL, -- ELF_HAS_CODE for the binary's own, ELF_HAS_DEBUG_FRAME
+	PRIMARY KEY (module_id, bundle_id)
 ) WITHOUT ROWID;
 
 -- In a cached index only: the looks at the host's files that it rests on (struct probe).

@@ -10,16 +10,28 @@ static void load_names(struct writer *writer, sqlite3_stmt *rows, struct fp_stri
 			db_fail(writer->db, "a damaged index: its names are out of order");
 }
 
-struct fp_error *writer_create(struct db *db, const struct index_options *options, struct writer **result)
+static struct fp_error *create(struct db *db, const struct index_options *options, struct places *places,
+							   struct writer **result)
 {
 	FP_AUTO(writer_destroy) struct writer *writer = FP_NEW(struct writer);
-	*writer = (struct writer){.db = db, .options = options};
-	FP_TRY(places_create(&options->symbols, &writer->places));
+	*writer = (struct writer){.db = db, .options = options, .places = places, .owns_places = !places};
+	if (!places)
+		FP_TRY(places_create(&options->symbols, &writer->places));
 	load_names(writer, db_query(db, "SELECT id, symbol FROM function ORDER BY id"), &writer->functions);
 	load_names(writer, db_query(db, "SELECT id, path FROM source_file ORDER BY id"), &writer->files);
 	FP_TRY(db_status(db));
 	*result = FP_MOVE(writer);
 	return NULL;
+}
+
+struct fp_error *writer_create(struct db *db, const struct index_options *options, struct writer **writer)
+{
+	return create(db, options, NULL, writer);
+}
+
+struct fp_error *writer_create_beside(const struct writer *other, struct db *db, struct writer **writer)
+{
+	return create(db, other->options, other->places, writer);
 }
 
 void writer_release_module(struct stored_module *module)
@@ -42,7 +54,8 @@ void writer_destroy(struct writer **slot)
 	}
 	FP_ARRAY_FREE(&writer->modules);
 	fp_map_deinit(&writer->module_by_row);
-	places_destroy(&writer->places);
+	if (writer->owns_places)
+		places_destroy(&writer->places);
 	fp_strings_deinit(&writer->texts);
 	fp_strings_deinit(&writer->functions);
 	fp_strings_deinit(&writer->files);

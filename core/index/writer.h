@@ -28,6 +28,7 @@ struct stored_module {
 	struct evidence evidence;
 	struct image *image; // the best found by this writer
 	enum image_status stored_status;
+	unsigned unwind_tables; // that a late search found, as image_unwind_tables gives them
 	FP_ARRAY(struct stored_location) locations;
 	struct fp_map location_by_address; // of those that the tool gave no names for
 	struct image *fresh;               // what the current input's own search found
@@ -37,6 +38,7 @@ struct writer {
 	struct db *db;
 	const struct index_options *options;
 	struct places *places;
+	bool owns_places;
 	struct fp_strings texts;
 	FP_ARRAY(struct stored_module *) modules;
 	struct fp_map module_by_row;
@@ -46,6 +48,8 @@ struct writer {
 
 // `db` and `options` must outlive the writer.
 struct fp_error *writer_create(struct db *db, const struct index_options *options, struct writer **writer);
+// For a second database, or for the same one after rows were removed. It borrows the places of `other`.
+struct fp_error *writer_create_beside(const struct writer *other, struct db *db, struct writer **writer);
 void writer_destroy(struct writer **writer);
 
 // The module with this identity (NULL for none), which is added if it is not there.

@@ -1,9 +1,9 @@
 #include "symbols/catalog.h"
 
-#include "base/console.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "symbols/kallsyms.h"
+#include "symbols/pack.h"
 
 #include <unistd.h>
 #include <zlib.h>
@@ -11,7 +11,7 @@
 // The shortest build ID in use is 8 bytes; keying on that much finds cut and padded ones too.
 #define ID_KEY_DIGITS 16
 
-enum key_kind { KEY_ID, KEY_NAME };
+enum key_kind { KEY_ID, KEY_NAME, KEY_TEXT, KEY_CRC, KEY_UNIT };
 
 struct candidate *candidate_create(const char *name, const char *place, const struct blob *blob, int64_t mtime,
 								   enum origin origin)
@@ -26,6 +26,8 @@ struct candidate *candidate_create(const char *name, const char *place, const st
 		candidate->fault = fp_strdup(fp_error_message(error));
 	else
 		elf_facts_copy(&candidate->facts, &file->facts);
+	if (candidate->facts.content & ELF_HAS_SPLIT_UNITS)
+		split_file_ids(file, &candidate->split_ids);
 	fp_error_free(error);
 	return candidate;
 }
@@ -37,15 +39,45 @@ void candidate_destroy(struct candidate *candidate)
 	free(candidate->name);
 	free(candidate->place);
 	free(candidate->fault);
+	FP_ARRAY_FREE(&candidate->split_ids);
 	free(candidate);
+}
+
+struct fp_error *candidate_fetch(const struct candidate *candidate, struct blob *blob)
+{
+	struct pack *pack = candidate->pack;
+	struct stat status;
+	*blob = candidate->blob;
+	if (!pack)
+		return NULL;
+	if (pack->fd < 0)
+		FP_TRY(pack_open(pack->archive, &pack->fd));
+	blob->fd = pack->fd;
+	if (fstat(pack->fd, &status) != 0 || blob->size > (uint64_t)status.st_size ||
+		blob->offset > (uint64_t)status.st_size - blob->size)
+		return fp_error_new("the cache's copy of %s is damaged; remove the cache's symbols folder", pack->archive);
+	return NULL;
+}
+
+struct fp_error *candidate_open(const struct candidate *candidate, struct elf_file **file)
+{
+	struct blob blob;
+	FP_TRY(candidate_fetch(candidate, &blob));
+	return elf_file_open(&blob, candidate->name, file);
+}
+
+bool candidate_needs_crc(const struct candidate *candidate)
+{
+	unsigned content = candidate->facts.content;
+	return !candidate->facts.build_id && (content & (ELF_HAS_DWARF | ELF_HAS_SYMTAB)) && !(content & ELF_IS_OBJECT);
 }
 
 uint32_t candidate_crc(struct candidate *candidate)
 {
 	if (!candidate->has_crc) {
-		FP_AUTO(mapping_deinit) struct mapping mapping;
-		fp_error_free(blob_map(&candidate->blob, &mapping));
-		candidate->crc = (uint32_t)crc32_z(0, mapping.bytes.data, mapping.bytes.size);
+		FP_AUTO(elf_file_close) struct elf_file *file = NULL;
+		fp_error_free(candidate_open(candidate, &file));
+		candidate->crc = file ? (uint32_t)crc32_z(0, file->mapping.bytes.data, file->mapping.bytes.size) : 0;
 		candidate->has_crc = true;
 	}
 	return candidate->crc;
@@ -96,6 +128,28 @@ void catalog_add(struct catalog *catalog, struct candidate *candidate)
 	if (candidate->facts.build_id)
 		candidate->next_with_id = link_key(catalog, id_key(candidate->facts.build_id), KEY_ID);
 	candidate->next_with_name = link_key(catalog, key_of_candidate(candidate), KEY_NAME);
+	if (candidate->has_crc)
+		*fp_map_at(&catalog->last_by_key, candidate->crc, KEY_CRC) = (uint32_t)catalog->all.count;
+	FP_EACH (id, &candidate->split_ids)
+		*fp_map_at(&catalog->last_by_key, *id, KEY_UNIT) = (uint32_t)catalog->all.count;
+}
+
+void catalog_add_text(struct catalog *catalog, struct candidate *candidate)
+{
+	// A debuginfod cache spells a source's path with '#'.
+	char *name = (char *)base_name(candidate->place);
+	if (starts_with(name, "source"))
+		while ((name = strchr(name, '#')))
+			*name = '/';
+	FP_PUSH(&catalog->all, candidate);
+	candidate->next_with_name = link_key(catalog, fp_strdup(base_name(candidate->place)), KEY_TEXT);
+}
+
+struct pack *catalog_add_pack(struct catalog *catalog, const char *archive)
+{
+	struct pack *pack = FP_NEW(struct pack);
+	*pack = (struct pack){fp_strdup(archive), -1};
+	return *FP_PUSH(&catalog->packs, pack);
 }
 
 static void find_key(const struct catalog *catalog, char *key, enum key_kind kind, candidate_list *found)
@@ -125,48 +179,42 @@ void catalog_find_name(const struct catalog *catalog, const char *name, candidat
 		find_key(catalog, name_key(name), KEY_NAME, found);
 }
 
-struct scan {
-	struct catalog *catalog;
-	struct sha256_ctx stamp;
-};
-
-static void scan_file(void *context, const char *path, const char *relative, const struct stat *status)
+void catalog_find_text(const struct catalog *catalog, const char *path, candidate_list *found)
 {
-	struct scan *scan = context;
-	struct blob blob = {.path = path, .size = (uint64_t)status->st_size};
-	uint8_t magic[SELFMAG];
-	size_t got;
-	progress_show("looking for symbols", 0, 0);
-	fp_error_free(blob_read(&blob, 0, magic, sizeof(magic), &got));
-	if (!fp_bytes_start_with((struct fp_bytes){magic, got}, ELFMAG))
-		return;
-	digest_field(&scan->stamp, "%s %s", stamp_of_status(status).text, relative);
-	catalog_add(scan->catalog, candidate_create(path, relative, &blob, status->st_mtime, ORIGIN_OFFERED));
+	find_key(catalog, fp_strdup(base_name(path)), KEY_TEXT, found);
 }
 
-struct fp_error *catalog_add_path(struct catalog *catalog, const char *path, struct digest *stamp)
+static void find_number(const struct catalog *catalog, uint64_t number, enum key_kind kind, candidate_list *found)
 {
-	struct scan scan = {.catalog = catalog};
-	struct stat status;
-	sha256_init(&scan.stamp);
-	if (stat(path, &status) != 0 || access(path, R_OK) != 0)
-		return fp_error_errno("%s", path);
-	size_t count_before = catalog->all.count;
-	if (S_ISDIR(status.st_mode))
-		FP_TRY(walk_folder(path, scan_file, &scan, NULL));
-	else
-		scan_file(&scan, path, path, &status);
-	if (!S_ISDIR(status.st_mode) && catalog->all.count == count_before)
-		return fp_error_new("%s: neither an ELF file nor a folder", path);
-	*stamp = digest_finish(&scan.stamp);
-	return NULL;
+	uint32_t at = fp_map_get(&catalog->last_by_key, number, kind);
+	if (at)
+		FP_PUSH(found, catalog->all.items[at - 1]);
+}
+
+void catalog_find_crc(const struct catalog *catalog, uint32_t crc, candidate_list *found)
+{
+	find_number(catalog, crc, KEY_CRC, found);
+}
+
+void catalog_find_unit(const struct catalog *catalog, uint64_t unit_id, candidate_list *found)
+{
+	find_number(catalog, unit_id, KEY_UNIT, found);
 }
 
 void catalog_deinit(struct catalog *catalog)
 {
 	FP_EACH (candidate, &catalog->all)
 		candidate_destroy(*candidate);
+	FP_EACH (candidate, &catalog->faults)
+		candidate_destroy(*candidate);
+	FP_EACH (pack, &catalog->packs) {
+		close_fd(&(*pack)->fd);
+		free((*pack)->archive);
+		free(*pack);
+	}
 	FP_ARRAY_FREE(&catalog->all);
+	FP_ARRAY_FREE(&catalog->faults);
+	FP_ARRAY_FREE(&catalog->packs);
 	fp_strings_deinit(&catalog->keys);
 	fp_map_deinit(&catalog->last_by_key);
 }

@@ -1,8 +1,10 @@
 #include "symbols/elf_file.h"
 
+#include "base/archives.h"
 #include "base/files.h"
 #include "base/machine.h"
 #include "base/text.h"
+#include "symbols/debug_sections.h"
 
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
@@ -10,6 +12,7 @@
 #include <unistd.h>
 
 #define PERF_BUILD_ID_DIGITS 40
+#define MAX_MINI_DEBUG_SIZE (256 << 20)
 
 bool build_id_matches(const char *recorded, const char *of_file)
 {
@@ -74,7 +77,51 @@ static unsigned content_of_section(const struct elf_file *file, const GElf_Shdr 
 		return ELF_HAS_DYNSYM;
 	if (strcmp(name, ".debug_info") == 0 || strcmp(name, ".zdebug_info") == 0)
 		return ELF_HAS_DWARF;
+	if (strcmp(name, ".debug_info.dwo") == 0 || strcmp(name, ".zdebug_info.dwo") == 0)
+		return ELF_HAS_SPLIT_UNITS;
+	if (strcmp(name, ".gnu_debugdata") == 0)
+		return ELF_HAS_MINI_DEBUG;
 	return strcmp(name, ".debug_frame") == 0 || strcmp(name, ".zdebug_frame") == 0 ? ELF_HAS_DEBUG_FRAME : 0;
+}
+
+// DWARF 5's .debug_sup: in a supplement, its own checksum; in a debug file, the path and checksum of its supplement.
+static char *read_debug_sup(const struct elf_file *file, bool of_supplement, char **path)
+{
+	struct fp_cursor cursor = fp_cursor_over(elf_file_section_bytes(file, ".debug_sup"), false);
+	fp_skip(&cursor, 2);
+	if (fp_read_u8(&cursor) != of_supplement)
+		return NULL;
+	struct fp_bytes name = fp_read_until(&cursor, 0);
+	char *id = hex_of(fp_read_bytes(&cursor, fp_read_uleb128(&cursor)));
+	if (id && path)
+		*path = fp_bytes_dup(name);
+	return id;
+}
+
+bool elf_file_supplement(const struct elf_file *file, char **path, char **id)
+{
+	struct fp_cursor link = fp_cursor_over(elf_file_section_bytes(file, ".gnu_debugaltlink"), false);
+	struct fp_bytes name = fp_read_until(&link, 0);
+	*id = link.left ? hex_of(fp_rest(&link)) : read_debug_sup(file, false, path);
+	if (link.left)
+		*path = fp_bytes_dup(name);
+	return *id != NULL;
+}
+
+static bool has_section(const struct elf_file *file, const char *name)
+{
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section)) && gelf_getshdr(section, &header);)
+		if (strcmp(section_name(file, &header), name) == 0)
+			return true;
+	return false;
+}
+
+static unsigned role_of_relocatable(const struct elf_file *file)
+{
+	if (!has_section(file, ".text"))
+		return file->facts.build_id ? ELF_IS_SUPPLEMENT : ELF_IS_OBJECT;
+	return file->facts.build_id || has_section(file, ".modinfo") ? 0 : ELF_IS_OBJECT;
 }
 
 static void read_facts(struct elf_file *file)
@@ -82,10 +129,10 @@ static void read_facts(struct elf_file *file)
 	struct elf_facts *facts = &file->facts;
 	const void *id;
 	ssize_t id_size = dwelf_elf_gnu_build_id(file->elf, &id);
-	facts->build_id = id_size > 0 ? hex_of((struct fp_bytes){id, (size_t)id_size}) : NULL;
+	facts->build_id = id_size > 0 ? hex_of((struct fp_bytes){id, (size_t)id_size}) : read_debug_sup(file, true, NULL);
 	facts->debuglink = fp_strdup(dwelf_elf_gnu_debuglink(file->elf, &facts->debuglink_crc));
 	facts->arch = arch_of_elf(file->header.e_machine, file->header.e_ident[EI_CLASS] == ELFCLASS64);
-	facts->content = file->header.e_type == ET_REL ? ELF_IS_RELOCATABLE : 0;
+	facts->content = file->header.e_type == ET_REL ? ELF_IS_RELOCATABLE | role_of_relocatable(file) : 0;
 	GElf_Shdr header;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section)) && gelf_getshdr(section, &header);) {
 		facts->content |= content_of_section(file, &header);
@@ -154,7 +201,12 @@ void elf_file_close(struct elf_file **slot)
 	if (file->relocator)
 		dwfl_end(file->relocator);
 	else
-		dwarf_end(file->dwarf);
+		debug_sections_close(&file->dwarf);
+	FP_EACH (section, &file->inflated) {
+		free(section->name);
+		free((void *)section->bytes.data);
+	}
+	FP_ARRAY_FREE(&file->inflated);
 	elf_end(file->elf);
 	mapping_deinit(&file->mapping);
 	elf_facts_deinit(&file->facts);
@@ -163,47 +215,25 @@ void elf_file_close(struct elf_file **slot)
 	free(file);
 }
 
-// Stands in for libdw's own search, which would look at the host's files and ask debuginfod.
-static int find_nothing(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base, const char *path,
-						const char *debuglink, GElf_Word crc, char **found) // NOLINT(readability-non-const-parameter)
+struct elf_file *elf_file_mini_debug(const struct elf_file *file)
 {
-	(void)module, (void)user, (void)name, (void)base, (void)path, (void)debuglink, (void)crc, (void)found;
-	return -1;
-}
-
-// A kernel module's DWARF means nothing until its relocations are applied, which only Dwfl does.
-static void open_relocated_dwarf(struct elf_file *file)
-{
-	static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_nothing,
-											 .section_address = dwfl_offline_section_address};
-	FP_AUTO(close_fd) int copy = memfd_create("module", MFD_CLOEXEC);
-	struct fp_error *error = write_all(copy, file->mapping.bytes.data, file->mapping.bytes.size);
-	file->relocator = error ? NULL : dwfl_begin(&callbacks);
-	fp_error_free(error);
-	Dwfl_Module *module = file->relocator ? dwfl_report_offline(file->relocator, "module", "module", copy) : NULL;
-	if (!module)
-		return;
-	copy = -1;
-	dwfl_report_end(file->relocator, NULL, NULL);
-	Dwarf_Addr bias;
-	Dwarf *dwarf = dwfl_module_getdwarf(module, &bias);
-	Elf *laid_out = dwarf ? dwarf_getelf(dwarf) : NULL;
-	GElf_Shdr header;
-	for (Elf_Scn *section = NULL; laid_out && (section = elf_nextscn(laid_out, section));)
-		if (gelf_getshdr(section, &header) && strcmp(section_name(file, &header), ".text") == 0) {
-			file->dwarf = dwarf;
-			file->dwarf_bias = header.sh_addr;
-		}
-}
-
-Dwarf *elf_file_dwarf(struct elf_file *file)
-{
-	if (file->dwarf_was_opened || !(file->facts.content & (ELF_HAS_DWARF | ELF_HAS_DEBUG_FRAME)))
-		return file->dwarf;
-	file->dwarf_was_opened = true;
-	if (file->facts.content & ELF_IS_RELOCATABLE)
-		open_relocated_dwarf(file);
-	else
-		file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	return file->dwarf;
+	struct fp_bytes packed = elf_file_section_bytes(file, ".gnu_debugdata");
+	if (!packed.size)
+		return NULL;
+	FP_AUTO(close_fd) int copy = memfd_create("symbols", MFD_CLOEXEC);
+	struct archive *archive = archive_reader_create();
+	struct archive_entry *entry;
+	struct blob blob = {.fd = copy};
+	struct fp_error *error = NULL;
+	char buffer[16384];
+	if (archive_read_open_memory(archive, packed.data, packed.size) == ARCHIVE_OK &&
+		archive_read_next_header(archive, &entry) == ARCHIVE_OK)
+		for (ssize_t count; !error && blob.size < MAX_MINI_DEBUG_SIZE &&
+							(count = archive_read_data(archive, buffer, sizeof(buffer))) > 0;
+			 blob.size += (uint64_t)count)
+			error = write_all(copy, buffer, (size_t)count);
+	archive_read_free(archive);
+	struct elf_file *inner = NULL;
+	fp_error_free(error ? error : elf_file_open(&blob, file->name, &inner));
+	return inner;
 }

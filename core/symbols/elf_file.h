@@ -16,6 +16,10 @@ enum elf_content {
 	ELF_HAS_DWARF = 8,
 	ELF_HAS_DEBUG_FRAME = 16,
 	ELF_IS_RELOCATABLE = 32,
+	ELF_IS_SUPPLEMENT = 64,    // made by dwz
+	ELF_HAS_SPLIT_UNITS = 128, // a .dwo or .dwp file
+	ELF_HAS_MINI_DEBUG = 256,
+	ELF_IS_OBJECT = 512, // a compiler's output, which is neither a kernel module nor a debug file
 };
 
 struct elf_facts {
@@ -23,6 +27,11 @@ struct elf_facts {
 	unsigned content;                    // of enum elf_content
 	char *build_id, *debuglink, *soname; // NULL where absent; the build ID in hex
 	uint32_t debuglink_crc;
+};
+
+struct inflated_section {
+	char *name;
+	struct fp_bytes bytes;
 };
 
 struct elf_file {
@@ -35,6 +44,8 @@ struct elf_file {
 
 	bool dwarf_was_opened;
 	Dwarf *dwarf;
+	const char *dwarf_fault;
+	FP_ARRAY(struct inflated_section) inflated;
 	struct Dwfl *relocator;
 	uint64_t dwarf_bias; // what to add to an address to look it up in `dwarf`
 };
@@ -49,9 +60,13 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
 // The section as it lies in the file; empty if absent.
 struct fp_bytes elf_file_section_bytes(const struct elf_file *file, const char *name);
 bool elf_file_is_big_endian(const struct elf_file *file);
-// Opened on first use, because that inflates every compressed section. NULL if there is none.
+// Opened on first use, because that inflates compressed sections. NULL if there is none.
 // In a relocatable file, addresses count from the start of .text.
 Dwarf *elf_file_dwarf(struct elf_file *file);
+// The path and ID of the dwz file that it refers to, both the caller's to free. False if there is none.
+bool elf_file_supplement(const struct elf_file *file, char **path, char **id);
+// The ELF file inside .gnu_debugdata (MiniDebugInfo), which holds the symbols that .dynsym lacks; or NULL.
+struct elf_file *elf_file_mini_debug(const struct elf_file *file);
 
 // A recorded ID may be cut or zero-padded to perf's 20 bytes. False if either is NULL.
 bool build_id_matches(const char *recorded, const char *of_file);

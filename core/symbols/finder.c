@@ -1,5 +1,7 @@
 #include "symbols/search.h"
 
+#define MAX_FAULTS_NOTED 10
+
 static bool is_kernel(enum fp_module_kind kind)
 {
 	return kind == FP_MODULE_KERNEL || kind == FP_MODULE_KERNEL_MODULE;
@@ -45,7 +47,7 @@ static enum image_status status_of(const struct image *image)
 	unsigned content = file ? file->facts.content : 0;
 	if (content & ELF_HAS_DWARF)
 		return IMAGE_DEBUG;
-	if ((content & ELF_HAS_SYMTAB) || image->kallsyms || image->perf_map.bytes.size)
+	if ((content & ELF_HAS_SYMTAB) || image->mini_debug || image->kallsyms || image->perf_map.bytes.size)
 		return IMAGE_SYMTAB;
 	if (content & ELF_HAS_DYNSYM)
 		return IMAGE_DYNSYM;
@@ -83,7 +85,7 @@ static const struct verdict *main_refusal(const struct image *image)
 	return first;
 }
 
-static void sum_up(struct image *image)
+static void sum_up(struct image *image, const struct evidence *evidence)
 {
 	const struct elf_file *file = image_names_file(image);
 	const struct verdict *refusal = main_refusal(image);
@@ -94,30 +96,76 @@ static void sum_up(struct image *image)
 		image->reason = fp_intern_format(&image->texts, "refused %s: %s", refusal->file, refusal->why);
 	else if (image->status < IMAGE_DEBUG)
 		image->reason = lack_of(image);
-	else if (!image->binary && !is_kernel(image->kind))
+	else if (image->dwarf_lack)
+		image->reason = image->dwarf_lack;
+	else if (!image->binary && !is_kernel(image->kind) && !evidence->binary_verified && !evidence->debuglink)
 		image->reason = "only the debug file was found: unwinding needs the binary too";
-	else if (!image->shared_debug && elf_file_section_bytes(file, ".gnu_debugaltlink").size)
-		image->reason = "the dwz file that its .gnu_debugaltlink names was not found, so inlined functions lack names";
+}
+
+static void search_files(struct search *search)
+{
+	struct image *image = search->image = FP_NEW(struct image);
+	search->names_candidate = NULL;
+	image->kind = search->evidence->kind;
+	if (image->kind == FP_MODULE_JIT) {
+		find_perf_map(search);
+	} else if (image->kind != FP_MODULE_OTHER) {
+		search_binary(search);
+		search_debug_file(search);
+		search_debug_parts(search);
+		if (is_kernel(image->kind))
+			search_kernel_names(search);
+		else
+			choose_segments(search);
+	}
+}
+
+// Searches again if some server has the file.
+static void ask_servers(struct search *search, const char *build_id, const char *kind)
+{
+	FP_EACH (server, &search->places->options->debuginfod) {
+		struct fp_error *error = build_id ? places_download(search->places, *server, build_id, kind) : NULL;
+		if (error) {
+			FP_AUTO_FREE char *name = fp_format("the %s from %s", kind, *server);
+			search_refuse(search, name, false, "%s", fp_error_message(error));
+			fp_error_free(error);
+		} else if (build_id) {
+			image_destroy(&search->image);
+			search_files(search);
+			return;
+		}
+	}
+}
+
+static void download_what_lacks(struct search *search)
+{
+	const struct evidence *evidence = search->evidence;
+	const struct elf_file *file = image_names_file(search->image);
+	FP_AUTO_FREE char *build_id = fp_strdup(file                 ? file->facts.build_id
+											: evidence->build_id ? evidence->build_id
+																 : evidence->binary_build_id);
+	if (status_of(search->image) < IMAGE_DEBUG)
+		ask_servers(search, build_id, "debuginfo");
+	if (!search->image->binary && evidence->kind == FP_MODULE_FILE)
+		ask_servers(search, build_id, "executable");
+	ask_servers(search, search->image->missing_supplement, "debuginfo");
 }
 
 struct image *find_image(struct places *places, const struct evidence *evidence)
 {
-	struct image *image = FP_NEW(struct image);
 	FP_AUTO_FREE char *name = file_name_of(evidence);
-	struct search search = {places, evidence, image, name};
-	image->kind = evidence->kind;
-	if (evidence->kind == FP_MODULE_JIT) {
-		find_perf_map(&search);
-	} else if (evidence->kind != FP_MODULE_OTHER) {
-		search_binary(&search);
-		search_debug_file(&search);
-		if (is_kernel(evidence->kind))
-			search_kernel_names(&search);
-		else
-			choose_segments(&search);
-	}
-	sum_up(image);
-	if (evidence->kind != FP_MODULE_OTHER && evidence->kind != FP_MODULE_JIT && image->reason)
+	struct search search = {.places = places, .evidence = evidence, .name = name};
+	bool has_files = evidence->kind != FP_MODULE_OTHER && evidence->kind != FP_MODULE_JIT;
+	search_files(&search);
+	if (has_files)
+		download_what_lacks(&search);
+	// What it lacks may have been in the part that could not be read.
+	if (has_files && status_of(search.image) < IMAGE_DEBUG)
+		FP_EACH (damaged, &places->offered.faults)
+			if (damaged - places->offered.faults.items < MAX_FAULTS_NOTED)
+				search_refuse(&search, (*damaged)->name, false, "%s", (*damaged)->fault);
+	sum_up(search.image, evidence);
+	if (has_files && (search.image->reason || !search.image->verified))
 		places->wants_more = true;
-	return image;
+	return search.image;
 }

@@ -1,6 +1,6 @@
 #include "symbols/image.h"
 
-#include "symbols/dwarf_names.h"
+#include "symbols/plt.h"
 
 // A stripped _start has no symbol, and in ld.so it runs on into _dl_start_user.
 #define ENTRY_CODE_SIZE 96
@@ -13,6 +13,11 @@ void image_destroy(struct image **slot)
 	elf_file_close(&image->binary);
 	elf_file_close(&image->debug);
 	elf_file_close(&image->shared_debug);
+	elf_file_close(&image->mini_debug);
+	FP_EACH (file, &image->split.files)
+		elf_file_close(file);
+	FP_ARRAY_FREE(&image->split.files);
+	fp_map_deinit(&image->split.file_by_unit);
 	mapping_deinit(&image->perf_map);
 	kallsyms_release(&image->kallsyms);
 	FP_ARRAY_FREE(&image->verdicts);
@@ -72,14 +77,31 @@ static const symtab *symbols_of(struct image *image)
 		symtab_add_elf(&image->symbols, image->debug, image->binary);
 	if (image->binary && !debug_has_all)
 		symtab_add_elf(&image->symbols, image->binary, image->binary);
+	if (image->mini_debug)
+		symtab_add_elf(&image->symbols, image->mini_debug, image->binary);
 	symtab_add_perf_map(&image->symbols, image->perf_map.bytes);
 	symtab_sort(&image->symbols);
+	if (image->binary) {
+		symtab_add_plt(&image->symbols, image->binary, &image->texts);
+		symtab_sort(&image->symbols);
+	}
 	return &image->symbols;
+}
+
+const struct symbol *image_symbol_at(struct image *image, uint64_t elf_address)
+{
+	return symtab_find(symbols_of(image), elf_address);
+}
+
+unsigned image_unwind_tables(const struct image *image)
+{
+	return (image->binary ? image->binary->facts.content & (ELF_HAS_CODE | ELF_HAS_DEBUG_FRAME) : 0) |
+		   (image->debug ? image->debug->facts.content & ELF_HAS_DEBUG_FRAME : 0);
 }
 
 static const struct symbol *symbol_at(struct image *image, uint64_t address)
 {
-	const struct symbol *symbol = symtab_find(symbols_of(image), address + image->elf_base);
+	const struct symbol *symbol = image_symbol_at(image, address + image->elf_base);
 	if (!symbol && image->kallsyms_table)
 		symbol = symtab_find(image->kallsyms_table, address + image->kallsyms_base);
 	return symbol;
@@ -93,12 +115,17 @@ static void name_from_dwarf(struct image *image, struct naming *naming)
 		return;
 	if (image->shared_debug && elf_file_dwarf(image->shared_debug))
 		dwarf_setalt(dwarf, image->shared_debug->dwarf);
-	dwarf_name_addresses(dwarf, file->dwarf_bias + image->elf_base, naming);
+	dwarf_name_addresses(dwarf, &image->split, file->dwarf_bias + image->elf_base, naming);
 }
 
 void image_name_addresses(struct image *image, struct naming *naming)
 {
 	name_from_dwarf(image, naming);
+	const struct elf_file *file = image_names_file(image);
+	if (file && file->dwarf_fault) {
+		image->reason = image->dwarf_lack = fp_intern_format(&image->texts, "%s: %s", file->name, file->dwarf_fault);
+		image->status = FP_MIN(image->status, IMAGE_SYMTAB);
+	}
 	// The physical frame takes the symbol's name, which tells clones and aliases apart as other tools do.
 	FP_EACH (address, &naming->addresses) {
 		const struct symbol *symbol = symbol_at(image, address->address);

@@ -1,8 +1,8 @@
 // The files chosen for one module, why others were not, and the names that they give. One thread at a time.
 #pragma once
 
+#include "symbols/dwarf_names.h"
 #include "symbols/kallsyms.h"
-#include "symbols/naming.h"
 
 // Ordered from worst to best. The numbers are stored in indexes.
 enum image_status { IMAGE_MISSING, IMAGE_MISMATCH, IMAGE_DYNSYM, IMAGE_SYMTAB, IMAGE_DEBUG };
@@ -25,6 +25,10 @@ struct image {
 	struct elf_file *binary;       // has the code and the unwind tables
 	struct elf_file *debug;        // has better names than `binary`, or NULL
 	struct elf_file *shared_debug; // made by dwz
+	struct elf_file *mini_debug;   // from inside `binary`
+	struct split_files split;
+	const char *missing_supplement; // the ID of a dwz file that was not found
+	const char *dwarf_lack;         // which part of the DWARF was not found; NULL if it is whole
 	segment_list segments;
 	struct mapping perf_map;
 
@@ -48,5 +52,9 @@ struct elf_file *image_names_file(const struct image *image);
 bool image_address(const struct image *image, enum fp_address_kind kind, uint64_t address, uint64_t *own);
 // For addresses that image_address gave.
 void image_name_addresses(struct image *image, struct naming *naming);
+// The function at an address of the ELF file, or NULL.
+const struct symbol *image_symbol_at(struct image *image, uint64_t elf_address);
+// Which unwind tables it has: ELF_HAS_CODE for the binary's own, and ELF_HAS_DEBUG_FRAME.
+unsigned image_unwind_tables(const struct image *image);
 // Whether `address` lies in a function that threads start from, and so has no caller.
 bool image_is_stack_base(struct image *image, uint64_t address, bool is_caller);

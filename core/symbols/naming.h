@@ -10,9 +10,15 @@ struct named_address {
 	uint32_t first, count;
 };
 
+// Both are texts of the naming.
+struct source_checksum {
+	const char *path, *md5;
+};
+
 struct naming {
-	FP_ARRAY(struct named_address) addresses; // the caller fills in `address`, in ascending order
-	FP_ARRAY(struct fp_name) frames;          // functions as in the symbol table
+	FP_ARRAY(struct named_address) addresses;   // the caller fills in `address`, in ascending order
+	FP_ARRAY(struct fp_name) frames;            // functions as in the symbol table
+	FP_ARRAY(struct source_checksum) checksums; // of the frames' files, where DWARF 5 has them
 	struct fp_strings texts;
 };
 
@@ -20,5 +26,6 @@ static inline void naming_deinit(struct naming *naming)
 {
 	FP_ARRAY_FREE(&naming->addresses);
 	FP_ARRAY_FREE(&naming->frames);
+	FP_ARRAY_FREE(&naming->checksums);
 	fp_strings_deinit(&naming->texts);
 }

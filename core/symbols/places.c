@@ -1,6 +1,9 @@
 #include "symbols/places.h"
 
 #include "base/files.h"
+#include "symbols/debuginfod.h"
+#include "symbols/inventory.h"
+#include "symbols/store.h"
 
 #include <unistd.h>
 
@@ -20,11 +23,12 @@ static void remember(struct places *places, enum probe_kind kind, const char *ro
 char *probe_stamp(const struct probe *probe)
 {
 	if (probe->kind == PROBE_TREE) {
-		FP_AUTO(catalog_deinit) struct catalog catalog = {0};
-		struct digest stamp = {0};
-		fp_error_free(catalog_add_path(&catalog, probe->path, &stamp));
-		return fp_strdup(stamp.hex);
+		FP_AUTO(inventory_deinit) struct inventory inventory = {0};
+		fp_error_free(inventory_take(probe->path, &inventory));
+		return fp_strdup(inventory.stamp.hex);
 	}
+	if (probe->kind == PROBE_SERVER)
+		return fp_strdup(debuginfod_has(probe->root, probe->path) ? "there" : "");
 	FP_AUTO_FREE char *path =
 		probe->kind == PROBE_IN_ROOT ? path_in_root(probe->root, probe->path) : fp_strdup(probe->path);
 	return fp_strdup(path ? stamp_of_path(path).text : "");
@@ -32,14 +36,16 @@ char *probe_stamp(const struct probe *probe)
 
 void places_rely_on(struct places *places, const struct candidate *candidate)
 {
-	if (candidate->blob.path)
-		remember(places, PROBE_FILE, NULL, candidate->blob.path, NULL);
+	const char *path = candidate->pack ? candidate->pack->archive : candidate->blob.path;
+	if (path)
+		remember(places, PROBE_FILE, NULL, path, NULL);
 }
 
 struct fp_error *places_create(const struct symbol_options *options, struct places **result)
 {
 	FP_AUTO(places_destroy) struct places *places = FP_NEW(struct places);
 	places->options = options;
+	places->store = store_folder();
 	FP_EACH (root, &options->sysroots) {
 		FP_AUTO_FREE char *as_folder = fp_format("%s/.", *root);
 		if (access(as_folder, R_OK | X_OK) != 0)
@@ -50,9 +56,10 @@ struct fp_error *places_create(const struct symbol_options *options, struct plac
 	if (options->kallsyms)
 		remember(places, PROBE_FILE, NULL, options->kallsyms, NULL);
 	FP_EACH (path, &options->symbols) {
-		struct digest stamp;
-		FP_TRY(fp_error_wrap(catalog_add_path(&places->offered, *path, &stamp), "--symbols"));
-		remember(places, PROBE_TREE, NULL, *path, stamp.hex);
+		FP_AUTO(inventory_deinit) struct inventory inventory = {0};
+		FP_TRY(fp_error_wrap(inventory_take(*path, &inventory), "--symbols"));
+		inventory_fill(&inventory, HOLDING_ELF | HOLDING_DAMAGE, &places->offered);
+		remember(places, PROBE_TREE, NULL, *path, inventory.stamp.hex);
 	}
 	*result = FP_MOVE(places);
 	return NULL;
@@ -84,6 +91,7 @@ void places_destroy(struct places **slot)
 	fp_map_deinit(&places->probed);
 	FP_ARRAY_FREE(&places->probes);
 	fp_strings_deinit(&places->texts);
+	free(places->store);
 	free(places);
 }
 
@@ -91,8 +99,12 @@ void places_add_input_file(struct places *places, const char *name, const char *
 						   struct fp_bytes head, int64_t mtime, enum origin origin)
 {
 	const char *last = base_name(place);
-	if (fp_bytes_start_with(head, ELFMAG))
-		catalog_add(&places->input, candidate_create(name, place, blob, mtime, origin));
+	struct candidate *candidate =
+		fp_bytes_start_with(head, ELFMAG) ? candidate_create(name, place, blob, mtime, origin) : NULL;
+	if (candidate && origin == ORIGIN_OFFERED && candidate_needs_crc(candidate))
+		candidate_crc(candidate);
+	if (candidate)
+		catalog_add(&places->input, candidate);
 	else if (strcmp(last, "kallsyms") == 0 || (starts_with(last, "perf-") && ends_with(last, ".map")))
 		FP_PUSH(&places->input_texts, (struct input_text){fp_strdup(name), fp_strdup(place), *blob, origin});
 }
@@ -139,15 +151,74 @@ void places_find_on_host(struct places *places, const char *path, candidate_list
 	find_by_path(places, path, path, ORIGIN_HOST, found);
 }
 
+// For a path that is made from an ID: its name says nothing, so whatever lies there must prove itself.
+static void find_at_made_path(struct places *places, char *path, candidate_list *found)
+{
+	remember(places, PROBE_FILE, NULL, path, NULL);
+	// Many units lead to one .dwp file.
+	FP_AUTO_FREE char *real = realpath(path, NULL);
+	find_by_path(places, real, path, ORIGIN_STORE, found);
+	free(path);
+}
+
+static void find_id_in_store(struct places *places, const char *build_id, candidate_list *found)
+{
+	FP_AUTO(path_list_deinit) path_list paths = {0};
+	FP_AUTO_FREE char *folder = store_id_folder(places->store, build_id);
+	remember(places, PROBE_FILE, NULL, folder, NULL);
+	store_find_id(places->store, build_id, &paths);
+	FP_EACH (path, &paths)
+		find_by_path(places, *path, *path, ORIGIN_STORE, found);
+}
+
 void places_find_id(struct places *places, const char *build_id, candidate_list *found)
 {
-	if (!build_id || strlen(build_id) < 4)
+	if (!is_build_id(build_id))
 		return;
 	FP_AUTO_FREE char *linked = fp_format("/usr/lib/debug/.build-id/%.2s/%s.debug", build_id, build_id + 2);
+	FP_AUTO_FREE char *in_tree = fp_format("%.2s/%s.debug", build_id, build_id + 2);
 	catalog_find_id(&places->input, build_id, found);
 	catalog_find_id(&places->offered, build_id, found);
+	// The links of a .build-id tree may lead out of the folder, where its inventory does not go.
+	FP_EACH (folder, &places->options->symbols)
+		find_at_made_path(
+			places, fp_format(ends_with(*folder, "/.build-id") ? "%s/%s" : "%s/.build-id/%s", *folder, in_tree), found);
 	places_find_in_sysroots(places, linked, found);
+	if (places->store)
+		find_id_in_store(places, build_id, found);
 	places_find_on_host(places, linked, found);
+}
+
+void places_find_crc(struct places *places, uint32_t crc, candidate_list *found)
+{
+	catalog_find_crc(&places->input, crc, found);
+	catalog_find_crc(&places->offered, crc, found);
+	if (places->store)
+		find_at_made_path(places, store_crc_path(places->store, crc), found);
+}
+
+void places_find_unit(struct places *places, uint64_t unit_id, candidate_list *found)
+{
+	catalog_find_unit(&places->input, unit_id, found);
+	catalog_find_unit(&places->offered, unit_id, found);
+	if (places->store && !found->count)
+		find_at_made_path(places, store_unit_path(places->store, unit_id), found);
+}
+
+struct fp_error *places_download(struct places *places, const char *server, const char *build_id, const char *kind)
+{
+	if (!is_build_id(build_id))
+		return fp_error_new("%s is no build ID", build_id);
+	FP_AUTO_FREE char *request = fp_format("buildid/%s/%s", build_id, kind);
+	FP_AUTO_FREE char *path = NULL;
+	struct fp_error *error = debuginfod_fetch(server, request, build_id, &path);
+	if (error) {
+		remember(places, PROBE_SERVER, server, request, "");
+		return error;
+	}
+	FP_AUTO_FREE char *name = fp_format("%s (%s from %s)", path, kind, server);
+	catalog_add(&places->offered, candidate_create(name, path, &(struct blob){.path = path}, 0, ORIGIN_STORE));
+	return NULL;
 }
 
 // Steps `end` back over the last component before it that is not a ".debug" folder, and returns its length.

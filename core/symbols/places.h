@@ -1,4 +1,4 @@
-// Everywhere that files for a module may be: the input, the user's --symbols and --sysroot, and the host. It
+// Everywhere that files for a module may be: the input, the user's --symbols and --sysroot, the store, and the host. It
 // remembers each look at the file system, so that a cached index can tell when the answer might have changed.
 #pragma once
 
@@ -8,12 +8,13 @@
 
 struct symbol_options {
 	text_list symbols, sysroots;
+	text_list debuginfod; // servers
 	const char *kallsyms;
 	bool ignore_mtime;
 };
 
 // The numbers are stored in indexes.
-enum probe_kind { PROBE_FILE, PROBE_IN_ROOT, PROBE_TREE };
+enum probe_kind { PROBE_FILE, PROBE_IN_ROOT, PROBE_TREE, PROBE_SERVER };
 
 // A look at the file system, and what it saw.
 struct probe {
@@ -38,6 +39,7 @@ struct kallsyms_source {
 
 struct places {
 	const struct symbol_options *options;
+	char *store; // or NULL
 	struct catalog offered, input;
 	FP_ARRAY(struct input_text) input_texts;
 	struct kallsyms_source offered_kallsyms, input_kallsyms, host_kallsyms;
@@ -63,10 +65,14 @@ void places_forget_input(struct places *places);
 
 // These append candidates, the most trusted first.
 void places_find_id(struct places *places, const char *build_id, candidate_list *found);
+void places_find_crc(struct places *places, uint32_t crc, candidate_list *found);
+void places_find_unit(struct places *places, uint64_t unit_id, candidate_list *found);
 // Those of that name, the ones whose path is most like `board_path` first.
 void places_find_name(struct places *places, const char *name, const char *board_path, candidate_list *found);
 void places_find_in_sysroots(struct places *places, const char *board_path, candidate_list *found);
 void places_find_on_host(struct places *places, const char *path, candidate_list *found);
+// Asks a debuginfod server for a build's "debuginfo" or "executable". On success, places_find_id finds it.
+struct fp_error *places_download(struct places *places, const char *server, const char *build_id, const char *kind);
 // Maps a file that is not ELF, by its board path. Returns its name, or NULL.
 const char *places_map_text(struct places *places, const char *board_path, struct mapping *text, enum origin *origin);
 // Reads the source if that has not been done; afterwards it has either `kallsyms` or, if a file was there, `fault`.

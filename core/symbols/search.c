@@ -14,7 +14,7 @@ void search_refuse(struct search *search, const char *file, bool is_other_build,
 struct elf_file *search_adopt(struct search *search, const struct candidate *candidate, const char *why)
 {
 	struct elf_file *file = NULL;
-	struct fp_error *error = elf_file_open(&candidate->blob, candidate->name, &file);
+	struct fp_error *error = candidate_open(candidate, &file);
 	if (error) {
 		search_refuse(search, candidate->name, false, "%s", fp_error_message(error));
 		fp_error_free(error);

@@ -7,13 +7,16 @@ struct search {
 	struct places *places;
 	const struct evidence *evidence;
 	struct image *image;
-	const char *name; // what its files are called
+	const char *name;                        // what its files are called
+	const struct candidate *names_candidate; // of the file with the best names so far
 };
 
 // Sets `binary`, `verified` and, where that file alone had to do, `debug`.
 void search_binary(struct search *search);
 // Sets `debug` if there is a file with better names than the binary's that belongs to the same build.
 void search_debug_file(struct search *search);
+// Sets `shared_debug`, `split` and `mini_debug`.
+void search_debug_parts(struct search *search);
 // Sets `kallsyms` and what goes with it, and drops ELF files whose addresses cannot be tied to the run's.
 void search_kernel_names(struct search *search);
 

@@ -16,6 +16,7 @@ static void adopt(struct search *search, const struct candidate *candidate, bool
 	struct elf_file *file = search_adopt(search, candidate, why);
 	*(has_code(candidate) ? &search->image->binary : &search->image->debug) = file;
 	search->image->verified = file && verified;
+	search->names_candidate = file && candidate->blob.path ? candidate : NULL;
 }
 
 static void gather(struct search *search, const char *build_id, candidate_list *candidates)

@@ -1,8 +1,6 @@
 // Which file has the best names for the build that ran.
 #include "symbols/search.h"
 
-#include <elfutils/libdwelf.h>
-
 // What a debug file must agree with.
 struct tie {
 	const char *build_id, *debuglink;
@@ -35,6 +33,8 @@ static void gather(struct search *search, const struct tie *tie, candidate_list 
 			free(board_paths[i]);
 		}
 	}
+	if (tie->debuglink)
+		places_find_crc(search->places, tie->crc, candidates);
 	places_find_name(search->places, tie->debuglink, path, candidates);
 	places_find_name(search->places, search->name, path, candidates);
 }
@@ -43,7 +43,7 @@ static bool has_same_code(const struct elf_file *binary, const struct candidate 
 {
 	FP_AUTO(elf_file_close) struct elf_file *file = NULL;
 	if (binary && (candidate->facts.content & ELF_HAS_CODE))
-		fp_error_free(elf_file_open(&candidate->blob, candidate->name, &file));
+		fp_error_free(candidate_open(candidate, &file));
 	if (!file)
 		return false;
 	struct fp_bytes ours = elf_file_section_bytes(binary, ".text"), theirs = elf_file_section_bytes(file, ".text");
@@ -71,23 +71,6 @@ static const char *judge(struct search *search, const struct tie *tie, struct ca
 	else
 		search_refuse(search, candidate->name, false, "neither a build ID nor a debuglink ties it to the binary");
 	return NULL;
-}
-
-// dwz moves what several debug files have in common, names among it, to one more file.
-static void search_shared_debug_file(struct search *search, const struct elf_file *file)
-{
-	struct fp_cursor link = fp_cursor_over(elf_file_section_bytes(file, ".gnu_debugaltlink"), false);
-	FP_AUTO_FREE char *path = fp_bytes_dup(fp_read_until(&link, 0));
-	FP_AUTO_FREE char *build_id = hex_of(fp_rest(&link));
-	FP_AUTO_FREE candidate_list candidates = {0};
-	if (!build_id)
-		return;
-	places_find_id(search->places, build_id, &candidates);
-	places_find_in_sysroots(search->places, path, &candidates);
-	places_find_on_host(search->places, path, &candidates);
-	FP_EACH (candidate, &candidates)
-		if (!search->image->shared_debug && build_id_matches(build_id, (*candidate)->facts.build_id))
-			search->image->shared_debug = search_adopt(search, *candidate, "it is the debug file's dwz supplement");
 }
 
 void search_debug_file(struct search *search)
@@ -118,9 +101,9 @@ void search_debug_file(struct search *search)
 	if (chosen) {
 		elf_file_close(&image->debug);
 		image->debug = search_adopt(search, chosen, reason);
-		if (!known)
+		if (image->debug)
+			search->names_candidate = chosen;
+		if (image->debug && !known)
 			image->verified = evidence->build_id || evidence->binary_verified;
 	}
-	if (image_names_file(image))
-		search_shared_debug_file(search, image_names_file(image));
 }

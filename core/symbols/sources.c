@@ -1,6 +1,8 @@
 #include "symbols/sources.h"
 
 #include "base/files.h"
+#include "symbols/inventory.h"
+#include "symbols/store.h"
 
 #include <nettle/md5.h>
 #include <unistd.h>
@@ -10,6 +12,9 @@
 struct sources {
 	const struct source_options *options;
 	const struct symbol_options *symbols;
+	char *store;
+	bool has_offered;
+	struct catalog offered; // what may be sources under --symbols, listed on first need
 	struct fp_strings texts;
 	struct fp_map answer_by_question;
 	FP_ARRAY(struct source_text *) answers; // NULL for a file that was not found
@@ -43,7 +48,7 @@ struct fp_error *source_options_check(const struct source_options *options)
 struct sources *sources_create(const struct source_options *options, const struct symbol_options *symbols)
 {
 	struct sources *sources = FP_NEW(struct sources);
-	*sources = (struct sources){.options = options, .symbols = symbols};
+	*sources = (struct sources){.options = options, .symbols = symbols, .store = store_folder()};
 	return sources;
 }
 
@@ -56,16 +61,23 @@ static void text_destroy(struct source_text *text)
 	free(text);
 }
 
-void sources_destroy(struct sources **slot)
+void sources_forget(struct sources *sources)
 {
-	struct sources *sources = FP_MOVE(*slot);
-	if (!sources)
-		return;
 	FP_EACH (text, &sources->answers)
 		text_destroy(*text);
 	FP_ARRAY_FREE(&sources->answers);
 	fp_map_deinit(&sources->answer_by_question);
 	fp_strings_deinit(&sources->texts);
+}
+
+void sources_destroy(struct sources **slot)
+{
+	struct sources *sources = FP_MOVE(*slot);
+	if (!sources)
+		return;
+	sources_forget(sources);
+	catalog_deinit(&sources->offered);
+	free(sources->store);
 	free(sources);
 }
 
@@ -137,6 +149,96 @@ static void look_in_folder(struct wanted *wanted, const char *folder)
 		look_under(wanted, folder, tail);
 }
 
+// With no build ID to go by, the store answers only if all its builds had the same text at that path.
+static void look_in_store(struct wanted *wanted)
+{
+	FP_AUTO_FREE char *folder = store_source_folder(wanted->sources->store, wanted->path);
+	FP_AUTO(path_list_deinit) path_list builds = {0};
+	list_folder(folder, &builds);
+	bool all_agree = builds.count > 0;
+	FP_EACH (build, &builds) {
+		if (build_id_matches(wanted->hints.build_id, base_name(*build)))
+			look_at(wanted, *build);
+		all_agree = all_agree && strcmp(stamp_of_path(*build).text, stamp_of_path(builds.items[0]).text) == 0;
+	}
+	if (all_agree && !wanted->hints.build_id)
+		look_at(wanted, builds.items[0]);
+}
+
+static unsigned count_components(const char *path)
+{
+	unsigned count = 1;
+	for (path += strspn(path, "./"); *path; path++)
+		count += *path == '/';
+	return count;
+}
+
+// 0 if a shared name may well be chance: in a large tree, there is many a config.h.
+static unsigned likeness_of(const struct wanted *wanted, const struct candidate *file)
+{
+	unsigned shared = path_likeness(file->place, wanted->path);
+	if (shared < 2 && shared < count_components(file->place) && shared < count_components(wanted->path))
+		return 0;
+	return 2 * shared + (wanted->hints.build_id && strstr(file->place, wanted->hints.build_id));
+}
+
+static void consider_offered(struct wanted *wanted, const struct candidate *file)
+{
+	struct blob blob;
+	struct fp_error *error = candidate_fetch(file, &blob);
+	if (!error)
+		consider(wanted, &blob, file->name);
+	fp_error_free(error);
+}
+
+static bool has_other_text(const struct wanted *wanted, const struct candidate *file, const struct source_text *text)
+{
+	struct wanted again = {.sources = wanted->sources};
+	consider_offered(&again, file);
+	bool differs = again.best && (again.best->bytes.size != text->bytes.size ||
+								  memcmp(again.best->bytes.data, text->bytes.data, text->bytes.size) != 0);
+	text_destroy(again.best);
+	return differs;
+}
+
+static const struct catalog *offered_texts(struct sources *sources)
+{
+	for (size_t i = 0; !sources->has_offered && i < sources->symbols->symbols.count; i++) {
+		FP_AUTO(inventory_deinit) struct inventory inventory = {0};
+		struct fp_error *error = inventory_take(sources->symbols->symbols.items[i], &inventory);
+		if (!error)
+			inventory_fill(&inventory, HOLDING_TEXT, &sources->offered);
+		fp_error_free(error);
+	}
+	sources->has_offered = true;
+	return &sources->offered;
+}
+
+// The file whose path ends most like the wanted one. Among equals that differ, only a checksum can choose.
+static void look_in_symbols(struct wanted *wanted)
+{
+	FP_AUTO_FREE candidate_list named = {0};
+	catalog_find_text(offered_texts(wanted->sources), wanted->path, &named);
+	unsigned best = 1;
+	FP_EACH (file, &named)
+		best = FP_MAX(best, likeness_of(wanted, *file));
+	FP_EACH (file, &named) {
+		if (likeness_of(wanted, *file) != best)
+			continue;
+		if (!wanted->hints.md5 && wanted->best && has_other_text(wanted, *file, wanted->best)) {
+			text_destroy(FP_MOVE(wanted->best));
+			return;
+		}
+		consider_offered(wanted, *file);
+	}
+	bool has_likely = wanted->best != NULL;
+	FP_EACH (file, &named)
+		if (wanted->hints.md5)
+			consider_offered(wanted, *file);
+	if (!has_likely && !is_settled(wanted))
+		text_destroy(FP_MOVE(wanted->best));
+}
+
 static void search(struct wanted *wanted)
 {
 	struct sources *sources = wanted->sources;
@@ -144,10 +246,14 @@ static void search(struct wanted *wanted)
 		look_through_map(wanted, *map);
 	FP_EACH (folder, &sources->options->folders)
 		look_in_folder(wanted, *folder);
+	if (sources->store && wanted->hints.build_id)
+		look_in_store(wanted);
 	FP_EACH (root, &sources->symbols->sysroots)
 		look_under(wanted, *root, wanted->path);
-	FP_EACH (folder, &sources->symbols->symbols)
-		look_in_folder(wanted, *folder);
+	if (!is_settled(wanted))
+		look_in_symbols(wanted);
+	if (sources->store && !wanted->hints.build_id)
+		look_in_store(wanted);
 }
 
 const struct source_text *sources_find_with(struct sources *sources, const char *path, struct source_hints hints)

@@ -32,6 +32,8 @@ void sources_destroy(struct sources **sources);
 // `sources`.
 const struct source_text *sources_find(struct sources *sources, const char *path);
 const struct source_text *sources_find_with(struct sources *sources, const char *path, struct source_hints hints);
+// Frees every text found so far.
+void sources_forget(struct sources *sources);
 
 // Lines count from 1. One that the file does not have is empty.
 static inline struct fp_bytes source_line(const struct source_text *text, size_t number)

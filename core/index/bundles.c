@@ -1,0 +1,85 @@
+#include "index/bundles.h"
+
+#include "bundle/container.h"
+
+#include <sys/stat.h>
+
+static bool has_identity(const char *path, const char *identity)
+{
+	FP_AUTO(container_close) struct container *container = NULL;
+	struct stat status;
+	if (stat(path, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+		fp_error_free(container_open(path, CONTAINER_STREAM, &container));
+	return container && text_equal(container_identity(container).hex, identity);
+}
+
+char *bundle_find(struct db *db, int64_t bundle, const char *index_path, const text_list *offered)
+{
+	FP_AUTO_FREE char *recorded = NULL;
+	FP_AUTO_FREE char *identity = NULL;
+	FOR_EACH_ROW (row, db, "SELECT path, identity FROM bundle WHERE id = ? LIMIT 1", db_int(bundle)) {
+		recorded = fp_strdup(row_text(row, 0));
+		identity = fp_strdup(row_text(row, 1));
+	}
+	if (!recorded || has_identity(recorded, identity))
+		return FP_MOVE(recorded);
+	FP_AUTO_FREE char *beside =
+		fp_format("%.*s%s", (int)(base_name(index_path) - index_path), index_path, base_name(recorded));
+	if (has_identity(beside, identity))
+		return FP_MOVE(beside);
+	for (size_t i = 0; offered && i < offered->count; i++)
+		if (has_identity(offered->items[i], identity))
+			return fp_strdup(offered->items[i]);
+	return NULL;
+}
+
+// Runs the statements that the rows spell out.
+static void run_each(struct db *db, sqlite3_stmt *rows)
+{
+	FP_AUTO(fp_strings_deinit) struct fp_strings statements = {0};
+	while (db_step(db, rows))
+		fp_strings_id(&statements, row_text(rows, 0));
+	FP_EACH (statement, &statements.texts)
+		if (!db->failure && sqlite3_exec(db->handle, *statement, NULL, NULL, NULL) != SQLITE_OK)
+			db_fail(db, sqlite3_errmsg(db->handle));
+}
+
+#define EACH_REFERENCE \
+	" FROM sqlite_schema AS child, pragma_foreign_key_list(child.name) AS link WHERE child.type = 'table' "
+
+// The schema lists a table after those that it refers to, so one pass in its order reaches everything.
+static void remove_orphans(struct db *db)
+{
+	run_each(
+		db,
+		db_query(db,
+				 "SELECT printf('DELETE FROM \"%w\" WHERE \"%w\" NOTNULL AND \"%w\" NOT IN (SELECT id FROM \"%w\")', "
+				 "child.name, link.\"from\", link.\"from\", link.\"table\")" EACH_REFERENCE "ORDER BY child.rowid"));
+}
+
+void bundle_remove(struct db *db, int64_t bundle)
+{
+	db_run(db, "DELETE FROM bundle WHERE id = ?", db_int(bundle));
+	remove_orphans(db);
+	db_run(db, "WITH RECURSIVE used (id) AS (SELECT stack_id FROM total UNION SELECT stack_id FROM finding_stack "
+			   "UNION SELECT stack_id FROM allocation UNION SELECT parent_id FROM stack JOIN used USING (id)) "
+			   "DELETE FROM stack WHERE id NOT IN (SELECT id FROM used WHERE id NOTNULL)");
+	db_run(db,
+		   "DELETE FROM location WHERE id NOT IN (SELECT location_id FROM stack UNION SELECT coalesce(caller_id, 0) "
+		   "FROM arc UNION SELECT coalesce(callee_id, 0) FROM arc)");
+	db_run(db, "DELETE FROM module WHERE id NOT IN (SELECT module_id FROM location WHERE module_id NOTNULL)");
+	remove_orphans(db);
+}
+
+void runs_renumber(struct db *db, int64_t first, int64_t new_first)
+{
+	if (first == new_first)
+		return;
+	db_run(db, "UPDATE run SET id = id + ? WHERE id >= ?", db_int(new_first - first), db_int(first));
+	run_each(
+		db, db_query(
+				db,
+				"SELECT printf('UPDATE \"%w\" SET \"%w\" = \"%w\" + %d WHERE \"%w\" >= %d', child.name, link.\"from\", "
+				"link.\"from\", ?, link.\"from\", ?)" EACH_REFERENCE "AND link.\"table\" = 'run'",
+				db_int(new_first - first), db_int(first)));
+}

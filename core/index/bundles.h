@@ -1,0 +1,13 @@
+// The inputs that an index was made from, for work that needs them again.
+#pragma once
+
+#include "base/text.h"
+#include "index/database.h"
+
+// Where the input of row `bundle` lies now: where it was imported from, beside the index `index_path`, or among
+// `offered` (may be NULL). It is known by its content. NULL if it is not found; the caller frees the path.
+char *bundle_find(struct db *db, int64_t bundle, const char *index_path, const text_list *offered);
+// Removes an input with all that only it needed.
+void bundle_remove(struct db *db, int64_t bundle);
+// Gives the runs numbered from `first` on the numbers from `new_first` on, which must be free.
+void runs_renumber(struct db *db, int64_t first, int64_t new_first);

@@ -1,0 +1,15 @@
+// Instructions as text, from the first of objdump and llvm-objdump that knows the architecture, or $FIELDPROF_OBJDUMP.
+#pragma once
+
+#include "symbols/image.h"
+
+struct instruction {
+	uint64_t address;
+	const char *text;
+};
+
+typedef FP_ARRAY(struct instruction) instruction_list;
+
+// Appends the code of a function of an image that has its binary, in ascending order. Texts go into `texts`.
+struct fp_error *disassemble(struct image *image, const struct symbol *function, struct fp_strings *texts,
+							 instruction_list *code);
