@@ -7,8 +7,7 @@
 
 static char *folded_name(const struct label *label, bool is_thread)
 {
-	FP_AUTO_FREE char *name = is_thread ? frame_name(label->values[KEY_THREAD].text, NULL)
-										: frame_name(label->values[KEY_FUNCTION].text, label->values[KEY_MODULE].text);
+	FP_AUTO_FREE char *name = is_thread ? frame_name(label->values[KEY_THREAD].text, NULL) : label_name(label);
 	char *printable = text_printable(name);
 	// The format has no escape for its separator, which Rust's array types hold.
 	for (char *separator = printable; (separator = strchr(separator, ';'));)

@@ -64,6 +64,9 @@ char *caveat_sentence(const struct caveat *caveat)
 {
 	if (caveat->share >= 0)
 		return fp_format("%s %s", words_of_share(caveat->share).text, caveat->what);
+	// `what` is worded for several.
+	if (caveat->count == 1)
+		return fp_format("%s (1 case)", caveat->what);
 	return caveat->count ? fp_format("%s %s", words_of_count(caveat->count).text, caveat->what)
 						 : fp_strdup(caveat->what);
 }
@@ -110,4 +113,16 @@ char *frame_name(const char *function, const char *module)
 		return fp_strdup(function);
 	const char *name = module && *base_name(module) ? base_name(module) : "unknown";
 	return *name == '[' ? fp_strdup(name) : fp_format("[%s]", name);
+}
+
+char *label_name(const struct label *label)
+{
+	return frame_name(label->values[KEY_FUNCTION].text, label->values[KEY_MODULE].text);
+}
+
+char *thread_title(const struct label *label)
+{
+	FP_AUTO_FREE char *name = frame_name(label->values[KEY_THREAD].text, NULL);
+	uint64_t tid = label->values[KEY_TID].number;
+	return tid ? fp_format("%s (tid %" PRIu64 ")", name, tid - 1) : FP_MOVE(name);
 }

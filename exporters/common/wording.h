@@ -1,6 +1,7 @@
 // Values as people read them.
 #pragma once
 
+#include "analysis/label.h"
 #include "common/document.h"
 
 struct words {
@@ -23,3 +24,7 @@ char *cell_for_people(const struct cell *cell, bool full_names);
 bool cell_is_numeric(const struct cell *cell);
 // A frame's name in formats that have nothing else to say where it is: the function, else "[MODULE]", else "[unknown]".
 char *frame_name(const char *function, const char *module);
+// The same for a label with the keys function and module.
+char *label_name(const struct label *label);
+// "planner (tid 812)", from a label with the keys thread and tid.
+char *thread_title(const struct label *label);

@@ -1,0 +1,170 @@
+// Chrome trace events, for Perfetto. Its viewer has no notion of samples, so samples that follow each other and share
+// callers are merged into nested slices.
+#include "analysis/timeline.h"
+#include "common/exporter.h"
+#include "common/json_writer.h"
+#include "common/wording.h"
+
+// Markers get a track of their own, since they need not nest with calls. No tid is this high.
+#define MARKER_TRACKS (1 << 23)
+
+struct slice {
+	uint32_t node;
+	int64_t start, end;
+};
+
+struct track {
+	int64_t pid, tid;
+};
+
+static void open_event(struct json *json, const char *phase, const char *name, struct track track)
+{
+	json_break(json);
+	json_open(json, NULL, '{');
+	json_text(json, "ph", phase);
+	json_text(json, "name", name);
+	json_integer(json, "pid", track.pid);
+	json_integer(json, "tid", track.tid);
+}
+
+static void write_name(struct json *json, const char *what, struct track track, const char *name)
+{
+	open_event(json, "M", what, track);
+	json_text(json, "cat", "__metadata");
+	json_integer(json, "ts", 0);
+	json_open(json, "args", '{');
+	json_text(json, "name", name ? name : "[unknown]");
+	json_close(json, '}');
+	json_close(json, '}');
+}
+
+static void write_slice(struct json *json, const char *category, const char *name, struct track track, int64_t start,
+						int64_t duration)
+{
+	open_event(json, duration ? "X" : "i", name, track);
+	json_text(json, "cat", category);
+	json_real(json, "ts", (double)start / 1000);
+	if (duration)
+		json_real(json, "dur", (double)duration / 1000);
+	else
+		json_text(json, "s", "t");
+	json_close(json, '}');
+}
+
+// Runs from different boards may use the same pids.
+static struct track track_of(const struct selection *selection, uint64_t run, int64_t pid, int64_t tid)
+{
+	return (struct track){FP_MAX(pid, 0) + (selection->profile->runs.count > 2 ? (int64_t)run * 10000000 : 0),
+						  FP_MAX(tid, 0)};
+}
+
+static int compare_gaps(const void *a, const void *b)
+{
+	return FP_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+// How long a sample stands for where its weight is no time: the usual gap between two.
+static int64_t usual_gap(const moment_list *moments)
+{
+	FP_AUTO_ARRAY(int64_t) gaps = {0};
+	for (size_t i = 1; i < moments->count; i++)
+		if (moments->items[i].context == moments->items[i - 1].context)
+			FP_PUSH(&gaps, moments->items[i].time - moments->items[i - 1].time);
+	FP_SORT(&gaps, compare_gaps);
+	return gaps.count ? FP_MAX(gaps.items[gaps.count / 2], 1) : 1000000;
+}
+
+// Parents come before their children. `gap` is 0 where weights are the lengths.
+static void write_thread(struct json *json, const struct calltree *tree, struct track track,
+						 const struct moment *moment, const struct moment *end, int64_t gap)
+{
+	FP_AUTO_ARRAY(struct slice) slices = {0};
+	FP_AUTO_ARRAY(size_t) open = {0};
+	FP_AUTO_ARRAY(uint32_t) path = {0};
+	for (int64_t now = 0; moment < end; moment++) {
+		int64_t length =
+			gap ? gap : (int64_t)FP_MIN(moment->weight, (uint64_t)(INT64_MAX / 4 - FP_MIN(now, INT64_MAX / 4)));
+		// Timer jitter must not tear slices apart, nor change their sum: a sample that is nearly on time is moved.
+		if (moment->time - now > length / 2) {
+			now = moment->time;
+			open.count = 0;
+		}
+		path.count = 0;
+		for (uint32_t node = moment->node; node != moment->context; node = tree->nodes.items[node].parent)
+			FP_PUSH(&path, node);
+		for (size_t depth = 0; depth < path.count; depth++) {
+			uint32_t node = path.items[path.count - 1 - depth];
+			if (depth >= open.count || slices.items[open.items[depth]].node != node) {
+				open.count = depth;
+				FP_PUSH(&open, slices.count);
+				FP_PUSH(&slices, (struct slice){node, now, 0});
+			}
+			slices.items[open.items[depth]].end = now + length;
+		}
+		open.count = path.count;
+		now += length;
+	}
+	FP_EACH (slice, &slices) {
+		const struct label *label = calltree_label(tree, slice->node);
+		FP_AUTO_FREE char *name = label_name(label);
+		const char *module = label->values[KEY_MODULE].text;
+		write_slice(json, module ? base_name(module) : "unknown", name, track, slice->start, slice->end - slice->start);
+	}
+}
+
+static void write_markers(struct json *json, const struct selection *selection)
+{
+	FP_AUTO(markers_deinit) struct markers markers = {0};
+	FP_AUTO(fp_map_deinit) struct fp_map tracks = {0};
+	markers_load(selection, &markers);
+	FP_EACH (marker, &markers.all) {
+		const struct thread *thread = &selection->profile->threads.items[marker->thread];
+		uint32_t *number = fp_map_at(&tracks, (uintptr_t)marker->kind, marker->thread);
+		bool is_new = !*number;
+		*number = is_new ? (uint32_t)tracks.count : *number;
+		struct track track = track_of(selection, thread->run, thread->pid, MARKER_TRACKS + *number);
+		FP_AUTO_FREE char *title =
+			is_new ? fp_format("%s: %ss", thread->name ? thread->name : "[unknown]", marker->kind) : NULL;
+		if (is_new)
+			write_name(json, "thread_name", track, title);
+		write_slice(json, marker->kind, marker->name, track, marker->time, marker->duration);
+	}
+}
+
+static struct fp_error *write_profile(const struct output *output, const struct selection *selection,
+									  const struct trust *trust)
+{
+	(void)trust;
+	if (!timeline_is_whole(selection))
+		return fp_error_new("%s has no times, which a trace needs; the other formats do not", output->input_name);
+	FP_AUTO(calltree_deinit) struct calltree tree;
+	FP_AUTO_FREE moment_list moments = {0};
+	calltree_build(selection, TIMELINE_KEYS | FUNCTION_KEYS, &tree);
+	FP_TRY(timeline_moments(selection, &tree, &moments));
+	int64_t gap = selection->unit == FP_UNIT_NANOSECONDS ? 0 : usual_gap(&moments);
+
+	struct json json = {.file = output->file};
+	json_open(&json, NULL, '{');
+	json_open(&json, "traceEvents", '[');
+	for (size_t first = 0, end; first < moments.count; first = end) {
+		const union key_value *values = calltree_label(&tree, moments.items[first].context)->values;
+		struct track track = track_of(selection, values[KEY_RUN].number - 1, (int64_t)values[KEY_PID].number - 1,
+									  (int64_t)values[KEY_TID].number - 1);
+		end = end_of_context(&moments, first);
+		write_name(&json, "process_name", track, values[KEY_PROCESS].text);
+		write_name(&json, "thread_name", track, values[KEY_THREAD].text);
+		write_thread(&json, &tree, track, &moments.items[first], &moments.items[end], gap);
+	}
+	write_markers(&json, selection);
+	json_close(&json, ']');
+	json_close(&json, '}');
+	fputc('\n', output->file);
+	return NULL;
+}
+
+const struct exporter trace_exporter = {
+	.name = "trace",
+	.summary = "Chrome trace events, for Perfetto: calls and markers over time",
+	.extension = ".trace.json",
+	.write_profile = write_profile,
+};
