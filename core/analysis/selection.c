@@ -82,11 +82,11 @@ static struct fp_error *choose_threads(struct selection *selection)
 		selection->has_thread[id] = thread_matches(filter, thread);
 		has_any = has_any || (selection->has_thread[id] && selection->has_run[thread->run]);
 	}
-	if (has_any || (!filter->pids.count && !filter->threads.count))
+	const text_list *wishes = filter->threads.count ? &filter->threads : &filter->pids;
+	if (has_any || !wishes->items)
 		return NULL;
 	return fp_error_new("no thread matches %s %s; `fieldprof top --by pid,process,tid,thread` lists them",
-						filter->threads.count ? "--thread" : "--pid",
-						*(filter->threads.count ? filter->threads : filter->pids).items);
+						filter->threads.count ? "--thread" : "--pid", wishes->items[0]);
 }
 
 static struct fp_error *choose_cpus(struct selection *selection)

@@ -155,10 +155,10 @@ static void write_rule(const struct path *path, struct rule_draft *draft)
 				.offset = (int32_t)path->values[ARM_SP].offset},
 		.return_address = {.how = RECOVER_REGISTER, .source = ARM_LR},
 	};
-	for (uint8_t number = 4; number <= ARM_LR; number++) {
+	for (unsigned number = 4; number <= ARM_LR; number++) {
 		if (path->origins[number] == AS_IT_WAS || path->origins[number] == OVERWRITTEN || number == ARM_SP)
 			continue;
-		struct step step = {.slot = number,
+		struct step step = {.slot = (uint8_t)number,
 							.how = RECOVER_LOAD,
 							.offset = (int32_t)(path->origins[number] - path->values[ARM_SP].offset)};
 		if (number == ARM_LR)
@@ -219,9 +219,9 @@ static bool read_prologue(struct tracer *tracer, uint32_t address, struct rule_d
 static bool ends_the_thread(const struct tracer *tracer, uint32_t address)
 {
 	struct fp_cursor code = code_instructions(tracer->code, address);
+	uint32_t first = tracer->is_thumb ? fp_read_u16(&code) : fp_read_u32(&code);
 	if (!tracer->is_thumb)
-		return fp_read_u32(&code) == 0xe3a07001 && fp_read_u32(&code) == 0xef000000;
-	uint16_t first = fp_read_u16(&code);
+		return first == 0xe3a07001 && fp_read_u32(&code) == 0xef000000;
 	return (first == 0x2701 || (first == 0xf04f && fp_read_u16(&code) == 0x0701)) && fp_read_u16(&code) == 0xdf00;
 }
 

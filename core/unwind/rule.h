@@ -29,7 +29,7 @@ struct rule {
 	const struct rule *second_choice; // for when a guess leads nowhere
 	struct step cfa;
 	struct step return_address; // RECOVER_NOTHING in the outermost frame
-	struct step steps[];
+	const struct step *steps;
 };
 
 // A rule while it is being made.

@@ -75,7 +75,7 @@ static struct rule *finish_rule(const struct rule_draft *draft)
 	size_t steps_size = draft->rule.step_count * sizeof(struct step);
 	struct rule *rule = fp_alloc(1, sizeof(*rule) + steps_size);
 	*rule = draft->rule;
-	memcpy(rule->steps, draft->room, steps_size);
+	rule->steps = memcpy(rule + 1, draft->room, steps_size);
 	return rule;
 }
 

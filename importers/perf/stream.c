@@ -96,7 +96,7 @@ static void make_room(struct record_stream *stream, struct window *window)
 		return;
 	struct fp_cursor tail = unread(stream, window);
 	struct chunk *chunk = chunk_take(stream, FP_MAX(CHUNK_SIZE, tail.left * 2));
-	if (tail.left)
+	if (tail.at)
 		memcpy(chunk->data, tail.at, tail.left);
 	chunk_release(window->chunk);
 	*window = (struct window){chunk, 0, tail.left};

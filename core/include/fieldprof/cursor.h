@@ -78,7 +78,7 @@ static inline uint8_t fp_read_u8(struct fp_cursor *cursor)
 	{ \
 		uint##bits##_t value = 0; \
 		struct fp_bytes bytes = fp_read_bytes(cursor, sizeof(value)); \
-		if (bytes.size) \
+		if (bytes.size && bytes.data) \
 			memcpy(&value, bytes.data, sizeof(value)); \
 		return cursor->big_endian == FP_HOST_BIG_ENDIAN ? value : __builtin_bswap##bits(value); \
 	}
