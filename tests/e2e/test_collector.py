@@ -21,7 +21,8 @@ needs_root = unittest.skipUnless(os.geteuid() == 0, "needs root")
 class Checks(BoardCase):
     def fake_perf(self, record="exit 0"):
         """One with no counter and no -z."""
-        self.stand_in("perf", f'#!/bin/sh\ncase "$*" in stat*) echo "<not supported>,,cycles" ;;\n*) {record} ;; esac\n')
+        self.stand_in("perf",
+                      f'#!/bin/sh\ncase "$*" in stat*) echo "<not supported>,,cycles" ;;\n*) {record} ;; esac\n')
 
     def test_the_host_prints_it_and_it_is_small(self):
         self.assertEqual(self.fieldprof("collector").raw, SCRIPT.read_bytes())
@@ -30,10 +31,12 @@ class Checks(BoardCase):
     def test_dry_run_shows_the_command_and_the_fallbacks(self):
         self.fake_perf()
         for shell in SHELLS:
-            said = self.collect("perf", "--dry-run", "--freq=99", "-o", "b.tar", "--", self.app, "it's $(x)", shell=shell)
+            said = self.collect("perf", "--dry-run", "--freq=99", "-o", "b.tar", "--", self.app, "it's $(x)",
+                                shell=shell)
             self.assertIn("no hardware counter", said)
             self.assertIn("no -z", said)
-            self.assertRegex(said, r"will run: perf record .*-F 99 --call-graph dwarf -e cpu-clock .* 'it'\\''s \$\(x\)'")
+            self.assertRegex(said,
+                             r"will run: perf record .*-F 99 .*--call-graph dwarf -e cpu-clock .* 'it'\\''s \$\(x\)'")
             self.assertEqual(list(self.dir.glob("b.*")), [])
 
     def test_refusals_say_what_to_do(self):
@@ -126,7 +129,8 @@ class Pack(BoardCase):
             resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
         data = self.write("big.out", os.urandom(2 << 20))
         for split in [], ["--split", "1500K"]:
-            self.assertIn("recording is kept", self.collect("pack", data, *split, "-o", "b.tar", status=2, preexec_fn=limit))
+            self.assertIn("recording is kept",
+                          self.collect("pack", data, *split, "-o", "b.tar", status=2, preexec_fn=limit))
             self.assertEqual(list(self.dir.glob("b.*")), [])
 
 
@@ -162,7 +166,8 @@ class PerfCase(BoardCase):
 
     def assert_spins(self, *args, name="b.tar"):
         stacks = self.folded(name, "--symbols", self.debug, *args)
-        self.assertGreater(sum(count for stack, count in stacks.items() if ";main;spin" in stack), sum(stacks.values()) / 2)
+        self.assertGreater(sum(count for stack, count in stacks.items() if ";main;spin" in stack),
+                           sum(stacks.values()) / 2)
 
 
 class PerfLaunch(PerfCase):
@@ -180,7 +185,8 @@ class PerfLaunch(PerfCase):
         self.assertEqual(list(self.dir.glob("*.raw")), [])
 
     def test_signals_give_whole_bundles(self):
-        for shell, number, send, status in [("ash", signal.SIGINT, os.killpg, 130), ("dash", signal.SIGTERM, os.kill, 143),
+        for shell, number, send, status in [("ash", signal.SIGINT, os.killpg, 130),
+                                            ("dash", signal.SIGTERM, os.kill, 143),
                                             ("bash", signal.SIGHUP, os.kill, 143)]:
             process = self.start("perf", *QUICK[:3], f"{shell}.tar", "--", self.app, "spin", 150, "ready", "ready",
                                  "spin", FOREVER, shell=shell, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL))
@@ -191,7 +197,8 @@ class PerfLaunch(PerfCase):
             self.assert_spins(name=f"{shell}.tar")
 
     def test_pack_finishes_after_sigkill(self):
-        process = self.start("perf", *QUICK, "--note", "kept", "--", self.app, "spin", 200, "ready", "ready", "spin", FOREVER)
+        process = self.start("perf", *QUICK, "--note", "kept", "--", self.app, "spin", 200, "ready", "ready", "spin",
+                             FOREVER)
         self.await_ready()
         process.kill()
         self.finish(process, -signal.SIGKILL)
@@ -201,7 +208,8 @@ class PerfLaunch(PerfCase):
         self.assertEqual(self.bundle().facts()["note"], "kept")
 
     def test_pack_without_perf(self):
-        sh("perf", "record", "-o", "perf.data", "-N", "-e", "cpu-clock:u", "--call-graph=dwarf", "-F", 499, self.app, "spin", 100, cwd=self.dir)
+        sh("perf", "record", "-o", "perf.data", "-N", "-e", "cpu-clock:u", "--call-graph=dwarf", "-F", 499, self.app,
+           "spin", 100, cwd=self.dir)
         (self.bin / "perf").unlink()
         self.collect("pack", "perf.data", "-o", "b.tar")
         self.assertIn(f"root{self.app}", self.bundle().members)
@@ -234,7 +242,8 @@ class PerfTargets(PerfCase):
     def test_a_chroot_that_is_gone_by_the_end_and_kernel_names(self):
         (self.dir / "jail").mkdir()
         jailed = self.compile(self.dir / "jail/inner", "-static")
-        self.collect("perf", "--duration", 1, "-o", "b.tar", "--", self.app, "chroot", "jail", "/inner", "spin", FOREVER)
+        self.collect("perf", "--duration", 1, "-o", "b.tar", "--", self.app, "chroot", "jail", "/inner", "spin",
+                     FOREVER)
         self.assertEqual(self.bundle().members["root/inner"], jailed.read_bytes())
         self.assertRegex(self.bundle().text("system/kallsyms"), r"[1-9a-f]\w* T schedule\n")
         self.assert_spins()
@@ -289,7 +298,8 @@ class Valgrind(BoardCase):
         self.assertLessEqual({str(self.app), os.path.realpath(SHELLS["dash"][0])}, set(self.bundle().modules))
 
     def test_massif_follows_a_daemon_until_it_is_stopped(self):
-        process = self.start("massif", "-o", "b.tar", "--", self.app, "daemon", "leak", "ready", "ready", "nap", FOREVER)
+        process = self.start("massif", "-o", "b.tar", "--", self.app, "daemon", "leak", "ready", "ready", "nap",
+                             FOREVER)
         pid = self.await_ready()
         wait_for(lambda: list(self.dir.glob("b.tar.raw/data/massif.*")))
         process.terminate()

@@ -52,10 +52,12 @@ class BoardState(Case):
                                    ({"oom_kill": 6}, "board-short-of-memory", "killed 2"),
                                    ({"pswpout": 109}, "board-short-of-memory", "100 pages")]:
             with self.subTest(after):
-                run = "".join(f"{when}.{key}={value}\n" for when, state in [("before", healthy), ("after", healthy | after)]
+                run = "".join(f"{when}.{key}={value}\n" for when,
+                              state in [("before", healthy), ("after", healthy | after)]
                               for key, value in state.items())
                 write_tar(self.dir / "b.tar", bundle_members({"runs/1/run": run, "runs/1/perf.data": recording}))
-                self.assertEqual([name for name in self.caveats("b.tar") if name.startswith("board-")], [kind] * bool(kind))
+                self.assertEqual([name for name in self.caveats("b.tar") if name.startswith("board-")],
+                                 [kind] * bool(kind))
                 if kind:
                     self.assertIn(words, self.fieldprof("top", "b.tar").stdout)
 
@@ -73,15 +75,18 @@ class Remote(BoardCase):
             (self.dir / folder).chmod(0o700)
         # nss_wrapper gives the server an account whose home is this test's, and not the real one.
         accounts = {"LD_PRELOAD": "libnss_wrapper.so",
-                    "NSS_WRAPPER_PASSWD": self.write("passwd", f"robot:x:{os.getuid()}:{os.getgid()}::{self.dir}/user:/bin/sh\n"),
+                    "NSS_WRAPPER_PASSWD": self.write("passwd",
+                                                     f"robot:x:{os.getuid()}:{os.getgid()}::{self.dir}/user:/bin/sh\n"),
                     "NSS_WRAPPER_GROUP": self.write("group", f"robot:x:{os.getgid()}:\n")}
         login = self.write("login", f"echo Welcome; export PATH={self.board_env['PATH']} TMPDIR={self.tmp}\n"
                                     f'cd {self.dir}; eval "$SSH_ORIGINAL_COMMAND"')
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        self.spawn(dropbear, "-FEs", "-r", "host_key", "-p", f"127.0.0.1:{port}", "-P", "pid", "-c", f". {login}", env=accounts)
+        self.spawn(dropbear, "-FEs", "-r", "host_key", "-p", f"127.0.0.1:{port}", "-P", "pid", "-c", f". {login}",
+                   env=accounts)
         wait_for((self.dir / "pid").exists)
-        self.remote = ["remote", "--ssh", f"ssh -F none -p {port} -i key -o BatchMode=yes -o IdentitiesOnly=yes -o LogLevel=error"
+        self.remote = ["remote", "--ssh",
+                       f"ssh -F none -p {port} -i key -o BatchMode=yes -o IdentitiesOnly=yes -o LogLevel=error"
                        " -o StrictHostKeyChecking=no -o UserKnownHostsFile=known", "robot@127.0.0.1"]
 
     def test_words_arrive_as_typed_and_the_board_is_left_clean(self):
@@ -107,6 +112,7 @@ class Remote(BoardCase):
 
     def test_a_damaged_transfer_keeps_the_copy_on_the_board(self):
         self.write("noisy", f'{self.remote[2]} "$@" | stdbuf -o0 tr Z Y')
-        done = self.fieldprof("remote", "--ssh", "sh noisy", self.remote[3], "pack", "-o", "b.tar", self.write("log", "ZZ"), status=2)
+        done = self.fieldprof("remote", "--ssh", "sh noisy", self.remote[3], "pack", "-o", "b.tar",
+                              self.write("log", "ZZ"), status=2)
         self.assertIn(f"keeps the bundle as {next(self.tmp.glob('*/bundle.tar'))}", done.stderr)
         self.assertEqual(list(self.dir.glob("b.tar*")), [])
