@@ -22,7 +22,7 @@ struct reader {
 	int32_t pid;
 	fp_thread thread;
 	struct stack_builder stacks;
-	bool watches_heap, has_heap;
+	bool watches_heap, counts_pages, has_heap;
 
 	bool is_in_snapshot, has_tree_line, is_damaged;
 	struct fp_snapshot snapshot;
@@ -60,7 +60,9 @@ static void close_node(struct reader *reader)
 	struct open_node node = reader->open.items[--reader->open.count];
 	bool is_summary = !node.has_frame && reader->open.count;
 	if (node.bytes_left) {
-		unsigned traits = STACK_STARTS_AT_CALL | STACK_NAMED_LATE | (is_summary ? STACK_IS_PARTIAL : 0);
+		// The pages that were mapped before the program started have no stack.
+		bool is_partial = is_summary || (reader->counts_pages && reader->path.count == 1);
+		unsigned traits = STACK_STARTS_AT_CALL | STACK_NAMED_LATE | (is_partial ? STACK_IS_PARTIAL : 0);
 		struct built_stack stack = stack_build(&reader->stacks, reader->path.items, reader->path.count, traits,
 											   is_summary ? threshold_root(reader->sink) : 0);
 		FP_PUSH(&reader->allocations, (struct fp_allocation){stack.whole, node.bytes_left});
@@ -132,7 +134,8 @@ static void take_options(struct reader *reader, struct fp_cursor text)
 	uint64_t depth;
 	fp_set_fact(reader->sink, "tool_options", intern_bytes(reader->map->texts, fp_rest(&text)));
 	reader->watches_heap = !fp_bytes_contain(fp_rest(&text), "--heap=no");
-	if (fp_bytes_contain(fp_rest(&text), "--pages-as-heap=yes"))
+	reader->counts_pages = fp_bytes_contain(fp_rest(&text), "--pages-as-heap=yes");
+	if (reader->counts_pages)
 		fp_set_fact(reader->sink, "heap_kind", "pages");
 	if (skip_past(&text, "--depth=") && fp_read_number(&text, 10, &depth))
 		reader->stacks.depth_limit = (size_t)depth;

@@ -110,7 +110,7 @@ struct events {
 static fp_event event_of(const struct events *events, const struct report *report)
 {
 	if (!is_leak(report))
-		return strcmp(report->kind, "FatalSignal") == 0 ? 0 : events->errors;
+		return strcmp(report->kind, "FatalSignal") == 0 || !report->weighed ? 0 : events->errors;
 	if (strcmp(report->kind, "Leak_StillReachable") == 0)
 		return events->reachable;
 	return strcmp(report->kind, "Leak_PossiblyLost") == 0 ? events->possibly_leaked : events->leaked;

@@ -23,9 +23,10 @@ def frame(ip, obj, function=None):
 
 
 def write_xml(path):
-    """Loss records of a stripped program: 8 to 30 frames drawn from 20,000 call sites, so nearly no two stacks share a node."""
+    """Loss records of a stripped program, each with 8 to 30 of 20,000 call sites: stacks share next to nothing."""
     dice = random.Random(1)
-    sites = [frame(0x108000 + 13 * n, f"/opt/app/lib/lib{n % 20}.so", f"app::Part&lt;{n}&gt;::step(int)" if n % 4 == 0 else None)
+    sites = [frame(0x108000 + 13 * n, f"/opt/app/lib/lib{n % 20}.so",
+                   f"app::Part&lt;{n}&gt;::step(int)" if n % 4 == 0 else None)
              for n in range(20_000)]
     malloc = frame(0x48417B4, "/usr/libexec/valgrind/vgpreload_memcheck-arm64-linux.so", "malloc")
     with path.open("w") as out:
@@ -35,7 +36,8 @@ def write_xml(path):
         while size < SIZE:
             records += 1
             size += out.write(
-                f"<error>\n  <unique>0x{records:x}</unique>\n  <tid>1</tid>\n  <kind>Leak_DefinitelyLost</kind>\n  <xwhat>\n"
+                f"<error>\n  <unique>0x{records:x}</unique>\n  <tid>1</tid>\n"
+                "  <kind>Leak_DefinitelyLost</kind>\n  <xwhat>\n"
                 f"    <text>64 bytes in 1 blocks are definitely lost in loss record {records:,}</text>\n"
                 "    <leakedbytes>64</leakedbytes>\n    <leakedblocks>1</leakedblocks>\n  </xwhat>\n"
                 f"  <stack>\n{malloc}{''.join(dice.choices(sites, k=dice.randint(8, 30)))}  </stack>\n</error>\n\n")
@@ -57,9 +59,11 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         xml = Path(folder, "memcheck.xml")
         records = write_xml(xml)
-        rounds = [(measure("xmllint", "--stream", "--noout", xml), measure(program, "import", xml, "-o", f"{folder}/{n}.db"))
+        rounds = [(measure("xmllint", "--stream", "--noout", xml),
+                   measure(program, "import", xml, "-o", f"{folder}/{n}.db"))
                   for n in range(ROUNDS)]
-        kept = subprocess.check_output([program, "sql", f"{folder}/0.db", "SELECT count(*) FROM findings", "--format", "csv"],
+        kept = subprocess.check_output([program, "sql", f"{folder}/0.db", "SELECT count(*) FROM findings", "--format",
+                                        "csv"],
                                        stderr=subprocess.DEVNULL).split()[-1]
     reference, ours = (min(times) for times in zip(*rounds))
     for name, (seconds, cpu, megabytes) in ("xmllint --stream", reference), ("fieldprof import", ours):

@@ -34,7 +34,8 @@ class Written(Case):
                          [(0, 0, 8, 0), (10, 1000, 8, 16), (20, 1010, 8, 64)])
         below = "[below Massif's threshold]"
         self.assertEqual(outline(heap["tree"]), (1000, None, [
-            (600, "grab", [(600, "load(char const*)", [(500, "main", []), (100, below, [])])]), (390, None, []), (10, below, [])]))
+            (600, "grab", [(600, "load(char const*)", [(500, "main", []), (100, below, [])])]),
+            (390, None, []), (10, below, [])]))
         self.assertEqual([(site["inlined"], site["module"]) for site in heap["tree"]["children"][:2]],
                          [(True, None), (False, "/opt/my lib (new)/x.so")])
         self.assertEqual(self.top("function", "massif.out.5", value="self"), {"grab": 600, None: 390, below: 10})
@@ -50,12 +51,14 @@ class Written(Case):
         expected = self.json("heap", self.write("m", PROFILE))
         for name, text in as_users_save(PROFILE):
             got = self.json("heap", self.write(name, text))
-            self.assertEqual((got["snapshots"], got["tree"], got["trust"]["complete"]), (expected["snapshots"], expected["tree"], True), name)
+            self.assertEqual((got["snapshots"], got["tree"], got["trust"]["complete"]),
+                             (expected["snapshots"], expected["tree"], True), name)
 
     def test_runs_that_cannot_be_trusted(self):
-        for kind, text in (("damaged-snapshots", PROFILE[:PROFILE.index(" n0: 390")]), ("damaged-snapshots", PROFILE[:-30]),
+        for kind, text in (("damaged-snapshots", PROFILE[:PROFILE.index(" n0: 390")]),
+                           ("damaged-snapshots", PROFILE[:-30]),
                            ("no-allocations", profile((0, 0, "empty\n"))),
-                           ("one-frame-stacks", profile((9, 0, "peak\nn1: 9 (heap allocation functions)\n n0: 9 0x0: ???\n")))):
+                           ("one-frame-stacks", profile((9, 0, "peak\nn1: 9 (heap)\n n0: 9 0x0: ???\n")))):
             trust = self.json("heap", self.write("m", text))["trust"]
             self.assertEqual((trust["complete"], trust["caveats"][0]["kind"]), (False, kind))
 
@@ -63,13 +66,14 @@ class Written(Case):
 class Recorded(Case):
     def test_the_sample_shows_each_site_at_its_line(self):
         heap = self.json("heap", TOP / "samples/leaky-heap.tar.gz", "--symbols", TOP / "samples/leaky-dbg")
-        self.assertEqual(sorted((str(site["bytes"]), site["line"]) for site in heap["tree"]["children"]), marks(LEAKY.read_text(), "peak"))
+        self.assertEqual(sorted((str(site["bytes"]), site["line"]) for site in heap["tree"]["children"]),
+                         marks(LEAKY.read_text(), "peak"))
 
     def test_an_unloaded_plugin_keeps_its_memory(self):
         folder, head = self.dir / "build", "#include <stdlib.h>\nvolatile int n;\n"
         first = build(folder, "first.so", head + "static void *early(void) { return malloc(70000); }\n"
                       "void *run(void) { return early(); }", "-shared", "-fPIC", "-O0")
-        second = build(folder, "second.so", head + "static void *late(void) { n++; n *= 3; n--; return malloc(30000); }\n"
+        second = build(folder, "second.so", head + "static void *late(void) { n++; n *= 3; return malloc(30000); }\n"
                        "void *run(void) { return late(); }", "-shared", "-fPIC", "-O0")
         host = build(folder, "host", """#include <dlfcn.h>
             #include <stdlib.h>
@@ -82,7 +86,8 @@ class Recorded(Case):
                 }
                 free(malloc(1));
             }""", "-O0")
-        run = valgrind(self.dir / "run", "--tool=massif", *LOAD_MAP, "--log-file=log.%p", "--peak-inaccuracy=0", host, first, second)
+        run = valgrind(self.dir / "run", "--tool=massif", *LOAD_MAP, "--log-file=log.%p", "--peak-inaccuracy=0", host,
+                       first, second)
         self.assertRegex(next(run.glob("massif.out.*")).read_text(), re.compile(r"70000 0x\w+: .*second.so"))
         sites = self.json("heap", run, *symbols_of(folder))["tree"]["children"]
         self.assertEqual([(site["bytes"], site["function"], site["module"]) for site in sites[:2]],

@@ -70,7 +70,8 @@ class Live(Case):
             for name, text in as_users_save(file.read_text()):
                 with self.subTest(file=file.name, route=name):
                     got = self.json("findings", self.write(f"{name}/{file.name}", text), *self.symbols)["findings"]
-                    self.assertEqual([found | {"runs": 0} for found in got], [found | {"runs": 0} for found in expected])
+                    self.assertEqual([found | {"runs": 0} for found in got],
+                                     [found | {"runs": 0} for found in expected])
 
     def test_without_a_map_the_address_is_inferred_and_marked(self):
         report = self.json("findings", next(self.xml.glob("*.xml")), *self.symbols)
@@ -100,11 +101,13 @@ class Live(Case):
         self.assertEqual((report["findings"], report["suppressed"]), ([], len(marks(SOURCE, "defect"))))
         for file in self.program, self.shared / "one/debug/leaky.debug":
             shutil.copy(file, self.dir)
-        run = valgrind(self.dir / "again", *LEAKS, f"--suppressions={self.dir}/all.supp", "--log-file=log", self.dir / "leaky")
+        run = valgrind(self.dir / "again", *LEAKS, f"--suppressions={self.dir}/all.supp", "--log-file=log",
+                       self.dir / "leaky")
         self.assertIn("ERROR SUMMARY: 0 errors", (run / "log").read_text())
 
     def test_a_static_program_is_never_clean(self):
-        program = build(self.dir / "static", "app", "#include <stdlib.h>\nint main(void) { return !malloc(9); }", "-static", "-O0")
+        program = build(self.dir / "static", "app", "#include <stdlib.h>\nint main(void) { return !malloc(9); }",
+                        "-static", "-O0")
         for name, words in ("xml", [*LOAD_MAP, *XML]), ("text", ["--log-file=log"]):
             report = self.json("findings", valgrind(self.dir / name, *words, program), "--fail-on", "leaks", status=1)
             self.assertIn("no-allocations", caveats(report))
@@ -127,7 +130,8 @@ class Live(Case):
                 abort(); // defect: FatalSignal
             }"""
         program = build(self.dir / "forks", "app", source, "-O0")
-        run = valgrind(self.dir / "run", *LOAD_MAP, "--trace-children=yes", "--log-file=log.%p", "--leak-check=no", program)
+        run = valgrind(self.dir / "run", *LOAD_MAP, "--trace-children=yes", "--log-file=log.%p", "--leak-check=no",
+                       program)
         report = self.json("findings", run, *symbols_of(self.dir / "forks"))
         self.assertEqual(defects(report), marks(source, "defect"))
         self.assertEqual(report["findings"][0]["kind"], "FatalSignal")
@@ -148,7 +152,8 @@ class Written(Case):
         novel = error(3, "FromTheFuture", "Something new", frame("main", 22))
         report = self.report(document(self.LOST, novel, self.READ, self.WRITE, counts={1: 5, 2: 1, 9: 4}))
         self.assertEqual([(found["kind"], found["count"]) for found in report["findings"]],
-                         [("InvalidWrite", 1), ("InvalidRead", 5), ("FromTheFuture", None), ("Leak_DefinitelyLost", None)])
+                         [("InvalidWrite", 1), ("InvalidRead", 5), ("FromTheFuture", None),
+                          ("Leak_DefinitelyLost", None)])
 
     def test_indirect_bytes_count_once_whether_or_not_they_are_listed(self):
         for records, rows in ([self.LOST], {"list": 1500}), ([self.LOST, self.INDIRECT], {"list": 300, "node": 1200}):
@@ -164,7 +169,8 @@ class Written(Case):
         whole = document(self.READ, self.WRITE, self.LOST)
         for end in range(len(opening()), len(whole) - 2, 67):
             report = self.report(whole[:end], "--fail-on", "InvalidFree", status=1)
-            self.assertEqual((len(report["findings"]), report["trust"]["complete"]), (whole[:end].count("</error>"), False))
+            self.assertEqual((len(report["findings"]), report["trust"]["complete"]),
+                             (whole[:end].count("</error>"), False))
 
     def test_damage_costs_only_its_own_record(self):
         for broken in self.READ.replace("parse", "a & b"), self.READ[:90]:
@@ -180,12 +186,14 @@ class Written(Case):
 
     def test_odd_names_stay_text_in_every_format(self):
         name = "{λ}<a>&\"b\""
-        odd = error(1, "InvalidRead", "Invalid read of size 4", frame(name, 3), extra="<threadname>a<b&\x1b</threadname>")
+        odd = error(1, "InvalidRead", "Invalid read of size 4", frame(name, 3),
+                    extra="<threadname>a<b&\x1b</threadname>")
         found = self.report(document(odd).encode().replace(b"app.c", b"\xff p.c"))["findings"][0]
         self.assertEqual((found["function"], found["runs"][0]["thread"]), (name, "a<b&?"))
         junit = ElementTree.fromstring(self.fieldprof("findings", "input", "--format", "junit").raw)
         self.assertIn(name, junit.find(".//failure").text)
-        place = json.loads(self.fieldprof("findings", "input", "--format", "sarif").raw)["runs"][0]["results"][0]["locations"][0]
+        sarif = json.loads(self.fieldprof("findings", "input", "--format", "sarif").raw)
+        place = sarif["runs"][0]["results"][0]["locations"][0]
         self.assertEqual((place["physicalLocation"]["artifactLocation"]["uri"], place["message"]["text"]),
                          ("file:///src/%FF%20p.c", "{{λ}}<a>&\"b\""))
 
@@ -203,27 +211,31 @@ class Written(Case):
 
     def test_runs_that_cannot_be_trusted(self):
         banner = "==7== Memcheck, a memory error detector\n==7== Command: app\n"
-        for kind, content in (("not-started", opening()), ("not-started", "valgrind:  Fatal error at startup: a function\n"),
-                              ("one-frame-stacks", document(leak("StillReachable", 8, MALLOC))), ("unfinished", banner),
+        summary = "==7==    definitely lost: 1,024 bytes in 1 blocks\n==7== ERROR SUMMARY: 0 errors\n"
+        for kind, content in (("not-started", opening()), ("not-started", "valgrind:  Fatal error at startup: ...\n"),
+                              ("one-frame-stacks", document(leak("StillReachable", 8, MALLOC))),
+                              ("unfinished", banner),
                               ("missing-xml", "--7-- Valgrind options:\n--7--    --xml=yes\n"),
                               ("shared-xml", opening() + RUNNING + document()),
-                              ("leaks-unlisted", banner + "==7== LEAK SUMMARY:\n==7==    definitely lost: 1,024 bytes in 1 blocks\n"
-                                                          "==7== ERROR SUMMARY: 0 errors\n")):
+                              ("leaks-unlisted", banner + "==7== LEAK SUMMARY:\n" + summary)):
             with self.subTest(kind):
                 self.assertIn(kind, caveats(self.report(content, "--fail-on", "any", status=1)))
 
     def test_gates(self):
         stop = "<fatal_signal><tid>1</tid><signo>15</signo><signame>SIGTERM</signame></fatal_signal>"
         self.write("input", document(self.READ, stop, leak("StillReachable", 8, MALLOC, frame("main", 2))))
-        for rule, status in ("leaks", 0), ("InvalidWrite", 0), ("errors", 1), ("leaks,invalidread", 1), ("Leak_StillReachable", 1):
-            self.assertEqual("--fail-on" in self.fieldprof("findings", "input", "--fail-on", rule, status=status).stderr, bool(status))
+        for rule in "leaks", "InvalidWrite":
+            self.fieldprof("findings", "input", "--fail-on", rule)
+        for rule in "errors", "leaks,invalidread", "Leak_StillReachable":
+            self.assertIn(": 1 finding", self.fieldprof("findings", "input", "--fail-on", rule, status=1).stderr)
         self.assertIn("InvalidReed", self.refusal("findings", "input", "--fail-on", "InvalidReed"))
         self.assertIn("no run here was checked", self.refusal("findings", TOP / "samples/leaky-heap.tar.gz"))
 
     def test_suppression_patterns(self):
         new = frame("operator new[](unsigned long)", obj="/x/vgpreload_memcheck.so")
         content = document(self.READ, leak("DefinitelyLost", 8, new, frame("ns::make(int)", 7), frame("main", 8)))
-        for body, suppressed in (("Memcheck:Addr4\nfun:pa?s*", 1), ("Memcheck:Addr8\nfun:parse", 0), ("Memcheck:Addr4\nfun:main", 0),
+        for body, suppressed in (("Memcheck:Addr4\nfun:pa?s*", 1), ("Memcheck:Addr8\nfun:parse", 0),
+                                 ("Memcheck:Addr4\nfun:main", 0),
                                  ("Helgrind,Memcheck:Addr4\n...\nsrc:app.c:20", 1), ("Helgrind:Addr4\nobj:*", 0),
                                  ("Memcheck:Leak\nfun:_Zna*\nfun:_ZN2ns4makeEi\nobj:/opt/*", 1),
                                  ("Memcheck:Leak\nmatch-leak-kinds: possible,reachable\n...", 0)):
@@ -236,8 +248,9 @@ class Written(Case):
     def test_a_fleet_lists_each_finding_once_with_its_boards_and_releases(self):
         moved = self.READ.replace("<line>10<", "<line>15<")
         runs = ("north", "1.0", [self.READ, self.WRITE]), ("south", "2.0", [moved]), ("east", "2.0", [])
-        bundles = [write_tar(self.dir / f"{board}.tar", bundle_members({"runs/1/m.xml": document(*records, counts={1: 2})},
-                                                                       board=board, **{"tag.release": release}))
+        bundles = [write_tar(self.dir / f"{board}.tar",
+                             bundle_members({"runs/1/m.xml": document(*records, counts={1: 2})},
+                                            board=board, **{"tag.release": release}))
                    for board, release, records in runs]
         self.fieldprof("import", *bundles, "-o", "fleet.db")
         self.assertEqual([(found["kind"], found["count"], found["boards"], found["releases"])

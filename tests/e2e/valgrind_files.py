@@ -69,7 +69,8 @@ RUNNING = "<status><state>RUNNING</state></status>\n"
 
 
 def closing(counts=None):
-    pairs = "".join(f"<pair><count>{n}</count><unique>{unique:#x}</unique></pair>" for unique, n in (counts or {}).items())
+    pairs = "".join(f"<pair><count>{n}</count><unique>{unique:#x}</unique></pair>" for unique,
+                    n in (counts or {}).items())
     return f"<status><state>FINISHED</state></status>\n<errorcounts>{pairs}</errorcounts>\n</valgrindoutput>\n"
 
 
@@ -84,4 +85,5 @@ def as_users_save(text):
     yield "byte-order mark", "\ufeff" + text
     yield "lines above", "board login: root\n# cat /tmp/log\n" + text + "# exit\n"
     yield "console", "".join(f"[{n * 0.37:9.3f}] {line}\r\n" for n, line in enumerate(lines))
-    yield "journal", "".join(f"Mar 03 10:00:01 rover-7 sh[{n + 98}]: {line}".rstrip() + "\n" for n, line in enumerate(lines))
+    yield "journal", "".join(f"Mar 03 10:00:01 rover-7 sh[{n + 98}]: {line}".rstrip() + "\n" for n,
+                             line in enumerate(lines))
