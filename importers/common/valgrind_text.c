@@ -11,9 +11,35 @@ static void skip_time_stamp(struct fp_cursor *cursor)
 	struct fp_cursor stamp = *cursor;
 	uint64_t part;
 	for (const char *separator = ":::. "; *separator; separator++)
-		if (!fp_read_number(&stamp, 10, &part) || fp_read_u8(&stamp) != *separator)
+		if (!fp_read_number(&stamp, 10, &part) || fp_read_u8(&stamp) != (uint8_t)*separator)
 			return;
 	*cursor = stamp;
+}
+
+static bool skip_colour_code(struct fp_cursor *cursor)
+{
+	struct fp_cursor code = *cursor;
+	if (!fp_read_literal(&code, "\033["))
+		return false;
+	while (code.left && (is_digit(*code.at) || *code.at == ';'))
+		fp_skip(&code, 1);
+	if (!fp_read_literal(&code, "m"))
+		return false;
+	*cursor = code;
+	return true;
+}
+
+struct fp_cursor without_colour(struct fp_cursor line)
+{
+	while (skip_colour_code(&line))
+		continue;
+	for (const uint8_t *last; line.left && (last = memrchr(line.at, '\033', line.left));) {
+		struct fp_cursor tail = fp_cursor_over((struct fp_bytes){last, (size_t)(line.at + line.left - last)}, false);
+		if (!skip_colour_code(&tail) || tail.left)
+			break;
+		line.left = (size_t)(last - line.at);
+	}
+	return line;
 }
 
 bool log_line_parse(struct fp_cursor line, struct log_line *parsed)
@@ -29,7 +55,7 @@ bool log_line_parse(struct fp_cursor line, struct log_line *parsed)
 		if (!fp_read_number(&rest, 10, &pid) || pid > INT32_MAX || !fp_read_literal(&rest, mark) ||
 			(rest.left && !fp_read_literal(&rest, " ")))
 			continue;
-		*parsed = (struct log_line){(int32_t)pid, *mark == '=', rest};
+		*parsed = (struct log_line){(int32_t)pid, *mark == '=', without_colour(rest)};
 		return true;
 	}
 	return false;

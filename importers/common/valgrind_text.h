@@ -12,6 +12,8 @@ struct log_line {
 };
 
 bool log_line_parse(struct fp_cursor line, struct log_line *parsed);
+// The line without the colour codes that a terminal's log may have at either end.
+struct fp_cursor without_colour(struct fp_cursor line);
 // Whether the file's head holds any such line.
 bool is_valgrind_log(struct fp_file *file);
 // The head of a file that could be text: a binary may hold any of the phrases that importers look for.

@@ -235,7 +235,7 @@ struct fp_error *read_snapshots(struct fp_sink *sink, struct fp_file *file, cons
 		.sink = sink, .depth_limit = DEFAULT_DEPTH, .is_arm = fp_arch_named(map->arch) == FP_ARCH_ARM};
 	load_map_loads(map, pid, &reader.stacks.loads);
 	for (struct fp_cursor lines = fp_cursor_over(contents, false), line; fp_read_line(&lines, &line);) {
-		take_line(&reader, line);
+		take_line(&reader, without_colour(line));
 		fp_progress(sink, contents.size - lines.left, contents.size);
 	}
 	finish_snapshot(&reader);

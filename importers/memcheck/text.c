@@ -23,6 +23,7 @@ struct process {
 struct reader {
 	struct memcheck_run *run;
 	bool goes_with_xml, has_banner;
+	uint64_t garbled; // lines and stacks that were meant to be part of a report
 	FP_ARRAY(struct process) processes;
 	struct fp_map by_pid;
 	struct fp_map uncounted; // index + 1 of the first report with some first stack, by that stack and pid
@@ -134,6 +135,8 @@ static void end_report(struct reader *reader, struct process *process)
 {
 	if (process->heading.size)
 		keep_report(reader, process);
+	else
+		reader->garbled += process->frames.count > 0;
 	process->heading.size = process->stacks.count = process->frames.count = 0;
 	process->cause = NULL;
 }
@@ -237,14 +240,24 @@ static void take_verbose_line(struct memcheck_run *run, struct fp_cursor text)
 	}
 }
 
+// Valgrind's prefix with something other than a space after it, as when the log was pasted through a web page.
+static bool has_spoilt_prefix(const struct reader *reader, struct fp_cursor line)
+{
+	uint64_t pid;
+	return fp_read_literal(&line, "==") && fp_read_number(&line, 10, &pid) && fp_read_literal(&line, "==") &&
+		   (!reader->processes.count || fp_map_get(&reader->by_pid, pid, 0));
+}
+
 static void take_line(struct reader *reader, struct fp_cursor whole)
 {
 	struct log_line line;
 	if (!log_line_parse(whole, &line)) {
+		reader->garbled += has_spoilt_prefix(reader, whole);
 		if (fp_bytes_contain(fp_rest(&whole), "valgrind:  Fatal error at startup"))
 			memcheck_count_refusal(reader->run);
 		return;
 	}
+	reader->garbled += fp_bytes_contain(fp_rest(&line.text), "\r==");
 	load_map_take_line(&reader->run->map, &line);
 	if (!line.is_for_user) {
 		take_verbose_line(reader->run, line.text);
@@ -307,6 +320,17 @@ struct fp_error *read_memcheck_log(struct memcheck_run *run, struct fp_file *fil
 		FP_ARRAY_FREE(&process->stacks);
 		FP_ARRAY_FREE(&process->frames);
 	}
+	if (reader.garbled && !reader.goes_with_xml)
+		memcheck_count_loss(
+			run,
+			(struct fp_loss){
+				.kind = "garbled-log",
+				.severity = FP_INCOMPLETE,
+				.count = reader.garbled,
+				.what =
+					"places in %s could not be read: its spaces or line ends were changed, or a report lacks its heading",
+				.fix = "copy the log as a file, not through a terminal or a web page"},
+			fp_file_path(file));
 	FP_ARRAY_FREE(&reader.processes);
 	fp_map_deinit(&reader.by_pid);
 	fp_map_deinit(&reader.uncounted);

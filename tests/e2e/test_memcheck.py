@@ -105,6 +105,21 @@ class Live(Case):
                        self.dir / "leaky")
         self.assertIn("ERROR SUMMARY: 0 errors", (run / "log").read_text())
 
+    def test_a_race_from_helgrind_and_drd(self):
+        source = """#include <pthread.h>
+            volatile int shared;
+            static void *count(void *unused) { shared = 1; return unused; } // defect: race
+            int main(void) {
+                pthread_t one, two;
+                pthread_create(&one, NULL, count, NULL), pthread_create(&two, NULL, count, NULL);
+                pthread_join(one, NULL), pthread_join(two, NULL);
+            }"""
+        program = build(self.dir / "race", "app", source)
+        for tool, kind in ("helgrind", "Race"), ("drd", "ConflictingAccess"):
+            run = valgrind(self.dir / tool, f"--tool={tool}", *LOAD_MAP, *XML, program)
+            report = self.json("findings", run, *symbols_of(self.dir / "race"))
+            self.assertIn((kind, marks(source, "defect")[0][1]), defects(report))
+
     def test_a_static_program_is_never_clean(self):
         program = build(self.dir / "static", "app", "#include <stdlib.h>\nint main(void) { return !malloc(9); }",
                         "-static", "-O0")
@@ -214,7 +229,8 @@ class Written(Case):
         summary = "==7==    definitely lost: 1,024 bytes in 1 blocks\n==7== ERROR SUMMARY: 0 errors\n"
         for kind, content in (("not-started", opening()), ("not-started", "valgrind:  Fatal error at startup: ...\n"),
                               ("one-frame-stacks", document(leak("StillReachable", 8, MALLOC))),
-                              ("unfinished", banner),
+                              ("unfinished", banner), ("garbled-log", (banner + summary).replace("\n", "\r")),
+                              ("garbled-log", banner + "==7==\u00a0Invalid read\n==7==    at 0x1: f\n" + summary),
                               ("missing-xml", "--7-- Valgrind options:\n--7--    --xml=yes\n"),
                               ("shared-xml", opening() + RUNNING + document()),
                               ("leaks-unlisted", banner + "==7== LEAK SUMMARY:\n" + summary)):

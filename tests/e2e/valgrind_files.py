@@ -84,6 +84,7 @@ def as_users_save(text):
     yield "crlf", "\r\n".join(lines) + "\r\n"
     yield "byte-order mark", "\ufeff" + text
     yield "lines above", "board login: root\n# cat /tmp/log\n" + text + "# exit\n"
+    yield "colour", "".join(f"\x1b[0;33m{line}\x1b[0m\n" for line in lines)
     yield "console", "".join(f"[{n * 0.37:9.3f}] {line}\r\n" for n, line in enumerate(lines))
     yield "journal", "".join(f"Mar 03 10:00:01 rover-7 sh[{n + 98}]: {line}".rstrip() + "\n" for n,
                              line in enumerate(lines))
