@@ -44,11 +44,9 @@ static void list_hosts(const struct selection *selection, const char *function, 
 		if (!is_reached[id] || !location->has_elf_address || !frame->symbol)
 			continue;
 		uint32_t *number = fp_map_at(&host_by_name, (uintptr_t)frame->symbol, location->module);
-		if (!*number) {
-			FP_PUSH(hosts, (struct host){.location = id});
-			*number = (uint32_t)hosts->count;
-		}
-		struct host *host = &hosts->items[*number - 1];
+		struct host *host =
+			*number && hosts->items ? &hosts->items[*number - 1] : FP_PUSH(hosts, (struct host){.location = id});
+		*number = (uint32_t)(host - hosts->items) + 1;
 		host->self += self[id];
 		host->is_wanted = host->is_wanted || !function || has_frame_of(profile, location, function);
 	}

@@ -14,6 +14,7 @@
 struct scan {
 	struct inventory *inventory;
 	char *cache; // never searched, should it lie in the tree
+	struct fp_cursor remembered;
 	struct fp_strings known_keys;
 	FP_ARRAY(struct fp_bytes) known_bodies;
 	FILE *records;
@@ -135,6 +136,32 @@ static bool is_loose_text(struct fp_bytes body)
 	return get_number(&in) == HOLDING_TEXT && !get_number(&in);
 }
 
+static bool next_record(struct fp_cursor *records, const char **key, struct fp_cursor *body)
+{
+	*key = get_text(records);
+	*body = fp_read_cursor(records, get_number(records), 1);
+	return *key && strchr(*key, ' ') && !records->overrun;
+}
+
+// Files mostly come in the remembered order. The first that does not has the rest of the records put in a table.
+static bool recall(struct scan *scan, const char *wanted, struct fp_bytes *found)
+{
+	const char *key;
+	struct fp_cursor body;
+	for (bool is_next = true; next_record(&scan->remembered, &key, &body); is_next = false) {
+		if (is_next && strcmp(key, wanted) == 0) {
+			*found = fp_rest(&body);
+			return true;
+		}
+		if (fp_strings_id(&scan->known_keys, key) > scan->known_bodies.count)
+			FP_PUSH(&scan->known_bodies, fp_rest(&body));
+	}
+	uint32_t known = fp_strings_find(&scan->known_keys, wanted);
+	if (known)
+		*found = scan->known_bodies.items[known - 1];
+	return known;
+}
+
 static void scan_file(void *context, const char *path, const char *relative, const struct stat *status)
 {
 	struct scan *scan = context;
@@ -143,9 +170,8 @@ static void scan_file(void *context, const char *path, const char *relative, con
 	progress_show("looking for symbols", 0, 0);
 	FP_AUTO_FREE char *key = fp_format("%s %s", stamp_of_status(status).text, relative);
 	FP_AUTO_FREE char *fresh = NULL;
-	uint32_t known = fp_strings_find(&scan->known_keys, key);
-	struct fp_bytes body = known ? scan->known_bodies.items[known - 1] : fp_bytes_of("");
-	if (!known) {
+	struct fp_bytes body;
+	if (!recall(scan, key, &body)) {
 		FILE *out = open_memstream(&fresh, &body.size);
 		scan->error = describe_file(out, path, status, !*relative);
 		fclose(out);
@@ -156,21 +182,6 @@ static void scan_file(void *context, const char *path, const char *relative, con
 	fwrite(body.data, 1, body.size, scan->records);
 	if (body.size && !is_loose_text(body))
 		digest_field(&scan->stamp, "%s", key);
-}
-
-static bool next_record(struct fp_cursor *records, const char **key, struct fp_cursor *body)
-{
-	*key = get_text(records);
-	*body = fp_read_cursor(records, get_number(records), 1);
-	return *key && strchr(*key, ' ') && !records->overrun;
-}
-
-static void recall(struct scan *scan, struct fp_bytes remembered)
-{
-	const char *key;
-	for (struct fp_cursor records = fp_cursor_over(remembered, false), body; next_record(&records, &key, &body);)
-		if (fp_strings_id(&scan->known_keys, key) > scan->known_bodies.count)
-			FP_PUSH(&scan->known_bodies, fp_rest(&body));
 }
 
 static struct fp_error *remember(const struct inventory *inventory, const char *path)
@@ -206,7 +217,7 @@ struct fp_error *inventory_take(const char *path, struct inventory *inventory)
 	struct scan scan = {inventory, whole_cache_prefix(path),
 						.records = open_memstream(&inventory->records, &inventory->size)};
 	sha256_init(&scan.stamp);
-	recall(&scan, before ? (struct fp_bytes){(const uint8_t *)before, size_before} : fp_bytes_of(""));
+	scan.remembered = fp_cursor_over((struct fp_bytes){(const uint8_t *)before, size_before}, false);
 	struct fp_error *error = inventory->is_folder ? walk_folder(path, scan_file, &scan, &inventory->unreadable) : NULL;
 	if (!inventory->is_folder)
 		scan_file(&scan, path, "", &status);

@@ -38,8 +38,7 @@ char *cache_entry_path(const char *folder, const char *key, const char *extensio
 bool looks_packed(const char *name, struct fp_bytes head)
 {
 	static const char *const magics[] = {"\x1f\x8b",
-										 "\xfd"
-										 "7zXZ",
+										 "\3757zXZ",
 										 "\x28\xb5\x2f\xfd",
 										 "BZh",
 										 "\x04\x22\x4d\x18",

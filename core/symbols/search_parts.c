@@ -132,6 +132,6 @@ void search_debug_parts(struct search *search)
 		search_supplement(search, file);
 		search_split_files(search, file);
 	}
-	if (image->binary && !(file->facts.content & ELF_HAS_SYMTAB))
+	if (image->binary && file && !(file->facts.content & ELF_HAS_SYMTAB))
 		image->mini_debug = elf_file_mini_debug(image->binary);
 }

@@ -45,8 +45,8 @@ def main(binary, count=10000):
     found = builds.frames_of_rows(json.loads(output)["rows"])
 
     def comparable(address, frames):
-        """Any symbol of the same code will do. Without a line, llvm-symbolizer gives the symbol table's file."""
-        frames = [(name, line and file, line) for name, file, line in frames]
+        """Any symbol or version of the code will do. Without a line, llvm-symbolizer gives the symbol table's file."""
+        frames = [(name and name.split("@")[0], line and file, line) for name, file, line in frames]
         return frames[:-1], frames[-1][0] in aliases_at[address] or frames[-1][0], frames[-1][1:]
 
     differing = [at for at in aliases_at if comparable(at, found[at]) != comparable(at, expected[at])]
