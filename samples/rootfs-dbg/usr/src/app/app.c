@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <sys/prctl.h>
 
-#define KEPT_APART __attribute__((noipa))
+#define KEPT_APART __attribute__((noipa)) // NOLINT(clang-diagnostic-unknown-attributes): built with GCC
 
 enum { BEAMS = 720, WINDOW = 41, OBSTACLES = 400, PATH_CELLS = 600 };
 
