@@ -85,6 +85,10 @@ static bool search_split_unit(struct search *search, uint64_t id, const char *pa
 	if (adopt_split_file(search, id, &candidates))
 		return true;
 	gather_by_path(search, package, &candidates);
+	if (search->names_candidate) {
+		FP_AUTO_FREE char *own_package = fp_format("%s.dwp", base_name(search->names_candidate->name));
+		gather_by_path(search, own_package, &candidates);
+	}
 	places_find_in_sysroots(search->places, debug_package, &candidates);
 	gather_by_path(search, path, &candidates);
 	if (adopt_split_file(search, id, &candidates))

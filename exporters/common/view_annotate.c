@@ -174,6 +174,8 @@ void view_code_annotation(struct document *document, const struct selection *sel
 		ADD_ROW(functions, cell_text(selection->profile->modules.items[code->module].path), cell_text(code->function),
 				cell_text(code->lack));
 	}
+	if (!annotation->functions.count)
+		add_footnote(document, "No function with cost has both a name and an address; `fieldprof symbols` shows why.");
 	if (annotation->left_out)
 		add_footnote(document,
 					 document_text(document, "%zu more with cost; --limit 0 shows all.", annotation->left_out));

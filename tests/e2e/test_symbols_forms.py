@@ -100,6 +100,8 @@ class Parts(SymbolCase):
                 if name != "gcc5":  # no packager here reads its output
                     sh("llvm-dwp" if compiler == "clang" else "dwp", *parts, "-o", self.dir / "package")
                     self.assert_resolves(build, "-s", build.debug, "-s", "package")
+                    self.copy(self.dir / "package", f"{name}-pair/renamed.dwp")
+                    self.assert_resolves(build, "-s", self.copy(build.debug, f"{name}-pair/renamed"))
                 # They still lie at the host path that the skeleton names.
                 self.assertIn("for 2 of its units", self.app(build.data, "-s", build.debug)["reason"])
                 self.assertNotIn("twist", self.top("function", build.data, "-s", build.debug))
