@@ -24,6 +24,7 @@ static void write_cell(FILE *file, const struct cell *cell)
 	case CELL_TABLE:
 		break;
 	case CELL_NUMBER:
+	case CELL_CHANGE:
 		fprintf(file, "%" PRId64, cell->number);
 		break;
 	case CELL_AMOUNT:

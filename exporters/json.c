@@ -11,6 +11,7 @@ static void write_cell(struct json *json, const char *key, const struct cell *ce
 		json_text(json, key, NULL);
 		break;
 	case CELL_NUMBER:
+	case CELL_CHANGE:
 		json_integer(json, key, cell->number);
 		break;
 	case CELL_AMOUNT:

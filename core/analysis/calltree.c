@@ -53,6 +53,7 @@ static uint32_t context_node(struct builder *builder, const struct cost *cost)
 	label.values[KEY_EVENT].text = event->name;
 	label.values[KEY_RUN].number = event->run + 1ULL;
 	label.values[KEY_BOARD].text = profile->runs.items[event->run].board;
+	label.values[KEY_RELEASE].text = profile->runs.items[event->run].release;
 	label.values[KEY_PID].number = (uint32_t)thread->pid + 1U;
 	label.values[KEY_PROCESS].text = thread->process;
 	label.values[KEY_TID].number = (uint32_t)thread->tid + 1U;

@@ -4,12 +4,19 @@ static const struct {
 	const char *name;
 	bool is_number;
 } keys[KEY_COUNT] = {
-	[KEY_EVENT] = {"event", false},     [KEY_RUN] = {"run", true},
-	[KEY_BOARD] = {"board", false},     [KEY_PID] = {"pid", true},
-	[KEY_PROCESS] = {"process", false}, [KEY_TID] = {"tid", true},
-	[KEY_THREAD] = {"thread", false},   [KEY_CPU] = {"cpu", true},
-	[KEY_MODULE] = {"module", false},   [KEY_FUNCTION] = {"function", false},
-	[KEY_FILE] = {"file", false},       [KEY_LINE] = {"line", true},
+	[KEY_EVENT] = {"event", false},
+	[KEY_RUN] = {"run", true},
+	[KEY_BOARD] = {"board", false},
+	[KEY_RELEASE] = {"release", false},
+	[KEY_PID] = {"pid", true},
+	[KEY_PROCESS] = {"process", false},
+	[KEY_TID] = {"tid", true},
+	[KEY_THREAD] = {"thread", false},
+	[KEY_CPU] = {"cpu", true},
+	[KEY_MODULE] = {"module", false},
+	[KEY_FUNCTION] = {"function", false},
+	[KEY_FILE] = {"file", false},
+	[KEY_LINE] = {"line", true},
 	[KEY_BUILD] = {"build", true},
 };
 

@@ -8,6 +8,7 @@ enum key {
 	KEY_EVENT,
 	KEY_RUN,
 	KEY_BOARD,
+	KEY_RELEASE,
 	KEY_PID,
 	KEY_PROCESS,
 	KEY_TID,

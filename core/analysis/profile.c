@@ -54,8 +54,12 @@ static void load_runs(const struct loader *loader)
 	FOR_EACH_ROW (row, profile->db, "SELECT run_id, key, value FROM fact")
 		facts_set(&profile->runs.items[PROFILE_ID(&profile->runs, row_int(row, 0))].facts,
 				  required_text(loader, row, 1), required_text(loader, row, 2));
-	FP_EACH (run, &profile->runs)
+	FP_EACH (run, &profile->runs) {
+		static const char *const release_keys[] = {"tag.release", "tag.version", "os"};
 		run->board = fp_intern(&profile->texts, facts_get(&run->facts, "board"));
+		for (size_t i = 0; i < FP_COUNT(release_keys) && !run->release; i++)
+			run->release = fp_intern(&profile->texts, facts_get(&run->facts, release_keys[i]));
+	}
 	FOR_EACH_ROW (row, profile->db, "SELECT id, run_id, name, unit FROM event")
 		*SLOT(loader, &profile->events, row_int(row, 0)) =
 			(struct event){PROFILE_ID(&profile->runs, row_int(row, 1)), required_text(loader, row, 2),

@@ -16,7 +16,8 @@ struct run {
 	const char *bundle, *importer, *source;
 	bool is_from_bundle;
 	fact_list facts;
-	const char *board; // that fact, as a text of the profile
+	const char *board;   // that fact, as a text of the profile
+	const char *release; // the tag `release`, else the tag `version`, else the OS release
 	bool has_times;
 	int64_t first_time, last_time;
 };

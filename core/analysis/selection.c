@@ -20,6 +20,8 @@ static const char *run_value(const struct run *run, const char *key)
 	FP_AUTO_FREE char *tag = fp_format("tag.%s", key);
 	if (strcmp(key, "importer") == 0)
 		return run->importer;
+	if (strcmp(key, "release") == 0)
+		return run->release;
 	if (strcmp(key, "bundle") == 0)
 		return base_name(run->bundle);
 	return facts_get(&run->facts, key) ? facts_get(&run->facts, key) : facts_get(&run->facts, tag);

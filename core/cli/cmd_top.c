@@ -28,7 +28,7 @@ const struct command top_command = {
 	.least_arguments = 1,
 	.most_arguments = 1,
 	.details = "Self is the cost of a row's own code. Total adds all that it called, once however deep the recursion.\n"
-			   "Keys: event run board pid process tid thread cpu module function file line.\n",
+			   "Keys: event run board release pid process tid thread cpu module function file line.\n",
 	.examples = "  fieldprof top slow.tar.gz --symbols rootfs-dbg/\n"
 				"  fieldprof top slow.tar.gz --by function,line --thread planner\n"
 				"  fieldprof top perf.data --sysroot rootfs/ --by thread,module --format csv\n",

@@ -10,6 +10,7 @@ enum cell_type {
 	CELL_PATH,     // people see its last component
 	CELL_NUMBER,   // an id or a line: no separators
 	CELL_AMOUNT,   // in `unit`
+	CELL_CHANGE,   // of an amount, with its sign
 	CELL_REAL,
 	CELL_SHARE, // from 0 to 1
 	CELL_FLAG,

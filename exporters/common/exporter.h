@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+struct comparison;
 struct findings_report;
 
 struct output {
@@ -29,6 +30,8 @@ struct exporter {
 									  const struct trust *trust);
 	// For `findings`, in a format that is no document.
 	void (*write_findings)(const struct output *output, const struct findings_report *report);
+	// For `diff`, likewise.
+	struct fp_error *(*write_comparison)(const struct output *output, const struct comparison *comparison);
 };
 
 // NULL-terminated. The Makefile writes the list from the files and folders under exporters/.

@@ -84,6 +84,13 @@ static char *value_for_people(const struct cell *cell, bool full_names)
 		return fp_format("%" PRId64, cell->number);
 	case CELL_AMOUNT:
 		return fp_strdup(words_of_amount((uint64_t)cell->number, cell->unit).text);
+	case CELL_CHANGE:
+		return fp_format(
+			"%s%s",
+			cell->number > 0 ? "+"
+			: cell->number   ? "-"
+							 : "",
+			words_of_amount(cell->number < 0 ? -(uint64_t)cell->number : (uint64_t)cell->number, cell->unit).text);
 	case CELL_REAL:
 		return fp_format("%.10g", cell->real);
 	case CELL_SHARE:
