@@ -66,6 +66,7 @@ class Written(Case):
 class Recorded(Case):
     def test_the_sample_shows_each_site_at_its_line(self):
         heap = self.json("heap", TOP / "samples/leaky-heap.tar.gz", "--symbols", TOP / "samples/leaky-dbg")
+        self.assertEqual(heap["trust"]["caveats"], [])
         self.assertEqual(sorted((str(site["bytes"]), site["line"]) for site in heap["tree"]["children"]),
                          marks(LEAKY.read_text(), "peak"))
 
