@@ -1,9 +1,11 @@
 # make            build build/fieldprof
 # make setup ...  install the distribution packages that the other goals on the line need
+# make install    into PREFIX, below DESTDIR
 # make demo | test | lint | format | sanitize | clean
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
 PYTHON ?= python3
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-builtin-rules --no-print-directory
@@ -14,7 +16,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonlitera
 # Expanded only when used, so that `make setup` can run before the libraries are there.
 LIBRARY_FLAGS = $(patsubst -I%,-isystem%,$(shell pkg-config --cflags $(LIBRARIES)))
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread $(LIBRARY_FLAGS) -Icore/include
-LINK = -pthread -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -liberty -lm
+# Plugins call the public interface in the program itself.
+LINK = -pthread -Wl,--export-dynamic-symbol='fp_*' -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -liberty -ldl -lm
 
 # Importers see the public headers and each other's common/, and nothing else.
 includes_of = $(if $(filter importers/%,$1),-Iimporters,-Icore -Iexporters)
@@ -29,9 +32,9 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/lists.o
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
-.PHONY: all setup demo test sanitize lint format clean FORCE
+.PHONY: all install setup demo test sanitize lint format clean FORCE
 .DELETE_ON_ERROR:
-.SECONDARY:
+.SECONDARY: $(UNIT_TESTS:=.o)
 
 all: $(BUILD)/fieldprof
 
@@ -69,6 +72,18 @@ $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/everything.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK) -lcmocka
 
 -include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d)
+
+VERSION = $(shell sed -n 's/.*FIELDPROF_VERSION "\(.*\)"/\1/p' core/base/version.h)
+INTO = $(DESTDIR)$(PREFIX)
+
+install: $(BUILD)/fieldprof
+	install -D -t $(INTO)/bin $< core/board/fieldprof-collect
+	install -D -m 644 -t $(INTO)/include/fieldprof core/include/fieldprof/*.h
+	install -D -m 644 -t $(INTO)/share/doc/fieldprof README.md docs/*.md
+	install -d $(INTO)/lib/fieldprof/plugins $(INTO)/share/pkgconfig
+	printf '%s\n' 'prefix=$(PREFIX)' 'plugindir=$${prefix}/lib/fieldprof/plugins' 'Name: fieldprof' \
+		'Description: The interface for importer plugins' 'Version: $(VERSION)' 'Cflags: -I$${prefix}/include' \
+		>$(INTO)/share/pkgconfig/fieldprof.pc
 
 setup:
 	@sh .ci/setup $(MAKECMDGOALS)

@@ -1,6 +1,7 @@
 #include "cli/settings.h"
 
 #include "base/threads.h"
+#include "index/importers.h"
 
 #include <unistd.h>
 
@@ -57,6 +58,7 @@ static const struct option_spec output_options[] = {
 };
 
 static const struct option_spec general_options[] = {
+	{"plugin", 0, OPTION_LIST, &settings.plugins, "FILE.so", "load an importer; repeatable"},
 	{"jobs", 'j', OPTION_COUNT, &settings.jobs, "N", "use N threads (default: one per core)"},
 	{"help", 'h', OPTION_FLAG, &settings.wants_help, NULL, "show this"},
 	{0},
@@ -101,6 +103,7 @@ static void take_image_paths(void)
 
 struct fp_error *settings_finish(void)
 {
+	FP_TRY(importers_load_plugins(&settings.plugins));
 	take_image_paths();
 	if (settings.session)
 		facts_set(&settings.index.for_importers, "session", settings.session);

@@ -5,6 +5,7 @@
 #include "base/version.h"
 #include "bundle/container.h"
 #include "index/import.h"
+#include "index/importers.h"
 #include "index/resolve.h"
 #include "index/unwind_again.h"
 #include "symbols/store.h"
@@ -56,6 +57,9 @@ static struct fp_error *cache_key(const char *path, const struct index_options *
 				 options->symbols.kallsyms ? options->symbols.kallsyms : "");
 	FP_EACH (option, &options->for_importers)
 		digest_field(&state, "%s=%s", option->key, option->value);
+	for (size_t i = 0; i < importer_count(); i++)
+		if (importer_file(i))
+			digest_field(&state, "plugin %s", stamp_of_path(importer_file(i)).text);
 	*key = digest_finish(&state);
 	return NULL;
 }

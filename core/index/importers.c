@@ -1,6 +1,19 @@
 #include "index/importers.h"
 
-size_t importer_count(void)
+#include "base/console.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+
+struct plugin {
+	const struct fp_importer *importer;
+	char *path;
+};
+
+// They stay loaded until the process ends.
+static FP_ARRAY(struct plugin) plugins;
+
+static size_t built_in_count(void)
 {
 	size_t count = 0;
 	while (built_in_importers[count])
@@ -8,21 +21,118 @@ size_t importer_count(void)
 	return count;
 }
 
+size_t importer_count(void)
+{
+	return built_in_count() + plugins.count;
+}
+
 const struct fp_importer *importer_at(size_t index)
 {
-	return built_in_importers[index];
+	return index < built_in_count() ? built_in_importers[index] : plugins.items[index - built_in_count()].importer;
+}
+
+const char *importer_file(size_t index)
+{
+	return index < built_in_count() ? NULL : plugins.items[index - built_in_count()].path;
 }
 
 const struct fp_importer *importer_for(struct fp_file *file)
 {
 	const struct fp_importer *winner = NULL;
-	int best = 0;
+	int best = 1;
 	for (size_t i = 0; i < importer_count(); i++) {
 		int bid = importer_at(i)->bid(file);
-		if (bid > best) {
-			best = bid;
+		if (bid >= best) {
+			best = bid + (importer_file(i) != NULL);
 			winner = importer_at(i);
 		}
 	}
 	return winner;
+}
+
+static struct fp_error *check_descriptor(void *library, const struct fp_importer **importer)
+{
+	const struct fp_importer *const *exported = dlsym(library, "fp_plugin_importer");
+	if (!exported || !*exported)
+		return fp_error_new("no fieldprof plugin: it lacks FP_PLUGIN()");
+	*importer = *exported;
+	if ((*importer)->abi != FP_IMPORTER_ABI)
+		return fp_error_new(
+			"built for version %u of the importer interface, and this fieldprof has version %d; rebuild it",
+			(*importer)->abi, FP_IMPORTER_ABI);
+	if ((*importer)->size < offsetof(struct fp_importer, import) + sizeof((*importer)->import) || !(*importer)->name ||
+		!(*importer)->bid || !(*importer)->import)
+		return fp_error_new("its descriptor lacks its size, name, bid or import");
+	return NULL;
+}
+
+// Binding lazily first lets a plugin of another version be refused for that, not for some function that it calls.
+static struct fp_error *open_plugin(const char *path, const struct fp_importer **importer)
+{
+	for (int binding = RTLD_LAZY;; binding = RTLD_NOW) {
+		void *library = dlopen(path, binding | RTLD_LOCAL);
+		const char *why = library ? NULL : dlerror();
+		if (!library)
+			return fp_error_new(strstr(why, "undefined symbol: fp_") ? "built for a newer fieldprof (%s)"
+																	 : "cannot be loaded (%s)",
+								why);
+		FP_TRY(check_descriptor(library, importer));
+		if (binding == RTLD_NOW)
+			return NULL;
+		dlclose(library);
+	}
+}
+
+static struct fp_error *load_plugin(const char *path)
+{
+	// With a whole path, dlopen searches nowhere else.
+	FP_AUTO_FREE char *whole = realpath(path, NULL);
+	const struct fp_importer *importer = NULL;
+	if (!whole)
+		return fp_error_errno("plugin %s", path);
+	FP_EACH (plugin, &plugins)
+		if (strcmp(plugin->path, whole) == 0)
+			return NULL;
+	FP_TRY(fp_error_wrap(open_plugin(whole, &importer), "plugin %s", path));
+	for (size_t i = 0; importer && i < importer_count(); i++)
+		if (strcmp(importer_at(i)->name, importer->name) == 0)
+			return fp_error_new("plugin %s: there already is an importer called %s", path, importer->name);
+	FP_PUSH(&plugins, (struct plugin){importer, FP_MOVE(whole)});
+	return NULL;
+}
+
+static void load_folder(const char *folder)
+{
+	struct dirent **entries = NULL;
+	int count = scandir(folder, &entries, NULL, alphasort);
+	for (int i = 0; i < count; i++) {
+		FP_AUTO_FREE char *path = fp_format("%s/%s", folder, entries[i]->d_name);
+		struct fp_error *error = ends_with(path, ".so") ? load_plugin(path) : NULL;
+		if (error)
+			console_say("warning: %s", fp_error_message(error));
+		fp_error_free(error);
+		free(entries[i]);
+	}
+	free(entries);
+}
+
+struct fp_error *importers_load_plugins(const text_list *named)
+{
+	FP_EACH (path, named)
+		FP_TRY(load_plugin(*path));
+	FP_AUTO_FREE char *folders = fp_strdup(getenv("FIELDPROF_PLUGIN_PATH"));
+	for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+		if (*folder == '/')
+			load_folder(folder);
+		else if (*folder)
+			console_say("warning: %s in FIELDPROF_PLUGIN_PATH is passed over: plugins come only from absolute paths",
+						folder);
+	}
+	FP_AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+	if (program && ends_with(program, "/bin/fieldprof")) {
+		FP_AUTO_FREE char *installed =
+			fp_format("%.*s/lib/fieldprof/plugins", (int)(strlen(program) - strlen("/bin/fieldprof")), program);
+		load_folder(installed);
+	}
+	return NULL;
 }

@@ -36,6 +36,10 @@ struct fp_importer {
 	struct fp_error *(*import)(struct fp_sink *sink, struct fp_input *input);
 };
 
+// Makes a shared object a plugin that offers this importer.
+#define FP_PLUGIN(importer) \
+	__attribute__((visibility("default"))) const struct fp_importer *const fp_plugin_importer = &(importer)
+
 // ---- Runs
 
 // Starts a run: one recording, named after the file or folder it came from. Events, threads and address spaces
