@@ -27,6 +27,7 @@ static void write_cell(FILE *file, const struct cell *cell)
 	case CELL_CHANGE:
 		fprintf(file, "%" PRId64, cell->number);
 		break;
+	case CELL_COUNT:
 	case CELL_AMOUNT:
 		fprintf(file, "%" PRIu64, (uint64_t)cell->number);
 		break;

@@ -14,6 +14,7 @@ static void write_cell(struct json *json, const char *key, const struct cell *ce
 	case CELL_CHANGE:
 		json_integer(json, key, cell->number);
 		break;
+	case CELL_COUNT:
 	case CELL_AMOUNT:
 		json_unsigned(json, key, (uint64_t)cell->number);
 		break;

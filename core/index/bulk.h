@@ -6,6 +6,9 @@
 #define BULK_NULL INT64_MIN
 #define BULK_ID(id) ((id) ? (int64_t)(id) : BULK_NULL)
 
+// The one value that would read as NULL is stored as its neighbour; only damaged input has it.
+#define BULK_NUMBER(value) ((int64_t)(value) + ((int64_t)(value) == BULK_NULL))
+
 struct bulk;
 
 // `into` is "table (column, ...)". With `in_background` the inserts run on another thread, and nothing else may use

@@ -89,7 +89,7 @@ struct fp_error *db_open(const char *path, const char *name, struct db **result)
 	struct db *db = connect_to(path, name, SQLITE_OPEN_READONLY);
 	if (!db->failure)
 		sqlite3_db_config(db->handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-	execute(db, "PRAGMA cell_size_check = ON");
+	execute(db, "PRAGMA cell_size_check = ON; PRAGMA mmap_size = 2000000000");
 	check_format(db);
 	return hand_over(db, result);
 }

@@ -4,36 +4,36 @@
 
 #define PAGE 4096
 
-// operf before 1.4.0 counts from the start of the code's mapping, and its files do not say so. Such offsets give
-// themselves away when some lie outside the code and all lie inside once shifted.
-static uint64_t missing_map_offset(const struct stored_module *module)
+static uint64_t start_of_mapping(const struct stored_module *module)
 {
-	const segment_list *segments = &module->image->segments;
-	uint64_t shift = segments->count ? segments->items[0].offset / PAGE * PAGE : 0, address;
-	bool some_lie_outside = false;
-	FP_EACH (location, &module->locations) {
-		if (location->kind != FP_AT_FILE_OR_MAP_OFFSET)
-			continue;
-		if (!segments_address(segments, location->address + shift, &address))
-			return 0;
-		some_lie_outside |= !segments_address(segments, location->address, &address);
-	}
-	return some_lie_outside ? shift : 0;
+	return module->image->segments.count ? module->image->segments.items[0].offset / PAGE * PAGE : 0;
 }
 
-void place_locations(const struct stored_module *module, placed_list *placed)
+int64_t lean_to_map_offsets(const struct stored_module *module)
+{
+	const segment_list *segments = &module->image->segments;
+	uint64_t address;
+	int64_t leaning = 0;
+	FP_EACH (location, &module->locations)
+		if (location->kind == FP_AT_FILE_OR_MAP_OFFSET)
+			leaning += segments_address(segments, location->address + start_of_mapping(module), &address) -
+					   segments_address(segments, location->address, &address);
+	return leaning;
+}
+
+void place_locations(const struct stored_module *module, bool run_has_map_offsets, placed_list *placed)
 {
 	if (refuse_if_calls_differ(module))
 		return;
-	uint64_t shift = missing_map_offset(module), bias;
+	int64_t leaning = lean_to_map_offsets(module);
+	bool has_map_offsets = leaning > 0 || (leaning == 0 && run_has_map_offsets);
+	uint64_t bias;
 	bool has_bias = infer_load_bias(module, &bias);
 	for (uint32_t i = 0; i < module->locations.count; i++) {
 		struct stored_location location = module->locations.items[i];
 		uint64_t address;
 		if (location.kind == FP_AT_FILE_OR_MAP_OFFSET || location.kind == FP_AT_MAP_OFFSET) {
-			const segment_list *segments = &module->image->segments;
-			bool is_certain = location.kind == FP_AT_MAP_OFFSET && segments->count;
-			location.address += is_certain ? segments->items[0].offset / PAGE * PAGE : shift;
+			location.address += location.kind == FP_AT_MAP_OFFSET || has_map_offsets ? start_of_mapping(module) : 0;
 			location.kind = FP_AT_FILE_OFFSET;
 		}
 		if (location.kind == FP_AT_RUN_TIME && has_bias) {

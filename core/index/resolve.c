@@ -6,6 +6,7 @@
 
 struct job {
 	struct stored_module *module;
+	bool run_has_map_offsets;
 	placed_list placed; // sorted; only those whose names may improve
 	struct naming naming;
 };
@@ -55,7 +56,7 @@ static void name_locations(struct job *job)
 {
 	struct stored_module *module = job->module;
 	size_t kept = 0;
-	place_locations(module, &job->placed);
+	place_locations(module, job->run_has_map_offsets, &job->placed);
 	FP_EACH (placed, &job->placed)
 		if (may_improve(&module->locations.items[placed->location], module->image->status))
 			job->placed.items[kept++] = *placed;
@@ -99,15 +100,17 @@ static void store_verdicts(struct db *db, struct stored_module *module)
 			   db_text(verdict->why));
 }
 
-static void store_job(struct writer *writer, struct job *job)
+static void store_job(struct writer *writer, struct bulk *frames, struct job *job)
 {
 	struct stored_module *module = job->module;
 	const struct image *image = module->image;
 	for (size_t i = 0; i < job->placed.count; i++) {
 		struct stored_location *location = &module->locations.items[job->placed.items[i].location];
 		const struct named_address *named = &job->naming.addresses.items[i];
+		if (named->count && location->named_by >= IMAGE_DYNSYM)
+			db_run(writer->db, "DELETE FROM frame WHERE location_id = ?", db_int(location->row));
 		if (named->count)
-			writer_store_frames(writer, location->row, &job->naming.frames.items[named->first], named->count);
+			writer_store_frames(writer, frames, location->row, &job->naming.frames.items[named->first], named->count);
 		// Names from DWARF that lacks a part stay open to improvement.
 		location->named_by = (uint8_t)(image->dwarf_lack ? FP_MIN(image->status, IMAGE_SYMTAB) : image->status);
 		db_run(writer->db, "UPDATE location SET (elf_address, named_by) = (?, ?) WHERE id = ?",
@@ -151,16 +154,24 @@ void writer_resolve(struct writer *writer, void (*meanwhile)(void *context), voi
 			choose_image(writer, *module);
 		FP_PUSH(&resolution.jobs, (struct job){.module = *module});
 	}
+	// One operf wrote all of an input, so modules that show its kind of offset speak for those that do not.
+	int64_t leaning = 0;
+	FP_EACH (job, &resolution.jobs)
+		leaning += meanwhile && job->module->image ? lean_to_map_offsets(job->module) : 0;
+	FP_EACH (job, &resolution.jobs)
+		job->run_has_map_offsets = leaning > 0;
 	FP_SORT(&resolution.jobs, compare_jobs);
 	parallel_for(resolution.jobs.count + 2, run_task, &resolution);
+	struct bulk *frames = writer_open_frames(writer);
 	FP_EACH (job, &resolution.jobs) {
-		store_job(writer, job);
+		store_job(writer, frames, job);
 		naming_deinit(&job->naming);
 		FP_ARRAY_FREE(&job->placed);
 		job->module->is_pending = false;
 		if (!job->module->is_shared)
 			writer_release_module(job->module);
 	}
+	bulk_destroy(frames);
 	FP_ARRAY_FREE(&resolution.jobs);
 }
 

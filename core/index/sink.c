@@ -57,10 +57,11 @@ void sink_destroy(struct fp_sink **slot)
 		image_destroy(&module->image);
 		FP_ARRAY_FREE(&module->given);
 	}
-	void *arrays[] = {sink->runs.items,      sink->losses.items,      sink->events.items,   sink->threads.items,
-					  sink->modules.items,   sink->locations.items,   sink->names.items,    sink->stacks.items,
-					  sink->totals.items,    sink->arcs.items,        sink->findings.items, sink->finding_stacks.items,
-					  sink->snapshots.items, sink->allocations.items, sink->markers.items};
+	void *arrays[] = {
+		sink->runs.items,           sink->losses.items,         sink->events.items,      sink->threads.items,
+		sink->modules.items,        sink->locations.items,      sink->names.items,       sink->stacks.items,
+		sink->totals.items,         sink->further_totals.items, sink->arcs.items,        sink->findings.items,
+		sink->finding_stacks.items, sink->snapshots.items,      sink->allocations.items, sink->markers.items};
 	for (size_t i = 0; i < FP_COUNT(arrays); i++)
 		free(arrays[i]);
 	module_list_deinit(&sink->listed);

@@ -54,6 +54,7 @@ struct sink_location {
 struct sink_stack {
 	fp_stack callers;
 	fp_location location;
+	uint64_t hash; // of all its locations
 };
 
 struct sink_total {
@@ -108,7 +109,8 @@ struct fp_sink {
 	FP_ARRAY(struct sink_location) locations;
 	FP_ARRAY(struct fp_name) names;
 	FP_ARRAY(struct sink_stack) stacks;
-	FP_ARRAY(struct sink_total) totals;
+	// Most stacks occur in one context only, whose total is found by the stack's id. Unused ones have no event.
+	FP_ARRAY(struct sink_total) totals, further_totals;
 	FP_ARRAY(struct fp_arc) arcs;
 	FP_ARRAY(struct sink_finding) findings;
 	FP_ARRAY(struct fp_finding_stack) finding_stacks;
@@ -135,6 +137,9 @@ uint32_t sink_key(struct fp_sink *sink, uint64_t key, uint32_t subkey);
 // A location without names.
 fp_location sink_location(struct fp_sink *sink, fp_module module, enum fp_address_kind kind, uint64_t address,
 						  bool is_caller);
+// As fp_push_frame for each of `frames` (leaf first), but with one look-up for a stack that is already known.
+// `depth` is at most twice MAX_STACK_DEPTH.
+fp_stack sink_push_frames(struct fp_sink *sink, fp_stack callers, const fp_location *frames, size_t depth);
 // Adds what the run has said of its board by now.
 void sink_complete_evidence(const struct fp_sink *sink, struct sink_module *module);
 // Searches for the module's files on first use.

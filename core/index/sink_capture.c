@@ -2,24 +2,12 @@
 #include "index/sink.h"
 
 #define CACHE_BITS 15
-#define RECENT_STACKS 64
-#define RECENT_DEPTH 160
 #define REMEMBERED_CODE_MAPS 4
 
 struct cached_address {
 	uint64_t address;
 	uint32_t version; // of the address space, with "is a caller" in the lowest bit
 	fp_location location;
-};
-
-// A thread's next stack mostly shares its root end with the last one.
-struct recent_stack {
-	fp_stack root;
-	size_t depth;
-	struct {
-		fp_location location;
-		fp_stack stack;
-	} levels[RECENT_DEPTH];
 };
 
 // Lasts for one run.
@@ -32,7 +20,7 @@ struct capturer {
 	uint32_t last_version;
 	struct unwound unwound;
 	struct cached_address cache[1 << CACHE_BITS];
-	struct recent_stack recent[RECENT_STACKS];
+	fp_location frames[2 * MAX_STACK_DEPTH]; // the kernel's, then the user's
 };
 
 static enum fp_address_kind address_kind_of(enum fp_module_kind kind)
@@ -168,26 +156,6 @@ void fp_fork_maps(struct fp_sink *sink, int32_t pid, int32_t parent)
 	address_space_copy(space_of(capturer, pid), &from);
 }
 
-// `frames` are leaf first.
-static fp_stack push_frames(struct fp_sink *sink, struct recent_stack *recent, fp_stack root, const fp_location *frames,
-							size_t depth)
-{
-	size_t level = 0, known = recent->root == root ? FP_MIN(recent->depth, depth) : 0;
-	while (level < known && recent->levels[level].location == frames[depth - 1 - level])
-		level++;
-	fp_stack stack = level ? recent->levels[level - 1].stack : root;
-	for (; level < depth; level++) {
-		stack = fp_push_frame(sink, stack, frames[depth - 1 - level]);
-		if (level < RECENT_DEPTH) {
-			recent->levels[level].location = frames[depth - 1 - level];
-			recent->levels[level].stack = stack;
-		}
-	}
-	recent->root = root;
-	recent->depth = FP_MIN(depth, RECENT_DEPTH);
-	return stack;
-}
-
 fp_stack fp_stack_of(struct fp_sink *sink, const struct fp_capture *given)
 {
 	struct fp_capture capture = SINK_TAKE(given);
@@ -199,11 +167,14 @@ fp_stack fp_stack_of(struct fp_sink *sink, const struct fp_capture *given)
 	else
 		unwind_chain(&capturer->view, &capture, unwound);
 	FP_LAST(&sink->runs)->guessed_stacks += unwound->has_guess;
-	fp_stack stack = push_frames(sink, &capturer->recent[(uint32_t)capture.tid % RECENT_STACKS],
-								 fp_cut_root(sink, unwound->cut), unwound->frames, unwound->depth);
-	if (capture.kernel_depth)
-		capturer->space = space_of(capturer, FP_KERNEL_PID);
-	for (size_t i = FP_MIN(capture.kernel_depth, MAX_STACK_DEPTH); i--;)
-		stack = fp_push_frame(sink, stack, locate(&capturer->view, capture.kernel_chain[i] - (i > 0), i > 0));
-	return stack;
+
+	size_t kernel_depth = FP_MIN(capture.kernel_depth, MAX_STACK_DEPTH);
+	fp_stack root = fp_cut_root(sink, unwound->cut);
+	if (!kernel_depth)
+		return sink_push_frames(sink, root, unwound->frames, unwound->depth);
+	capturer->space = space_of(capturer, FP_KERNEL_PID);
+	for (size_t i = 0; i < kernel_depth; i++)
+		capturer->frames[i] = locate(&capturer->view, capture.kernel_chain[i] - (i > 0), i > 0);
+	memcpy(capturer->frames + kernel_depth, unwound->frames, unwound->depth * sizeof(fp_location));
+	return sink_push_frames(sink, root, capturer->frames, kernel_depth + unwound->depth);
 }

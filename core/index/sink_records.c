@@ -1,18 +1,23 @@
 // What was measured: samples, arcs, findings, heap snapshots and markers.
 #include "index/sink.h"
 
-static void add_to_totals(struct fp_sink *sink, const struct fp_sample *sample)
+static struct sink_total *total_for(struct fp_sink *sink, const struct fp_sample *sample)
 {
-	bool is_small = sample->event < 1 << 16 && sample->cpu < (1 << 15) - 1;
-	uint32_t context = is_small ? (uint32_t)(sample->cpu + 1) << 16 | sample->event
-								: sink_key(sink, (uint32_t)sample->cpu, sample->event) | 1U << 31;
-	uint32_t *id = fp_map_at(&sink->total_ids, fp_pair(sample->thread, sample->stack), context);
+	struct sink_total empty = {sample->event, sample->thread, sample->cpu, sample->stack, 0, 0};
+	if (sample->stack >= sink->totals.count)
+		FP_RESIZE(&sink->totals, sample->stack + 1);
+	struct sink_total *first = &sink->totals.items[sample->stack];
+	if (!first->event)
+		*first = empty;
+	if (first->event == sample->event && first->thread == sample->thread && first->cpu == sample->cpu)
+		return first;
+	uint32_t *id = fp_map_at(&sink->total_ids, fp_pair(sample->thread, sample->stack),
+							 sink_key(sink, (uint32_t)sample->cpu, sample->event));
 	if (!*id) {
-		FP_PUSH(&sink->totals, (struct sink_total){sample->event, sample->thread, sample->cpu, sample->stack, 0, 0});
-		*id = (uint32_t)sink->totals.count;
+		FP_PUSH(&sink->further_totals, empty);
+		*id = (uint32_t)sink->further_totals.count;
 	}
-	sink->totals.items[*id - 1].count += sample->count;
-	sink->totals.items[*id - 1].weight += sample->weight;
+	return &sink->further_totals.items[*id - 1];
 }
 
 void fp_add_sample(struct fp_sink *sink, const struct fp_sample *given)
@@ -23,7 +28,9 @@ void fp_add_sample(struct fp_sink *sink, const struct fp_sample *given)
 	sample.thread = SINK_ID(&sink->threads, sample.thread);
 	sample.stack = SINK_ID(&sink->stacks, sample.stack);
 	sample.cpu = FP_MAX(sample.cpu, -1);
-	add_to_totals(sink, &sample);
+	struct sink_total *total = total_for(sink, &sample);
+	total->count += sample.count;
+	total->weight += sample.weight;
 	if (sample.time == FP_NO_TIME)
 		return;
 
@@ -34,8 +41,8 @@ void fp_add_sample(struct fp_sink *sink, const struct fp_sample *given)
 		sink->samples =
 			bulk_create(sink->db, "sample (event_id, thread_id, cpu, stack_id, samples, weight, time)", 7, true);
 	BULK_ADD(sink->samples, sink->bases.event + sample.event, SINK_ROW(sink, thread, sample.thread),
-			 sample.cpu < 0 ? BULK_NULL : sample.cpu, SINK_ROW(sink, stack, sample.stack), (int64_t)sample.count,
-			 (int64_t)sample.weight, sample.time);
+			 sample.cpu < 0 ? BULK_NULL : sample.cpu, SINK_ROW(sink, stack, sample.stack), BULK_NUMBER(sample.count),
+			 BULK_NUMBER(sample.weight), sample.time);
 }
 
 void fp_add_arc(struct fp_sink *sink, const struct fp_arc *given)

@@ -56,17 +56,45 @@ fp_location fp_add_location(struct fp_sink *sink, const struct fp_location_info 
 	return sink_location(sink, info.module, info.kind, info.address, info.is_caller);
 }
 
+// A stack is known by its leaf and a 64-bit hash of its path. Among a billion stacks with one leaf, two would collide
+// once in forty runs; real profiles have a few thousand. The sink's address seeds it, so no input can aim at that.
+static inline uint64_t extend_hash(uint64_t hash, fp_location callee)
+{
+	hash = (hash ^ callee) * 0x9e3779b97f4a7c15U;
+	return hash ^ hash >> 29;
+}
+
+static uint64_t hash_of(const struct fp_sink *sink, fp_stack stack)
+{
+	return stack ? sink->stacks.items[stack - 1].hash : (uintptr_t)sink * 0xd6e8feb86659fd93U;
+}
+
 fp_stack fp_push_frame(struct fp_sink *sink, fp_stack callers, fp_location callee)
 {
 	callers = SINK_ID(&sink->stacks, callers);
 	if (!SINK_ID(&sink->locations, callee))
 		return callers;
-	uint32_t *id = fp_map_at(&sink->stack_ids, callers, callee);
+	uint64_t hash = extend_hash(hash_of(sink, callers), callee);
+	uint32_t *id = fp_map_at(&sink->stack_ids, hash, callee);
 	if (!*id) {
-		FP_PUSH(&sink->stacks, (struct sink_stack){callers, callee});
+		FP_PUSH(&sink->stacks, (struct sink_stack){callers, callee, hash});
 		*id = (uint32_t)sink->stacks.count;
 	}
 	return *id;
+}
+
+fp_stack sink_push_frames(struct fp_sink *sink, fp_stack callers, const fp_location *frames, size_t depth)
+{
+	uint64_t hashes[2 * MAX_STACK_DEPTH], hash = hash_of(sink, callers);
+	for (size_t i = depth; i--;)
+		hashes[i] = hash = extend_hash(hash, frames[i]);
+	size_t unknown = 0;
+	fp_stack stack = 0;
+	while (unknown < depth && !(stack = fp_map_get(&sink->stack_ids, hashes[unknown], frames[unknown])))
+		unknown++;
+	for (stack = stack ? stack : callers; unknown--;)
+		stack = fp_push_frame(sink, stack, frames[unknown]);
+	return stack;
 }
 
 static fp_location cut_location(struct fp_sink *sink, enum fp_cut why)

@@ -6,6 +6,8 @@ struct store {
 	struct fp_sink *sink;
 	struct writer *writer;
 	int64_t bundle;
+	struct bulk *locations, *frames;
+	int64_t last_location;
 	int64_t *location_rows; // by location id; NULL's marker for 0
 };
 
@@ -73,8 +75,7 @@ static struct stored_module *store_module(const struct store *store, struct sink
 	return stored;
 }
 
-static int64_t store_location(const struct store *store, const struct sink_location *location,
-							  struct stored_module *module)
+static int64_t store_location(struct store *store, const struct sink_location *location, struct stored_module *module)
 {
 	const struct fp_sink *sink = store->sink;
 	const struct symbol *given =
@@ -88,12 +89,11 @@ static int64_t store_location(const struct store *store, const struct sink_locat
 	if (earlier)
 		return module->locations.items[earlier - 1].row;
 	uint8_t named_by = !name_count ? IMAGE_MISSING : names->line ? NAMED_BY_TOOL_WITH_LINE : NAMED_BY_TOOL;
-	int64_t row = db_insert(
-		sink->db, "INSERT INTO location (module_id, kind, address, is_caller, named_by) VALUES (?, ?, ?, ?, ?)",
-		module ? db_int(module->row) : db_null, db_int(location->kind), db_int(location->address),
-		db_int(location->is_caller), db_int(named_by));
+	int64_t row = ++store->last_location;
+	BULK_ADD(store->locations, row, module ? module->row : BULK_NULL, location->kind, BULK_NUMBER(location->address),
+			 location->is_caller, named_by);
 	if (name_count)
-		writer_store_frames(store->writer, row, names, name_count);
+		writer_store_frames(store->writer, store->frames, row, names, name_count);
 	if (module)
 		FP_PUSH(&module->locations,
 				(struct stored_location){row, location->address, location->kind, named_by, location->is_caller});
@@ -129,6 +129,14 @@ static void store_locations(struct store *store)
 	}
 }
 
+static void store_total(const struct fp_sink *sink, struct bulk *bulk, const struct sink_total *total)
+{
+	if (total->event)
+		BULK_ADD(bulk, sink->bases.event + total->event, SINK_ROW(sink, thread, total->thread),
+				 total->cpu < 0 ? BULK_NULL : total->cpu, SINK_ROW(sink, stack, total->stack),
+				 BULK_NUMBER(total->count), BULK_NUMBER(total->weight));
+}
+
 static void store_weights(const struct store *store)
 {
 	const struct fp_sink *sink = store->sink;
@@ -140,16 +148,16 @@ static void store_weights(const struct store *store)
 
 	bulk = bulk_create(sink->db, "total (event_id, thread_id, cpu, stack_id, samples, weight)", 6, false);
 	FP_EACH (total, &sink->totals)
-		BULK_ADD(bulk, sink->bases.event + total->event, SINK_ROW(sink, thread, total->thread),
-				 total->cpu < 0 ? BULK_NULL : total->cpu, SINK_ROW(sink, stack, total->stack), (int64_t)total->count,
-				 (int64_t)total->weight);
+		store_total(sink, bulk, total);
+	FP_EACH (total, &sink->further_totals)
+		store_total(sink, bulk, total);
 	bulk_destroy(bulk);
 
 	bulk = bulk_create(sink->db, "arc (event_id, thread_id, cpu, caller_id, callee_id, samples, weight)", 7, false);
 	FP_EACH (arc, &sink->arcs)
 		BULK_ADD(bulk, sink->bases.event + arc->event, SINK_ROW(sink, thread, arc->thread),
 				 arc->cpu < 0 ? BULK_NULL : arc->cpu, store->location_rows[arc->caller],
-				 store->location_rows[arc->callee], (int64_t)arc->count, (int64_t)arc->weight);
+				 store->location_rows[arc->callee], BULK_NUMBER(arc->count), BULK_NUMBER(arc->weight));
 	bulk_destroy(bulk);
 }
 
@@ -181,7 +189,7 @@ static void store_snapshots(const struct fp_sink *sink)
 					  db_int(snapshot->stacks), db_int(snapshot->is_peak), db_int(snapshot->is_detailed));
 		for (size_t i = 0; i < snapshot->allocation_count; i++) {
 			const struct fp_allocation *allocation = &sink->allocations.items[kept->first_allocation + i];
-			BULK_ADD(bulk, row, SINK_ROW(sink, stack, allocation->stack), (int64_t)allocation->bytes);
+			BULK_ADD(bulk, row, SINK_ROW(sink, stack, allocation->stack), BULK_NUMBER(allocation->bytes));
 		}
 	}
 	bulk_destroy(bulk);
@@ -203,8 +211,13 @@ static void store_measurements(void *context)
 void sink_store(struct fp_sink *sink, struct writer *writer, int64_t bundle)
 {
 	FP_AUTO_FREE int64_t *location_rows = fp_alloc(sink->locations.count + 1, sizeof(int64_t));
-	struct store store = {sink, writer, bundle, location_rows};
+	struct store store = {sink, writer, bundle, .location_rows = location_rows};
 	store_runs(&store);
+	store.last_location = db_run(sink->db, "SELECT max(id) FROM location");
+	store.locations = bulk_create(sink->db, "location (id, module_id, kind, address, is_caller, named_by)", 6, false);
+	store.frames = writer_open_frames(writer);
 	store_locations(&store);
+	bulk_destroy(store.locations);
+	bulk_destroy(store.frames);
 	writer_resolve(writer, store_measurements, &store);
 }

@@ -185,12 +185,16 @@ static uint32_t file_row(struct writer *writer, const char *path)
 	return id;
 }
 
-void writer_store_frames(struct writer *writer, int64_t location, const struct fp_name *names, size_t count)
+struct bulk *writer_open_frames(struct writer *writer)
 {
-	db_run(writer->db, "DELETE FROM frame WHERE location_id = ?", db_int(location));
+	return bulk_create(writer->db, "frame (location_id, depth, function_id, file_id, line)", 5, false);
+}
+
+void writer_store_frames(struct writer *writer, struct bulk *frames, int64_t location, const struct fp_name *names,
+						 size_t count)
+{
 	for (size_t depth = 0; depth < count; depth++) {
 		uint32_t function = function_row(writer, names[depth].function), file = file_row(writer, names[depth].file);
-		db_run(writer->db, "INSERT INTO frame VALUES (?, ?, ?, ?, ?)", db_int(location), db_int(depth), db_id(function),
-			   db_id(file), db_id(names[depth].line));
+		BULK_ADD(frames, location, (int64_t)depth, BULK_ID(function), BULK_ID(file), BULK_ID(names[depth].line));
 	}
 }

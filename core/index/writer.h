@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/facts.h"
-#include "index/database.h"
+#include "index/bulk.h"
 #include "symbols/finder.h"
 
 struct index_options {
@@ -60,5 +60,8 @@ struct stored_module *writer_module_at(struct writer *writer, int64_t row);
 void writer_store_evidence(struct writer *writer, const struct stored_module *module);
 // Drops what a resolved module no longer needs.
 void writer_release_module(struct stored_module *module);
-// Replaces the frames of a location; `names` has the innermost first.
-void writer_store_frames(struct writer *writer, int64_t location, const struct fp_name *names, size_t count);
+// Frames reach the index when the result is destroyed.
+struct bulk *writer_open_frames(struct writer *writer);
+// For a location that has none; `names` has the innermost first.
+void writer_store_frames(struct writer *writer, struct bulk *frames, int64_t location, const struct fp_name *names,
+						 size_t count);

@@ -9,7 +9,8 @@ enum cell_type {
 	CELL_FUNCTION, // people see it shortened
 	CELL_PATH,     // people see its last component
 	CELL_NUMBER,   // an id or a line: no separators
-	CELL_AMOUNT,   // in `unit`
+	CELL_COUNT,    // people see every digit
+	CELL_AMOUNT,   // in `unit`; people see it rounded
 	CELL_CHANGE,   // of an amount, with its sign
 	CELL_REAL,
 	CELL_SHARE, // from 0 to 1
@@ -90,7 +91,7 @@ static inline struct cell typed_text(enum cell_type type, const char *text)
 #define cell_null ((struct cell){.type = CELL_NULL})
 #define cell_number(value) ((struct cell){.type = CELL_NUMBER, .number = (int64_t)(value)})
 #define cell_amount(value, in_unit) ((struct cell){.type = CELL_AMOUNT, .unit = (in_unit), .number = (int64_t)(value)})
-#define cell_count(value) cell_amount((value), FP_UNIT_COUNT)
+#define cell_count(value) ((struct cell){.type = CELL_COUNT, .number = (int64_t)(value)})
 #define cell_real(value) ((struct cell){.type = CELL_REAL, .real = (value)})
 #define cell_flag(value) ((struct cell){.type = CELL_FLAG, .number = (value) != 0})
 #define cell_table(value) ((struct cell){.type = CELL_TABLE, .table = (value)})

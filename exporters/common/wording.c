@@ -26,7 +26,7 @@ struct words words_of_amount(uint64_t amount, enum fp_unit unit)
 		[FP_UNIT_NANOSECONDS] = {"ns", "µs", "ms", "s"},
 		[FP_UNIT_BYTES] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"},
 	};
-	if (unit == FP_UNIT_COUNT && amount < 10000000)
+	if (unit == FP_UNIT_COUNT && amount < 10000)
 		return words_of_count(amount);
 	double value = (double)amount, step = unit == FP_UNIT_BYTES ? 1024 : 1000;
 	size_t scale = 0;
@@ -82,6 +82,8 @@ static char *value_for_people(const struct cell *cell, bool full_names)
 		return fp_strdup(full_names ? cell->text : base_name(cell->text));
 	case CELL_NUMBER:
 		return fp_format("%" PRId64, cell->number);
+	case CELL_COUNT:
+		return fp_strdup(words_of_count((uint64_t)cell->number).text);
 	case CELL_AMOUNT:
 		return fp_strdup(words_of_amount((uint64_t)cell->number, cell->unit).text);
 	case CELL_CHANGE:

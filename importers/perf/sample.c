@@ -130,7 +130,6 @@ static fp_stack stack_of_sample(struct recording *recording, const struct attr *
 	struct fp_capture capture = {
 		.size = sizeof(capture),
 		.pid = stamp.pid,
-		.tid = stamp.tid,
 		.kernel_chain = kernel,
 		.user_chain = user,
 		.registers = &registers,

@@ -100,8 +100,8 @@ class Sessions(Case):
     def test_old_operfs_offsets_are_corrected(self):
         shift = self.elf.segments[0][0] // 4096 * 4096
         self.assertGreater(shift, 0)
-        self.write(member(), sample_file([(key - shift, count) for key, count in self.counts]))
-        self.assertEqual(self.top("function", "oprofile_data", *self.root), self.NAMED)
+        self.write(member(), sample_file([(key - shift, count) for key, count in self.counts] + [(2**30, 1)]))
+        self.assertEqual(self.top("function", "oprofile_data", *self.root), self.NAMED | {None: 1})
 
     def test_arcs_are_shown_as_pairs_and_never_as_stacks(self):
         alpha, beta, main = map(self.elf.offset, ("alpha", "beta", "main"))

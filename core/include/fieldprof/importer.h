@@ -157,7 +157,7 @@ void fp_fork_maps(struct fp_sink *sink, int32_t pid, int32_t parent);
 // One moment of a thread, as a sampler saw it.
 struct fp_capture {
 	size_t size;
-	int32_t pid, tid;
+	int32_t pid;
 	// Each chain is leaf first: one exact address, then return addresses.
 	const uint64_t *kernel_chain, *user_chain;
 	size_t kernel_depth, user_depth;
