@@ -1,5 +1,7 @@
 #include "analysis/selection.h"
 
+#include "index/sample_log.h"
+
 #include <fnmatch.h>
 #include <math.h>
 
@@ -263,9 +265,7 @@ static void take_sample(void *context, const int64_t *values)
 struct fp_error *selection_each_sample(const struct selection *selection, sample_visitor *visit, void *context)
 {
 	struct sample_scan scan = {selection, visit, context};
-	db_scan(selection->profile->db,
-			"SELECT scan(event_id, thread_id, cpu + 1, stack_id, samples, weight, time) FROM sample", take_sample,
-			&scan);
+	samples_scan(selection->profile->db, take_sample, &scan);
 	return db_status(selection->profile->db);
 }
 

@@ -1,23 +1,13 @@
 #include "index/bulk.h"
 
-#include "base/threads.h"
-
 #define ROWS_PER_STATEMENT 100
-#define ROWS_PER_BATCH 4000
-#define BATCHES_BEHIND 64
-
-struct batch {
-	size_t rows;
-	int64_t values[];
-};
 
 struct bulk {
 	struct db *db;
 	const char *into;
-	size_t columns;
-	sqlite3_stmt *many, *one;
-	struct batch *batch;
-	struct drain *drain;
+	size_t columns, rows;
+	sqlite3_stmt *full;
+	int64_t values[];
 };
 
 static sqlite3_stmt *prepare(const struct bulk *bulk, size_t rows)
@@ -39,62 +29,42 @@ static sqlite3_stmt *prepare(const struct bulk *bulk, size_t rows)
 	return statement;
 }
 
-static void insert_batch(void *context, void *item)
+static void insert_rows(struct bulk *bulk, sqlite3_stmt *statement)
 {
-	struct bulk *bulk = context;
-	FP_AUTO_FREE struct batch *batch = item;
-	const int64_t *value = batch->values;
-	for (size_t left = batch->rows; left && !bulk->db->failure;) {
-		size_t rows = left >= ROWS_PER_STATEMENT ? ROWS_PER_STATEMENT : 1;
-		sqlite3_stmt **statement = rows > 1 ? &bulk->many : &bulk->one;
-		if (!*statement)
-			*statement = prepare(bulk, rows);
-		for (int place = 1; *statement && place <= (int)(rows * bulk->columns); place++, value++) {
-			if (*value == BULK_NULL)
-				sqlite3_bind_null(*statement, place);
-			else
-				sqlite3_bind_int64(*statement, place, *value);
-		}
-		db_finish(bulk->db, *statement);
-		left -= rows;
+	for (int place = 0; statement && place < (int)(bulk->rows * bulk->columns); place++) {
+		if (bulk->values[place] == BULK_NULL)
+			sqlite3_bind_null(statement, place + 1);
+		else
+			sqlite3_bind_int64(statement, place + 1, bulk->values[place]);
 	}
+	db_finish(bulk->db, statement);
+	bulk->rows = 0;
 }
 
-struct bulk *bulk_create(struct db *db, const char *into, size_t columns, bool in_background)
+struct bulk *bulk_create(struct db *db, const char *into, size_t columns)
 {
-	struct bulk *bulk = FP_NEW(struct bulk);
+	struct bulk *bulk = fp_alloc(1, sizeof(struct bulk) + ROWS_PER_STATEMENT * columns * sizeof(int64_t));
 	*bulk = (struct bulk){.db = db, .into = into, .columns = columns};
-	bulk->drain = in_background ? drain_create(insert_batch, bulk, BATCHES_BEHIND) : NULL;
 	return bulk;
-}
-
-static void send_batch(struct bulk *bulk)
-{
-	if (bulk->drain)
-		drain_put(bulk->drain, FP_MOVE(bulk->batch));
-	else
-		insert_batch(bulk, FP_MOVE(bulk->batch));
 }
 
 void bulk_add(struct bulk *bulk, const int64_t *values)
 {
-	if (!bulk->batch) {
-		bulk->batch = fp_realloc(NULL, 1, sizeof(struct batch) + ROWS_PER_BATCH * bulk->columns * sizeof(*values));
-		bulk->batch->rows = 0;
-	}
-	memcpy(bulk->batch->values + bulk->batch->rows * bulk->columns, values, bulk->columns * sizeof(*values));
-	if (++bulk->batch->rows == ROWS_PER_BATCH)
-		send_batch(bulk);
+	memcpy(bulk->values + bulk->rows * bulk->columns, values, bulk->columns * sizeof(*values));
+	if (++bulk->rows < ROWS_PER_STATEMENT)
+		return;
+	if (!bulk->full)
+		bulk->full = prepare(bulk, ROWS_PER_STATEMENT);
+	insert_rows(bulk, bulk->full);
 }
 
 void bulk_destroy(struct bulk *bulk)
 {
 	if (!bulk)
 		return;
-	if (bulk->batch)
-		send_batch(bulk);
-	drain_destroy(bulk->drain);
-	sqlite3_finalize(bulk->many);
-	sqlite3_finalize(bulk->one);
+	sqlite3_stmt *rest = bulk->rows ? prepare(bulk, bulk->rows) : NULL;
+	insert_rows(bulk, rest);
+	sqlite3_finalize(rest);
+	sqlite3_finalize(bulk->full);
 	free(bulk);
 }

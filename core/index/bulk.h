@@ -11,9 +11,8 @@
 
 struct bulk;
 
-// `into` is "table (column, ...)". With `in_background` the inserts run on another thread, and nothing else may use
-// `db` until bulk_destroy.
-struct bulk *bulk_create(struct db *db, const char *into, size_t columns, bool in_background);
+// `into` is "table (column, ...)".
+struct bulk *bulk_create(struct db *db, const char *into, size_t columns);
 void bulk_add(struct bulk *bulk, const int64_t *values);
 #define BULK_ADD(bulk, ...) bulk_add((bulk), (const int64_t[]){__VA_ARGS__})
 // Inserts what is left. Accepts NULL.

@@ -45,7 +45,6 @@ static struct db *connect_to(const char *path, const char *name, int flags)
 	// Without the "./", SQLite would take some names for URIs or for ":memory:".
 	FP_AUTO_FREE char *plain = fp_format("%s%s", *path && *path != '/' ? "./" : "", path);
 	if (check(db, sqlite3_open_v2(plain, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL))) {
-		sqlite3_db_config(db->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 		sqlite3_db_config(db->handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
 		sqlite3_limit(db->handle, SQLITE_LIMIT_ATTACHED, 0);
 	}

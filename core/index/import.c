@@ -35,7 +35,7 @@ static void offer_files(struct places *places, const struct container *container
 
 static bool holds_data(const struct fp_sink *sink)
 {
-	return sink->totals.count || sink->findings.count || sink->snapshots.count || sink->arcs.count;
+	return sink->samples || sink->findings.count || sink->snapshots.count || sink->arcs.count;
 }
 
 // Returns the first importer's error, each having been noted as a loss.

@@ -165,15 +165,13 @@ CREATE TABLE total (
 	weight INTEGER NOT NULL
 );
 
--- The same weight again, sample by sample, where the tool gave times. No index: one costs as much as the import.
-CREATE TABLE sample (
-	event_id INTEGER NOT NULL REFERENCES event,
-	thread_id INTEGER REFERENCES thread,
-	cpu INTEGER,
-	stack_id INTEGER REFERENCES stack,
-	samples INTEGER NOT NULL,
-	weight INTEGER NOT NULL,
-	time INTEGER NOT NULL
+-- The same weight again, sample by sample, where the tool gave times. A row for each would cost more than all the
+-- rest of an import.
+CREATE TABLE sample_batch (
+	run_id INTEGER NOT NULL REFERENCES run,
+	earliest INTEGER NOT NULL,
+	-- JSON without spaces: [[event, thread, cpu + 1, stack, samples, weight, time - earliest], ...]; 0 for no id
+	samples TEXT NOT NULL
 );
 
 -- Caller and callee pairs, from tools that keep no whole stacks.
@@ -295,13 +293,15 @@ FROM total
 
 -- `seconds` counts from the run's first sample.
 CREATE VIEW samples AS
-SELECT run.id AS run, event.name AS event, (time - first_time) / 1e9 AS seconds, pid, tid, process,
-	thread.name AS thread, cpu, function, file, line, module, stack, weight
-FROM sample
-	JOIN event ON event.id = event_id
-	JOIN run ON run.id = event.run_id
-	LEFT JOIN thread ON thread.id = thread_id
-	LEFT JOIN stacks ON stack = stack_id;
+SELECT run.id AS run, event.name AS event, (earliest + json_extract(one.value, '$[6]') - first_time) / 1e9 AS seconds,
+	pid, tid, process, thread.name AS thread, nullif(json_extract(one.value, '$[2]'), 0) - 1 AS cpu,
+	function, file, line, module, stack, json_extract(one.value, '$[5]') AS weight
+FROM sample_batch
+	JOIN run ON run.id = sample_batch.run_id
+	CROSS JOIN json_each(sample_batch.samples) AS one
+	LEFT JOIN event ON event.id = json_extract(one.value, '$[0]')
+	LEFT JOIN thread ON thread.id = json_extract(one.value, '$[1]')
+	LEFT JOIN stacks ON stack = json_extract(one.value, '$[3]');
 
 CREATE VIEW functions AS
 SELECT event, function, module, sum(samples) AS samples, sum(weight) AS self

@@ -6,6 +6,7 @@
 #include "bundle/module_list.h"
 #include "index/address_space.h"
 #include "index/bulk.h"
+#include "index/sample_log.h"
 #include "symbols/finder.h"
 #include "unwind/unwind.h"
 
@@ -57,14 +58,6 @@ struct sink_stack {
 	uint64_t hash; // of all its locations
 };
 
-struct sink_total {
-	fp_event event;
-	fp_thread thread;
-	int32_t cpu;
-	fp_stack stack;
-	uint64_t count, weight;
-};
-
 struct sink_finding {
 	uint32_t run;
 	struct fp_finding finding; // its stacks start at `first_stack`
@@ -109,16 +102,14 @@ struct fp_sink {
 	FP_ARRAY(struct sink_location) locations;
 	FP_ARRAY(struct fp_name) names;
 	FP_ARRAY(struct sink_stack) stacks;
-	// Most stacks occur in one context only, whose total is found by the stack's id. Unused ones have no event.
-	FP_ARRAY(struct sink_total) totals, further_totals;
 	FP_ARRAY(struct fp_arc) arcs;
 	FP_ARRAY(struct sink_finding) findings;
 	FP_ARRAY(struct fp_finding_stack) finding_stacks;
 	FP_ARRAY(struct sink_snapshot) snapshots;
 	FP_ARRAY(struct fp_allocation) allocations;
 	FP_ARRAY(struct sink_marker) markers;
-	struct fp_map loss_ids, thread_ids, module_ids, location_ids, named_location_ids, stack_ids, total_ids;
-	struct bulk *samples;
+	struct fp_map loss_ids, thread_ids, module_ids, location_ids, named_location_ids, stack_ids;
+	struct sample_log *samples; // NULL until there is one
 	struct capturer *capturer;
 };
 

@@ -1,48 +1,31 @@
 // What was measured: samples, arcs, findings, heap snapshots and markers.
 #include "index/sink.h"
 
-static struct sink_total *total_for(struct fp_sink *sink, const struct fp_sample *sample)
-{
-	struct sink_total empty = {sample->event, sample->thread, sample->cpu, sample->stack, 0, 0};
-	if (sample->stack >= sink->totals.count)
-		FP_RESIZE(&sink->totals, sample->stack + 1);
-	struct sink_total *first = &sink->totals.items[sample->stack];
-	if (!first->event)
-		*first = empty;
-	if (first->event == sample->event && first->thread == sample->thread && first->cpu == sample->cpu)
-		return first;
-	uint32_t *id = fp_map_at(&sink->total_ids, fp_pair(sample->thread, sample->stack),
-							 sink_key(sink, (uint32_t)sample->cpu, sample->event));
-	if (!*id) {
-		FP_PUSH(&sink->further_totals, empty);
-		*id = (uint32_t)sink->further_totals.count;
-	}
-	return &sink->further_totals.items[*id - 1];
-}
-
 void fp_add_sample(struct fp_sink *sink, const struct fp_sample *given)
 {
 	struct fp_sample sample = SINK_TAKE(given);
 	if (!SINK_ID(&sink->events, sample.event))
 		return;
-	sample.thread = SINK_ID(&sink->threads, sample.thread);
-	sample.stack = SINK_ID(&sink->stacks, sample.stack);
-	sample.cpu = FP_MAX(sample.cpu, -1);
-	struct sink_total *total = total_for(sink, &sample);
-	total->count += sample.count;
-	total->weight += sample.weight;
-	if (sample.time == FP_NO_TIME)
-		return;
-
-	struct sink_run *run = &sink->runs.items[sink->events.items[sample.event - 1].run - 1];
-	run->first_time = FP_MIN(run->first_time, sample.time);
-	run->last_time = FP_MAX(run->last_time, sample.time);
+	uint32_t run_id = sink->events.items[sample.event - 1].run;
+	struct sink_run *run = &sink->runs.items[run_id - 1];
+	if (sample.time != FP_NO_TIME) {
+		run->first_time = FP_MIN(run->first_time, sample.time);
+		run->last_time = FP_MAX(run->last_time, sample.time);
+	}
 	if (!sink->samples)
-		sink->samples =
-			bulk_create(sink->db, "sample (event_id, thread_id, cpu, stack_id, samples, weight, time)", 7, true);
-	BULK_ADD(sink->samples, sink->bases.event + sample.event, SINK_ROW(sink, thread, sample.thread),
-			 sample.cpu < 0 ? BULK_NULL : sample.cpu, SINK_ROW(sink, stack, sample.stack), BULK_NUMBER(sample.count),
-			 BULK_NUMBER(sample.weight), sample.time);
+		sink->samples = sample_log_create(sink->db, sink->bases.stack);
+	sample_log_add(
+		sink->samples,
+		&(struct logged_sample){
+			.run = (uint32_t)sink->bases.run + run_id,
+			.event = (uint32_t)sink->bases.event + sample.event,
+			.thread = SINK_ID(&sink->threads, sample.thread) ? (uint32_t)sink->bases.thread + sample.thread : 0,
+			.stack = SINK_ID(&sink->stacks, sample.stack),
+			.cpu = FP_MAX(sample.cpu, -1),
+			.count = sample.count,
+			.weight = sample.weight,
+			.time = sample.time,
+		});
 }
 
 void fp_add_arc(struct fp_sink *sink, const struct fp_arc *given)

@@ -129,31 +129,19 @@ static void store_locations(struct store *store)
 	}
 }
 
-static void store_total(const struct fp_sink *sink, struct bulk *bulk, const struct sink_total *total)
-{
-	if (total->event)
-		BULK_ADD(bulk, sink->bases.event + total->event, SINK_ROW(sink, thread, total->thread),
-				 total->cpu < 0 ? BULK_NULL : total->cpu, SINK_ROW(sink, stack, total->stack),
-				 BULK_NUMBER(total->count), BULK_NUMBER(total->weight));
-}
-
 static void store_weights(const struct store *store)
 {
 	const struct fp_sink *sink = store->sink;
 	// Rows get the next free ids by themselves, which is faster than naming them.
-	struct bulk *bulk = bulk_create(sink->db, "stack (parent_id, location_id)", 2, false);
+	struct bulk *bulk = bulk_create(sink->db, "stack (parent_id, location_id)", 2);
 	FP_EACH (stack, &sink->stacks)
 		BULK_ADD(bulk, SINK_ROW(sink, stack, stack->callers), store->location_rows[stack->location]);
 	bulk_destroy(bulk);
 
-	bulk = bulk_create(sink->db, "total (event_id, thread_id, cpu, stack_id, samples, weight)", 6, false);
-	FP_EACH (total, &sink->totals)
-		store_total(sink, bulk, total);
-	FP_EACH (total, &sink->further_totals)
-		store_total(sink, bulk, total);
-	bulk_destroy(bulk);
+	if (sink->samples)
+		sample_log_store_totals(sink->samples);
 
-	bulk = bulk_create(sink->db, "arc (event_id, thread_id, cpu, caller_id, callee_id, samples, weight)", 7, false);
+	bulk = bulk_create(sink->db, "arc (event_id, thread_id, cpu, caller_id, callee_id, samples, weight)", 7);
 	FP_EACH (arc, &sink->arcs)
 		BULK_ADD(bulk, sink->bases.event + arc->event, SINK_ROW(sink, thread, arc->thread),
 				 arc->cpu < 0 ? BULK_NULL : arc->cpu, store->location_rows[arc->caller],
@@ -179,7 +167,7 @@ static void store_findings(const struct fp_sink *sink)
 
 static void store_snapshots(const struct fp_sink *sink)
 {
-	struct bulk *bulk = bulk_create(sink->db, "allocation (snapshot_id, stack_id, bytes)", 3, false);
+	struct bulk *bulk = bulk_create(sink->db, "allocation (snapshot_id, stack_id, bytes)", 3);
 	FP_EACH (kept, &sink->snapshots) {
 		const struct fp_snapshot *snapshot = &kept->snapshot;
 		int64_t row =
@@ -214,7 +202,7 @@ void sink_store(struct fp_sink *sink, struct writer *writer, int64_t bundle)
 	struct store store = {sink, writer, bundle, .location_rows = location_rows};
 	store_runs(&store);
 	store.last_location = db_run(sink->db, "SELECT max(id) FROM location");
-	store.locations = bulk_create(sink->db, "location (id, module_id, kind, address, is_caller, named_by)", 6, false);
+	store.locations = bulk_create(sink->db, "location (id, module_id, kind, address, is_caller, named_by)", 6);
 	store.frames = writer_open_frames(writer);
 	store_locations(&store);
 	bulk_destroy(store.locations);

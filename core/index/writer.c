@@ -187,7 +187,7 @@ static uint32_t file_row(struct writer *writer, const char *path)
 
 struct bulk *writer_open_frames(struct writer *writer)
 {
-	return bulk_create(writer->db, "frame (location_id, depth, function_id, file_id, line)", 5, false);
+	return bulk_create(writer->db, "frame (location_id, depth, function_id, file_id, line)", 5);
 }
 
 void writer_store_frames(struct writer *writer, struct bulk *frames, int64_t location, const struct fp_name *names,
