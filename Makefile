@@ -1,7 +1,7 @@
 # make            build build/fieldprof
 # make setup ...  install the distribution packages that the other goals on the line need
 # make install    into PREFIX, below DESTDIR
-# make demo | test | lint | format | sanitize | clean
+# make demo | test | lint | format | sanitize | fuzz | bench | clean
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -32,7 +32,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/lists.o
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
-.PHONY: all install setup demo test sanitize lint format clean FORCE
+.PHONY: all install setup demo test sanitize fuzz bench lint format clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY: $(UNIT_TESTS:=.o)
 
@@ -71,7 +71,7 @@ $(BUILD)/everything.a: $(filter-out %/main.o,$(OBJECTS))
 $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/everything.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK) -lcmocka
 
--include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d)
+-include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(BUILD)/tests/fuzz/input.d
 
 VERSION = $(shell sed -n 's/.*FIELDPROF_VERSION "\(.*\)"/\1/p' core/base/version.h)
 INTO = $(DESTDIR)$(PREFIX)
@@ -103,6 +103,24 @@ test: $(AFTER_SETUP)
 
 sanitize: $(AFTER_SETUP)
 	@$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+
+# FUZZ_SECONDS=600 for a long round. What it finds is left in $(BUILD)/fuzz.
+FUZZ_SECONDS ?= 30
+FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+
+$(BUILD)/tests/fuzz/input: $(BUILD)/tests/fuzz/input.o $(BUILD)/everything.a
+	@$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(LINK)
+
+fuzz: $(AFTER_SETUP)
+	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_FLAGS)' $(BUILD)/fuzz/tests/fuzz/input
+	@$(PYTHON) -B tests/fuzz/seed.py $(BUILD)/fuzz/corpus
+	cd $(BUILD)/fuzz && tests/fuzz/input -seed=1 -max_total_time=$(FUZZ_SECONDS) -max_len=32768 -timeout=20 \
+		-verbosity=0 -print_final_stats=1 corpus
+
+bench: $(AFTER_SETUP)
+	@$(MAKE) $(PARALLEL) all
+	@$(PYTHON) -B tests/bench/speed.py $(BUILD)/fieldprof $(BUILD)/bench
+	@$(PYTHON) -B tests/bench/fleet.py $(BUILD)/fieldprof
 
 files_like = $(shell find $(wildcard core importers exporters tests samples .ci) -type f \( $1 \) -not -path '*/node_modules/*')
 C_FILES = $(call files_like,-name '*.[ch]')
