@@ -12,15 +12,33 @@ static enum fp_arch arch_of(const struct selection *selection)
 	return FP_ARCH_UNKNOWN;
 }
 
+size_t count_bundles(const struct selection *selection, const bool *is_counted)
+{
+	FP_AUTO(fp_map_deinit) struct fp_map bundles = {0};
+	for (size_t id = 1; id < selection->profile->runs.count; id++)
+		if (is_counted[id])
+			*fp_map_at(&bundles, selection->profile->runs.items[id].bundle_id, 0) = 1;
+	return FP_MAX(bundles.count, 1);
+}
+
+// By run: whether it has the chosen event.
+static bool *runs_with_event(const struct selection *selection)
+{
+	bool *has_event = fp_alloc(selection->profile->runs.count, sizeof(bool));
+	for (size_t id = 1; id < selection->profile->events.count; id++)
+		has_event[selection->profile->events.items[id].run] |= selection->has_event[id];
+	return has_event;
+}
+
 // Nanoseconds; 0 if some run has no times.
-static double length_of(const struct selection *selection)
+static double length_of(const struct selection *selection, const bool *is_counted)
 {
 	double length = 0;
 	for (size_t id = 1; id < selection->profile->runs.count; id++) {
 		const struct run *run = &selection->profile->runs.items[id];
-		if (selection->has_run[id] && !run->has_times)
+		if (is_counted[id] && !run->has_times)
 			return 0;
-		if (selection->has_run[id])
+		if (is_counted[id])
 			length += (double)FP_MAX(FP_MIN(run->last_time - run->first_time, selection->until) - selection->from, 0);
 	}
 	return length;
@@ -138,11 +156,15 @@ struct fp_error *cost_diff_compute(const struct selection *old, const struct sel
 {
 	*diff = (struct cost_diff){.scale = 1};
 	FP_TRY(check_events(old, new));
-	if (options.normalise && (length_of(old) <= 0 || length_of(new) <= 0))
-		return fp_error_new("--normalise: the %s input does not say how long it ran",
-							length_of(old) > 0 ? "new" : "old");
-	if (options.normalise)
-		diff->scale = length_of(old) / length_of(new);
+	FP_AUTO_FREE bool *in_old = runs_with_event(old), *in_new = runs_with_event(new);
+	double lengths[SIDES] = {length_of(old, in_old), length_of(new, in_new)};
+	if (options.normalise && (lengths[OLD] <= 0 || lengths[NEW] <= 0))
+		return fp_error_new("--normalise: the %s input does not say how long it ran", lengths[OLD] > 0 ? "new" : "old");
+	diff->bundles[OLD] = count_bundles(old, in_old);
+	diff->bundles[NEW] = count_bundles(new, in_new);
+	diff->scale =
+		options.normalise ? lengths[OLD] / lengths[NEW] : (double)diff->bundles[OLD] / (double)diff->bundles[NEW];
+	diff->is_normalised = options.normalise;
 	bool across_architectures = arch_of(old) != arch_of(new) && arch_of(old) && arch_of(new);
 	comparable_init(&diff->sides[OLD], old, &diff->names, across_architectures);
 	comparable_init(&diff->sides[NEW], new, &diff->names, across_architectures);

@@ -24,14 +24,18 @@ struct function_change {
 
 // It must not be moved.
 struct cost_diff {
-	struct comparable sides[SIDES];             // for call trees whose function names compare as pointers
-	double scale;                               // what the new side's weights are multiplied by
+	struct comparable sides[SIDES]; // for call trees whose function names compare as pointers
+	double scale;                   // what the new side's weights are multiplied by
+	bool is_normalised;             // else `scale` makes up for unequal numbers of bundles
+	size_t bundles[SIDES];
 	uint64_t weight[SIDES];                     // already scaled
 	FP_ARRAY(struct function_change) functions; // the flagged first, then by the size of the change in self
 	size_t tested;
 	struct fp_strings names;
 };
 
+// How many inputs the runs that are marked in `is_counted` came from; at least 1.
+size_t count_bundles(const struct selection *selection, const bool *is_counted);
 // Fails if the two measure different things, or cannot be normalised.
 struct fp_error *cost_diff_compute(const struct selection *old, const struct selection *new,
 								   struct cost_diff_options options, struct cost_diff *diff);

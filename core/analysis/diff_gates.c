@@ -7,6 +7,9 @@
 // Below this share of named cost, an absence of change proves nothing.
 #define LEAST_NAMED_SHARE 0.5
 
+// A function that seems gone may be hiding in unnamed cost of this share of its old cost.
+#define HIDING_SHARE 0.5
+
 struct gate {
 	struct comparison *comparison;
 	const char *rule;
@@ -67,7 +70,7 @@ static void check_new_findings(const struct gate *gate)
 	size_t count = 0, unnamed = 0;
 	FP_EACH (change, &gate->comparison->findings.changes) {
 		const struct finding *finding = change->finding;
-		bool is_new = change->fate == FATE_NEW || (change->fate == FATE_GROWN && !kind_is_leak(finding->kind));
+		bool is_new = change->fate == FATE_NEW;
 		unnamed += finding->level > LEVEL_NOTE && !finding->is_named && finding_main_stack(finding);
 		if (is_new && finding->level > LEVEL_NOTE && !count++)
 			worst = finding;
@@ -83,7 +86,9 @@ static void check_new_findings(const struct gate *gate)
 static void check_names(const struct gate *gate)
 {
 	for (enum side side = OLD; side < SIDES; side++)
-		if (gate->comparison->trusts[side]->named_share < LEAST_NAMED_SHARE)
+		if (!gate->comparison->selections[side]->samples)
+			TRIP(gate, "the %s input has no samples to compare", side_name(side));
+		else if (gate->comparison->trusts[side]->named_share < LEAST_NAMED_SHARE)
 			TRIP(gate,
 				 "only %.0f%% of the %s input's cost has names to be compared by; give its debug files with --symbols",
 				 gate->comparison->trusts[side]->named_share * 100, side_name(side));
@@ -107,6 +112,13 @@ static struct fp_error *check_function(const struct gate *gate, const char *argu
 	FP_EACH (change, &gate->comparison->costs.functions)
 		if (name_matches(name, change->function)) {
 			is_found = true;
+			const struct comparison *comparison = gate->comparison;
+			double unnamed = (1 - comparison->trusts[NEW]->named_share) * (double)comparison->costs.weight[NEW];
+			if (!change->total[NEW] && unnamed > HIDING_SHARE * (double)change->total[OLD])
+				TRIP(
+					gate,
+					"%s seems gone, but may be in the new input's cost that has no names; give its debug files with --symbols",
+					change->function);
 			FP_TRY(check_growth(gate, change->function, equals + 1, gate->comparison->selections[OLD]->unit,
 								change->total));
 		}
@@ -115,8 +127,22 @@ static struct fp_error *check_function(const struct gate *gate, const char *argu
 	return NULL;
 }
 
+static const char *failed_exit_status(const struct selection *selection)
+{
+	for (size_t id = 1; id < selection->profile->runs.count; id++) {
+		const char *status = facts_get(&selection->profile->runs.items[id].facts, "exit_status");
+		// From 128 up it is a signal: a crash, which is a caveat already, or the way the recording was stopped.
+		if (selection->has_run[id] && status && strtol(status, NULL, 10) > 0 && strtol(status, NULL, 10) < 128)
+			return status;
+	}
+	return NULL;
+}
+
 static void check_wholeness(const struct gate *gate, bool needs_leaks)
 {
+	const char *status = failed_exit_status(gate->comparison->selections[NEW]);
+	if (status && !failed_exit_status(gate->comparison->selections[OLD]))
+		TRIP(gate, "the new program ended with status %s, so it may not have done the same work", status);
 	FP_EACH (caveat, &gate->comparison->trust.caveats)
 		if (caveat->severity == FP_INCOMPLETE || (needs_leaks && strcmp(caveat->kind, FP_LOSS_LEAKS_UNLISTED) == 0))
 			TRIP(gate, "an incomplete run cannot pass: %s", caveat->what);
@@ -144,8 +170,7 @@ struct fp_error *comparison_check_gate(struct comparison *comparison, const char
 	if (of_leaks && !(findings[OLD].has_leak_check && findings[NEW].has_leak_check))
 		TRIP(&gate, "the %s input had no leak check", side_name(findings[OLD].has_leak_check ? NEW : OLD));
 	if (of_leaks)
-		return check_growth(&gate, "leaked memory", argument, FP_UNIT_BYTES,
-							(uint64_t[]){findings[OLD].lost_bytes, findings[NEW].lost_bytes});
+		return check_growth(&gate, "leaked memory", argument, FP_UNIT_BYTES, comparison->findings.lost_bytes);
 	if (of_heap)
 		return check_growth(&gate, "the heap's peak", argument, FP_UNIT_BYTES, comparison->heap.peak);
 	if (of_findings) {

@@ -221,9 +221,5 @@ void findings_deinit(struct findings *findings)
 
 const char *run_release(const struct run *run)
 {
-	static const char *const keys[] = {"tag.release", "tag.version", "os"};
-	for (size_t i = 0; i < FP_COUNT(keys); i++)
-		if (facts_get(&run->facts, keys[i]))
-			return facts_get(&run->facts, keys[i]);
-	return NULL;
+	return run->release;
 }

@@ -6,15 +6,24 @@ const char *fate_name(enum finding_fate fate)
 	return names[fate];
 }
 
-// How often an error strikes depends on the run, so only its records count. A leak's bytes do.
+// How often an error strikes depends on the run, so that is no change. One more record is: another line of the
+// same function has gone wrong.
 static enum finding_fate fate_of(const struct finding_change *change)
 {
-	if (!change->records[OLD] || !change->records[NEW])
+	if (change->records[NEW] > change->records[OLD] || !change->records[NEW])
 		return change->records[NEW] ? FATE_NEW : FATE_FIXED;
 	if (change->bytes[OLD] != change->bytes[NEW])
 		return change->bytes[NEW] > change->bytes[OLD] ? FATE_GROWN : FATE_SHRUNK;
-	return !kind_is_leak(change->finding->kind) && change->records[NEW] > change->records[OLD] ? FATE_GROWN
-																							   : FATE_REMAINING;
+	return FATE_REMAINING;
+}
+
+static size_t count_checked_bundles(const struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	FP_AUTO_FREE bool *was_checked = fp_alloc(profile->runs.count, sizeof(bool));
+	FP_EACH (event, &profile->events)
+		was_checked[event->run] |= selection->has_run[event->run] && text_equal(event->name, FP_EVENT_ERRORS);
+	return count_bundles(selection, was_checked);
 }
 
 static int compare_fates(const void *left, const void *right)
@@ -40,6 +49,14 @@ bool findings_diff_compute(const struct selection *old, const struct selection *
 			change->count[side] += finding->count;
 			change->records[side]++;
 		}
+	for (enum side side = OLD; side < SIDES; side++) {
+		diff->bundles[side] = count_checked_bundles(side == OLD ? old : new);
+		diff->lost_bytes[side] = diff->sides[side].lost_bytes / diff->bundles[side];
+		FP_EACH (change, &diff->changes) {
+			change->bytes[side] /= diff->bundles[side];
+			change->count[side] /= diff->bundles[side];
+		}
+	}
 	FP_EACH (change, &diff->changes) {
 		change->fate = fate_of(change);
 		diff->with_fate[change->fate]++;

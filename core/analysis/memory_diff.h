@@ -20,6 +20,8 @@ struct findings_diff {
 	struct findings sides[SIDES];
 	FP_ARRAY(struct finding_change) changes;
 	size_t with_fate[FATES];
+	size_t bundles[SIDES];
+	uint64_t lost_bytes[SIDES]; // this and each change's bytes and count are means per bundle
 };
 
 // False if either side was not checked for errors.

@@ -14,6 +14,7 @@ struct module_weights {
 	uint64_t unnamed_findings;
 	int64_t last_finding; // of those
 	bool is_on_stacks;
+	bool lacks_segments;                      // some file offset could not be turned into an address
 	bool lacks_address, has_inferred_address; // where the tool gave no load address
 };
 
@@ -89,6 +90,7 @@ static void weigh_stacks(struct assessment *assessment)
 		const struct location *location = leaf_of(profile, id), *caller = leaf_of(profile, parent);
 		struct module_weights *module = &assessment->modules[location->module];
 		through[parent] += through[id];
+		module->lacks_segments |= location->kind != FP_AT_RUN_TIME && !location->has_elf_address;
 		note_location(assessment, location);
 		if (location->is_caller && caller->module != location->module && !physical_frame(profile, location)->function)
 			module->unnamed_callers += through[id];
@@ -158,7 +160,9 @@ const char *module_fix(const struct module *module)
 											  : "give the board's /proc/kallsyms with --kallsyms FILE";
 	if (module->kind == FP_MODULE_VDSO)
 		return "give the kernel build's vdso.so.dbg with --symbols PATH";
-	return starts_with(module->reason, "refused")
+	if (starts_with(module->reason, NO_BINARY_PREFIX))
+		return "give the board's binary too, stripped or not, with --sysroot DIR or --symbols PATH";
+	return starts_with(module->reason, "refused") || starts_with(module->reason, DOUBT_PREFIX)
 			   ? "give the files of the build that ran with --symbols PATH"
 			   : "give its debug file, or a folder that holds it, with --symbols PATH";
 }
@@ -168,7 +172,8 @@ static void explain_unnamed(struct assessment *assessment, size_t id, bool was_r
 	struct fp_strings *texts = &assessment->trust->texts;
 	const struct module *module = &assessment->profile->modules.items[id];
 	const struct module_weights *weights = &assessment->modules[id];
-	bool has_all = module->status >= IMAGE_SYMTAB;
+	bool lacks_binary = module->reason && starts_with(module->reason, NO_BINARY_PREFIX) && weights->lacks_segments;
+	bool has_all = module->status >= IMAGE_SYMTAB && !lacks_binary;
 	const char *why = has_all || !module->reason ? "no symbol covers those addresses" : module->reason;
 	struct caveat caveat = {was_refused ? "refused-file" : "unnamed", FP_LOSS,
 							share_of(assessment, weights->unnamed_self), .fix = has_all ? NULL : module_fix(module)};
@@ -234,6 +239,13 @@ static void add_unverified(struct assessment *assessment)
 		uint64_t named = assessment->modules[id].self - assessment->modules[id].unnamed_self;
 		if (!assessment->modules[id].is_on_stacks || module->status < IMAGE_DYNSYM || module->verified)
 			continue;
+		if (module->reason && starts_with(module->reason, DOUBT_PREFIX)) {
+			FP_AUTO_FREE char *doubt =
+				fp_format("of the %s may have wrong names, from a file %s", assessment->cost, module->reason);
+			add_caveat(assessment, (struct caveat){"overridden-mtime", FP_LOSS, share_of(assessment, named), 0, doubt,
+												   module_fix(module)});
+			continue;
+		}
 		if (!heaviest || named > most) {
 			heaviest = module;
 			most = named;
@@ -309,6 +321,32 @@ static void add_cuts(struct assessment *assessment)
 	}
 }
 
+// Runs of the same tool that sampled some other event are not in the figures at all.
+static void add_left_out_runs(struct assessment *assessment)
+{
+	const struct profile *profile = assessment->profile;
+	const struct selection *selection = assessment->selection;
+	FP_AUTO_FREE bool *is_counted = fp_alloc(profile->runs.count, sizeof(bool));
+	const char *importer = NULL;
+	size_t left_out = 0, all = 0;
+	for (size_t id = 1; id < profile->events.count; id++)
+		if (selection->has_event[id]) {
+			is_counted[profile->events.items[id].run] = true;
+			importer = profile->runs.items[profile->events.items[id].run].importer;
+		}
+	for (size_t id = 1; importer && id < profile->runs.count; id++)
+		if (selection->has_run[id] && profile->runs.items[id].importer == importer) {
+			left_out += !is_counted[id];
+			all++;
+		}
+	FP_AUTO_FREE char *what = left_out ? fp_format("%zu of %zu %s runs are left out: they have no event %s", left_out,
+												   all, importer, selection->event)
+									   : NULL;
+	if (what && selection->unit != FP_UNIT_BYTES)
+		add_caveat(assessment, (struct caveat){"other-event", FP_LOSS, -1, 0, what,
+											   "`fieldprof top --by event,run` shows what each has"});
+}
+
 static int compare_caveats(const void *left, const void *right)
 {
 	const struct caveat *a = left, *b = right;
@@ -332,6 +370,7 @@ void trust_assess(const struct selection *selection, struct trust *trust)
 	add_unverified(&assessment);
 	add_inferred(&assessment);
 	add_cuts(&assessment);
+	add_left_out_runs(&assessment);
 	FP_SORT(&trust->caveats, compare_caveats);
 }
 

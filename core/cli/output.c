@@ -38,9 +38,13 @@ struct fp_error *destination_choose(bool (*can_write)(const struct exporter *), 
 									struct destination *destination)
 {
 	FP_AUTO_FREE char *names = fp_strdup("");
+	const struct exporter *unfit = NULL;
 	int best = 0;
 	*destination = (struct destination){.output = {.input_name = input_name, .full_names = settings.full_names}};
 	for (const struct exporter *const *exporter = built_in_exporters; *exporter; exporter++) {
+		bool is_named_by_output = !settings.format && !(*exporter)->is_default && fitness(*exporter);
+		if (!can_write(*exporter) && is_named_by_output)
+			unfit = *exporter;
 		if (!can_write(*exporter))
 			continue;
 		FP_AUTO_FREE char *before = names;
@@ -50,6 +54,8 @@ struct fp_error *destination_choose(bool (*can_write)(const struct exporter *), 
 			destination->exporter = *exporter;
 		}
 	}
+	if (unfit && best <= 1)
+		return fp_error_new("-o %s: this command writes no %s, but %s", settings.output, unfit->name, names);
 	if (!destination->exporter && settings.format)
 		return fp_error_new("--format %s: this command writes %s", settings.format, names);
 	if (!destination->exporter)

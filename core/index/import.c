@@ -89,6 +89,18 @@ static struct fp_error *explain_unrecognised(const struct container *container)
 						names);
 }
 
+// A shell reports death by a signal as 128 more than its number.
+static void count_crash(struct fp_sink *sink, uint32_t run)
+{
+	static const char *const signals[][2] = {
+		{"132", "SIGILL"}, {"134", "SIGABRT"}, {"135", "SIGBUS"}, {"136", "SIGFPE"}, {"139", "SIGSEGV"}};
+	for (size_t i = 0; i < FP_COUNT(signals); i++)
+		if (text_equal(facts_get(&sink->runs.items[run - 1].facts, "exit_status"), signals[i][0])) {
+			FP_AUTO_FREE char *what = fp_format("the program crashed with %s, so the run ends early", signals[i][1]);
+			sink_count_loss(sink, run, (struct fp_loss){.kind = "crashed", .severity = FP_INCOMPLETE, .what = what});
+		}
+}
+
 static void count_faults(struct fp_sink *sink)
 {
 	FP_EACH (fault, &sink->container->faults) {
@@ -100,6 +112,8 @@ static void count_faults(struct fp_sink *sink)
 										 .what = what,
 										 .fix = "ask for the file again; `fieldprof verify` checks a bundle"});
 	}
+	for (uint32_t run = 1; run <= sink->runs.count; run++)
+		count_crash(sink, run);
 	for (uint32_t run = 1; run <= sink->runs.count; run++)
 		if (sink->runs.items[run - 1].guessed_stacks)
 			sink_count_loss(

@@ -241,6 +241,8 @@ SELECT run.id AS run, bundle.path AS bundle, importer, source,
 	(SELECT value FROM fact WHERE run_id = run.id AND key = 'time') AS time,
 	(SELECT value FROM fact WHERE run_id = run.id AND key = 'command') AS command,
 	(SELECT value FROM fact WHERE run_id = run.id AND key = 'note') AS note,
+	(SELECT value FROM fact WHERE run_id = run.id AND key IN ('tag.release', 'tag.version', 'os')
+		ORDER BY key = 'os', key LIMIT 1) AS release,
 	(last_time - first_time) / 1e9 AS seconds
 FROM run JOIN bundle ON bundle.id = bundle_id;
 

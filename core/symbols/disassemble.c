@@ -13,7 +13,7 @@
 static char *with_true_target(struct image *image, const char *text)
 {
 	const char *label = strstr(text, " <"), *number = label;
-	if (!label || !ends_with(text, ">"))
+	if (!label || !strchr(label, '>'))
 		return fp_strdup(text);
 	while (number > text && isxdigit((unsigned char)number[-1]))
 		number--;

@@ -92,14 +92,18 @@ static void sum_up(struct image *image, const struct evidence *evidence)
 	if (file)
 		image->file = fp_intern(&image->texts, file->name);
 	image->status = status_of(image);
-	if (image->status < IMAGE_SYMTAB && refusal)
+	if (image->doubt)
+		image->reason = image->doubt;
+	else if (image->status < IMAGE_SYMTAB && refusal)
 		image->reason = fp_intern_format(&image->texts, "refused %s: %s", refusal->file, refusal->why);
 	else if (image->status < IMAGE_DEBUG)
 		image->reason = lack_of(image);
 	else if (image->dwarf_lack)
 		image->reason = image->dwarf_lack;
 	else if (!image->binary && !is_kernel(image->kind) && !evidence->binary_verified && !evidence->debuglink)
-		image->reason = "only the debug file was found: unwinding needs the binary too";
+		image->reason = image->segments.count ? NO_BINARY_PREFIX ": unwinding needs the binary too"
+											  : NO_BINARY_PREFIX
+							", and the binary is needed to turn file offsets into its addresses";
 }
 
 static void search_files(struct search *search)

@@ -7,6 +7,10 @@
 // Ordered from worst to best. The numbers are stored in indexes.
 enum image_status { IMAGE_MISSING, IMAGE_MISMATCH, IMAGE_DYNSYM, IMAGE_SYMTAB, IMAGE_DEBUG };
 
+// How two kinds of reason start, for those who read them back from an index.
+#define DOUBT_PREFIX "used because of --ignore-mtime: "
+#define NO_BINARY_PREFIX "only the debug file was found"
+
 struct verdict {
 	const char *file;
 	const char *why;
@@ -20,6 +24,7 @@ struct image {
 	bool verified;
 	const char *file;   // where the names come from
 	const char *reason; // why there is nothing better; NULL if nothing could be
+	const char *doubt;  // evidence against the binary that the user overrode; it becomes the reason
 	FP_ARRAY(struct verdict) verdicts;
 
 	struct elf_file *binary;       // has the code and the unwind tables

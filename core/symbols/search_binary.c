@@ -131,11 +131,15 @@ static void try_without_build_id(struct search *search, const struct candidate *
 	else if (rival)
 		search_refuse(search, candidate->name, false, "%s is another build of that name, and nothing shows which ran",
 					  rival->name);
+	else if (evidence->mtime && evidence->mtime != candidate->mtime)
+		adopt(search, candidate, false,
+			  search->image->doubt = fp_intern_format(
+				  &search->image->texts, DOUBT_PREFIX "%s was modified at %s, but the file that ran at %s",
+				  candidate->name, utc(candidate->mtime).text, utc(evidence->mtime).text));
 	else
 		adopt(search, candidate, false,
-			  evidence->mtime == candidate->mtime && evidence->mtime
-				  ? "its name and modification time match"
-				  : "it was offered under that name, and nothing speaks against it");
+			  evidence->mtime ? "its name and modification time match"
+							  : "it was offered under that name, and nothing speaks against it");
 }
 
 static void try_host(struct search *search, const char *build_id)

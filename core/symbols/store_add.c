@@ -8,6 +8,7 @@
 #include "symbols/store.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <unistd.h>
 
 struct adding {
@@ -67,6 +68,10 @@ static struct fp_error *put_shared(const char *store, struct fp_bytes bytes, con
 	bool object_is_new;
 	FP_TRY(put(object, bytes, 0, &object_is_new));
 	FP_TRY(make_parents(link));
+	// Adding again corrects a wrong source.
+	char before[PATH_MAX] = "";
+	if (readlink(link, before, sizeof(before) - 1) > 0 && strcmp(before, target) != 0)
+		unlink(link);
 	if (symlink(target, link) == 0)
 		*is_new = true;
 	else if (errno != EEXIST)

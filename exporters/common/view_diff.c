@@ -72,8 +72,11 @@ static void view_costs(struct document *document, const struct comparison *compa
 	const struct selection *old = comparison->selections[OLD];
 	enum fp_unit unit = old->unit;
 	const char *scaled =
-		diff->scale != 1 ? document_text(document, ", the new one scaled by %.3g to the old one's length", diff->scale)
-						 : "";
+		diff->is_normalised
+			? document_text(document, ", the new side scaled by %.3g to the old one's length", diff->scale)
+		: diff->scale != 1 ? document_text(document, ", the new side's %zu bundles scaled to the old one's %zu",
+										   diff->bundles[NEW], diff->bundles[OLD])
+						   : "";
 	struct table *table = document_add_table(
 		document, "functions",
 		document_text(document, "%s: %s%s", old->event, passage_text(document, diff->weight, unit), scaled),
@@ -121,14 +124,19 @@ static void view_findings_diff(struct document *document, const struct findings_
 		{"fingerprint", NULL, FOR_SCRIPTS},
 		{"what", NULL, FOR_SCRIPTS},
 	};
-	const uint64_t lost[SIDES] = {diff->sides[OLD].lost_bytes, diff->sides[NEW].lost_bytes};
+	const uint64_t *lost = diff->lost_bytes;
+	const char *per =
+		diff->bundles[OLD] + diff->bundles[NEW] > 2
+			? document_text(document, " per bundle, of %zu and %zu", diff->bundles[OLD], diff->bundles[NEW])
+			: "";
 	const char *title = "Findings:";
 	for (enum finding_fate fate = 0; fate < FATES; fate++)
 		title = document_text(document, "%s %zu %s%s", title, diff->with_fate[fate], fate_name(fate),
 							  fate + 1 < FATES ? "," : ".");
 	struct table *table = document_add_table(
 		document, "findings",
-		document_text(document, "%s Leaked: %s", title, passage_text(document, lost, FP_UNIT_BYTES)), LAYOUT_GRID);
+		document_text(document, "%s Leaked%s: %s", title, per, passage_text(document, lost, FP_UNIT_BYTES)),
+		LAYOUT_GRID);
 	add_columns(table, columns, FP_COUNT(columns));
 	FP_EACH (change, &diff->changes) {
 		const struct finding *finding = change->finding;

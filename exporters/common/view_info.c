@@ -36,7 +36,7 @@ static void view_runs(struct document *document, const struct selection *selecti
 		{"board", "board", true},
 		{"arch", "arch", true},
 		{"kernel", "kernel", false},
-		{"os", "release", true},
+		{"os", "OS", false},
 		{"cpu", "CPU", false},
 		{"time", "time", true},
 		{"command", "command", false},
@@ -53,6 +53,7 @@ static void view_runs(struct document *document, const struct selection *selecti
 	table_add_column(table, "source", NULL, detail);
 	for (size_t i = 0; i < FP_COUNT(facts); i++)
 		table_add_column(table, facts[i].key, facts[i].heading, facts[i].is_brief ? FOR_ALL : detail);
+	table_add_column(table, "release", NULL, is_whole ? FOR_SCRIPTS : FOR_ALL);
 	table_add_column(table, "tags", NULL, FOR_ALL);
 	table_add_column(table, "duration", NULL, FOR_ALL);
 	table_add_column(table, "facts", NULL, FOR_SCRIPTS);
@@ -67,6 +68,7 @@ static void view_runs(struct document *document, const struct selection *selecti
 		table_add(table, cell_text(run->source));
 		for (size_t i = 0; i < FP_COUNT(facts); i++)
 			table_add(table, cell_text(facts_get(&run->facts, facts[i].key)));
+		table_add(table, cell_text(run->release));
 		table_add(table, cell_text(tags_of(document, run)));
 		table_add(table,
 				  run->has_times ? cell_amount(run->last_time - run->first_time, FP_UNIT_NANOSECONDS) : cell_null);

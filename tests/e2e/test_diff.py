@@ -110,6 +110,24 @@ class Costs(Case):
         )
         self.assertEqual(self.top("release,function", "fleet.db", "--run", "board=b")["2.0", "draw"], 600)
 
+    def test_unequal_numbers_of_bundles_do_not_hide_a_change(self):
+        old = [self.profile(f"old{number}", BASE, board=number, **{"tag.release": 1}) for number in range(3)]
+        new = self.profile("new", BASE | {"draw": 600}, **{"tag.release": 2})
+        self.fieldprof("import", *old, new, "-o", "fleet.db")
+        sides = "fleet.db", "--old-run", "release=1", "--new-run", "release=2"
+        self.assertEqual(self.flagged(*sides), {"draw": ("slower", 900)})
+        self.assertEqual([run["release"] for run in self.json("info", "fleet.db")["runs"]], list("1112"))
+
+    def test_a_run_that_did_less_or_shows_less_never_passes(self):
+        old, less = self.profile("old", BASE), {name: count // 4 for name, count in BASE.items()}
+        for new, options, cause in [
+            (self.profile("crashed", less, exit_status=134), ["slower"], "SIGABRT"),
+            (self.profile("failed", less, exit_status=1), ["slower"], "status 1"),
+            (old, ["slower", "--time", "100-200"], "no samples"),
+            (self.profile("stripped", {"plan(int)": 400, "idle": 400, "": 500}), ["function:draw=10%"], "no names"),
+        ]:
+            self.assertIn(cause, self.fieldprof("diff", old, new, "--fail-on", *options, status=1).stderr)
+
     def test_gates(self):
         old, new = self.profile("old", BASE), self.profile("new", BASE | {"draw": 600})
         for rule, status in [
@@ -149,6 +167,18 @@ class Memory(Case):
         )
         for limit, status in ("49", 1), ("50", 0), ("40%", 1), ("1K", 0):
             self.fieldprof("diff", *pair, "--fail-on", f"leaked-bytes={limit}", status=status)
+
+    def test_a_second_leak_in_one_function_is_new(self):
+        more = self.write("more.xml", memcheck(*self.OLD, ("Leak_DefinitelyLost", "serve", 31, 5000)))
+        self.fieldprof("diff", self.write("old.xml", memcheck(*self.OLD)), more, "--fail-on", "new-findings", status=1)
+
+    def test_leaks_are_compared_per_bundle(self):
+        for board, release, size in ("a", 1, 1000), ("b", 1, 1000), ("c", 1, 1000), ("d", 2, 2000):
+            members = {"runs/1/out.xml": memcheck(("Leak_DefinitelyLost", "serve", 30, size))}
+            write_tar(self.dir / board, bundle_members(members, board=board, **{"tag.release": release}))
+        self.fieldprof("import", *"abcd", "-o", "fleet.db")
+        sides = "fleet.db", "--old-run", "release=1", "--new-run", "release=2"
+        self.assertIn("1000 to 2000", self.fieldprof("diff", *sides, "--fail-on", "leaked-bytes=0", status=1).stderr)
 
     def test_a_run_that_proves_nothing_never_passes(self):
         old = self.write("old.xml", memcheck(*self.OLD))

@@ -151,6 +151,13 @@ class Sessions(Case):
         self.assertEqual(module["status"], "mismatch")
         self.assertRegex(module["reason"], "2023-11-15 22:13:20.*2023-11-14 22:13:20.*--ignore-mtime")
         self.assertEqual(self.top("function", "arch", "--ignore-mtime"), self.NAMED)
+        self.assertEqual(self.caveats("arch", "--ignore-mtime")["overridden-mtime"]["share"], 1)
+
+    def test_a_debug_file_alone_asks_for_the_binary(self):
+        self.write(member(), sample_file(self.counts))
+        debug = self.shared / "root/opt/.debug/app.debug"
+        os.utime(debug, (MTIME, MTIME))
+        self.assertIn("binary too", self.caveats("oprofile_data", "--symbols", debug)["unnamed"]["fix"])
 
     def test_a_bundles_build_id_outranks_the_mtime(self):
         members = {

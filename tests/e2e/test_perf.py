@@ -153,6 +153,14 @@ class Events(WithProgram):
         self.assertEqual(self.top("event", data, value="self"), {"page-faults": 3, "cpu-clock": 70})
         self.assertIn("page-faults, cpu-clock", self.refusal("top", data, "--event", "cycles"))
 
+    def test_runs_that_lack_the_event_are_counted(self):
+        faults = self.started()
+        faults.event(perfdata.PAGE_FAULTS)
+        faults.sample(10, self.chain("beta"))
+        self.write("runs/a.data", self.usual().file())
+        self.write("runs/b.data", faults.file())
+        self.assertIn("1 of 2 perf runs are left out", self.fieldprof("top", "runs").stdout)
+
     def test_a_group_weighs_each_member_by_its_rise(self):
         recording = self.started()
         for config in perfdata.CPU_CLOCK, perfdata.PAGE_FAULTS:

@@ -242,6 +242,7 @@ class Usage(Scenario):
             (["top", self.bundle, "--limit"], "needs a value"),
             (["top", self.bundle, "-f", "xls"], "csv"),
             (["export", self.bundle], "folded"),
+            (["top", self.bundle, "-o", "top.svg"], "writes no svg"),
             (["top", self.bundle, "--symbols", "absent"], "absent"),
             (["top", self.bundle, "--sysroot", "absent"], "absent"),
             (["verify", self.data], "not a bundle"),

@@ -44,6 +44,13 @@ class Store(SymbolCase):
             [(build_id, "binary"), (build_id, "debug")],
         )
 
+    def test_adding_again_corrects_a_wrong_source(self):
+        for folder in "wrong", "right":
+            for name, text in SOURCES.items():
+                self.write(f"{folder}/{name}", text if folder == "right" else "\n" + text)
+            self.fieldprof("store", "add", self.build.program, "--source", folder)
+        self.assert_has_sources(self.ids_only)
+
     def test_each_release_keeps_its_own_sources(self):
         newer = Build(compile_app(self.dir / "new", f"-ffile-prefix-map={self.dir}/new=/usr/src/debug/app", salt=9))
         edited = {name: text.replace("\n", " // new\n") for name, text in SOURCES.items()}
