@@ -13,7 +13,8 @@ struct builder {
 	uint32_t *label_of_frame; // index + 1
 	struct placement *placements;
 	FP_ARRAY(uint32_t) unplaced;
-	struct fp_map context_nodes;
+	struct fp_map context_nodes, cpus_and_tasks;
+	const struct fp_strings *task_names;
 };
 
 static uint32_t keyed_label(struct builder *builder, struct label *label)
@@ -41,10 +42,20 @@ static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t labe
 	return *child;
 }
 
+// One number for the cost's CPU and task.
+static uint32_t cpu_and_task(struct builder *builder, const struct cost *cost)
+{
+	if (!(builder->keys & KEY_BIT(KEY_TASK)))
+		return (uint32_t)cost->cpu;
+	uint32_t *number = fp_map_at(&builder->cpus_and_tasks, (uint32_t)cost->cpu, cost->task);
+	return *number ? *number : (*number = (uint32_t)builder->cpus_and_tasks.count);
+}
+
 static uint32_t context_node(struct builder *builder, const struct cost *cost)
 {
 	const struct profile *profile = builder->profile;
-	uint32_t *node = fp_map_at(&builder->context_nodes, fp_pair(cost->event, cost->thread), (uint32_t)cost->cpu);
+	uint32_t *node =
+		fp_map_at(&builder->context_nodes, fp_pair(cost->event, cost->thread), cpu_and_task(builder, cost));
 	if (*node)
 		return *node;
 	const struct event *event = &profile->events.items[cost->event];
@@ -59,6 +70,7 @@ static uint32_t context_node(struct builder *builder, const struct cost *cost)
 	label.values[KEY_TID].number = (uint32_t)thread->tid + 1U;
 	label.values[KEY_THREAD].text = thread->name;
 	label.values[KEY_CPU].number = (uint32_t)cost->cpu + 1U;
+	label.values[KEY_TASK].text = fp_strings_text(builder->task_names, cost->task);
 	return *node = child_of(builder, 0, keyed_label(builder, &label), false);
 }
 
@@ -124,6 +136,7 @@ void calltree_build(const struct selection *selection, key_set keys, struct call
 		.profile = profile,
 		.keys = keys,
 		.tree = tree,
+		.task_names = &selection->tasks.names,
 		.label_of_frame = fp_alloc(profile->frames.count, sizeof(uint32_t)),
 		.placements = fp_alloc(profile->stacks.count, sizeof(struct placement)),
 	};
@@ -146,6 +159,7 @@ void calltree_build(const struct selection *selection, key_set keys, struct call
 	}
 	fp_map_deinit(&builder.children);
 	fp_map_deinit(&builder.context_nodes);
+	fp_map_deinit(&builder.cpus_and_tasks);
 	FP_ARRAY_FREE(&builder.unplaced);
 	free(builder.label_of_frame);
 	free(builder.placements);

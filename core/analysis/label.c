@@ -4,20 +4,11 @@ static const struct {
 	const char *name;
 	bool is_number;
 } keys[KEY_COUNT] = {
-	[KEY_EVENT] = {"event", false},
-	[KEY_RUN] = {"run", true},
-	[KEY_BOARD] = {"board", false},
-	[KEY_RELEASE] = {"release", false},
-	[KEY_PID] = {"pid", true},
-	[KEY_PROCESS] = {"process", false},
-	[KEY_TID] = {"tid", true},
-	[KEY_THREAD] = {"thread", false},
-	[KEY_CPU] = {"cpu", true},
-	[KEY_MODULE] = {"module", false},
-	[KEY_FUNCTION] = {"function", false},
-	[KEY_FILE] = {"file", false},
-	[KEY_LINE] = {"line", true},
-	[KEY_BUILD] = {"build", true},
+	[KEY_EVENT] = {"event", false},     [KEY_RUN] = {"run", true},        [KEY_BOARD] = {"board", false},
+	[KEY_RELEASE] = {"release", false}, [KEY_PID] = {"pid", true},        [KEY_PROCESS] = {"process", false},
+	[KEY_TID] = {"tid", true},          [KEY_THREAD] = {"thread", false}, [KEY_CPU] = {"cpu", true},
+	[KEY_TASK] = {"task", false},       [KEY_MODULE] = {"module", false}, [KEY_FUNCTION] = {"function", false},
+	[KEY_FILE] = {"file", false},       [KEY_LINE] = {"line", true},      [KEY_BUILD] = {"build", true},
 };
 
 const char *key_name(enum key key)

@@ -14,6 +14,7 @@ enum key {
 	KEY_TID,
 	KEY_THREAD,
 	KEY_CPU,
+	KEY_TASK, // needs a selection made with `by_task`
 	// Of each frame.
 	KEY_MODULE,
 	KEY_FUNCTION,

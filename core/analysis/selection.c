@@ -141,6 +141,21 @@ static struct fp_error *choose_time(struct selection *selection)
 	return fp_error_new("--time: this input has no times");
 }
 
+static struct fp_error *choose_tasks(struct selection *selection)
+{
+	const struct filter *filter = &selection->filter;
+	if (!filter->tasks.count && !filter->by_task)
+		return NULL;
+	tasks_load(selection->profile, selection->has_run, &filter->tasks, &selection->tasks);
+	if (!selection->tasks.has_any)
+		return fp_error_new(
+			"%s: this input has no tasks; record a program that has ITT annotations with `fieldprof-collect perf --itt LIB`. `fieldprof info` says if any were left out",
+			filter->tasks.count ? "--task" : "--by task");
+	if (filter->tasks.count && !selection->tasks.has_wanted)
+		return fp_error_new("no task matches --task %s; `fieldprof top --by task` lists them", filter->tasks.items[0]);
+	return NULL;
+}
+
 static bool event_matches(const char *wish, const char *name, bool exactly)
 {
 	size_t length = strlen(wish);
@@ -234,6 +249,16 @@ static void take_total(void *context, const int64_t *values)
 		FP_PUSH(&selection->costs, cost);
 }
 
+// Runs without times have no samples to place in tasks.
+static void take_timeless_total(void *context, const int64_t *values)
+{
+	struct selection *selection = context;
+	const struct profile *profile = selection->profile;
+	struct cost cost;
+	if (read_cost(selection, values, &cost) && !profile->runs.items[profile->events.items[cost.event].run].has_times)
+		FP_PUSH(&selection->costs, cost)->task = selection->tasks.outside.task;
+}
+
 struct sample_scan {
 	const struct selection *selection;
 	sample_visitor *visit;
@@ -247,6 +272,12 @@ static void take_sample(void *context, const int64_t *values)
 	struct cost cost;
 	if (!read_cost(selection, values, &cost))
 		return;
+	if (selection->tasks.has_any) {
+		const struct stretch *stretch = tasks_at(&selection->tasks, cost.thread, values[6]);
+		if (!stretch->is_wanted)
+			return;
+		cost.task = stretch->task;
+	}
 	const struct event *event = &selection->profile->events.items[cost.event];
 	int64_t first = selection->profile->runs.items[event->run].first_time,
 			start = (int64_t)((uint64_t)values[6] - (uint64_t)first);
@@ -281,7 +312,8 @@ static void sum_sample(void *context, const struct cost *sample, int64_t time)
 	struct selection *selection = summing->selection;
 	uint32_t *last = &summing->last_with_stack[sample->stack];
 	struct cost *cost = *last ? &selection->costs.items[*last - 1] : NULL;
-	if (cost && cost->event == sample->event && cost->thread == sample->thread && cost->cpu == sample->cpu) {
+	if (cost && cost->event == sample->event && cost->thread == sample->thread && cost->cpu == sample->cpu &&
+		cost->task == sample->task) {
 		cost->samples += sample->samples;
 		cost->weight += sample->weight;
 	} else {
@@ -304,13 +336,14 @@ struct fp_error *selection_make(const struct profile *profile, const struct filt
 	FP_TRY(choose_threads(selection));
 	FP_TRY(choose_cpus(selection));
 	FP_TRY(choose_time(selection));
-	if (filter->time) {
+	FP_TRY(choose_tasks(selection));
+	if (filter->time || selection->tasks.has_any) {
 		FP_AUTO_FREE uint32_t *last_with_stack = fp_alloc(profile->stacks.count, sizeof(uint32_t));
 		FP_TRY(selection_each_sample(selection, sum_sample, &(struct summing){selection, last_with_stack}));
-	} else {
-		db_scan(profile->db, "SELECT scan(event_id, thread_id, cpu + 1, stack_id, samples, weight) FROM total",
-				take_total, selection);
 	}
+	if (!filter->time && (!selection->tasks.has_any || selection->tasks.outside.is_wanted))
+		db_scan(profile->db, "SELECT scan(event_id, thread_id, cpu + 1, stack_id, samples, weight) FROM total",
+				selection->tasks.has_any ? take_timeless_total : take_total, selection);
 	FP_EACH (cost, &selection->costs)
 		if (profile->events.items[cost->event].name == selection->event) {
 			selection->samples += cost->samples;
@@ -326,6 +359,7 @@ void selection_deinit(struct selection *selection)
 	free(selection->has_thread);
 	FP_ARRAY_FREE(&selection->events);
 	FP_ARRAY_FREE(&selection->cpus);
+	tasks_deinit(&selection->tasks);
 	FP_ARRAY_FREE(&selection->costs);
 	*selection = (struct selection){0};
 }

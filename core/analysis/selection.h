@@ -1,23 +1,25 @@
 // The weight that passes the user's filters. Every analysis starts from one.
 #pragma once
 
-#include "analysis/profile.h"
-#include "base/text.h"
+#include "analysis/tasks.h"
 
 // Within a list, any entry may match.
 struct filter {
 	text_list runs; // numbers, or KEY=GLOB on a run's facts; different keys must all match
 	text_list pids, cpus;
 	text_list threads; // names (globs) or ids
+	text_list tasks;   // names (globs) of the innermost task or one around it
 	const char *event;
 	const char *time; // "A-B", in seconds from each run's first sample
 	bool all_events;  // for reports that keep events apart themselves
+	bool by_task;     // tell the costs of different tasks apart
 	bool by_samples;  // weigh each sample 1
 };
 
 struct cost {
 	uint32_t event, thread, stack;
-	int32_t cpu; // -1 if not known
+	int32_t cpu;   // -1 if not known
+	uint32_t task; // an id in the selection's `tasks.names`; 0 unless the filter concerns tasks
 	uint64_t samples, weight;
 };
 
@@ -29,6 +31,7 @@ struct selection {
 	text_list events;  // all that the chosen runs have, in order
 	bool *has_run, *has_event, *has_thread; // by id
 	FP_ARRAY(int32_t) cpus;
+	struct tasks tasks;          // loaded only if the filter concerns tasks
 	int64_t from, until;         // nanoseconds after a run's first sample
 	FP_ARRAY(struct cost) costs; // the same context and stack may come more than once
 	uint64_t samples, weight;    // sums, of `event` alone

@@ -79,10 +79,12 @@ void markers_load(const struct selection *selection, struct markers *markers)
 		int64_t time = row_int(row, 4) - (profile->runs.items[run].has_times ? profile->runs.items[run].first_time : 0);
 		bool is_in_range =
 			!selection->filter.time || (time < selection->until && time + row_int(row, 5) >= selection->from);
-		if (selection->has_run[run] && selection->has_thread[thread] && is_in_range)
-			FP_PUSH(&markers->all,
-					(struct marker){thread, fp_intern(&markers->texts, row_text(row, 2)),
-									fp_intern(&markers->texts, row_text(row, 3)), time, row_int(row, 5)});
+		// A program that perf attached to has annotations from long before.
+		int64_t end = time + row_int(row, 5);
+		time = FP_MAX(time, 0);
+		if (selection->has_run[run] && selection->has_thread[thread] && is_in_range && end >= 0)
+			FP_PUSH(&markers->all, (struct marker){thread, fp_intern(&markers->texts, row_text(row, 2)),
+												   fp_intern(&markers->texts, row_text(row, 3)), time, end - time});
 	}
 }
 

@@ -37,6 +37,6 @@ struct markers {
 	struct fp_strings texts;
 };
 
-// Those of the chosen threads that reach into the chosen time.
+// Those of the chosen threads that reach into the chosen time, cut off at the run's first sample.
 void markers_load(const struct selection *selection, struct markers *markers);
 void markers_deinit(struct markers *markers);

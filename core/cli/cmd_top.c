@@ -17,6 +17,7 @@ static struct fp_error *run(struct invocation *invocation)
 	if (strcmp(sort, "self") != 0 && strcmp(sort, "total") != 0)
 		return fp_error_new("--sort %s: expected self or total", sort);
 	settings.filter.all_events = keys.set & KEY_BIT(KEY_EVENT);
+	settings.filter.by_task = keys.set & KEY_BIT(KEY_TASK);
 	return print_report(invocation, fill);
 }
 
@@ -28,7 +29,7 @@ const struct command top_command = {
 	.least_arguments = 1,
 	.most_arguments = 1,
 	.details = "Self is the cost of a row's own code. Total adds all that it called, once however deep the recursion.\n"
-			   "Keys: event run board release pid process tid thread cpu module function file line.\n",
+			   "Keys: event run board release pid process tid thread cpu task module function file line.\n",
 	.examples = "  fieldprof top slow.tar.gz --symbols rootfs-dbg/\n"
 				"  fieldprof top slow.tar.gz --by function,line --thread planner\n"
 				"  fieldprof top perf.data --sysroot rootfs/ --by thread,module --format csv\n",

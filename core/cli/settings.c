@@ -35,6 +35,8 @@ static const struct option_spec filter_options[] = {
 	{"pid", 0, OPTION_LIST, &settings.filter.pids, "PID|NAME", "only this process; repeatable"},
 	{"thread", 0, OPTION_LIST, &settings.filter.threads, "TID|NAME",
 	 "only this thread; a name may be a glob; repeatable"},
+	{"task", 0, OPTION_LIST, &settings.filter.tasks, "NAME",
+	 "only this ITT task, with the tasks inside it; may be a glob; repeatable"},
 	{"cpu", 0, OPTION_LIST, &settings.filter.cpus, "LIST", "only these CPUs, such as 0,2-3"},
 	{"time", 0, OPTION_TEXT, &settings.filter.time, "A-B",
 	 "only these seconds after the first sample; either end may be left out"},

@@ -81,7 +81,9 @@ void attrs_add(struct recording *recording, struct fp_cursor cursor, struct fp_c
 	fp_skip(&cursor, 24);
 	attr.branch_options = fp_read_u64(&cursor);
 	attr.user_registers = fp_read_u64(&cursor);
-	fp_skip(&cursor, 20);
+	fp_skip(&cursor, 4);
+	attr.is_monotonic = fp_read_u32(&cursor) == CLOCK_ID_MONOTONIC && (attr.flags & ATTR_USE_CLOCKID);
+	fp_skip(&cursor, 12);
 	attr.max_chain = fp_read_u16(&cursor);
 	if (!attr.max_chain)
 		attr.max_chain = DEFAULT_MAX_CHAIN;

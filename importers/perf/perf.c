@@ -27,8 +27,9 @@ static bool is_big_endian(struct fp_bytes head)
 static int perf_bid(struct fp_file *file)
 {
 	struct fp_bytes head = fp_file_head(file);
-	return fp_bytes_start_with(head, "PERFILE2") || fp_bytes_start_with(head, "PERFFILE") || is_big_endian(head) ? 100
-																												 : 0;
+	bool is_recording =
+		fp_bytes_start_with(head, "PERFILE2") || fp_bytes_start_with(head, "PERFFILE") || is_big_endian(head);
+	return is_recording || is_itt_file(file) ? 100 : 0;
 }
 
 static struct section read_section(struct fp_cursor *cursor)
@@ -195,6 +196,7 @@ static void recording_deinit(struct recording *recording)
 		fp_map_deinit(maps[i]);
 	for (size_t i = 0; i < FP_COUNT(memory); i++)
 		free(memory[i]);
+	itt_destroy(recording->itt);
 	fp_strings_deinit(&recording->texts);
 }
 
@@ -213,6 +215,7 @@ static struct fp_error *import_recording(struct fp_sink *sink, const struct fp_i
 	struct header header = {0};
 	FP_TRY(read_header(fp_cursor_over(head, recording.big_endian), &header));
 	fp_begin_run(sink, fp_file_path(file));
+	itt_start(&recording, file);
 	if (header.size == PIPE_HEADER_SIZE) {
 		maps_start(&recording);
 		read_records(&recording, &(struct record_source){file, PIPE_HEADER_SIZE, fp_file_size(file)}, 1);
@@ -221,6 +224,7 @@ static struct fp_error *import_recording(struct fp_sink *sink, const struct fp_i
 	}
 	read_embedded_kallsyms(&recording);
 	off_cpu_finish(&recording);
+	itt_finish(&recording);
 	if (!recording.samples && !recording.off_cpu)
 		recording_loss(&recording, "no-samples", FP_INCOMPLETE, 0, "the recording holds no samples",
 					   "the program may have been idle, or the board has no working counter: try --event cpu-clock");
@@ -236,6 +240,18 @@ static bool is_superseded(const struct fp_input *input, const struct fp_file *fi
 	return current && fp_input_find(input, current);
 }
 
+// Annotations are read with their recording.
+static struct fp_error *check_itt_file(const struct fp_input *input, const struct fp_file *file)
+{
+	for (size_t i = 0; i < fp_input_count(input); i++) {
+		struct fp_file *other = fp_input_file(input, i);
+		if (fp_input_won(input, other) && itt_lies_beside(file, other) && !is_itt_file(other))
+			return NULL;
+	}
+	return fp_error_new("%s: ITT annotations without their recording; name a folder that holds this file and perf.data",
+						fp_file_path(file));
+}
+
 static struct fp_error *perf_import(struct fp_sink *sink, struct fp_input *input)
 {
 	struct fp_error *first = NULL;
@@ -244,7 +260,9 @@ static struct fp_error *perf_import(struct fp_sink *sink, struct fp_input *input
 		if (!fp_input_won(input, file))
 			continue;
 		struct fp_error *error = NULL;
-		if (is_superseded(input, file)) {
+		if (is_itt_file(file)) {
+			error = check_itt_file(input, file);
+		} else if (is_superseded(input, file)) {
 			FP_AUTO_FREE char *what = fp_format("%s, an earlier recording, was left out", fp_file_path(file));
 			fp_count_loss(sink, FP_INFO(fp_loss, .kind = "left-out", .what = what, .fix = "name that file to read it"));
 		} else {

@@ -16,6 +16,7 @@ struct attr {
 	uint16_t max_chain;
 	unsigned stamp_size;    // of a sample's fields between its address and its period
 	bool marks_leaving_cpu; // it fires at every context switch, in the thread that goes to sleep
+	bool is_monotonic;      // its times are on CLOCK_MONOTONIC
 	const char *name;
 	fp_event event; // 0 for one that only carries maps and names
 };
@@ -27,6 +28,7 @@ struct task {
 	fp_thread thread;
 	const char *process_of_thread; // the process's name when `thread` was made
 	bool has_exited;
+	uint64_t exited_at;
 
 	bool is_off_cpu, switch_was_recorded;
 	uint64_t left_cpu_at;
@@ -82,6 +84,8 @@ struct recording {
 
 	FP_ARRAY(uint8_t) pieces; // of a large simpleperf record
 	char *kallsyms;
+
+	struct itt *itt; // NULL if no annotations lie beside it
 };
 
 // What every record may carry besides its own fields.
@@ -126,6 +130,18 @@ fp_thread thread_of(struct recording *recording, struct task *task);
 void read_name(struct recording *recording, struct record *record);
 void read_fork(struct recording *recording, struct record *record);
 void read_exit(struct recording *recording, struct record *record);
+
+// itt.c
+bool is_itt_file(struct fp_file *file);
+bool itt_lies_beside(const struct fp_file *file, const struct fp_file *recording);
+// Before the records, whose threads it names.
+void itt_start(struct recording *recording, const struct fp_file *beside);
+// A fork or an exec: annotations from before it are another program's.
+void itt_see_new_program(struct recording *recording, int32_t pid, uint64_t time);
+// NULL if the program gave none.
+const char *itt_thread_name(const struct recording *recording, const struct task *task);
+void itt_finish(struct recording *recording);
+void itt_destroy(struct itt *itt);
 
 // sample.c
 void read_sample(struct recording *recording, const struct attr *attr, struct record *record);

@@ -29,14 +29,21 @@ fp_thread thread_of(struct recording *recording, struct task *task)
 {
 	const char *process = recording->tasks.items[task->leader - 1].name;
 	if (!task->thread || task->process_of_thread != process) {
-		task->thread = fp_add_thread(recording->sink, task->pid, task->tid, process, task->name);
+		const char *given = itt_thread_name(recording, task);
+		task->thread = fp_add_thread(recording->sink, task->pid, task->tid, process, given ? given : task->name);
 		task->process_of_thread = process;
 	}
 	return task->thread;
 }
 
+static uint64_t time_of(const struct recording *recording, const struct record *record)
+{
+	return stamp_of_record(attr_of_record(recording, record), record).time;
+}
+
 void read_name(struct recording *recording, struct record *record)
 {
+	uint64_t time = time_of(recording, record);
 	int32_t pid = (int32_t)fp_read_u32(&record->body), tid = (int32_t)fp_read_u32(&record->body);
 	const char *name = recording_text(recording, fp_read_until(&record->body, 0));
 	if (record->body.overrun || tid == 0)
@@ -45,6 +52,8 @@ void read_name(struct recording *recording, struct record *record)
 	task->name = name;
 	task->thread = 0;
 	task->has_exited = false;
+	if (record->misc & MISC_NAME_IS_OF_EXEC)
+		itt_see_new_program(recording, pid, time);
 }
 
 struct lineage {
@@ -62,12 +71,15 @@ static bool read_lineage(struct fp_cursor *body, struct lineage *lineage)
 
 void read_fork(struct recording *recording, struct record *record)
 {
+	uint64_t time = time_of(recording, record);
 	struct lineage born;
 	if (!read_lineage(&record->body, &born))
 		return;
 	const char *name = task_of(recording, born.parent_pid, born.parent_tid)->name;
 	struct task *task = task_of(recording, born.pid, born.tid);
 	*task = (struct task){.pid = born.pid, .tid = born.tid, .name = name, .leader = task->leader};
+	if (born.pid == born.tid && !(record->misc & MISC_FORK_IS_MADE_UP))
+		itt_see_new_program(recording, born.pid, time);
 	// perf makes up a fork for each process that was already running, and then lists that one's own maps.
 	if (born.pid != born.parent_pid && born.pid == born.tid)
 		fp_fork_maps(recording->sink, born.pid, record->misc & MISC_FORK_IS_MADE_UP ? born.pid : born.parent_pid);
@@ -76,7 +88,11 @@ void read_fork(struct recording *recording, struct record *record)
 // The task stays: it is still sampled on its way out of the kernel.
 void read_exit(struct recording *recording, struct record *record)
 {
+	uint64_t time = time_of(recording, record);
 	struct lineage ended;
-	if (read_lineage(&record->body, &ended))
-		task_of(recording, ended.pid, ended.tid)->has_exited = true;
+	if (!read_lineage(&record->body, &ended))
+		return;
+	struct task *task = task_of(recording, ended.pid, ended.tid);
+	task->has_exited = true;
+	task->exited_at = time;
 }
