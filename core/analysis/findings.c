@@ -1,6 +1,5 @@
 #include "analysis/findings.h"
 
-#include "analysis/suppressions.h"
 #include "base/digest.h"
 
 #include <inttypes.h>
@@ -116,12 +115,12 @@ static void share_out_bytes(struct findings *findings)
 			record->bytes - (fp_map_get(&lists_indirect, process_of(findings, record), 0) ? record->indirect_bytes : 0);
 }
 
-static void describe_records(struct findings *findings, struct suppressions *suppressions)
+static void describe_records(struct findings *findings, const struct finding_sieve *sieve)
 {
 	FP_AUTO_FREE stack_frames frames = {0};
 	size_t kept = 0;
 	FP_EACH (record, &findings->all) {
-		if (suppressions && suppressions_match(suppressions, findings->profile, record)) {
+		if (sieve && sieve->drops(sieve->context, findings->profile, record)) {
 			findings->suppressed++;
 			finding_deinit(record);
 			continue;
@@ -196,7 +195,7 @@ static int compare_gravity(const void *left, const void *right)
 	return order ? order : FP_COMPARE(a->ordinal, b->ordinal);
 }
 
-void findings_collect(const struct selection *selection, struct suppressions *suppressions, struct findings *findings)
+void findings_collect(const struct selection *selection, const struct finding_sieve *sieve, struct findings *findings)
 {
 	*findings = (struct findings){.profile = selection->profile};
 	FP_EACH (event, &selection->profile->events)
@@ -206,7 +205,7 @@ void findings_collect(const struct selection *selection, struct suppressions *su
 		}
 	load_records(selection, findings);
 	share_out_bytes(findings);
-	describe_records(findings, suppressions);
+	describe_records(findings, sieve);
 	merge_runs(findings);
 	FP_SORT(&findings->all, compare_gravity);
 }

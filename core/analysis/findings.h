@@ -5,8 +5,6 @@
 #include "analysis/selection.h"
 #include "analysis/stack_frames.h"
 
-struct suppressions;
-
 // Hex. It is made of the kind and the names of the innermost frames in the user's own code, so it survives a rebuild,
 // shifted lines and another architecture. Findings that differ only in lines, or inside libraries, share one.
 struct fingerprint {
@@ -49,8 +47,14 @@ struct findings {
 	struct fp_strings texts;
 };
 
-// Heeds the selection's runs and threads. `suppressions` may be NULL; they count their uses.
-void findings_collect(const struct selection *selection, struct suppressions *suppressions, struct findings *findings);
+// Takes out records before they are merged and summed.
+struct finding_sieve {
+	bool (*drops)(void *context, const struct profile *profile, const struct finding *record);
+	void *context;
+};
+
+// Heeds the selection's runs and threads. `sieve` may be NULL.
+void findings_collect(const struct selection *selection, const struct finding_sieve *sieve, struct findings *findings);
 void findings_deinit(struct findings *findings);
 
 static inline uint32_t finding_main_stack(const struct finding *finding)

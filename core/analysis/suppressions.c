@@ -208,8 +208,9 @@ static bool detail_matches(const char *given, const char *needed)
 		   (starts_with(given, LEAK_KINDS) && (strstr(given, "all") || strstr(given, needed + strlen(LEAK_KINDS " "))));
 }
 
-bool suppressions_match(struct suppressions *suppressions, const struct profile *profile, const struct finding *finding)
+bool suppressions_match(void *context, const struct profile *profile, const struct finding *finding)
 {
+	struct suppressions *suppressions = context;
 	struct suppression heading = heading_for(&suppressions->texts, profile, finding);
 	FP_AUTO_FREE stack_frames frames = {0};
 	if (!heading.type)

@@ -19,9 +19,8 @@ struct suppressions {
 // Adds those of a file. Fails, naming the line, if it is malformed.
 struct fp_error *suppressions_read(struct suppressions *suppressions, const char *path);
 void suppressions_deinit(struct suppressions *suppressions);
-// Counts a use of the first one that matches.
-bool suppressions_match(struct suppressions *suppressions, const struct profile *profile,
-						const struct finding *finding);
+// For a finding_sieve over a struct suppressions. Counts a use of the first one that matches.
+bool suppressions_match(void *context, const struct profile *profile, const struct finding *finding);
 // Adds one that matches the finding, and returns it; NULL if it is of a kind that cannot be suppressed, or has no
 // stack.
 const struct suppression *suppressions_add_for(struct suppressions *suppressions, const struct profile *profile,

@@ -18,7 +18,7 @@ static inline uint64_t mix(uint64_t value)
 	return value ^ value >> 32;
 }
 
-static inline struct fp_map_slot *probe(const struct fp_map *map, uint64_t key, uint32_t subkey)
+static inline struct fp_map_slot *slot_for(const struct fp_map *map, uint64_t key, uint32_t subkey)
 {
 	size_t mask = map->capacity - 1;
 	for (size_t at = mix((key ^ seed) + subkey * (seed | 1)) & mask;; at = (at + 1) & mask) {
@@ -35,20 +35,20 @@ static void grow(struct fp_map *map)
 	map->slots = fp_alloc(map->capacity, sizeof(*map->slots));
 	for (size_t i = 0; i < old.capacity; i++)
 		if (old.slots[i].value)
-			*probe(map, old.slots[i].key, old.slots[i].subkey) = old.slots[i];
+			*slot_for(map, old.slots[i].key, old.slots[i].subkey) = old.slots[i];
 	free(old.slots);
 }
 
 uint32_t fp_map_get(const struct fp_map *map, uint64_t key, uint32_t subkey)
 {
-	return map->capacity ? probe(map, key, subkey)->value : 0;
+	return map->capacity ? slot_for(map, key, subkey)->value : 0;
 }
 
 uint32_t *fp_map_at(struct fp_map *map, uint64_t key, uint32_t subkey)
 {
 	if (map->count * 3 >= map->capacity * 2)
 		grow(map);
-	struct fp_map_slot *slot = probe(map, key, subkey);
+	struct fp_map_slot *slot = slot_for(map, key, subkey);
 	if (!slot->value) {
 		slot->key = key;
 		slot->subkey = subkey;

@@ -52,7 +52,8 @@ static struct fp_error *run(struct invocation *invocation)
 	FP_EACH (path, &suppression_files)
 		FP_TRY(suppressions_read(&suppressions, *path));
 	FP_TRY(reading_open(input, &settings.index, &settings.filter, &reading));
-	findings_collect(&reading.selection, suppressions.all.count ? &suppressions : NULL, &findings);
+	struct finding_sieve sieve = {suppressions_match, &suppressions};
+	findings_collect(&reading.selection, suppressions.all.count ? &sieve : NULL, &findings);
 	FP_TRY(db_status(reading.db));
 	if (!findings.run_count && !findings.all.count) {
 		warn_of(&reading.trust, FP_INCOMPLETE);

@@ -6,7 +6,7 @@
 static const char *const moments[] = {"before", "after"};
 
 // A reading is one number, or one for each CPU or sensor. It is empty where the board has none.
-static struct fp_cursor reading(const fact_list *facts, const char *moment, const char *name)
+static struct fp_cursor state_value(const fact_list *facts, const char *moment, const char *name)
 {
 	FP_AUTO_FREE char *key = fp_format("%s.%s", moment, name);
 	const char *text = facts_get(facts, key);
@@ -22,7 +22,7 @@ static bool next_number(struct fp_cursor *numbers, uint64_t *number)
 // How far a counter rose during the run, on the CPU where it rose most.
 static uint64_t rise(const fact_list *facts, const char *name)
 {
-	struct fp_cursor before = reading(facts, "before", name), after = reading(facts, "after", name);
+	struct fp_cursor before = state_value(facts, "before", name), after = reading(facts, "after", name);
 	uint64_t most = 0;
 	for (uint64_t from, to; next_number(&before, &from) && next_number(&after, &to);)
 		if (to > from && to - from > most)
@@ -37,8 +37,8 @@ static char *find_throttling(const fact_list *facts)
 	if (events)
 		return fp_format("its CPU overheated %ju times during the run", (uintmax_t)events);
 	for (size_t i = 0; i < FP_COUNT(moments); i++) {
-		struct fp_cursor limits = reading(facts, moments[i], "scaling_max_freq");
-		struct fp_cursor tops = reading(facts, moments[i], "cpuinfo_max_freq");
+		struct fp_cursor limits = state_value(facts, moments[i], "scaling_max_freq");
+		struct fp_cursor tops = state_value(facts, moments[i], "cpuinfo_max_freq");
 		for (uint64_t limit, top; next_number(&limits, &limit) && next_number(&tops, &top);)
 			if (limit < top)
 				return fp_format("a CPU was held to %ju of %ju MHz %s the run", (uintmax_t)limit / 1000,
@@ -53,8 +53,8 @@ static char *find_memory_shortage(const fact_list *facts)
 	if (killed)
 		return fp_format("the kernel killed %ju of its processes during the run", (uintmax_t)killed);
 	for (size_t i = 0; i < FP_COUNT(moments); i++) {
-		struct fp_cursor totals = reading(facts, moments[i], "MemTotal");
-		struct fp_cursor availables = reading(facts, moments[i], "MemAvailable");
+		struct fp_cursor totals = state_value(facts, moments[i], "MemTotal");
+		struct fp_cursor availables = state_value(facts, moments[i], "MemAvailable");
 		uint64_t total, available;
 		if (next_number(&totals, &total) && next_number(&availables, &available) && available < total / SCARCE_MEMORY)
 			return fp_format("%ju of %ju MiB were available %s the run", (uintmax_t)available / 1024,

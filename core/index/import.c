@@ -17,7 +17,7 @@ static char *board_place(const struct container *container, const char *path)
 	return starts_with(path, "root") && strchr(path, '/') ? fp_strdup(strchr(path, '/')) : fp_strdup(path);
 }
 
-static void offer_files(struct places *places, const struct container *container)
+void offer_files(struct places *places, const struct container *container)
 {
 	FP_EACH (slot, &container->files) {
 		struct fp_file *file = *slot;

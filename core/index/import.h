@@ -1,7 +1,11 @@
 // Reads one input into an index.
 #pragma once
 
+#include "bundle/container.h"
 #include "index/writer.h"
+
+// Makes the container's sound files candidates for symbols, until places_forget_input.
+void offer_files(struct places *places, const struct container *container);
 
 // An error leaves the index as it was, unless `*is_fatal` says that the index itself has failed (a full disk).
 // `*was_there` tells that the index already held this input, and nothing was added.

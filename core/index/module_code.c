@@ -2,6 +2,7 @@
 
 #include "bundle/container.h"
 #include "index/bundles.h"
+#include "index/import.h"
 
 #include <elf.h>
 
@@ -52,13 +53,7 @@ static void search_with_bundle(struct places *places, struct stored_module *modu
 	fp_error_free(container_open(path, CONTAINER_STREAM, &container));
 	if (!container)
 		return;
-	FP_EACH (slot, &container->files) {
-		struct fp_file *file = *slot;
-		const char *slash = container->is_bundle ? strchr(file->path, '/') : NULL;
-		if (!file->stream && file->state != FILE_DAMAGED && file->state != FILE_CUT)
-			places_add_input_file(places, file->path, slash ? slash : file->path, &file->blob, fp_file_head(file),
-								  file->mtime, container->is_bundle ? ORIGIN_BUNDLE : ORIGIN_OFFERED);
-	}
+	offer_files(places, container);
 	search(places, module);
 	places_forget_input(places);
 }

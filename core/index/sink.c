@@ -1,4 +1,4 @@
-// The sink's life, and runs with what belongs to them: facts, events, threads and losses.
+// A new sink, and its runs with what belongs to them: facts, events, threads and losses.
 #include "index/sink.h"
 
 #include "base/console.h"
@@ -32,44 +32,6 @@ struct fp_sink *sink_create(struct db *db, struct places *places, const struct c
 	return sink;
 }
 
-void sink_stop(struct fp_sink *sink)
-{
-	if (sink->samples)
-		sample_log_stop(sink->samples);
-	capturer_destroy(FP_MOVE(sink->capturer));
-	struct fp_map *maps[] = {&sink->keys,         &sink->thread_ids,         &sink->module_ids, &sink->loss_ids,
-							 &sink->location_ids, &sink->named_location_ids, &sink->stack_ids};
-	for (size_t i = 0; i < FP_COUNT(maps); i++)
-		fp_map_deinit(maps[i]);
-	FP_EACH (module, &sink->modules)
-		unwind_tables_destroy(FP_MOVE(module->tables));
-}
-
-void sink_destroy(struct fp_sink **slot)
-{
-	struct fp_sink *sink = FP_MOVE(*slot);
-	if (!sink)
-		return;
-	sink_stop(sink);
-	FP_EACH (run, &sink->runs)
-		facts_deinit(&run->facts);
-	FP_EACH (module, &sink->modules) {
-		evidence_deinit(&module->evidence);
-		image_destroy(&module->image);
-		FP_ARRAY_FREE(&module->given);
-	}
-	void *arrays[] = {sink->runs.items,        sink->losses.items,    sink->events.items,         sink->threads.items,
-					  sink->modules.items,     sink->locations.items, sink->names.items,          sink->stacks.items,
-					  sink->arcs.items,        sink->findings.items,  sink->finding_stacks.items, sink->snapshots.items,
-					  sink->allocations.items, sink->markers.items};
-	for (size_t i = 0; i < FP_COUNT(arrays); i++)
-		free(arrays[i]);
-	sample_log_destroy(sink->samples);
-	module_list_deinit(&sink->listed);
-	fp_strings_deinit(&sink->texts);
-	free(sink);
-}
-
 uint32_t sink_key(struct fp_sink *sink, uint64_t key, uint32_t subkey)
 {
 	uint32_t *number = fp_map_at(&sink->keys, key, subkey);
@@ -87,7 +49,6 @@ void fp_begin_run(struct fp_sink *sink, const char *source)
 	FP_EACH (fact, &sink->input->facts)
 		facts_set(&run.facts, fact->key, fact->value);
 	FP_PUSH(&sink->runs, run);
-	capturer_destroy(FP_MOVE(sink->capturer));
 }
 
 uint32_t sink_run(struct fp_sink *sink)

@@ -17,7 +17,7 @@ struct capturer {
 	const struct address_space *space; // the one being looked at
 	FP_ARRAY(struct address_space) spaces;
 	struct fp_map space_by_pid;
-	uint32_t last_version;
+	uint32_t run, last_version;
 	struct unwound unwound;
 	struct cached_address cache[1 << CACHE_BITS];
 	fp_location frames[2 * MAX_STACK_DEPTH]; // the kernel's, then the user's
@@ -97,9 +97,11 @@ static fp_location signal_mark(struct process_view *view, fp_location trampoline
 
 static struct capturer *capturer_of(struct fp_sink *sink)
 {
-	if (!sink->capturer) {
-		sink_run(sink);
+	uint32_t run = sink_run(sink);
+	if (!sink->capturer || sink->capturer->run != run) {
+		capturer_destroy(sink->capturer);
 		sink->capturer = FP_NEW(struct capturer);
+		sink->capturer->run = run;
 		sink->capturer->view = (struct process_view){locate, is_mapped, site_of, signal_mark};
 		sink->capturer->sink = sink;
 	}

@@ -101,13 +101,6 @@ Dwarf *debug_sections_open(const struct elf_file *like, const struct debug_secti
 	return dwarf;
 }
 
-void debug_sections_close(Dwarf **dwarf)
-{
-	Elf *elf = dwarf_getelf(*dwarf);
-	dwarf_end(FP_MOVE(*dwarf));
-	elf_end(elf);
-}
-
 static Elf_Scn *section_named(Elf *elf, const char *wanted, GElf_Shdr *header)
 {
 	size_t names = 0;

@@ -13,7 +13,7 @@ struct debug_section {
 // file's `dwarf_fault` says so.
 struct fp_bytes debug_section_of(struct elf_file *file, const char *name);
 // The sections are borrowed; `like` gives the class, byte order and machine. NULL if libdw finds nothing to read.
+// The result is for dwarf_close_with_elf.
 Dwarf *debug_sections_open(const struct elf_file *like, const struct debug_section *sections, size_t count);
-void debug_sections_close(Dwarf **dwarf);
 // As libdw reads it: inflated and relocated.
 struct fp_cursor debug_sections_cursor(Dwarf *dwarf, const char *name);

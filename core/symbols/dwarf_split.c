@@ -83,7 +83,7 @@ void split_file_ids(struct elf_file *file, unit_id_list *ids)
 		}
 		return;
 	}
-	FP_AUTO(debug_sections_close) Dwarf *dwarf = open_contributions(file, 0, fp_bytes_of(""));
+	FP_AUTO(dwarf_close_with_elf) Dwarf *dwarf = open_contributions(file, 0, fp_bytes_of(""));
 	Dwarf_Die top;
 	for (Dwarf_CU *unit = NULL; dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &top, NULL) == 0;)
 		if (top.cu && skeleton_id(&top))
@@ -141,7 +141,7 @@ bool split_unit_open(struct elf_file *file, Dwarf_Die *skeleton, struct split_un
 
 void split_unit_deinit(struct split_unit *unit)
 {
-	debug_sections_close(&unit->dwarf);
+	dwarf_close_with_elf(&unit->dwarf);
 }
 
 bool split_ranges_start(const struct split_unit *unit, Dwarf_Die *die, struct split_ranges *ranges)

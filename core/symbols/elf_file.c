@@ -4,7 +4,6 @@
 #include "base/files.h"
 #include "base/machine.h"
 #include "base/text.h"
-#include "symbols/debug_sections.h"
 
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
@@ -193,6 +192,13 @@ void elf_facts_deinit(struct elf_facts *facts)
 	*facts = (struct elf_facts){0};
 }
 
+void dwarf_close_with_elf(Dwarf **dwarf)
+{
+	Elf *elf = dwarf_getelf(*dwarf);
+	dwarf_end(FP_MOVE(*dwarf));
+	elf_end(elf);
+}
+
 void elf_file_close(struct elf_file **slot)
 {
 	struct elf_file *file = FP_MOVE(*slot);
@@ -201,7 +207,7 @@ void elf_file_close(struct elf_file **slot)
 	if (file->relocator)
 		dwfl_end(file->relocator);
 	else
-		debug_sections_close(&file->dwarf);
+		dwarf_close_with_elf(&file->dwarf);
 	FP_EACH (section, &file->inflated) {
 		free(section->name);
 		free((void *)section->bytes.data);

@@ -52,6 +52,7 @@ struct elf_file {
 
 struct fp_error *elf_file_open(const struct blob *blob, const char *name, struct elf_file **file);
 void elf_file_close(struct elf_file **file);
+void dwarf_close_with_elf(Dwarf **dwarf);
 void elf_facts_copy(struct elf_facts *to, const struct elf_facts *from);
 void elf_facts_deinit(struct elf_facts *facts);
 

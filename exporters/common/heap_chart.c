@@ -19,6 +19,17 @@ struct chart {
 	uint64_t totals[MOST_COLUMNS];
 };
 
+const char *heap_time_text(struct document *document, const struct heap *heap, uint64_t time)
+{
+	if (text_equal(heap->time_unit, "ms"))
+		return document_text(document, "%s",
+							 words_of_amount(FP_MIN(time, UINT64_MAX / 1000000) * 1000000, FP_UNIT_NANOSECONDS).text);
+	if (text_equal(heap->time_unit, "B"))
+		return document_text(document, "%s allocated and freed", words_of_amount(time, FP_UNIT_BYTES).text);
+	return document_text(document, "%s %s", words_of_amount(time, FP_UNIT_COUNT).text,
+						 !heap->time_unit || strcmp(heap->time_unit, "i") == 0 ? "instructions" : heap->time_unit);
+}
+
 static size_t column_of(const struct chart *chart, const struct heap_snapshot *snapshot)
 {
 	return chart->end ? (size_t)((double)snapshot->time / (double)chart->end * (double)(chart->columns - 1)) : 0;

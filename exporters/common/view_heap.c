@@ -6,17 +6,6 @@
 
 #define bytes_text(bytes) words_of_amount((bytes), FP_UNIT_BYTES).text
 
-const char *heap_time_text(struct document *document, const struct heap *heap, uint64_t time)
-{
-	if (text_equal(heap->time_unit, "ms"))
-		return document_text(document, "%s",
-							 words_of_amount(FP_MIN(time, UINT64_MAX / 1000000) * 1000000, FP_UNIT_NANOSECONDS).text);
-	if (text_equal(heap->time_unit, "B"))
-		return document_text(document, "%s allocated and freed", bytes_text(time));
-	return document_text(document, "%s %s", words_of_amount(time, FP_UNIT_COUNT).text,
-						 !heap->time_unit || strcmp(heap->time_unit, "i") == 0 ? "instructions" : heap->time_unit);
-}
-
 static bool counts_pages(const struct heap *heap)
 {
 	return text_equal(facts_get(&heap->profile->runs.items[heap->run].facts, "heap_kind"), "pages");

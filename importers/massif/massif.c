@@ -1,3 +1,4 @@
+#include "common/by_folder.h"
 // Massif's output: a run for each file, with the load map from the logs beside it.
 #include "massif/snapshots.h"
 
@@ -93,11 +94,7 @@ static struct fp_error *import_folder(struct fp_sink *sink, struct fp_input *inp
 
 static struct fp_error *import(struct fp_sink *sink, struct fp_input *input)
 {
-	FP_AUTO_FREE bool *is_done = fp_alloc(fp_input_count(input), sizeof(bool));
-	for (size_t i = 0; i < fp_input_count(input); i++)
-		if (!is_done[i] && fp_input_won(input, fp_input_file(input, i)))
-			FP_TRY(import_folder(sink, input, i, is_done));
-	return NULL;
+	return import_by_folder(sink, input, import_folder);
 }
 
 const struct fp_importer massif_importer = {

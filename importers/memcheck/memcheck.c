@@ -1,3 +1,4 @@
+#include "common/by_folder.h"
 // Memcheck's XML and text logs, and the XML of Helgrind and DRD. The files of one folder make one run if a log among
 // them has a load map; without one, each file's addresses stand alone, and so does the file.
 #include "memcheck/run.h"
@@ -78,11 +79,7 @@ static struct fp_error *import_folder(struct fp_sink *sink, struct fp_input *inp
 
 static struct fp_error *import(struct fp_sink *sink, struct fp_input *input)
 {
-	FP_AUTO_FREE bool *is_done = fp_alloc(fp_input_count(input), sizeof(bool));
-	for (size_t i = 0; i < fp_input_count(input); i++)
-		if (!is_done[i] && fp_input_won(input, fp_input_file(input, i)))
-			FP_TRY(import_folder(sink, input, i, is_done));
-	return NULL;
+	return import_by_folder(sink, input, import_folder);
 }
 
 const struct fp_importer memcheck_importer = {
