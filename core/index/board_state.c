@@ -22,7 +22,7 @@ static bool next_number(struct fp_cursor *numbers, uint64_t *number)
 // How far a counter rose during the run, on the CPU where it rose most.
 static uint64_t rise(const fact_list *facts, const char *name)
 {
-	struct fp_cursor before = state_value(facts, "before", name), after = reading(facts, "after", name);
+	struct fp_cursor before = state_value(facts, "before", name), after = state_value(facts, "after", name);
 	uint64_t most = 0;
 	for (uint64_t from, to; next_number(&before, &from) && next_number(&after, &to);)
 		if (to > from && to - from > most)
