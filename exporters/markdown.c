@@ -1,5 +1,6 @@
 #include "common/exporter.h"
 #include "common/verbatim.h"
+#include "common/view_report.h"
 #include "common/wording.h"
 
 #include <ctype.h>
@@ -113,10 +114,19 @@ static void write_document(const struct output *output, const struct document *d
 	}
 }
 
+static struct fp_error *write_report(const struct output *output, const struct report *report)
+{
+	FP_AUTO(document_deinit) struct document document = {0};
+	FP_TRY(view_report(&document, output->input_name, report, output->full_names));
+	write_document(output, &document);
+	return NULL;
+}
+
 const struct exporter markdown_exporter = {
 	.name = "markdown",
 	.summary = "for tickets and test logs",
 	.extension = ".md",
 	.holds_trust = true,
 	.write_document = write_document,
+	.write_report = write_report,
 };

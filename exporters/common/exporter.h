@@ -7,6 +7,7 @@
 
 struct comparison;
 struct findings_report;
+struct report;
 
 struct output {
 	FILE *file;
@@ -32,6 +33,8 @@ struct exporter {
 	void (*write_findings)(const struct output *output, const struct findings_report *report);
 	// For `diff`, likewise.
 	struct fp_error *(*write_comparison)(const struct output *output, const struct comparison *comparison);
+	// For `report`.
+	struct fp_error *(*write_report)(const struct output *output, const struct report *report);
 };
 
 // NULL-terminated. The Makefile writes the list from the files and folders under exporters/.

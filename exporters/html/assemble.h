@@ -1,0 +1,7 @@
+#pragma once
+
+#include "html/payload.h"
+
+// Writes page/page.html with the style, the script and the closed payload in it. The user's text gets there only
+// deflated and in base64, so nothing in it can be taken for markup.
+struct fp_error *assemble_page(FILE *file, const struct payload *payload);

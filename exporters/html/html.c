@@ -1,0 +1,78 @@
+// One page that holds its data, its code and its style. The views are computed in the browser.
+#include "common/exporter.h"
+#include "common/view_report.h"
+#include "html/assemble.h"
+#include "html/parts.h"
+
+static void page_deinit(struct page *page)
+{
+	payload_deinit(&page->payload);
+	stack_table_deinit(&page->stacks);
+}
+
+static struct fp_error *finish(struct page *page, struct sources *sources, FILE *file)
+{
+	stack_table_write(&page->stacks, &page->payload, sources);
+	FP_TRY(payload_close(&page->payload));
+	return assemble_page(file, &page->payload);
+}
+
+// The command line's filters, which the page cannot undo and so must own up to.
+static void write_filters(struct json *json, const struct filter *filter)
+{
+	const struct {
+		const char *option;
+		const text_list *values;
+	} lists[] = {{"run", &filter->runs}, {"pid", &filter->pids}, {"thread", &filter->threads}, {"cpu", &filter->cpus}};
+	json_open(json, "filters", '[');
+	for (size_t i = 0; i < FP_COUNT(lists); i++)
+		FP_EACH (value, lists[i].values) {
+			FP_AUTO_FREE char *words = fp_format("--%s %s", lists[i].option, *value);
+			json_text(json, NULL, words);
+		}
+	if (filter->time) {
+		FP_AUTO_FREE char *words = fp_format("--time %s", filter->time);
+		json_text(json, NULL, words);
+	}
+	json_close(json, ']');
+}
+
+static struct fp_error *write_report(const struct output *output, const struct report *report)
+{
+	FP_AUTO(page_deinit) struct page page = {0};
+	const char *name = base_name(output->input_name);
+	FP_TRY(payload_open(&page.payload));
+	payload_name(&page.payload, "title", *name ? name : output->input_name);
+	json_flag(&page.payload.json, "hasFullNames", output->full_names);
+	write_filters(&page.payload.json, &report->selection->filter);
+	write_runs(&page, report->selection);
+	write_threads(&page, report->selection);
+	write_markers(&page, report->selection);
+	write_trust(&page, report->trust);
+	FP_TRY(write_events(&page, report->selection, report->trust));
+	write_findings(&page, report->findings);
+	write_heaps(&page, report->selection->profile, report->heaps);
+	return finish(&page, report->sources, output->file);
+}
+
+static struct fp_error *write_comparison(const struct output *output, const struct comparison *comparison)
+{
+	FP_AUTO(page_deinit) struct page page = {0};
+	FP_AUTO_FREE char *title = fp_format("%s → %s", comparison->names[OLD], comparison->names[NEW]);
+	FP_TRY(payload_open(&page.payload));
+	payload_name(&page.payload, "title", title);
+	json_flag(&page.payload.json, "hasFullNames", output->full_names);
+	write_trust(&page, &comparison->trust);
+	write_changes(&page, comparison);
+	return finish(&page, NULL, output->file);
+}
+
+const struct exporter html_exporter = {
+	.name = "html",
+	.summary = "one page with every view, which works offline",
+	.extension = ".html",
+	.holds_trust = true,
+	.is_binary = true,
+	.write_report = write_report,
+	.write_comparison = write_comparison,
+};

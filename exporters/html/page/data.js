@@ -1,0 +1,99 @@
+// The recording, unpacked.
+import {byId} from "./dom.js";
+
+/** @param {string} id */
+async function inflate(id) {
+	const text = atob(byId(id).textContent ?? ""), bytes = new Uint8Array(text.length);
+	for (let i = 0; i < text.length; i++)
+		bytes[i] = text.charCodeAt(i);
+	const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+	return new Uint8Array(await new Response(stream).arrayBuffer());
+}
+
+const [jsonBytes, packedBytes] = await Promise.all([inflate("json"), inflate("numbers")]);
+
+/** @type {Payload} */
+export const data = {
+	filters: [], runs: [], threads: [], markers: [], events: [], heaps: [],
+	...JSON.parse(new TextDecoder().decode(jsonBytes)),
+};
+data.functions.unshift({name: "all", brief: "all", module: "", isCutMark: false});
+data.files.unshift({path: ""});
+
+/** @param {Column} column */
+export function unpack([at, count]) {
+	const values = new Float64Array(count), bytes = packedBytes;
+	for (let i = 0; i < count; i++) {
+		let byte = bytes[at++], value = byte & 127;
+		for (let scale = 128; byte > 127; scale *= 128) {
+			byte = bytes[at++];
+			value += (byte & 127) * scale;
+		}
+		values[i] = value;
+	}
+	return values;
+}
+
+/** Remembers each result. @template K, V @param {(key: K) => V} compute @returns {(key: K) => V} */
+export function cached(compute) {
+	const results = new Map();
+	return key => results.get(key) ?? results.set(key, compute(key)).get(key);
+}
+
+function unpackSites() {
+	const fields = unpack(data.sites), all = [{fn: 0, module: 0, file: 0, line: 0, isInlined: false}];
+	for (let at = 0; at < fields.length; at += 5) {
+		const [fn, module, file, line, inlined] = fields.subarray(at, at + 5);
+		all.push({fn, module, file, line, isInlined: inlined > 0});
+	}
+	return all;
+}
+
+function unpackNodes() {
+	const steps = unpack(data.nodeParents), count = steps.length + 1;
+	const all = {count, parents: new Uint32Array(count), sites: new Uint32Array(count)};
+	all.sites.set(unpack(data.nodeSites), 1);
+	for (let node = 1; node < count; node++)
+		all.parents[node] = node - steps[node - 1];
+	return all;
+}
+
+/** @type {Site[]} */
+export const sites = unpackSites();
+/** Every stack, as a site under its caller's node. A parent's number is lower than its children's. */
+export const nodes = unpackNodes();
+
+/** @type {(packed: PackedRows) => Rows} */
+export const rowsOf = cached(packed => {
+	const steps = unpack(packed.timeSteps), weights = unpack(packed.weights);
+	const untimed = weights.length - steps.length, times = new Float64Array(weights.length);
+	for (let i = 0, time = 0; i < steps.length; i++) {
+		const half = Math.floor(steps[i] / 2);
+		times[untimed + i] = time += steps[i] > half * 2 ? -half - 1 : half;
+	}
+	const ids = (/** @type {Column} */ column) => new Uint32Array(unpack(column));
+	return {
+		threads: ids(packed.threads), cpus: ids(packed.cpus), nodes: ids(packed.nodes),
+		samples: unpack(packed.samples), weights, times, untimed,
+	};
+});
+
+/** @param {Measure} event */
+export const hasTimes = event => event.rows.timeSteps[1] > 0;
+
+/** Whether each sample is a stretch of time, as long as its weight. @param {Measure} event */
+export const isSpans = event => event.name === "off-cpu" && event.unit === "nanoseconds";
+
+/** @param {number} fn */
+export const nameOf = fn => data.hasFullNames ? data.functions[fn].name : data.functions[fn].brief;
+
+const threadsById = new Map(data.threads.map(thread => [thread.id, thread]));
+
+/** @param {number} id */
+export function threadTitle(id) {
+	const thread = threadsById.get(id);
+	if (!thread)
+		return "[unknown]";
+	const run = data.runs.length > 1 ? ` · run ${thread.run}` : "";
+	return `${thread.name ?? "[unknown]"}${thread.tid < 0 ? "" : ` (${thread.tid})`}${run}`;
+}

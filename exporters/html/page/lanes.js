@@ -1,0 +1,47 @@
+// Cost over time, as bars on a canvas.
+import {themeColour} from "./colours.js";
+import {isSpans, rowsOf} from "./data.js";
+import {picked} from "./weights.js";
+
+/** Fewer for a short recording, so that a bin holds several samples. @param {Measure} event */
+export const binCountFor = event => Math.max(60, Math.min(400, Math.round(event.rows.timeSteps[1] / 24)));
+
+/**
+ * Weight by lane and by stretch of time. A lane is a thread or a CPU, and the other of the two filters applies; without
+ * a grouping there is one lane, 0, and both apply.
+ * @param {Measure} event @param {?("threads" | "cpus")} grouping @param {Pair} span @param {number} count
+ */
+export function binByLane(event, grouping, [from, until], count) {
+	const rows = rowsOf(event.rows), lanes = grouping && rows[grouping], areSpans = isSpans(event);
+	const threads = grouping === "threads" ? null : picked("threads"), cpus = grouping === "cpus" ? null : picked("cpus");
+	const width = (until - from) / count;
+	/** @type {Float64Array[]} */
+	const binsByLane = [];
+	for (let i = rows.untimed; i < rows.times.length; i++) {
+		if ((threads && !threads[rows.threads[i]]) || (cpus && !cpus[rows.cpus[i]]))
+			continue;
+		const bins = binsByLane[lanes ? lanes[i] : 0] ??= new Float64Array(count), start = (rows.times[i] - from) / width;
+		if (areSpans) {
+			const end = Math.min(start + rows.weights[i] / width, count);
+			for (let bin = Math.max(0, Math.floor(start)); bin < end; bin++)
+				bins[bin] += (Math.min(end, bin + 1) - Math.max(start, bin)) * width;
+		} else if (start >= 0 && start < count) {
+			bins[start | 0] += rows.weights[i];
+		}
+	}
+	return binsByLane;
+}
+
+/** @param {Float64Array[]} binsByLane */
+export const tallestBin = binsByLane => binsByLane.reduce((most, bins) => Math.max(most, ...bins), 0);
+
+/** @param {CanvasRenderingContext2D} context @param {Float64Array | undefined} bins
+ * @param {{full: number, bottom: number, height: number, colour: string}} scale `full` is the weight of a whole bar */
+export function paintBins(context, bins, {full, bottom, height, colour}) {
+	const width = context.canvas.clientWidth / (bins?.length ?? 1);
+	context.fillStyle = themeColour(colour);
+	bins?.forEach((weight, bin) => {
+		const bar = weight && Math.max(1, height * Math.min(1, weight / full)), left = Math.round(bin * width);
+		context.fillRect(left, bottom - bar, Math.round((bin + 1) * width) - left, bar);
+	});
+}

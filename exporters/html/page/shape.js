@@ -1,0 +1,104 @@
+// Stacks merged by function, module or line. A shape is built once; a filter only weighs it anew.
+import {cached, data, nodes, sites} from "./data.js";
+
+/** @param {(site: Site) => number} keyOf @param {boolean} foldsRecursion */
+function mergeNodes(keyOf, foldsRecursion) {
+	const {count} = nodes, keyOfSite = Uint32Array.from(sites, keyOf);
+	const parents = new Uint32Array(count), keys = new Uint32Array(count), entryOfNode = new Uint32Array(count);
+	const bits = Math.ceil(Math.log2(count)) + 1, slots = new Uint32Array(2 ** bits), mask = slots.length - 1;
+	let size = 1;
+	for (let node = 1; node < count; node++) {
+		const parent = entryOfNode[nodes.parents[node]], key = keyOfSite[nodes.sites[node]];
+		if (foldsRecursion && parent && keys[parent] === key) {
+			entryOfNode[node] = parent;
+			continue;
+		}
+		let slot = Math.imul(Math.imul(parent, 0x85ebca6b) ^ key, 0x9e3779b1) >>> (32 - bits);
+		while (slots[slot] && (parents[slots[slot]] !== parent || keys[slots[slot]] !== key))
+			slot = (slot + 1) & mask;
+		if (!slots[slot]) {
+			parents[size] = parent;
+			keys[size] = key;
+			slots[slot] = size++;
+		}
+		entryOfNode[node] = slots[slot];
+	}
+	return {size, parents, keys, entryOfNode};
+}
+
+/** @param {(site: Site) => number} keyOf @returns {Shape} */
+function buildShape(keyOf, foldsRecursion = false) {
+	const merged = mergeNodes(keyOf, foldsRecursion), {size} = merged;
+	const spans = new Uint32Array(size).fill(1), places = new Uint32Array(size);
+	const parents = new Uint32Array(size), keys = new Uint32Array(size), ends = new Uint32Array(size);
+	for (let i = size - 1; i > 0; i--)
+		spans[merged.parents[i]] += spans[i];
+	// Each entry's end moves on as its children are placed.
+	ends[0] = 1;
+	for (let i = 1; i < size; i++) {
+		const parent = places[merged.parents[i]], place = places[i] = ends[parent];
+		ends[parent] += spans[i];
+		ends[place] = place + 1;
+		parents[place] = parent;
+		keys[place] = merged.keys[i];
+	}
+	const entryOfNode = merged.entryOfNode.map(entry => places[entry]), isInlined = new Uint8Array(size).fill(1);
+	for (let node = 0; node < nodes.count; node++)
+		if (!sites[nodes.sites[node]].isInlined)
+			isInlined[entryOfNode[node]] = 0;
+	return {parents, keys, ends, entryOfNode, isInlined};
+}
+
+/** Source lines, as keys of the shape "lines". Key 0 is what has no line. @type {{file: number, line: number}[]} */
+export const sourceLines = [{file: 0, line: 0}];
+
+const lineKey = cached((/** @type {string} */ place) => {
+	const [file, line] = place.split(":").map(Number);
+	return sourceLines.push({file, line}) - 1;
+});
+
+const SHAPES = {
+	functions: () => buildShape(site => site.fn),
+	folded: () => buildShape(site => site.fn, true),
+	modules: () => buildShape(site => site.module, true),
+	files: () => buildShape(site => site.file, true),
+	lines: () => buildShape(site => site.file && site.line ? lineKey(`${site.file}:${site.line}`) : 0),
+};
+const shapeNamed = cached((/** @type {keyof SHAPES} */ name) => SHAPES[name]());
+
+/** @param {keyof SHAPES} name @param {Float64Array} byNode @returns {Weighed} */
+export function weigh(name, byNode) {
+	const shape = shapeNamed(name), self = new Float64Array(shape.keys.length);
+	for (let node = 1; node < byNode.length; node++)
+		self[shape.entryOfNode[node]] += byNode[node];
+	const total = self.slice();
+	for (let entry = total.length - 1; entry > 0; entry--)
+		total[shape.parents[entry]] += total[entry];
+	return {shape, self, total};
+}
+
+/**
+ * Self and total cost by key, the greatest self cost first. A stack counts once, however often the key is on it.
+ * @param {Weighed} weighed @param {(entry: number) => number} keyOf negative to skip an entry
+ */
+export function sumByKey({shape, self, total}, keyOf = entry => shape.keys[entry]) {
+	/** @type {{key: number, self: number, total: number, countedUntil: number}[]} */
+	const sums = [];
+	for (let entry = 1; entry < total.length; entry++) {
+		const key = total[entry] ? keyOf(entry) : -1;
+		if (key < 0)
+			continue;
+		const sum = sums[key] ??= {key, self: 0, total: 0, countedUntil: 0};
+		sum.self += self[entry];
+		if (entry >= sum.countedUntil) {
+			sum.total += total[entry];
+			sum.countedUntil = shape.ends[entry];
+		}
+	}
+	return sums.filter(Boolean).sort((a, b) => b.self - a.self || b.total - a.total);
+}
+
+/** The marks at the roots of cut stacks are no functions. @param {Float64Array} byNode */
+export function functionSums(byNode) {
+	return sumByKey(weigh("functions", byNode)).filter(sum => sum.self || !data.functions[sum.key].isCutMark);
+}

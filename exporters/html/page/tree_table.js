@@ -1,0 +1,94 @@
+// A call tree as rows that open and close, with the hot path open from the start.
+import {data} from "./data.js";
+import {el, fill, styled} from "./dom.js";
+import {badge, emptyNote, functionLink, moduleLabel, shareBar} from "./widgets.js";
+import {amountText, countText} from "./words.js";
+
+const CHILDREN_AT_ONCE = 40;
+const HOT_PATH_DEPTH = 60;
+
+/** @param {Branch} root */
+function hotPath(root) {
+	const path = new Set([root]);
+	for (let at = root.children()[0]; at && path.size < HOT_PATH_DEPTH; at = at.children()[0])
+		path.add(at);
+	return path;
+}
+
+/** @param {Branch} root @param {Unit} unit */
+export function treeTable(root, unit) {
+	if (!root.total)
+		return emptyNote("No cost passes the filters.");
+	const hot = hotPath(root), open = new Set(hot), body = el("tbody");
+	/** @type {Map<Branch, number>} */
+	const limits = new Map();
+	/** @type {Map<Branch, HTMLElement>} */
+	let rows = new Map();
+
+	/** @param {Branch} branch @param {boolean} isOpen */
+	function setOpen(branch, isOpen) {
+		open[isOpen ? "add" : "delete"](branch);
+		draw();
+		rows.get(branch)?.focus();
+	}
+
+	/** @param {KeyboardEvent} event @param {Branch} branch */
+	function onKey(event, branch) {
+		const shown = [...rows.keys()], focusOn = (/** @type {?Branch} */ to) => to && rows.get(to)?.focus();
+		const action = {
+			ArrowDown: () => focusOn(shown[shown.indexOf(branch) + 1]),
+			ArrowUp: () => focusOn(shown[shown.indexOf(branch) - 1]),
+			ArrowRight: () => open.has(branch) ? focusOn(branch.children()[0]) : setOpen(branch, true),
+			ArrowLeft: () => open.has(branch) && branch.children().length ? setOpen(branch, false) : focusOn(branch.parent),
+			Enter: () => rows.get(branch)?.querySelector("a")?.click(),
+		}[event.key];
+		if (action && !event.altKey) {
+			event.preventDefault();
+			action();
+		}
+	}
+
+	/** @param {number} depth @param {Child[]} content */
+	const indented = (depth, ...content) => styled(el("td", "wide", content), {"padding-left": `${8 + depth * 14}px`});
+
+	/** @param {Branch} branch @param {number} depth */
+	function addRow(branch, depth) {
+		const isOpen = open.has(branch), link = functionLink(branch.fn);
+		link.tabIndex = -1;
+		rows.set(branch, body.appendChild(el("tr", {
+			class: hot.has(branch) ? "hot" : undefined, tabindex: rows.size ? -1 : 0, "aria-level": depth + 1,
+			"aria-expanded": branch.children().length ? isOpen : undefined,
+			onclick: event => event.target === link || setOpen(branch, !isOpen), onkeydown: event => onKey(event, branch),
+		},
+		el("td", "", shareBar(branch.total, root.total, "total")), el("td", "number", amountText(branch.total, unit)),
+		el("td", "number", branch.self > 0 && amountText(branch.self, unit)),
+		indented(depth, el("i", "twisty"), link, branch.isInlined && badge("inlined")),
+		el("td", "", moduleLabel(data.functions[branch.fn].module)))));
+		if (isOpen)
+			addChildren(branch, depth + 1);
+	}
+
+	/** @param {Branch} parent @param {number} depth */
+	function addChildren(parent, depth) {
+		const limit = limits.get(parent) ?? CHILDREN_AT_ONCE, left = parent.children().length - limit;
+		for (const child of parent.children().slice(0, limit))
+			addRow(child, depth);
+		function onclick() {
+			limits.set(parent, limit * 4);
+			draw();
+			rows.get(parent.children()[limit])?.focus();
+		}
+		if (left > 0)
+			body.append(el("tr", "", el("td", {colspan: 3}), indented(depth, el("button", {onclick}, `${countText(left)} more`))));
+	}
+
+	function draw() {
+		rows = new Map();
+		fill(body, []);
+		addChildren(root, 0);
+	}
+	draw();
+	const head = el("tr", "", el("th", "", "Total"), el("th"), el("th", "number", "Self"), el("th", "", "Function"),
+		el("th", "", "Module"));
+	return el("div", "scrolls", el("table", {class: "tree", role: "treegrid"}, el("thead", "", head), body));
+}

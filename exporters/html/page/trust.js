@@ -1,0 +1,15 @@
+// How far the recording can be believed.
+import {el} from "./dom.js";
+import {badge, card} from "./widgets.js";
+
+const SEVERITIES = {incomplete: ["incomplete", "error"], loss: ["warning", "warning"], note: ["note", ""]};
+
+/** @param {Trust} trust @param {Child[]} more */
+export function trustCard({caveats}, ...more) {
+	const has = (/** @type {string} */ severity) => caveats.some(caveat => caveat.severity === severity);
+	const verdict = has("incomplete") ? badge("Incomplete", "error")
+		: has("loss") ? badge("With reservations", "warning") : badge("Nothing was lost", "good");
+	return card("Can I believe it?", [verdict], el("ul", "caveats", caveats.map(({severity, what, fix}) =>
+		el("li", "", badge(SEVERITIES[severity][0], SEVERITIES[severity][1]),
+			el("div", "", el("span", "what", what), fix && el("small", "", `Fix: ${fix}`))))), more);
+}

@@ -1,0 +1,81 @@
+// What fieldprof writes into the page, and the types that the modules share. This file is not part of the page.
+// Times are nanoseconds after a run's first sample. Functions, modules, files, sites and nodes count from 1.
+
+/**
+ * @typedef {[offset: number, count: number]} Column LEB128 values among the packed numbers
+ * @typedef {[before: number, after: number]} Pair
+ * @typedef {"count" | "nanoseconds" | "bytes"} Unit
+ * @typedef {Node | string | null | undefined | false} Child
+ *
+ * @typedef {{name: string, brief: string, module: string, isCutMark: boolean}} Fn
+ * @typedef {{path: string, buildId: ?string, status: string, isVerified: boolean, isCode: boolean, file: ?string,
+ *     lacks: ?string, fix: ?string}} Module
+ * @typedef {{path: string, hasChanged?: boolean, lines?: Record<number, string>}} SourceFile
+ * @typedef {{fn: number, module: number, file: number, line: number, isInlined: boolean}} Site
+ *
+ * @typedef {{id: number, tool: string, release: ?string, duration: number, facts: Record<string, string>}} Run
+ * @typedef {{id: number, run: number, tid: number, name: ?string}} Thread
+ * @typedef {{thread: number, kind: string, name: string, time: number, duration: number}} Marker
+ * @typedef {{severity: "note" | "loss" | "incomplete", what: string, fix: ?string}} Caveat
+ * @typedef {{namedShare: number, cutShare: number, caveats: Caveat[]}} Trust
+ *
+ * @typedef {Record<"threads" | "cpus" | "nodes" | "samples" | "weights" | "timeSteps", Column>} PackedRows
+ * @typedef {{name: string, unit: Unit, hasStacks: boolean, trust: Trust, rows: PackedRows, arcs: PackedRows}} Measure
+ *
+ * @typedef {{site: number, isOwn: boolean, address: ?string}} Frame
+ * @typedef {{kind: string, level: string, message: string, fingerprint: string, count: number, bytes: number,
+ *     isLeak: boolean, frame: Frame, sightings: {run: number, thread: number}[],
+ *     stacks: {title: ?string, frames: Frame[]}[], fate?: string, bytesBySide?: Pair}} Finding
+ * @typedef {{hasLeakCheck: boolean, lost: number, possiblyLost: number, reachable: number, all: Finding[]}} Findings
+ *
+ * @typedef {{number: number, time: number, heap: number, extra: number, stacks: number, isDetailed: boolean,
+ *     isPeak: boolean, allocations: Column}} Snapshot `allocations` are triples of node, function and bytes
+ * @typedef {{run: number, timeUnit: ?string, snapshots: Snapshot[]}} Heap
+ *
+ * @typedef {{fn: number, self: Pair, total: Pair, isFlagged: boolean}} FunctionChange
+ * @typedef {{event: string, unit: Unit, scale: number, tested: number, weight: Pair, stacks: Column[],
+ *     functions: FunctionChange[]}} CostChanges each side's `stacks` are pairs of node and unscaled weight
+ * @typedef {{peak: Pair, sites: {fn: number, bytes: Pair}[]}} HeapChanges
+ * @typedef {{failedGates: string[], costs?: CostChanges, findings?: {lost: Pair, all: Finding[]},
+ *     heap?: HeapChanges}} Comparison
+ *
+ * @typedef {{title: string, hasFullNames: boolean, hasSource: boolean, trust: Trust, filters: string[], runs: Run[],
+ *     threads: Thread[], markers: Marker[], events: Measure[], heaps: Heap[], findings?: Findings,
+ *     comparison?: Comparison, functions: Fn[], modules: Module[], files: SourceFile[], sites: Column,
+ *     nodeParents: Column, nodeSites: Column}} Payload
+ */
+
+/**
+ * @typedef {object} Rows An event's costs. The first `untimed` are sums; the others are samples with times.
+ * @property {Uint32Array} threads
+ * @property {Uint32Array} cpus the CPU plus 1, or 0
+ * @property {Uint32Array} nodes
+ * @property {Float64Array} samples
+ * @property {Float64Array} weights
+ * @property {Float64Array} times
+ * @property {number} untimed
+ */
+
+/**
+ * @typedef {object} Shape All stacks merged by some key, in depth-first order. Entry 0 is the root.
+ * @property {Uint32Array} parents
+ * @property {Uint32Array} keys
+ * @property {Uint32Array} ends where each entry's subtree ends
+ * @property {Uint32Array} entryOfNode
+ * @property {Uint8Array} isInlined wherever it occurred
+ */
+
+/** @typedef {{shape: Shape, self: Float64Array, total: Float64Array}} Weighed by entry of the shape */
+
+/**
+ * @typedef {object} Branch A node of a call tree. Its children, the heaviest first, are worked out when asked for.
+ * @property {number} fn 0 for the root
+ * @property {?Branch} parent
+ * @property {number} self
+ * @property {number} total
+ * @property {number} other the total on the other side of a comparison
+ * @property {boolean} isInlined
+ * @property {() => Branch[]} children
+ */
+
+/** @typedef {{id: string, title: string, count?: number, isFiltered?: boolean, render: () => Child[]}} View */

@@ -1,0 +1,47 @@
+// One function between its callers and its callees.
+import {data, nameOf, rowsOf, sites} from "./data.js";
+import {el} from "./dom.js";
+import {functionSums, sumByKey, weigh} from "./shape.js";
+import {chosen} from "./state.js";
+import {currentCost, filterRows} from "./weights.js";
+import {card, dropDown, emptyNote, functionLink, moduleLabel, notice, shareBar, stateLink, table} from "./widgets.js";
+import {flatNotice} from "./view_flame.js";
+import {amountText, baseName, shareText} from "./words.js";
+
+const FUNCTIONS_OFFERED = 200;
+
+/** @param {string} title @param {ReturnType<typeof sumByKey>} sums @param {number} whole @param {Unit} unit */
+function neighboursCard(title, sums, whole, unit) {
+	return card(title, [], sums.length ? table([
+		["Function", "wide", ({key}) => functionLink(key)],
+		["Module", "", ({key}) => moduleLabel(data.functions[key].module)],
+		["Of all cost", "", ({total}) => shareBar(total, whole, "total")],
+		["", "number", ({total}) => amountText(total, unit)],
+	], sums.sort((a, b) => b.total - a.total)) : emptyNote("None was recorded."));
+}
+
+export function callsView() {
+	const {byNode, weight, unit, event} = currentCost(), sums = functionSums(byNode);
+	const fn = data.functions[Number(chosen("fn"))] && Number(chosen("fn")) || sums[0]?.key;
+	if (!fn)
+		return [card("Callers & callees", [], emptyNote("No cost passes the filters."))];
+	const hasArcs = event.arcs.nodes[1] > 0, own = sums.find(({key}) => key === fn) ?? {self: 0, total: 0};
+	const weighed = weigh("functions", hasArcs ? filterRows(rowsOf(event.arcs), false).byNode : byNode);
+	const {keys, parents} = weighed.shape;
+	const callers = sumByKey(weighed, entry => keys[entry] === fn && parents[entry] ? keys[parents[entry]] : -1);
+	const callees = sumByKey(weighed, entry => keys[parents[entry]] === fn ? keys[entry] : -1);
+	const offered = new Set([...sums.slice(0, FUNCTIONS_OFFERED).map(({key}) => key), fn]);
+	const file = sites.find(site => site.fn === fn && site.file)?.file;
+	const amount = (/** @type {number} */ part) => `${amountText(part, unit)} (${shareText(part, weight)})`;
+	return [
+		card(nameOf(fn), [
+			file ? stateLink({view: "source", fn, file: null}, {class: "more"}, `${baseName(data.files[file].path)} →`) : null,
+			dropDown("fn", "Function", [...offered].map(key => [String(key), nameOf(key)]), String(fn)),
+		], el("dl", "facts", [
+			["Name", el("code", "", data.functions[fn].name)], ["Module", data.functions[fn].module],
+			["Self", amount(own.self)], ["Total", amount(own.total)],
+		].flatMap(([term, value]) => [el("dt", "", term), el("dd", "", value)])),
+		hasArcs ? notice("These are pairs of caller and callee. A pair counts at every level of a recursion.") : flatNotice(event)),
+		el("div", "columns even", neighboursCard("Callers", callers, weight, unit), neighboursCard("Callees", callees, weight, unit)),
+	];
+}

@@ -1,0 +1,125 @@
+// What changed between two recordings.
+import {changeColour, isDark} from "./colours.js";
+import {data, nodes, unpack} from "./data.js";
+import {el, fill, styled} from "./dom.js";
+import {chosen} from "./state.js";
+import {trustCard} from "./trust.js";
+import {badge, card, functionLink, moreLink, notice, searchBox, searchTest, swatch, table, tile, toggle} from "./widgets.js";
+import {findingsBrowser, findingTable} from "./view_findings.js";
+import {flameCard} from "./view_flame.js";
+import {amountText, bytesText, changeText, countText, passageText} from "./words.js";
+
+const CHANGES_IN_BRIEF = 8;
+
+/** @param {Pair} pair */
+const changeTone = ([before, after]) => after > before ? "error" : after < before ? "good" : "";
+
+/** @param {Pair[]} pairs */
+const largestChange = pairs => pairs.reduce((most, [before, after]) => Math.max(most, Math.abs(after - before)), 1);
+
+/** @param {Pair} pair @param {number} largest @param {Unit} unit */
+function changeBar(pair, largest, unit) {
+	const bar = styled(el("i"), {width: `${50 * Math.abs(pair[1] - pair[0]) / largest}%`});
+	return el("span", `share change ${pair[1] > pair[0] ? "up" : "down"}`, el("b", "", changeText(pair, unit)), el("span", "", bar));
+}
+
+/** @param {FunctionChange} change */
+function changeBadge({self, total, isFlagged}) {
+	const status = !total[0] ? "new" : !total[1] ? "gone" : isFlagged && (self[1] > self[0] ? "slower" : "faster");
+	return status && badge(status, isFlagged ? changeTone(self) : "");
+}
+
+/** @param {CostChanges} costs @param {FunctionChange[]} shown */
+function changeTable({functions, unit}, shown) {
+	const largest = largestChange(functions.map(({self}) => self));
+	return table([
+		["Function", "wide", change => [functionLink(change.fn), changeBadge(change)]],
+		["Self Δ", "", ({self}) => changeBar(self, largest, unit)],
+		["Old", "number", ({self}) => amountText(self[0], unit)],
+		["New", "number", ({self}) => amountText(self[1], unit)],
+		["Total Δ", "number", ({total}) => changeText(total, unit)],
+	], shown);
+}
+
+/** @param {CostChanges} costs */
+function changesCard(costs) {
+	const list = el("div");
+	function update() {
+		const test = searchTest();
+		fill(list, [changeTable(costs, costs.functions.filter(({fn}) => !test || test(data.functions[fn].name)))]);
+	}
+	update();
+	return card("Change by function", [searchBox(update)],
+		el("p", "message faint", "A coloured badge marks a change in self cost that sampling noise does not explain."), list);
+}
+
+/** @param {CostChanges} costs */
+function differentialFlame({stacks, scale, unit}) {
+	const sides = stacks.map((column, side) => {
+		const byNode = new Float64Array(nodes.count), pairs = unpack(column);
+		for (let at = 0; at < pairs.length; at += 2)
+			byNode[pairs[at]] += pairs[at + 1] * (side ? scale : 1);
+		return byNode;
+	});
+	const drawn = chosen("old") ? 0 : 1;
+	/** @param {Branch} branch @returns {Pair} */
+	const pairOf = ({total, other}) => drawn ? [other, total] : [total, other];
+	/** @type {[string, Pair][]} */
+	const keys = [["new", [0, 9]], ["grew", [6, 9]], ["within 5%", [9, 9]], ["shrank", [9, 6]], ["gone", [9, 0]]];
+	return flameCard("Differential flame graph", sides[drawn], {
+		colour: (branch, dark) => changeColour(pairOf(branch), dark),
+		describe: branch => [passageText(pairOf(branch), unit)],
+		label: branch => changeText(pairOf(branch), unit),
+	}, [
+		...keys.map(([text, pair]) => el("span", "module", swatch(changeColour(pair, isDark())), text)),
+		el("span", "module", drawn ? "Widths are the new total cost; what is gone shows under Old widths." : "Widths are the old total cost."),
+	], {other: sides[1 - drawn], tools: [toggle("old", "Old widths")]});
+}
+
+/** @param {HeapChanges} heap @param {HeapChanges["sites"]} shown */
+function peakChangesCard(heap, shown) {
+	const largest = largestChange(heap.sites.map(({bytes}) => bytes));
+	return card("The heap's peak, by allocation site", [], table([
+		["Allocated in", "wide", ({fn}) => functionLink(fn)],
+		["Δ", "", ({bytes}) => changeBar(bytes, largest, "bytes")],
+		["Old", "number", ({bytes}) => bytesText(bytes[0])],
+		["New", "number", ({bytes}) => bytesText(bytes[1])],
+	], shown));
+}
+
+/** @param {Comparison} comparison */
+function comparisonOverview({costs, findings, heap, failedGates}) {
+	/** @param {string} label @param {Pair} pair @param {Unit} unit */
+	const changeTile = (label, pair, unit) => tile(label, changeText(pair, unit), passageText(pair, unit), changeTone(pair));
+	const withFate = (/** @type {string} */ wanted) => findings?.all.filter(({fate}) => fate === wanted).length ?? 0;
+	const flagged = costs?.functions.filter(({isFlagged}) => isFlagged) ?? [];
+	return [
+		...failedGates.map(gate => el("p", "notice error", gate)),
+		costs && costs.scale !== 1 && notice(`The new cost is scaled by ${costs.scale.toPrecision(3)} to the old run's length.`),
+		el("div", "tiles", costs && changeTile(costs.event, costs.weight, costs.unit),
+			costs && tile("Changed beyond noise", countText(flagged.length), `of ${countText(costs.tested)} functions`),
+			findings && tile("New findings", countText(withFate("new")), `${withFate("fixed")} fixed, ${withFate("grown")} grown`,
+				withFate("new") ? "error" : "good"),
+			findings && changeTile("Leaked", findings.lost, "bytes"), heap && changeTile("Heap peak", heap.peak, "bytes")),
+		el("div", "columns", el("div", "",
+			costs && card("Largest changes", [moreLink("functions", "All functions")],
+				changeTable(costs, costs.functions.slice(0, Math.max(CHANGES_IN_BRIEF, flagged.length)))),
+			findings && card("Findings that changed", [moreLink("findings", "All findings")],
+				findingTable(findings.all, findings.all.filter(({fate}) => fate !== "remaining"))),
+			heap && peakChangesCard(heap, heap.sites.filter(({bytes}) => bytes[0] !== bytes[1]))),
+		trustCard(data.trust)),
+		costs && differentialFlame(costs),
+	];
+}
+
+/** @param {Comparison} comparison @returns {(View | undefined)[]} */
+export function comparisonViews(comparison) {
+	const {costs, findings, heap} = comparison;
+	return [
+		{id: "overview", title: "Overview", render: () => comparisonOverview(comparison)},
+		costs && {id: "flame", title: "Flame graph", render: () => [differentialFlame(costs)]},
+		costs && {id: "functions", title: "Functions", render: () => [changesCard(costs)]},
+		findings && {id: "findings", title: "Findings", count: findings.all.length, render: () => [findingsBrowser(findings.all)]},
+		heap && {id: "heap", title: "Heap", render: () => [peakChangesCard(heap, heap.sites)]},
+	];
+}

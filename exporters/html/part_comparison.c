@@ -1,0 +1,98 @@
+#include "common/wording.h"
+#include "html/parts.h"
+
+static void write_pair(struct json *json, const char *key, const uint64_t amounts[SIDES])
+{
+	json_open(json, key, '[');
+	json_unsigned(json, NULL, amounts[OLD]);
+	json_unsigned(json, NULL, amounts[NEW]);
+	json_close(json, ']');
+}
+
+static void write_function_id(struct page *page, const char *name)
+{
+	json_unsigned(&page->payload.json, "fn", stack_table_function(&page->stacks, (struct table_function){name}));
+}
+
+static void write_costs(struct page *page, const struct cost_diff *diff)
+{
+	struct json *json = &page->payload.json;
+	json_open(json, "costs", '{');
+	json_text(json, "event", diff->sides[OLD].selection.event);
+	json_text(json, "unit", unit_name(diff->sides[OLD].selection.unit));
+	json_real(json, "scale", diff->scale);
+	json_unsigned(json, "tested", diff->tested);
+	write_pair(json, "weight", diff->weight);
+	json_open(json, "stacks", '[');
+	for (enum side side = OLD; side < SIDES; side++) {
+		const struct selection *selection = &diff->sides[side].selection;
+		struct packed stacks = {0};
+		FP_EACH (cost, &selection->costs) {
+			packed_add(&stacks, stack_table_node(&page->stacks, selection->profile, cost->stack));
+			packed_add(&stacks, cost->weight);
+		}
+		payload_take_column(&page->payload, NULL, &stacks);
+	}
+	json_close(json, ']');
+	json_open(json, "functions", '[');
+	FP_EACH (change, &diff->functions) {
+		json_open(json, NULL, '{');
+		write_function_id(page, change->function);
+		write_pair(json, "self", change->self);
+		write_pair(json, "total", change->total);
+		json_flag(json, "isFlagged", change->is_flagged);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+	json_close(json, '}');
+}
+
+static void write_fates(struct page *page, const struct findings_diff *diff)
+{
+	struct json *json = &page->payload.json;
+	json_open(json, "findings", '{');
+	write_pair(json, "lost", (uint64_t[]){diff->sides[OLD].lost_bytes, diff->sides[NEW].lost_bytes});
+	json_open(json, "all", '[');
+	FP_EACH (change, &diff->changes) {
+		json_open(json, NULL, '{');
+		json_text(json, "fate", fate_name(change->fate));
+		write_pair(json, "bytesBySide", change->bytes);
+		write_finding(page, diff->sides[change->fate == FATE_FIXED ? OLD : NEW].profile, change->finding);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+	json_close(json, '}');
+}
+
+static void write_peak(struct page *page, const struct heap_diff *diff)
+{
+	struct json *json = &page->payload.json;
+	json_open(json, "heap", '{');
+	write_pair(json, "peak", diff->peak);
+	json_open(json, "sites", '[');
+	FP_EACH (site, &diff->sites) {
+		json_open(json, NULL, '{');
+		write_function_id(page, site->function ? site->function : "[small sites, and those outside your code]");
+		write_pair(json, "bytes", site->bytes);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+	json_close(json, '}');
+}
+
+void write_changes(struct page *page, const struct comparison *comparison)
+{
+	struct json *json = &page->payload.json;
+	json_open(json, "comparison", '{');
+	json_open(json, "failedGates", '[');
+	FP_EACH (trip, &comparison->trips)
+		payload_name(&page->payload, NULL, *trip);
+	json_close(json, ']');
+	if (comparison->has_costs)
+		write_costs(page, &comparison->costs);
+	if (comparison->has_findings)
+		write_fates(page, &comparison->findings);
+	if (comparison->has_heap)
+		write_peak(page, &comparison->heap);
+	json_close(json, '}');
+}

@@ -1,0 +1,128 @@
+#include "common/wording.h"
+#include "html/parts.h"
+
+// The sums of runs without times come first, then the samples of the others.
+struct rows {
+	struct page *page;
+	const struct selection *selection;
+	struct packed threads, cpus, nodes, samples, weights, time_steps;
+	uint64_t last_time;
+};
+
+static const struct run *run_of(const struct profile *profile, const struct cost *cost)
+{
+	return &profile->runs.items[profile->events.items[cost->event].run];
+}
+
+static void add_row(struct rows *rows, const struct cost *cost, uint32_t node)
+{
+	packed_add(&rows->threads, cost->thread);
+	packed_add(&rows->cpus, (uint32_t)cost->cpu + 1U);
+	packed_add(&rows->nodes, node);
+	packed_add(&rows->samples, cost->samples);
+	packed_add(&rows->weights, cost->weight);
+}
+
+static void add_cost(struct rows *rows, const struct cost *cost)
+{
+	add_row(rows, cost, stack_table_node(&rows->page->stacks, rows->selection->profile, cost->stack));
+}
+
+static void add_sample(void *context, const struct cost *sample, int64_t time)
+{
+	struct rows *rows = context;
+	const struct run *run = run_of(rows->selection->profile, sample);
+	if (!run->has_times)
+		return;
+	uint64_t since_start = (uint64_t)time - (uint64_t)run->first_time;
+	add_cost(rows, sample);
+	packed_add_signed(&rows->time_steps, (int64_t)(since_start - rows->last_time));
+	rows->last_time = since_start;
+}
+
+static void write_rows(struct rows *rows, const char *key)
+{
+	struct payload *payload = &rows->page->payload;
+	json_open(&payload->json, key, '{');
+	payload_take_column(payload, "threads", &rows->threads);
+	payload_take_column(payload, "cpus", &rows->cpus);
+	payload_take_column(payload, "nodes", &rows->nodes);
+	payload_take_column(payload, "samples", &rows->samples);
+	payload_take_column(payload, "weights", &rows->weights);
+	payload_take_column(payload, "timeSteps", &rows->time_steps);
+	json_close(&payload->json, '}');
+}
+
+static void push_physical_frame(stack_frames *frames, const struct profile *profile, int64_t location_id)
+{
+	const struct location *location = &profile->locations.items[PROFILE_ID(&profile->locations, location_id)];
+	FP_PUSH(frames, (struct stack_frame){.function = physical_frame(profile, location)->function,
+										 .module_id = location->module});
+}
+
+// An arc becomes a stack of two frames. Unlike a call_graph it keeps its thread and CPU, for the page's filters.
+static void add_arc(void *context, const int64_t *values)
+{
+	struct rows *rows = context;
+	const struct profile *profile = rows->selection->profile;
+	const struct cost cost = {.event = PROFILE_ID(&profile->events, values[0]),
+							  .thread = PROFILE_ID(&profile->threads, values[1]),
+							  .cpu = (int32_t)((uint64_t)values[2] - 1),
+							  .samples = (uint64_t)values[5],
+							  .weight = (uint64_t)values[rows->selection->filter.by_samples ? 5 : 6]};
+	if (!selection_admits(rows->selection, cost.event, cost.thread, cost.cpu))
+		return;
+	FP_AUTO_FREE stack_frames frames = {0};
+	push_physical_frame(&frames, profile, values[4]);
+	push_physical_frame(&frames, profile, values[3]);
+	add_row(rows, &cost, stack_table_node_of_frames(&rows->page->stacks, profile, &frames));
+}
+
+static struct fp_error *write_event(struct page *page, const struct selection *selection, const struct trust *trust)
+{
+	const struct profile *profile = selection->profile;
+	struct json *json = &page->payload.json;
+	struct rows rows = {page, selection}, arcs = {page, selection};
+	bool has_stacks = false;
+	if (!selection->costs.count)
+		return NULL;
+	FP_EACH (cost, &selection->costs) {
+		has_stacks |= profile->stacks.items[cost->stack].parent != 0;
+		if (!run_of(profile, cost)->has_times)
+			add_cost(&rows, cost);
+	}
+	struct fp_error *error = selection_each_sample(selection, add_sample, &rows);
+	db_scan(profile->db, "SELECT scan(event_id, thread_id, cpu + 1, caller_id, callee_id, samples, weight) FROM arc",
+			add_arc, &arcs);
+	json_open(json, NULL, '{');
+	json_text(json, "name", selection->event);
+	json_text(json, "unit", unit_name(selection->unit));
+	json_flag(json, "hasStacks", has_stacks);
+	write_trust(page, trust);
+	write_rows(&rows, "rows");
+	write_rows(&arcs, "arcs");
+	json_close(json, '}');
+	return error;
+}
+
+static struct fp_error *write_other_event(struct page *page, const struct selection *first, const char *event)
+{
+	FP_AUTO(selection_deinit) struct selection selection = {0};
+	FP_AUTO(trust_deinit) struct trust trust = {0};
+	struct filter filter = first->filter;
+	filter.event = event;
+	FP_TRY(selection_make(first->profile, &filter, &selection));
+	trust_assess(&selection, &trust);
+	return write_event(page, &selection, &trust);
+}
+
+struct fp_error *write_events(struct page *page, const struct selection *selection, const struct trust *trust)
+{
+	json_open(&page->payload.json, "events", '[');
+	FP_TRY(write_event(page, selection, trust));
+	FP_EACH (event, &selection->events)
+		if (!selection->filter.event && *event != selection->event)
+			FP_TRY(write_other_event(page, selection, *event));
+	json_close(&page->payload.json, ']');
+	return NULL;
+}

@@ -1,0 +1,80 @@
+#include "analysis/timeline.h"
+#include "common/wording.h"
+#include "html/parts.h"
+
+void write_runs(struct page *page, const struct selection *selection)
+{
+	struct json *json = &page->payload.json;
+	json_open(json, "runs", '[');
+	for (size_t id = 1; id < selection->profile->runs.count; id++) {
+		const struct run *run = &selection->profile->runs.items[id];
+		if (!selection->has_run[id])
+			continue;
+		json_open(json, NULL, '{');
+		json_unsigned(json, "id", id);
+		json_text(json, "tool", run->importer);
+		json_text(json, "release", run->release);
+		json_unsigned(json, "duration", run->has_times ? (uint64_t)run->last_time - (uint64_t)run->first_time : 0);
+		json_open(json, "facts", '{');
+		FP_EACH (fact, &run->facts)
+			json_text(json, fact->key, fact->value);
+		json_close(json, '}');
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+void write_threads(struct page *page, const struct selection *selection)
+{
+	struct json *json = &page->payload.json;
+	json_open(json, "threads", '[');
+	for (size_t id = 1; id < selection->profile->threads.count; id++) {
+		const struct thread *thread = &selection->profile->threads.items[id];
+		if (!selection->has_thread[id] || !selection->has_run[thread->run])
+			continue;
+		json_open(json, NULL, '{');
+		json_unsigned(json, "id", id);
+		json_unsigned(json, "run", thread->run);
+		json_integer(json, "tid", thread->tid);
+		payload_name(&page->payload, "name", thread->name ? thread->name : thread->process);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+void write_markers(struct page *page, const struct selection *selection)
+{
+	struct json *json = &page->payload.json;
+	FP_AUTO(markers_deinit) struct markers markers = {0};
+	markers_load(selection, &markers);
+	json_open(json, "markers", '[');
+	FP_EACH (marker, &markers.all) {
+		json_open(json, NULL, '{');
+		json_unsigned(json, "thread", marker->thread);
+		json_text(json, "kind", marker->kind);
+		payload_name(&page->payload, "name", marker->name);
+		json_integer(json, "time", marker->time);
+		json_integer(json, "duration", marker->duration);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+void write_trust(struct page *page, const struct trust *trust)
+{
+	struct json *json = &page->payload.json;
+	json_open(json, "trust", '{');
+	json_real(json, "namedShare", trust->named_share);
+	json_real(json, "cutShare", trust->cut_share);
+	json_open(json, "caveats", '[');
+	FP_EACH (caveat, &trust->caveats) {
+		FP_AUTO_FREE char *sentence = caveat_sentence(caveat);
+		json_open(json, NULL, '{');
+		json_text(json, "severity", severity_name(caveat->severity));
+		payload_name(&page->payload, "what", sentence);
+		payload_name(&page->payload, "fix", caveat->fix);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+	json_close(json, '}');
+}

@@ -1,0 +1,28 @@
+// The members of the payload's outermost object.
+#pragma once
+
+#include "analysis/comparison.h"
+#include "html/stack_table.h"
+
+struct page {
+	struct payload payload;
+	struct stack_table stacks;
+};
+
+// part_recording.c
+void write_runs(struct page *page, const struct selection *selection);
+void write_threads(struct page *page, const struct selection *selection);
+void write_markers(struct page *page, const struct selection *selection);
+void write_trust(struct page *page, const struct trust *trust);
+
+// part_events.c: each event with its samples, arcs and trust. `trust` is that of the selection's own event.
+struct fp_error *write_events(struct page *page, const struct selection *selection, const struct trust *trust);
+
+// part_memory.c
+// The members of a finding, into an object that is open.
+void write_finding(struct page *page, const struct profile *profile, const struct finding *finding);
+void write_findings(struct page *page, const struct findings *findings);
+void write_heaps(struct page *page, const struct profile *profile, const heap_runs *runs);
+
+// part_comparison.c
+void write_changes(struct page *page, const struct comparison *comparison);
