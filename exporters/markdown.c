@@ -18,7 +18,7 @@ static void write_escaped(FILE *file, const char *text)
 
 static void write_line(FILE *file, const char *before, const char *text, const char *after)
 {
-	if (!text)
+	if (!text || (!*text && !*before))
 		return;
 	FP_AUTO_FREE char *printable = text_printable(text);
 	fputs(before, file);

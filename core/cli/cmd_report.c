@@ -23,7 +23,7 @@ static struct fp_error *run(struct invocation *invocation)
 	heap_list_runs(&reading.selection, &heaps);
 
 	FP_AUTO(sources_destroy) struct sources *sources = sources_create(&settings.sources, &settings.index.symbols);
-	struct report report = {&reading.selection, &reading.trust, &findings, &heaps, no_source ? NULL : sources};
+	struct report report = {&reading.selection, &reading.trust, &findings, &heaps, sources, !no_source};
 	FP_TRY(destination_open(&destination, &reading.trust));
 	FP_TRY(destination.exporter->write_report(&destination.output, &report));
 	FP_TRY(db_status(reading.db));
@@ -37,8 +37,9 @@ const struct command report_command = {
 	.arguments = "INPUT",
 	.least_arguments = 1,
 	.most_arguments = 1,
-	.details = "The HTML file needs no network and no other file. It holds every event unless --event names one, and the\n"
-			   "source lines around each frame unless --no-source is given.\n",
+	.details =
+		"The HTML file needs no network and no other file. It holds every event unless --event names one, and the\n"
+		"source lines around each frame unless --no-source is given.\n",
 	.examples = "  fieldprof report slow.tar.gz --symbols rootfs-dbg/ -o report.html\n"
 				"  fieldprof report leaky.tar.gz --symbols rootfs-dbg/ --no-source -o ticket.md\n",
 	.groups = OPTIONS_OF_REPORTS,

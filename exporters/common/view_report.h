@@ -9,7 +9,8 @@ struct report {
 	const struct trust *trust;
 	const struct findings *findings;
 	const heap_runs *heaps;
-	struct sources *sources; // NULL leaves source text out
+	struct sources *sources;
+	bool has_source; // else no source text may be written
 };
 
 struct fp_error *view_report(struct document *document, const char *input_name, const struct report *report,

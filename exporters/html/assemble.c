@@ -43,7 +43,13 @@ EMBED(main_js, "exporters/html/page/main.js");
 
 static const char *const styles[] = {frame_css, views_css};
 // Each comes after those that it imports.
-static const char *const scripts[] = {words_js, dom_js, data_js, state_js, weights_js, shape_js, tree_js, colours_js, tooltip_js, widgets_js, flame_layout_js, flame_js, tree_table_js, time_axis_js, lanes_js, filter_bar_js, listing_js, trust_js, view_functions_js, view_flame_js, view_calls_js, view_source_js, view_timeline_js, view_findings_js, heap_chart_js, view_heap_js, view_symbols_js, view_overview_js, view_comparison_js, main_js, };
+static const char *const scripts[] = {
+	words_js,          dom_js,        data_js,         state_js,         weights_js,         shape_js,
+	tree_js,           colours_js,    tooltip_js,      widgets_js,       flame_layout_js,    flame_js,
+	tree_table_js,     time_axis_js,  lanes_js,        filter_bar_js,    listing_js,         trust_js,
+	view_functions_js, view_flame_js, view_calls_js,   view_source_js,   view_timeline_js,   view_findings_js,
+	heap_chart_js,     view_heap_js,  view_symbols_js, view_overview_js, view_comparison_js, main_js,
+};
 
 // Modules in a page cannot import each other, so they become one: an import is one line, and is dropped.
 static char *joined(const char *const *files, size_t count)
@@ -100,8 +106,9 @@ struct fp_error *assemble_page(FILE *file, const struct payload *payload)
 	FP_TRY(deflated(payload->numbers.items, payload->numbers.count, &numbers));
 	const struct {
 		const char *mark, *text;
-	} slots[] = {{"{{style-hash}}", style_hash}, {"{{script-hash}}", script_hash}, {"{{style}}", style},
-				 {"{{json}}", json}, {"{{numbers}}", numbers}, {"{{script}}", script}};
+	} slots[] = {{"{{style-hash}}", style_hash}, {"{{script-hash}}", script_hash},
+				 {"{{style}}", style},           {"{{json}}", json},
+				 {"{{numbers}}", numbers},       {"{{script}}", script}};
 	const char *rest = page_html;
 	for (size_t i = 0; i < FP_COUNT(slots); i++) {
 		const char *mark = strstr(rest, slots[i].mark);

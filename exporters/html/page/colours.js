@@ -2,7 +2,10 @@
 import {cached, data} from "./data.js";
 import {chosen} from "./state.js";
 
-const HUES = [28, 205, 150, 275, 48, 340, 180, 95, 235, 5];
+const HUES = [28, 205, 150, 275, 56, 340, 180, 95, 235, 5];
+
+/** Text on any of these colours, in either theme. */
+export const INK = "#141821";
 
 export const darkPreference = matchMedia("(prefers-color-scheme: dark)");
 export const isDark = () => chosen("theme") ? chosen("theme") === "dark" : darkPreference.matches;
@@ -13,11 +16,11 @@ export const themeColour = name => getComputedStyle(document.documentElement).ge
 /** @param {number} index @param {boolean} dark */
 export function seriesColour(index, dark, shade = 0) {
 	const hue = HUES[index % HUES.length] + 14 * Math.floor(index / HUES.length) + shade * 2;
-	return dark ? `hsl(${hue} 52% ${38 + shade}%)` : `hsl(${hue} 82% ${72 + shade * 1.5}%)`;
+	return dark ? `hsl(${hue} 70% ${62 + shade * 1.5}%)` : `hsl(${hue} 82% ${72 + shade * 1.5}%)`;
 }
 
 /** @param {boolean} dark */
-export const neutralColour = dark => dark ? "#343b48" : "#dfe3ea";
+export const neutralColour = dark => dark ? "#8590a5" : "#dfe3ea";
 
 // The module with the most functions comes first, so a module keeps its colour under every filter.
 const moduleRanks = cached((/** @type {Fn[]} */ functions) => {
@@ -41,5 +44,5 @@ export function changeColour([before, after], dark) {
 	const strength = Math.abs(after - before) / Math.max(before, after, 1), hue = after > before ? 6 : 212;
 	if (strength < 0.05)
 		return neutralColour(dark);
-	return dark ? `hsl(${hue} ${22 + 48 * strength}% ${27 + 17 * strength}%)` : `hsl(${hue} 85% ${90 - 26 * strength}%)`;
+	return dark ? `hsl(${hue} ${25 + 60 * strength}% 65%)` : `hsl(${hue} 85% ${90 - 26 * strength}%)`;
 }

@@ -81,6 +81,11 @@ export function freshContext(canvas, height) {
 
 /** @param {CanvasRenderingContext2D} context @param {string} text @param {number} width */
 export function fitted(context, text, width) {
-	const needed = context.measureText(text).width, kept = Math.floor(text.length * (width - 12) / needed);
-	return needed <= width ? text : kept > 1 ? `${text.slice(0, kept)}…` : "";
+	const needed = context.measureText(text).width;
+	if (needed <= width)
+		return text;
+	for (let kept = Math.floor(text.length * width / needed); kept > 1; kept--)
+		if (context.measureText(`${text.slice(0, kept)}…`).width <= width)
+			return `${text.slice(0, kept)}…`;
+	return "";
 }

@@ -1,5 +1,5 @@
 // The flame graph's canvas: painting, pointing, zooming and keys.
-import {isDark, neutralColour, themeColour} from "./colours.js";
+import {INK, isDark, neutralColour, themeColour} from "./colours.js";
 import {data, nameOf} from "./data.js";
 import {el, fitted, freshContext, whenSized} from "./dom.js";
 import {layOutFlame, neighbourBox} from "./flame_layout.js";
@@ -13,14 +13,14 @@ import {ancestry, follow} from "./tree.js";
 
 const ROW = 22;
 
-/** @param {CanvasRenderingContext2D} context @param {Box} box @param {string} ink @param {FlameStyle} style */
-function paintLabel(context, {branch, x, width, depth}, ink, style) {
+/** @param {CanvasRenderingContext2D} context @param {Box} box @param {FlameStyle} style */
+function paintLabel(context, {branch, x, width, depth}, style) {
 	const name = nameOf(branch.fn), middle = depth * ROW + ROW / 2, label = style.label(branch);
-	context.fillStyle = ink;
+	context.fillStyle = INK;
 	context.fillText(fitted(context, name, width - 10), x + 6, middle);
 	const end = context.measureText(name).width + 14;
 	if (end + context.measureText(label).width + 6 < width) {
-		context.globalAlpha *= 0.62;
+		context.globalAlpha *= 0.7;
 		context.fillText(label, x + end, middle);
 	}
 }
@@ -29,7 +29,7 @@ function paintLabel(context, {branch, x, width, depth}, ink, style) {
  * @param {?boolean[]} matches by function */
 function paintFlame(canvas, boxes, focus, style, matches) {
 	const context = freshContext(canvas, (boxes[boxes.length - 1].depth + 1) * ROW);
-	const dark = isDark(), ink = themeColour("ink"), match = themeColour("match"), callers = new Set(ancestry(focus));
+	const dark = isDark(), match = themeColour("match"), callers = new Set(ancestry(focus));
 	for (const box of boxes) {
 		const {branch, x} = box, y = box.depth * ROW, width = box.width > 2 ? box.width - 1 : box.width;
 		context.globalAlpha = callers.has(branch) && branch !== focus ? 0.55 : 1;
@@ -42,11 +42,11 @@ function paintFlame(canvas, boxes, focus, style, matches) {
 		context.roundRect(x, y, width, ROW - 1, 3);
 		context.fill();
 		if (branch.isInlined) {
-			context.fillStyle = ink;
+			context.fillStyle = INK;
 			context.fill(new Path2D(`M${x} ${y}h6l-6 6z`));
 		}
 		if (width > 28)
-			paintLabel(context, box, ink, style);
+			paintLabel(context, box, style);
 	}
 }
 

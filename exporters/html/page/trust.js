@@ -4,12 +4,17 @@ import {badge, card} from "./widgets.js";
 
 const SEVERITIES = {incomplete: ["incomplete", "error"], loss: ["warning", "warning"], note: ["note", ""]};
 
-/** @param {Trust} trust @param {Child[]} more */
-export function trustCard({caveats}, ...more) {
+/** Options are kept from breaking at their dashes. @param {?string} fix */
+export function fixNote(fix) {
+	return fix && el("small", "fix", `Fix: ${fix}`.split(/(--[\w-]+)/).map((part, i) => i % 2 ? el("code", "option", part) : part));
+}
+
+/** @param {Trust} trust */
+export function trustCard({caveats}) {
 	const has = (/** @type {string} */ severity) => caveats.some(caveat => caveat.severity === severity);
 	const verdict = has("incomplete") ? badge("Incomplete", "error")
 		: has("loss") ? badge("With reservations", "warning") : badge("Nothing was lost", "good");
 	return card("Can I believe it?", [verdict], el("ul", "caveats", caveats.map(({severity, what, fix}) =>
 		el("li", "", badge(SEVERITIES[severity][0], SEVERITIES[severity][1]),
-			el("div", "", el("span", "what", what), fix && el("small", "", `Fix: ${fix}`))))), more);
+			el("div", "", el("span", "what", what), fixNote(fix))))));
 }

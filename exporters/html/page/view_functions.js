@@ -17,7 +17,7 @@ export function functionTable(sums, whole, unit) {
 		["Self", "", ({self}) => shareBar(self, whole)],
 		["", "number", ({self}) => amountText(self, unit)],
 		["Total", "", ({total}) => shareBar(total, whole, "total")],
-		["", "number spare", ({total}) => amountText(total, unit)],
+		["", "number", ({total}) => amountText(total, unit)],
 	], sums);
 }
 

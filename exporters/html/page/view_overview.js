@@ -4,7 +4,7 @@ import {el} from "./dom.js";
 import {samplesText} from "./filter_bar.js";
 import {heapChart, peakOf, sitesOfSnapshot} from "./heap_chart.js";
 import {functionSums} from "./shape.js";
-import {trustCard} from "./trust.js";
+import {fixNote, trustCard} from "./trust.js";
 import {currentCost} from "./weights.js";
 import {card, moduleLabel, moreLink, table, tile} from "./widgets.js";
 import {findingTable, findingTiles} from "./view_findings.js";
@@ -39,7 +39,7 @@ function runsCard() {
 function verdictsCard() {
 	return card("Build IDs", [moreLink("symbols", "All modules")], table([
 		["Module", "", ({path}) => moduleLabel(path)],
-		["Verdict", "prose", module => [...verdictBadges(module), module.fix && el("small", "fix", `Fix: ${module.fix}`)]],
+		["Verdict", "prose", module => [...verdictBadges(module), fixNote(module.fix)]],
 	], moduleRows().slice(0, ROWS_IN_BRIEF)));
 }
 
@@ -68,7 +68,9 @@ export function overviewView() {
 	const cost = data.events.length ? costSummary() : null, {findings} = data, heap = currentHeap();
 	// Memcheck's and Massif's own events say nothing that their findings and peak do not.
 	const isSampled = cost && cost.event.unit !== "bytes" && cost.event.name !== "errors";
+	const command = data.runs.length === 1 && data.runs[0].facts.command;
 	return [
+		command && el("code", {class: "command", title: command}, `$ ${command}`),
 		el("div", "tiles", isSampled ? cost.tiles : [], findings ? findingTiles(findings) : [], heap && peakTile(heap),
 			!isSampled && cost?.tiles[2]),
 		el("div", "columns",

@@ -1,5 +1,5 @@
 // A lane for each thread or CPU: its cost, its time off the CPU, and its markers.
-import {isDark, seriesColour, themeColour} from "./colours.js";
+import {INK, isDark, seriesColour, themeColour} from "./colours.js";
 import {cached, data, hasTimes, isSpans} from "./data.js";
 import {el, fitted, freshContext, styled, whenSized} from "./dom.js";
 import {contextTitle} from "./filter_bar.js";
@@ -32,7 +32,7 @@ const markerColours = new Map();
 /** @param {CanvasRenderingContext2D} context @param {ReturnType<typeof markersOf>["placed"]} markers @param {Pair} span
  * @param {number} top */
 function paintMarkers(context, markers, [from, until], top) {
-	const scale = context.canvas.clientWidth / (until - from), dark = isDark(), ink = themeColour("ink");
+	const scale = context.canvas.clientWidth / (until - from), dark = isDark();
 	/** @type {number[]} */
 	const paintedUntil = [];
 	for (const {name, time, duration, row} of markers) {
@@ -44,7 +44,7 @@ function paintMarkers(context, markers, [from, until], top) {
 		markerColours.set(name, markerColours.get(name) ?? markerColours.size + 2);
 		context.fillStyle = seriesColour(markerColours.get(name) ?? 0, dark);
 		context.fillRect(left, y, width, MARKER_HEIGHT - 1);
-		context.fillStyle = ink;
+		context.fillStyle = INK;
 		if (width > 24)
 			context.fillText(fitted(context, name, width - 6), left + 3, y + MARKER_HEIGHT / 2);
 	}

@@ -1,0 +1,89 @@
+"""Writes the inputs that samples/ lacks into a folder: python3 inputs.py DIR"""
+import os
+import sqlite3
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+
+import perfdata  # noqa: E402
+from scenario import COSTS, Scenario  # noqa: E402
+from support import PROGRAM, Elf, sh, split_debug, write_tar  # noqa: E402
+from test_oprofile import APP, MTIME, member, sample_file  # noqa: E402
+
+MS = 10**6
+MARKUP = "</script><img src=x onerror=alert(1)>"
+SOURCE = """volatile int sink;
+#define KEPT __attribute__((noinline))
+KEPT void parse(void) { sink = 1; sink = 2; } // </script><img src=x>
+KEPT void walk(void) { parse(); sink = 3; }
+KEPT void draw(void) { sink = 4; sink = 5; }
+int main(void) { walk(); draw(); return sink; }
+"""
+
+
+def build_program():
+    Path("app.c").write_text(SOURCE)
+    sh("cc", "-O1", "-g", "-fpie", "-pie", "-Wl,--build-id", "app.c", "-o", "app")
+    split_debug("app", "root/opt/app", "root/opt/.debug/app.debug")
+    os.utime("root/opt/app", (MTIME, MTIME))
+    Scenario.shared, Scenario.elf = Path.cwd(), Elf("app")
+
+
+def write_releases():
+    """In the new one, walk's calls of parse cost three times as much, and draw is gone."""
+    for name, costs in ("old", COSTS), ("new", [(*COSTS[0][:3], 150), COSTS[1]]):
+        data = Scenario.recording([(*cost[:3], cost[3] * 10) for cost in costs]).file()
+        write_tar(f"{name}.tar", Scenario.members(data))
+
+
+def write_waits():
+    """`app` runs for 60 ms and sleeps for 40 ms, five times; `render` takes the pauses. Each round has a marker."""
+    recording = Scenario.recording([])
+    recording.event()
+    switches = recording.event(perfdata.CONTEXT_SWITCHES)
+    recording.name(10, "render", tid=11)
+
+    def chain(*names):
+        return [perfdata.LOAD_BIAS + Scenario.elf.address(name) + (depth > 0) for depth, name in enumerate(names)]
+
+    for start in range(2000, 2500, 100):
+        for time in range(start, start + 60):
+            recording.sample(10, chain("parse", "walk", "main"), cpu=0, period=MS, time=time * MS)
+        recording.sample(10, chain("walk", "main"), event=switches, time=(start + 60) * MS)
+        recording.side_record(14, b"", 0x2000, pid=10, time=(start + 60) * MS + 5)
+        for time in range(start + 61, start + 100):
+            recording.sample(10, chain("draw", "main"), tid=11, cpu=1, period=MS, time=time * MS)
+        recording.side_record(14, b"", pid=10, time=(start + 100) * MS - 5)
+    Path("waits.data").write_bytes(recording.file())
+    sh(PROGRAM, "import", "waits.data", "--sysroot", "root", "-o", "waits.db")
+    with sqlite3.connect("waits.db") as index:
+        index.executemany(
+            "INSERT INTO marker (run_id, thread_id, kind, name, time, duration) "
+            "SELECT run_id, id, 'task', 'plan route', ?, ? FROM thread WHERE tid = 10",
+            [(start * MS, 50 * MS) for start in range(2000, 2500, 100)],
+        )
+
+
+def write_markup():
+    """Markup in a note, a board, a thread, a function, a path and a source line."""
+    data = Scenario.recording([("<img src=x>", *cost[1:]) for cost in COSTS]).file()
+    write_tar("markup.tar", Scenario.members(data, note=MARKUP, board=MARKUP))
+    sh(PROGRAM, "import", "markup.tar", "--sysroot", "root", "-o", "markup.db")
+    with sqlite3.connect("markup.db") as index:
+        index.execute("UPDATE function SET name = ? WHERE name = 'parse'", [MARKUP])
+        index.execute("UPDATE module SET path = '/opt/<img src=x>' WHERE path = '/opt/app'")
+
+
+def write_oprofile():
+    parse, walk, main = map(Scenario.elf.offset, ("parse", "walk", "main"))
+    arcs = [((walk + 5) << 32 | parse, 6), ((main + 5) << 32 | walk + 5, 8)]
+    for name, counts in (member(), [(parse, 6), (walk, 2)]), (member(callee=APP), arcs):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(sample_file(counts))
+
+
+if __name__ == "__main__":
+    os.chdir(sys.argv[1])
+    for step in build_program, write_releases, write_waits, write_markup, write_oprofile:
+        step()
