@@ -46,6 +46,23 @@ static void view_hottest(struct document *document, const struct selection *sele
 	refer_to_command(document, first, "top");
 }
 
+// Memcheck's and Massif's events restate the findings and the heap, so only the default one of those is listed.
+static struct fp_error *view_other_events(struct document *document, const struct selection *first)
+{
+	FP_EACH (event, &first->events) {
+		bool is_sampled = selection_unit_of(first, *event) != FP_UNIT_BYTES && !text_equal(*event, FP_EVENT_ERRORS);
+		if (first->filter.event || *event == first->event || !is_sampled)
+			continue;
+		FP_AUTO(selection_deinit) struct selection selection = {0};
+		struct filter filter = first->filter;
+		filter.event = *event;
+		FP_TRY(selection_make(first->profile, &filter, &selection));
+		if (selection.weight)
+			view_hottest(document, &selection);
+	}
+	return NULL;
+}
+
 // A finding's excerpt follows its stacks, after an empty line.
 static void drop_excerpt(struct table *table)
 {
@@ -88,6 +105,7 @@ struct fp_error *view_report(struct document *document, const char *input_name, 
 	FP_TRY(view_runs_and_events(document, selection));
 	if (selection->weight)
 		view_hottest(document, selection);
+	FP_TRY(view_other_events(document, selection));
 	if (report->findings->run_count || report->findings->all.count)
 		view_worst_findings(document, report, full_names);
 	if (report->heaps->count)

@@ -71,7 +71,7 @@ def write_markup():
     write_tar("markup.tar", Scenario.members(data, note=MARKUP, board=MARKUP))
     sh(PROGRAM, "import", "markup.tar", "--sysroot", "root", "-o", "markup.db")
     with sqlite3.connect("markup.db") as index:
-        index.execute("UPDATE function SET name = ? WHERE name = 'parse'", [MARKUP])
+        index.execute("UPDATE function SET symbol = ? WHERE symbol = 'parse'", [MARKUP])
         index.execute("UPDATE module SET path = '/opt/<img src=x>' WHERE path = '/opt/app'")
 
 
@@ -83,7 +83,15 @@ def write_oprofile():
         Path(name).write_bytes(sample_file(counts))
 
 
+def write_clean_memcheck():
+    Path("clean.xml").write_text(
+        '<?xml version="1.0"?>\n<valgrindoutput><protocolversion>4</protocolversion>'
+        "<protocoltool>memcheck</protocoltool><pid>1</pid><tool>memcheck</tool>"
+        "<status><state>FINISHED</state></status><errorcounts/></valgrindoutput>\n"
+    )
+
+
 if __name__ == "__main__":
     os.chdir(sys.argv[1])
-    for step in build_program, write_releases, write_waits, write_markup, write_oprofile:
+    for step in build_program, write_releases, write_waits, write_markup, write_oprofile, write_clean_memcheck:
         step()

@@ -84,6 +84,9 @@ export const hasTimes = event => event.rows.timeSteps[1] > 0;
 /** Whether each sample is a stretch of time, as long as its weight. @param {Measure} event */
 export const isSpans = event => event.name === "off-cpu" && event.unit === "nanoseconds";
 
+/** Not one of Memcheck's or Massif's, which restate the findings and the heap's peak. @param {Measure} event */
+export const isSampled = event => event.unit !== "bytes" && event.name !== "errors";
+
 /** @param {number} fn */
 export const nameOf = fn => data.hasFullNames ? data.functions[fn].name : data.functions[fn].brief;
 

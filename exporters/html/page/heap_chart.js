@@ -79,12 +79,13 @@ function drawHeap(heap, shown, width, height) {
 export function heapChart(heap, shown, height = 260) {
 	const detailed = heap.snapshots.filter(({isDetailed}) => isDetailed), choices = detailed.length ? detailed : heap.snapshots;
 	let xOf = (/** @type {number} */ time) => time;
-	/** @param {MouseEvent} event */
+	/** @param {MouseEvent} event @returns {Snapshot} */
 	function nearest({clientX}) {
 		const distance = (/** @type {Snapshot} */ {time}) => Math.abs(chart.getBoundingClientRect().left + xOf(time) - clientX);
 		return choices.reduce((best, snapshot) => distance(snapshot) < distance(best) ? snapshot : best);
 	}
 	const openSnapshot = (/** @type {Snapshot} */ {number}) => go({view: "heap", snapshot: number, zoom: null});
+	/** @type {HTMLElement} */
 	const chart = el("div", {
 		id: "heap-chart", tabindex: 0, role: "application", "aria-label": "Heap over time. Left and right choose a snapshot.",
 		onclick: event => openSnapshot(nearest(event)), onpointerleave: hideTooltip,

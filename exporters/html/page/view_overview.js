@@ -1,5 +1,5 @@
 // The first screen: what is wrong, and can I believe it?
-import {data, nameOf} from "./data.js";
+import {data, isSampled, nameOf} from "./data.js";
 import {el} from "./dom.js";
 import {samplesText} from "./filter_bar.js";
 import {heapChart, peakOf, sitesOfSnapshot} from "./heap_chart.js";
@@ -66,19 +66,18 @@ function peakTile(heap) {
 
 export function overviewView() {
 	const cost = data.events.length ? costSummary() : null, {findings} = data, heap = currentHeap();
-	// Memcheck's and Massif's own events say nothing that their findings and peak do not.
-	const isSampled = cost && cost.event.unit !== "bytes" && cost.event.name !== "errors";
+	const leads = cost && isSampled(cost.event);
 	const command = data.runs.length === 1 && data.runs[0].facts.command;
 	return [
 		command && el("code", {class: "command", title: command}, `$ ${command}`),
-		el("div", "tiles", isSampled ? cost.tiles : [], findings ? findingTiles(findings) : [], heap && peakTile(heap),
-			!isSampled && cost?.tiles[2]),
+		el("div", "tiles", leads ? cost.tiles : [], findings ? findingTiles(findings) : [], heap && peakTile(heap),
+			!leads && cost?.tiles[2]),
 		el("div", "columns",
-			el("div", "", isSampled && cost.card,
+			el("div", "", leads && cost.card,
 				findings && card("Worst findings", [moreLink("findings", "All findings")],
 					findingTable(findings.all, findings.all.slice(0, ROWS_IN_BRIEF))),
 				heap && card("Heap over time", [moreLink("heap", "Snapshots")], heapChart(heap, peakOf(heap), 200)),
-				isSampled ? cost.event.hasStacks && flameView() : cost?.card, runsCard()),
+				leads ? cost.event.hasStacks && flameView() : cost?.card, runsCard()),
 			el("div", "", trustCard(cost?.event.trust ?? data.trust), verdictsCard())),
 	];
 }

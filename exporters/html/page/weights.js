@@ -1,8 +1,9 @@
 // The cost that passes the reader's filters. Every view of cost starts from it.
-import {cached, data, isSpans, nodes, rowsOf} from "./data.js";
+import {cached, data, isSampled, isSpans, nodes, rowsOf} from "./data.js";
 import {chosen, chosenNumbers, chosenRange} from "./state.js";
 
-export const currentEvent = () => data.events.find(event => event.name === chosen("event")) ?? data.events[0];
+export const currentEvent = () =>
+	data.events.find(event => event.name === chosen("event")) ?? data.events.find(isSampled) ?? data.events[0];
 
 /** A table by id of what is picked; null if nothing is, which lets everything pass. @param {string} key */
 export function picked(key) {
