@@ -14,7 +14,7 @@ const folder = mkdtempSync(join(tmpdir(), "fieldprof-bench-")), path = join(fold
 /** Runs in the page: notes the time from each input to the frame that answers it. */
 function installStopwatch() {
 	const afterNextFrame = then => requestAnimationFrame(() => setTimeout(() => then(performance.now())));
-	window.opened = new Promise(resolve => new MutationObserver((_, observer) => {
+	window.answered = new Promise(resolve => new MutationObserver((_, observer) => {
 		if (document.querySelector("main")) {
 			observer.disconnect();
 			afterNextFrame(resolve);
@@ -46,10 +46,11 @@ const STEPS = {
 	"pick a thread": page => page.click(".lane-names button"),
 	...Object.fromEntries(["functions", "top-down", "bottom-up", "calls", "source"]
 		.map(view => [`show ${view}`, page => page.click(`#tab-${view}`)])),
+	"filter the source by time": page => drag(page, 0.2, 0.8),
 };
 
-function record(what, value, unit, limit) {
-	console.log(`${what.padEnd(30)}${value.toFixed(1).padStart(8)} ${unit}${value < limit ? "" : `  over ${limit}`}`);
+function record(what, value, unit, limit, remark = "") {
+	console.log(`${what.padEnd(30)}${value.toFixed(1).padStart(8)} ${unit}${remark}${value < limit ? "" : `  over ${limit}`}`);
 	process.exitCode ||= Number(value >= limit);
 }
 
@@ -57,18 +58,24 @@ process.on("exit", () => rmSync(folder, {recursive: true}));
 execFileSync(program, ["report", ...input, "-o", path], {stdio: "inherit"});
 record("size", statSync(path).size / 1e6, "MB", MOST_MEGABYTES);
 
-const browser = await launchChromium(), times = {};
+const browser = await launchChromium(), times = {}, processorTimes = {};
 for (let round = 0; round < ROUNDS; round++) {
 	const page = await browser.newPage({viewport: {width: 1440, height: 900}});
 	await page.addInitScript(installStopwatch);
-	await page.goto(pathToFileURL(path).href);
-	(times.open ??= []).push(await page.evaluate(() => window.opened));
-	for (const [name, step] of Object.entries(STEPS)) {
+	const devtools = await page.context().newCDPSession(page);
+	await devtools.send("Performance.enable", {timeDomain: "threadTicks"});
+	let used = 0;
+	for (const [name, step] of [["open", () => page.goto(pathToFileURL(path).href)], ...Object.entries(STEPS)]) {
 		await step(page);
 		(times[name] ??= []).push(await page.evaluate(() => window.answered));
+		const {metrics} = await devtools.send("Performance.getMetrics"), before = used;
+		used = 1000 * metrics.find(metric => metric.name === "TaskDuration").value;
+		(processorTimes[name] ??= []).push(used - before);
 	}
 	await page.close();
 }
 await browser.close();
-for (const [name, all] of Object.entries(times))
-	record(name, all.sort((a, b) => a - b)[ROUNDS >> 1], "ms", name === "open" ? MOST_TO_OPEN : MOST_TO_ANSWER);
+const median = all => all.sort((a, b) => a - b)[ROUNDS >> 1];
+for (const name of Object.keys(times))
+	record(name, median(times[name]), "ms", name === "open" ? MOST_TO_OPEN : MOST_TO_ANSWER,
+		` (${median(processorTimes[name]).toFixed(0)} ms of the page's processor time)`);

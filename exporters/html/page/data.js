@@ -20,10 +20,10 @@ export const data = {
 data.functions.unshift({name: "all", brief: "all", module: "", isCutMark: false});
 data.files.unshift({path: ""});
 
-/** @param {Column} column */
-export function unpack([at, count]) {
-	const values = new Float64Array(count), bytes = packedBytes;
-	for (let i = 0; i < count; i++) {
+/** @template {Uint32Array | Float64Array} T @param {T} values @param {number} at */
+function unpackInto(values, at) {
+	const bytes = packedBytes;
+	for (let i = 0; i < values.length; i++) {
 		let byte = bytes[at++], value = byte & 127;
 		for (let scale = 128; byte > 127; scale *= 128) {
 			byte = bytes[at++];
@@ -34,6 +34,24 @@ export function unpack([at, count]) {
 	return values;
 }
 
+/** @param {Column} column */
+export const unpack = ([at, count]) => unpackInto(new Float64Array(count), at);
+
+/** @param {Column} column */
+const unpackIds = ([at, count]) => unpackInto(new Uint32Array(count), at);
+
+/** Remembers the last result, for as long as the arguments stay the same.
+ * @template {unknown[]} A @template V @param {(...args: A) => V} compute @returns {(...args: A) => V} */
+export function cachedLast(compute) {
+	/** @type {{args: A, result: V} | undefined} */
+	let last;
+	return (...args) => {
+		if (!last || last.args.some((arg, i) => arg !== args[i]))
+			last = {args, result: compute(...args)};
+		return last.result;
+	};
+}
+
 /** Remembers each result. @template K, V @param {(key: K) => V} compute @returns {(key: K) => V} */
 export function cached(compute) {
 	const results = new Map();
@@ -41,7 +59,7 @@ export function cached(compute) {
 }
 
 function unpackSites() {
-	const fields = unpack(data.sites), all = [{fn: 0, module: 0, file: 0, line: 0, isInlined: false}];
+	const fields = unpackIds(data.sites), all = [{fn: 0, module: 0, file: 0, line: 0, isInlined: false}];
 	for (let at = 0; at < fields.length; at += 5) {
 		const [fn, module, file, line, inlined] = fields.subarray(at, at + 5);
 		all.push({fn, module, file, line, isInlined: inlined > 0});
@@ -50,9 +68,9 @@ function unpackSites() {
 }
 
 function unpackNodes() {
-	const steps = unpack(data.nodeParents), count = steps.length + 1;
+	const steps = unpackIds(data.nodeParents), count = steps.length + 1;
 	const all = {count, parents: new Uint32Array(count), sites: new Uint32Array(count)};
-	all.sites.set(unpack(data.nodeSites), 1);
+	all.sites.set(unpackIds(data.nodeSites), 1);
 	for (let node = 1; node < count; node++)
 		all.parents[node] = node - steps[node - 1];
 	return all;
@@ -71,9 +89,8 @@ export const rowsOf = cached(packed => {
 		const half = Math.floor(steps[i] / 2);
 		times[untimed + i] = time += steps[i] > half * 2 ? -half - 1 : half;
 	}
-	const ids = (/** @type {Column} */ column) => new Uint32Array(unpack(column));
 	return {
-		threads: ids(packed.threads), cpus: ids(packed.cpus), nodes: ids(packed.nodes),
+		threads: unpackIds(packed.threads), cpus: unpackIds(packed.cpus), nodes: unpackIds(packed.nodes),
 		samples: unpack(packed.samples), weights, times, untimed,
 	};
 });

@@ -93,7 +93,8 @@ export function heapChart(heap, shown, height = 260) {
 			const snapshot = nearest(event);
 			showTooltip(event, [el("strong", "", `Snapshot ${snapshot.number}: ${bytesText(snapshot.heap)}`),
 				el("small", "", heapTimeText(heap, snapshot.time)),
-				...[...sitesOfSnapshot(snapshot)].slice(0, 5).map(([fn, bytes]) => el("div", "", `${bytesText(bytes)} ${nameOf(fn)}`))]);
+				...[...sitesOfSnapshot(snapshot)].slice(0, 5)
+					.map(([fn, bytes]) => el("div", "", `${bytesText(bytes)} ${nameOf(fn)}`))]);
 		},
 		onkeydown({key}) {
 			const next = choices[choices.indexOf(shown) + (key === "ArrowLeft" ? -1 : key === "ArrowRight" ? 1 : NaN)];

@@ -1,17 +1,16 @@
 // Cost over time, as bars on a canvas.
 import {themeColour} from "./colours.js";
-import {isSpans, rowsOf} from "./data.js";
+import {cachedLast, isSpans, rowsOf} from "./data.js";
+import {chosen} from "./state.js";
 import {picked} from "./weights.js";
 
 /** Fewer for a short recording, so that a bin holds several samples. @param {Measure} event */
-export const binCountFor = event => Math.max(60, Math.min(400, Math.round(event.rows.timeSteps[1] / 24)));
+export const binCountFor = event => Math.max(120, Math.min(400, Math.round(event.rows.timeSteps[1] / 24)));
 
-/**
- * Weight by lane and by stretch of time. A lane is a thread or a CPU, and the other of the two filters applies; without
- * a grouping there is one lane, 0, and both apply.
- * @param {Measure} event @param {?("threads" | "cpus")} grouping @param {Pair} span @param {number} count
- */
-export function binByLane(event, grouping, [from, until], count) {
+/** @typedef {?("threads" | "cpus")} Grouping */
+
+/** @param {Measure} event @param {Grouping} grouping @param {number} from @param {number} until @param {number} count */
+function sumIntoBins(event, grouping, from, until, count) {
 	const rows = rowsOf(event.rows), lanes = grouping && rows[grouping], areSpans = isSpans(event);
 	const threads = grouping === "threads" ? null : picked("threads"), cpus = grouping === "cpus" ? null : picked("cpus");
 	const width = (until - from) / count;
@@ -30,6 +29,19 @@ export function binByLane(event, grouping, [from, until], count) {
 		}
 	}
 	return binsByLane;
+}
+
+const lastBins = cachedLast(/** @type {(picks: string, ...args: Parameters<typeof sumIntoBins>) => Float64Array[]} */
+	(_picks, ...args) => sumIntoBins(...args));
+
+/**
+ * Weight by lane and by stretch of time. A lane is a thread or a CPU, and the other of the two filters applies; without
+ * a grouping there is one lane, 0, and both apply.
+ * @param {Measure} event @param {Grouping} grouping @param {Pair} span @param {number} count
+ */
+export function binByLane(event, grouping, [from, until], count) {
+	const picks = ["threads", "cpus"].filter(key => key !== grouping).map(chosen).join("/");
+	return lastBins(picks, event, grouping, from, until, count);
 }
 
 /** @param {Float64Array[]} binsByLane */

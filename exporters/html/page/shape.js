@@ -1,5 +1,5 @@
 // Stacks merged by function, module or line. A shape is built once; a filter only weighs it anew.
-import {cached, data, nodes, sites} from "./data.js";
+import {cached, cachedLast, data, nodes, sites} from "./data.js";
 
 /** @param {(site: Site) => number} keyOf @param {boolean} foldsRecursion */
 function mergeNodes(keyOf, foldsRecursion) {
@@ -42,10 +42,12 @@ function buildShape(keyOf, foldsRecursion = false) {
 		parents[place] = parent;
 		keys[place] = merged.keys[i];
 	}
-	const entryOfNode = merged.entryOfNode.map(entry => places[entry]), isInlined = new Uint8Array(size).fill(1);
-	for (let node = 0; node < nodes.count; node++)
+	const {entryOfNode} = merged, isInlined = new Uint8Array(size).fill(1);
+	for (let node = 0; node < nodes.count; node++) {
+		entryOfNode[node] = places[entryOfNode[node]];
 		if (!sites[nodes.sites[node]].isInlined)
 			isInlined[entryOfNode[node]] = 0;
+	}
 	return {parents, keys, ends, entryOfNode, isInlined};
 }
 
@@ -64,11 +66,10 @@ const SHAPES = {
 	files: () => buildShape(site => site.file, true),
 	lines: () => buildShape(site => site.file && site.line ? lineKey(`${site.file}:${site.line}`) : 0),
 };
-const shapeNamed = cached((/** @type {keyof SHAPES} */ name) => SHAPES[name]());
 
-/** @param {keyof SHAPES} name @param {Float64Array} byNode @returns {Weighed} */
-export function weigh(name, byNode) {
-	const shape = shapeNamed(name), self = new Float64Array(shape.keys.length);
+/** @param {Shape} shape @param {Float64Array} byNode @returns {Weighed} */
+function weighShape(shape, byNode) {
+	const self = new Float64Array(shape.keys.length);
 	for (let node = 1; node < byNode.length; node++)
 		self[shape.entryOfNode[node]] += byNode[node];
 	const total = self.slice();
@@ -77,13 +78,21 @@ export function weigh(name, byNode) {
 	return {shape, self, total};
 }
 
+const scalesFor = cached((/** @type {keyof SHAPES} */ name) => {
+	const shape = SHAPES[name]();
+	return cachedLast((/** @type {Float64Array} */ byNode) => weighShape(shape, byNode));
+});
+
+/** @param {keyof SHAPES} name @param {Float64Array} byNode */
+export const weigh = (name, byNode) => scalesFor(name)(byNode);
+
 /**
  * Self and total cost by key, the greatest self cost first. A stack counts once, however often the key is on it.
  * @param {Weighed} weighed @param {(entry: number) => number} keyOf negative to skip an entry
  */
 export function sumByKey({shape, self, total}, keyOf = entry => shape.keys[entry]) {
 	/** @type {{key: number, self: number, total: number, countedUntil: number}[]} */
-	const sums = [];
+	const sums = new Array(Math.max(sites.length, data.functions.length));
 	for (let entry = 1; entry < total.length; entry++) {
 		const key = total[entry] ? keyOf(entry) : -1;
 		if (key < 0)

@@ -4,13 +4,13 @@ import {el, fill, styled} from "./dom.js";
 import {badge, emptyNote, functionLink, moduleLabel, shareBar} from "./widgets.js";
 import {amountText, countText} from "./words.js";
 
-const CHILDREN_AT_ONCE = 40;
-const HOT_PATH_DEPTH = 60;
+const ROOTS_AT_ONCE = 40, CHILDREN_AT_ONCE = 10;
+const HOT_PATH_DEPTH = 60, LEAST_HOT_SHARE = 0.01;
 
 /** @param {Branch} root */
 function hotPath(root) {
-	const path = new Set([root]);
-	for (let at = root.children()[0]; at && path.size < HOT_PATH_DEPTH; at = at.children()[0])
+	const path = new Set([root]), least = root.total * LEAST_HOT_SHARE;
+	for (let at = root.children()[0]; at?.total >= least && path.size < HOT_PATH_DEPTH; at = at.children()[0])
 		path.add(at);
 	return path;
 }
@@ -70,7 +70,8 @@ export function treeTable(root, unit) {
 
 	/** @param {Branch} parent @param {number} depth */
 	function addChildren(parent, depth) {
-		const limit = limits.get(parent) ?? CHILDREN_AT_ONCE, left = parent.children().length - limit;
+		const limit = limits.get(parent) ?? (depth ? CHILDREN_AT_ONCE : ROOTS_AT_ONCE);
+		const left = parent.children().length - limit;
 		for (const child of parent.children().slice(0, limit))
 			addRow(child, depth);
 		function onclick() {

@@ -13,8 +13,9 @@ export function fixNote(fix) {
 export function trustCard({caveats}) {
 	const has = (/** @type {string} */ severity) => caveats.some(caveat => caveat.severity === severity);
 	const verdict = has("incomplete") ? badge("Incomplete", "error")
-		: has("loss") ? badge("With reservations", "warning") : badge("Nothing was lost", "good");
-	return card("Can I believe it?", [verdict], el("ul", "caveats", caveats.map(({severity, what, fix}) =>
+		: has("loss") ? badge("With reservations", "warning") : badge("No warnings", "good");
+	const allClear = !caveats.length && el("p", "message faint", "No lost samples, cut stacks or missing names were found.");
+	return card("Can I believe it?", [verdict], allClear, el("ul", "caveats", caveats.map(({severity, what, fix}) =>
 		el("li", "", badge(SEVERITIES[severity][0], SEVERITIES[severity][1]),
 			el("div", "", el("span", "what", what), fixNote(fix))))));
 }

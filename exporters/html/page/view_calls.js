@@ -42,6 +42,7 @@ export function callsView() {
 			["Self", amount(own.self)], ["Total", amount(own.total)],
 		].flatMap(([term, value]) => [el("dt", "", term), el("dd", "", value)])),
 		hasArcs ? notice("These are pairs of caller and callee. A pair counts at every level of a recursion.") : flatNotice(event)),
-		el("div", "columns even", neighboursCard("Callers", callers, weight, unit), neighboursCard("Callees", callees, weight, unit)),
+		el("div", "columns even", neighboursCard("Callers", callers, weight, unit),
+			neighboursCard("Callees", callees, weight, unit)),
 	];
 }

@@ -20,7 +20,8 @@ const largestChange = pairs => pairs.reduce((most, [before, after]) => Math.max(
 /** @param {Pair} pair @param {number} largest @param {Unit} unit */
 function changeBar(pair, largest, unit) {
 	const bar = styled(el("i"), {width: `${50 * Math.abs(pair[1] - pair[0]) / largest}%`});
-	return el("span", `share change ${pair[1] > pair[0] ? "up" : "down"}`, el("b", "", changeText(pair, unit)), el("span", "", bar));
+	return el("span", `share change ${pair[1] > pair[0] ? "up" : "down"}`,
+		el("b", "", changeText(pair, unit)), el("span", "", bar));
 }
 
 /** @param {FunctionChange} change */
@@ -72,7 +73,7 @@ function differentialFlame({stacks, scale, unit}) {
 		label: branch => changeText(pairOf(branch), unit),
 	}, [
 		...keys.map(([text, pair]) => el("span", "module", swatch(changeColour(pair, isDark())), text)),
-		el("span", "module", drawn ? "Widths are the new total cost; what is gone shows under Old widths." : "Widths are the old total cost."),
+		el("span", "module", drawn ? "Widths are the new cost. Old widths shows what is gone." : "Widths are the old cost."),
 	], {other: sides[1 - drawn], tools: [toggle("old", "Old widths")]});
 }
 

@@ -76,7 +76,8 @@ export function findingsBrowser(all) {
 	const hidden = all.length - passing.length;
 	return el("div", "columns even", card(counted(passing.length, "finding"),
 		[hidden > 0 && stateLink({threads: null}, {class: "more"}, "All threads"), searchBox(update)],
-		hidden > 0 && notice(`Not shown: ${counted(hidden, "finding")} in other threads.`), list), current && findingDetail(current));
+		hidden > 0 && notice(`Not shown: ${counted(hidden, "finding")} in other threads.`), list),
+	current && findingDetail(current));
 }
 
 /** @param {Findings} findings */

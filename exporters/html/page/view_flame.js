@@ -1,6 +1,6 @@
 // A flame graph with its search, switches and legend.
 import {moduleColour} from "./colours.js";
-import {data} from "./data.js";
+import {cachedLast, data} from "./data.js";
 import {el} from "./dom.js";
 import {flameCanvas} from "./flame.js";
 import {sumByKey, weigh} from "./shape.js";
@@ -12,6 +12,10 @@ import {amountText, shareText} from "./words.js";
 
 const MODULES_IN_LEGEND = 10;
 
+// A zoom keeps the tree, and with it the branches that are already worked out.
+const grownTree = cachedLast(/** @param {typeof topDown} grow @param {Weighed} weighed @param {Weighed | undefined} other */
+	(grow, weighed, other) => grow(weighed, other));
+
 function matchingFunctions() {
 	const test = searchTest();
 	return test && data.functions.map(({name}, fn) => fn > 0 && test(name));
@@ -21,7 +25,7 @@ function matchingFunctions() {
  * @param {Child[]} legend @param {{other?: Float64Array, tools?: Child[], note?: Child}} extras */
 export function flameCard(title, byNode, style, legend, {other, tools = [], note} = {}) {
 	const shape = chosen("folded") ? "folded" : "functions", weighed = weigh(shape, byNode);
-	const root = (chosen("inverted") ? bottomUp : topDown)(weighed, other && weigh(shape, other));
+	const root = grownTree(chosen("inverted") ? bottomUp : topDown, weighed, other && weigh(shape, other));
 	if (!root.total)
 		return card(title, tools, emptyNote("No cost passes the filters."));
 	const flame = flameCanvas(root, style, matchingFunctions), matched = el("output", {id: "matched"});

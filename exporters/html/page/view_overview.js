@@ -32,15 +32,14 @@ function runFacts({facts, duration}) {
 function runsCard() {
 	return data.runs.length === 1 ? card("Recording", [], runFacts(data.runs[0])) : card(counted(data.runs.length, "run"), [],
 		table([["Run", "number", ({id}) => String(id)], ["", "prose", run => el("details", "",
-			el("summary", "", [run.tool, run.facts.board, run.release, run.facts.note].filter(Boolean).join(" · ")), runFacts(run))],
+			el("summary", "", [run.tool, run.facts.board, run.release, run.facts.note].filter(Boolean).join(" · ")),
+			runFacts(run))],
 		], data.runs, 10));
 }
 
 function verdictsCard() {
-	return card("Build IDs", [moreLink("symbols", "All modules")], table([
-		["Module", "", ({path}) => moduleLabel(path)],
-		["Verdict", "prose", module => [...verdictBadges(module), fixNote(module.fix)]],
-	], moduleRows().slice(0, ROWS_IN_BRIEF)));
+	return card("Build IDs", [moreLink("symbols", "All modules")], moduleRows().slice(0, ROWS_IN_BRIEF).map(module =>
+		el("div", "verdict", moduleLabel(module.path), verdictBadges(module), fixNote(module.fix))));
 }
 
 function costSummary() {
@@ -49,9 +48,11 @@ function costSummary() {
 	return {
 		tiles: [
 			tile(event.name, amountText(weight, unit), samplesText(event, samples)),
-			sums[0] && tile(title.slice(0, -1), nameOf(sums[0].key), `${shareText(sums[0].self, weight)} in its own code`, "accent"),
+			sums[0] && tile(title.slice(0, -1), nameOf(sums[0].key),
+				`${shareText(sums[0].self, weight)} in its own code`, "accent"),
 			tile("Has names", shareText(namedShare), "of the recorded cost", namedShare < 0.9 ? "warning" : "good"),
-			event.hasStacks && tile("Stacks cut", shareText(cutShare), "of the recorded cost", cutShare > 0.05 ? "warning" : "good"),
+			event.hasStacks && tile("Stacks cut", shareText(cutShare), "of the recorded cost",
+				cutShare > 0.05 ? "warning" : "good"),
 		],
 		card: card(title, [moreLink("functions", "All functions")], functionTable(sums.slice(0, ROWS_IN_BRIEF), weight, unit)),
 		event,

@@ -10,6 +10,8 @@ import {baseName, shareText} from "./words.js";
 
 /** Where the function has the most self cost, or else any site of it. @param {number} fn @param {Float64Array} byNode */
 function hottestSite(fn, byNode) {
+	if (!fn)
+		return sites[0];
 	const weights = new Float64Array(sites.length);
 	for (let node = 1; node < nodes.count; node++)
 		weights[nodes.sites[node]] += byNode[node];
@@ -30,7 +32,7 @@ function annotatedFile(file, wanted, byNode, whole) {
 	const target = wanted || costs.keys().next().value;
 	const rows = numbers.map((number, i) => {
 		const {self = 0, total = 0} = costs.get(number) ?? {};
-		return styled(el("tr", {class: i && numbers[i - 1] < number - 1 ? "after-gap" : undefined, "data-line": number},
+		return styled(el("tr", {class: i && numbers[i - 1] < number - 1 ? "after-gap" : undefined},
 			el("td", "number", self > 0 && shareText(self, whole)), el("td", "number faint", total > 0 && shareText(total, whole)),
 			el("td", "line", String(number)), el("td", "wide", codeLine(texts[number] ?? ""))),
 		{"--heat": String(self && 0.08 + 0.34 * self / sums[0].self)});

@@ -100,7 +100,8 @@ export function timelineView() {
 				{full: (span[1] - span[0]) / SLEEP_BINS, bottom: top - 1, height: SLEEP_HEIGHT, colour: "asleep"});
 		}, top, key === "threads" ? markersOf(id) : {placed: [], rows: 0}, span);
 		const label = el("button", {
-			id: `lane-${id}`, title: contextTitle(key, id), "aria-pressed": picks.includes(id), onclick: () => toggleNumber(key, id),
+			id: `lane-${id}`, title: contextTitle(key, id), "aria-pressed": picks.includes(id),
+			onclick: () => toggleNumber(key, id),
 		}, el("span", "", contextTitle(key, id)), el("small", "", amountText(contextsOf(busy)[key].get(id) ?? 0, busy.unit)));
 		return {canvas, label: styled(label, {height: canvas.style.height})};
 	});

@@ -1,5 +1,5 @@
 // The cost that passes the reader's filters. Every view of cost starts from it.
-import {cached, data, isSampled, isSpans, nodes, rowsOf} from "./data.js";
+import {cached, cachedLast, data, isSampled, isSpans, nodes, rowsOf} from "./data.js";
 import {chosen, chosenNumbers, chosenRange} from "./state.js";
 
 export const currentEvent = () =>
@@ -18,42 +18,43 @@ export function picked(key) {
 export function filterRows(rows, areSpans) {
 	const threads = picked("threads"), cpus = picked("cpus"), range = chosenRange("range");
 	const byNode = new Float64Array(nodes.count), from = range?.[0] ?? 0, until = range?.[1] ?? 0;
-	let weight = 0, samples = 0;
-	for (let i = range ? rows.untimed : 0; i < rows.weights.length; i++) {
+	const {weights, times, nodes: leaves, samples: counts} = rows, sums = new Float64Array(2);
+	for (let i = range ? rows.untimed : 0; i < weights.length; i++) {
 		if ((threads && !threads[rows.threads[i]]) || (cpus && !cpus[rows.cpus[i]]))
 			continue;
-		let part = rows.weights[i];
+		let part = weights[i];
 		if (range) {
-			const time = rows.times[i];
+			const time = times[i];
 			if (areSpans)
 				part = Math.min(time + part, until) - Math.max(time, from);
 			if (areSpans ? part <= 0 : time < from || time >= until)
 				continue;
 		}
-		byNode[rows.nodes[i]] += part;
-		weight += part;
-		samples += rows.samples[i];
+		byNode[leaves[i]] += part;
+		sums[0] += part;
+		sums[1] += counts[i];
 	}
-	return {byNode, weight, samples};
+	return {byNode, weight: sums[0], samples: sums[1]};
 }
 
-/** @type {?{key: string, cost: ReturnType<typeof filterRows>}} */
-let lastFiltered = null;
+/** Changes whenever a thread, a CPU or a range is picked. */
+const filterKey = () => ["threads", "cpus", "range"].map(chosen).join("/");
+
+const filteredCost = cachedLast(/** @type {(event: Measure, key: string) => ReturnType<typeof filterRows>} */
+	event => filterRows(rowsOf(event.rows), isSpans(event)));
 
 export function currentCost() {
-	const event = currentEvent(), key = ["event", "threads", "cpus", "range"].map(chosen).join("/");
-	if (lastFiltered?.key !== key)
-		lastFiltered = {key, cost: filterRows(rowsOf(event.rows), isSpans(event))};
-	return {...lastFiltered.cost, event, unit: event.unit};
+	const event = currentEvent();
+	return {...filteredCost(event, filterKey()), event, unit: event.unit};
 }
 
 /** @param {Uint32Array} ids @param {Float64Array} weights @returns {Map<number, number>} the heaviest first */
 function weightsById(ids, weights) {
-	/** @type {number[]} */
+	/** @type {{sum: number}[]} */
 	const sums = [];
 	for (let i = 0; i < ids.length; i++)
-		sums[ids[i]] = (sums[ids[i]] ?? 0) + weights[i];
-	return new Map(sums.flatMap((sum, id) => [/** @type {Pair} */ ([id, sum])]).sort((a, b) => b[1] - a[1]));
+		(sums[ids[i]] ??= {sum: 0}).sum += weights[i];
+	return new Map(sums.flatMap(({sum}, id) => [/** @type {Pair} */ ([id, sum])]).sort((a, b) => b[1] - a[1]));
 }
 
 /** Each thread's and each CPU's weight, unfiltered. */
