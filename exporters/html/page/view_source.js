@@ -8,6 +8,8 @@ import {currentCost} from "./weights.js";
 import {card, emptyNote, shareBar, stateLink, table} from "./widgets.js";
 import {baseName, shareText} from "./words.js";
 
+const LINES_IN_BLOCK = 20, LINE_HEIGHT = 20;
+
 /** Where the function has the most self cost, or else any site of it. @param {number} fn @param {Float64Array} byNode */
 function hottestSite(fn, byNode) {
 	if (!fn)
@@ -21,6 +23,21 @@ function hottestSite(fn, byNode) {
 			best = id;
 	});
 	return sites[best];
+}
+
+/** In blocks, of which the browser lays out only those in sight.
+ * @param {HTMLElement[]} rows @param {number} longest line, in characters @param {number} middle the row to scroll to */
+function listingPane(rows, longest, middle) {
+	const head = el("tr", "", el("th", "number", "Self"), el("th", "number", "Total"), el("th"), el("th"));
+	const blocks = [el("div", "listing-head", el("table", "listing heat", el("thead", "", head)))];
+	for (let first = 0; first < rows.length; first += LINES_IN_BLOCK) {
+		const part = rows.slice(first, first + LINES_IN_BLOCK);
+		blocks.push(styled(el("div", "block", el("table", "listing heat", el("tbody", "", part))),
+			{height: `${part.length * LINE_HEIGHT}px`}));
+	}
+	const pane = el("div", {class: "pane", tabindex: 0}, styled(el("div", "blocks", blocks), {"--longest": `${longest}ch`}));
+	queueMicrotask(() => pane.scrollTo(0, middle * LINE_HEIGHT - pane.clientHeight / 2));
+	return pane;
 }
 
 /** @param {number} file @param {number} wanted the line to scroll to; 0 for the hottest
@@ -37,9 +54,8 @@ function annotatedFile(file, wanted, byNode, whole) {
 			el("td", "line", String(number)), el("td", "wide", codeLine(texts[number] ?? ""))),
 		{"--heat": String(self && 0.08 + 0.34 * self / sums[0].self)});
 	});
-	const head = el("tr", "", el("th", "number", "Self"), el("th", "number", "Total"), el("th"), el("th"));
-	const pane = el("div", {class: "pane", tabindex: 0}, el("table", "listing heat", el("thead", "", head), el("tbody", "", rows)));
-	queueMicrotask(() => pane.scrollTo(0, (rows[numbers.indexOf(target ?? 0)]?.offsetTop ?? 0) - pane.clientHeight / 2));
+	const longest = Object.values(texts).reduce((most, text) => Math.max(most, text.replaceAll("\t", "    ").length), 0);
+	const pane = listingPane(rows, longest, numbers.indexOf(target ?? 0));
 	return card(data.files[file].path, [], sourceNotice(data.files[file]), pane);
 }
 
