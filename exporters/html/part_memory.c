@@ -68,7 +68,7 @@ void write_findings(struct page *page, const struct findings *findings)
 	json_close(json, '}');
 }
 
-// The first function of the user's own, past wrappers such as xmalloc.
+// The innermost function of the user's own, else the innermost of all.
 static uint32_t allocating_function(struct page *page, const stack_frames *frames)
 {
 	const struct stack_frame *site = frames->count ? frames->items : &(struct stack_frame){0};

@@ -25,10 +25,10 @@ export const neutralColour = dark => dark ? "#8590a5" : "#dfe3ea";
 // The module with the most functions comes first, so a module keeps its colour under every filter.
 const moduleRanks = cached((/** @type {Fn[]} */ functions) => {
 	const counts = new Map();
-	for (const {module} of functions)
+	for (const {module} of functions.filter(({isCutMark}, fn) => fn && !isCutMark))
 		counts.set(module, (counts.get(module) ?? 0) + 1);
 	const isKernel = (/** @type {string} */ path) => Number(path.startsWith("[kernel"));
-	const paths = [...counts.keys()].filter(Boolean);
+	const paths = [...counts.keys()];
 	paths.sort((a, b) => isKernel(a) - isKernel(b) || counts.get(b) - counts.get(a));
 	return new Map(paths.map((path, rank) => [path, rank]));
 });

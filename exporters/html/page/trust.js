@@ -6,7 +6,8 @@ const SEVERITIES = {incomplete: ["incomplete", "error"], loss: ["warning", "warn
 
 /** Options are kept from breaking at their dashes. @param {?string} fix */
 export function fixNote(fix) {
-	return fix && el("small", "fix", `Fix: ${fix}`.split(/(--[\w-]+)/).map((part, i) => i % 2 ? el("code", "option", part) : part));
+	const parts = `Fix: ${fix}`.split(/(?<=\s)(--?[a-z][\w-]*)/);
+	return fix && el("small", "fix", parts.map((part, i) => i % 2 ? el("code", "option", part) : part));
 }
 
 /** @param {Trust} trust */

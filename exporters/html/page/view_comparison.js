@@ -105,11 +105,11 @@ function comparisonOverview({costs, findings, heap, failedGates}) {
 		el("div", "columns", el("div", "",
 			costs && card("Largest changes", [moreLink("functions", "All functions")],
 				changeTable(costs, costs.functions.slice(0, Math.max(CHANGES_IN_BRIEF, flagged.length)))),
+			costs && differentialFlame(costs),
 			findings && card("Findings that changed", [moreLink("findings", "All findings")],
 				findingTable(findings.all, findings.all.filter(({fate}) => fate !== "remaining"))),
 			heap && peakChangesCard(heap, heap.sites.filter(({bytes}) => bytes[0] !== bytes[1]))),
 		trustCard(data.trust)),
-		costs && differentialFlame(costs),
 	];
 }
 

@@ -1,5 +1,5 @@
 // A flame graph with its search, switches and legend.
-import {moduleColour} from "./colours.js";
+import {moduleColour, neutralColour} from "./colours.js";
 import {cachedLast, data} from "./data.js";
 import {el} from "./dom.js";
 import {flameCanvas} from "./flame.js";
@@ -54,7 +54,8 @@ export function moduleFlame(title, byNode, unit, note) {
 		.map(({key}) => data.modules[key - 1].path);
 	const amount = (/** @type {number} */ part) => `${amountText(part, unit)} (${shareText(part, whole)})`;
 	return flameCard(title, byNode, {
-		colour: ({fn}, dark) => moduleColour(data.functions[fn].module, dark, fn * 7 % 5 - 2),
+		colour: ({fn}, dark) => !fn || data.functions[fn].isCutMark
+			? neutralColour(dark) : moduleColour(data.functions[fn].module, dark, fn * 7 % 5 - 2),
 		describe: ({self, total}) => [`Total ${amount(total)}`, `Self ${amount(self)}`],
 		label: ({total}) => shareText(total, whole),
 	}, [...[...new Set(paths)].slice(0, MODULES_IN_LEGEND).map(moduleLabel), el("span", "module", "◤ inlined")], {note});

@@ -114,5 +114,5 @@ export function timelineView() {
 		asleep && el("span", "module", swatch(themeColour("asleep")), "off the CPU"),
 		el("span", "module", "Drag to choose a range; click a name to pick it.")),
 	el("div", "lanes", el("div", "lane-names", lanes.map(({label}) => label)),
-		rangeArea(span, [...lanes.map(({canvas}) => canvas), timeMarks(span)]))), ...flameView()];
+		rangeArea(span, [timeMarks(span), ...lanes.map(({canvas}) => canvas)]))), ...flameView()];
 }
