@@ -41,7 +41,7 @@ export function filterRows(rows, areSpans) {
 const filterKey = () => ["threads", "cpus", "range"].map(chosen).join("/");
 
 const filteredCost = cachedLast(/** @type {(event: Measure, key: string) => ReturnType<typeof filterRows>} */
-	event => filterRows(rowsOf(event.rows), isSpans(event)));
+	(event => filterRows(rowsOf(event.rows), isSpans(event))));
 
 export function currentCost() {
 	const event = currentEvent();
