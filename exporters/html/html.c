@@ -55,10 +55,20 @@ static struct fp_error *write_report(const struct output *output, const struct r
 	return finish(&page, report->has_source ? report->sources : NULL, output->file);
 }
 
+// How long the folder is that two paths share.
+static size_t shared_folder(const char *a, const char *b)
+{
+	size_t length = 0;
+	for (size_t i = 0; a[i] && a[i] == b[i]; i++)
+		length = a[i] == '/' && a[i + 1] && b[i + 1] ? i + 1 : length;
+	return length;
+}
+
 static struct fp_error *write_comparison(const struct output *output, const struct comparison *comparison)
 {
 	FP_AUTO(page_deinit) struct page page = {0};
-	FP_AUTO_FREE char *title = fp_format("%s → %s", comparison->names[OLD], comparison->names[NEW]);
+	size_t shared = shared_folder(comparison->names[OLD], comparison->names[NEW]);
+	FP_AUTO_FREE char *title = fp_format("%s → %s", comparison->names[OLD] + shared, comparison->names[NEW] + shared);
 	FP_TRY(payload_open(&page.payload));
 	payload_name(&page.payload, "title", title);
 	json_flag(&page.payload.json, "hasFullNames", output->full_names);

@@ -81,6 +81,7 @@ class Report(Scenario):
     def test_a_failed_gate_is_in_the_page_of_a_diff(self):
         slower = write_tar(self.dir / "new.tar", self.members(self.recording([("app", 0, ("draw",), 300)]).file()))
         data = self.payload(self.bundle, slower, *self.symbols, "--fail-on", "slower", command="diff", status=1)
+        self.assertEqual(data["title"], f"slow.tar.gz → {self.dir.name}/new.tar")
         self.assertIn("draw", data["comparison"]["failedGates"][0])
         self.assertEqual(data["comparison"]["costs"]["weight"], [10**8, 3 * 10**8])
 

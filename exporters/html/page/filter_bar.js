@@ -13,10 +13,10 @@ const STRIP_HEIGHT = 26;
 /** @param {"threads" | "cpus"} key @param {number} id */
 export const contextTitle = (key, id) => key === "threads" ? threadTitle(id) : id ? `CPU ${id - 1}` : "CPU unknown";
 
-/** What an event's samples count; nothing for a heap's peak. @param {Measure} event @param {number} samples */
+/** What an event's samples count; a heap's peak and VTune's reports have none. @param {Measure} event @param {number} samples */
 export function samplesText(event, samples) {
 	const thing = event.unit === "bytes" ? "block" : event.name === "errors" ? "occurrence" : "sample";
-	return event.name === "peak-heap" ? "at the peak" : counted(samples, thing);
+	return event.name === "peak-heap" ? "at the peak" : samples ? counted(samples, thing) : "in all";
 }
 
 /** Picks one more, and shows those picked as chips. @param {"threads" | "cpus"} key @param {string} noun

@@ -17,7 +17,9 @@ const ROW = 22;
 function paintLabel(context, {branch, x, width, depth}, style) {
 	const name = nameOf(branch.fn), middle = depth * ROW + ROW / 2, label = style.label(branch);
 	context.fillStyle = INK;
-	context.fillText(fitted(context, name, width - 10), x + 6, middle);
+	// Where room is short, the scopes go first.
+	const fits = context.measureText(name).width <= width - 10, unscoped = name.replace(/^(?:[\w<…>]+::)+/, "");
+	context.fillText(fits ? name : fitted(context, unscoped, width - 10), x + 6, middle);
 	const end = context.measureText(name).width + 14;
 	if (end + context.measureText(label).width + 6 < width) {
 		context.globalAlpha *= 0.7;

@@ -31,7 +31,8 @@ export function findingTable(all, shown, current) {
 		["", "", ({fate, level}) => fate ? badge(fate, FATE_TONES[fate]) : badge(level, level)],
 		["Finding", "wide", finding => stateLink({view: "findings", finding: all.indexOf(finding)},
 			{id: `finding-${all.indexOf(finding)}`, class: "finding", "aria-current": finding === current},
-			el("b", "", finding.kind), " in ", el("span", "function", frameName(finding.frame)))],
+			el("b", "", finding.kind), " in ",
+			el("span", {class: "function", title: data.functions[sites[finding.frame.site].fn].name}, frameName(finding.frame)))],
 		["Place", "faint", ({frame}) => framePlace(frame)],
 		["Size", "number", findingSize],
 	], shown);
