@@ -23,7 +23,11 @@ static void write_filters(struct json *json, const struct filter *filter)
 	const struct {
 		const char *option;
 		const text_list *values;
-	} lists[] = {{"run", &filter->runs}, {"pid", &filter->pids}, {"thread", &filter->threads}, {"cpu", &filter->cpus}};
+	} lists[] = {{"run", &filter->runs},
+				 {"pid", &filter->pids},
+				 {"thread", &filter->threads},
+				 {"cpu", &filter->cpus},
+				 {"task", &filter->tasks}};
 	json_open(json, "filters", '[');
 	for (size_t i = 0; i < FP_COUNT(lists); i++)
 		FP_EACH (value, lists[i].values) {

@@ -7,6 +7,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 import perfdata  # noqa: E402
+import test_itt  # noqa: E402
 from scenario import COSTS, Scenario  # noqa: E402
 from support import PROGRAM, Elf, sh, split_debug, write_tar  # noqa: E402
 from test_oprofile import APP, MTIME, member, sample_file  # noqa: E402
@@ -83,6 +84,12 @@ def write_oprofile():
         Path(name).write_bytes(sample_file(counts))
 
 
+def write_tasks():
+    Path("tasks").mkdir()
+    Path("tasks/perf.data").write_bytes(test_itt.recording().file())
+    Path("tasks/fieldprof-itt.7").write_bytes(test_itt.annotations(7, test_itt.Host.SPANS))
+
+
 def write_clean_memcheck():
     Path("clean.xml").write_text(
         '<?xml version="1.0"?>\n<valgrindoutput><protocolversion>4</protocolversion>'
@@ -93,5 +100,6 @@ def write_clean_memcheck():
 
 if __name__ == "__main__":
     os.chdir(sys.argv[1])
-    for step in build_program, write_releases, write_waits, write_markup, write_oprofile, write_clean_memcheck:
+    steps = build_program, write_releases, write_waits, write_markup, write_oprofile, write_tasks, write_clean_memcheck
+    for step in steps:
         step()

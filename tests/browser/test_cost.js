@@ -71,6 +71,14 @@ export async function timeOffTheCpuIsClippedToTheRangeAndMarkersHaveNames(reader
 	await assertSameAsTop(reader, "waits.db", "--event", "off-cpu", "--time", "0.08-0.17");
 }
 
+export async function ittTasksNestInTheirLaneAndTheHeadingNamesATaskFilter(reader) {
+	await reader.open("report", "tasks", "--task", "cycle", "--thread", "planner");
+	assert.match(await reader.text(".heading"), /--task cycle/);
+	assert.match(await reader.text("#selected"), / 50 samples/);
+	await reader.show("timeline");
+	assert.match(await reader.hover(".lane", 0.25, 31 + 3.5 * 16), /search\s+task, 5.00 ms/);
+}
+
 export async function theFlameGraphZoomsSearchesInvertsAndFolds(reader, page) {
 	await reader.open("report", KNOWN);
 	await reader.show("flame");
