@@ -1,6 +1,6 @@
 # make            build build/fieldprof
 # make setup ...  install the distribution packages that the other goals on the line need
-# make install    into PREFIX, below DESTDIR
+# make install    into PREFIX, below DESTDIR; `make deb` builds a package
 # make demo | test | lint | format | sanitize | fuzz | bench | clean
 
 BUILD ?= build
@@ -32,7 +32,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/lists.o
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
-.PHONY: all install setup demo test sanitize fuzz bench lint format clean FORCE
+.PHONY: all install deb setup demo test sanitize fuzz bench lint format clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY: $(UNIT_TESTS:=.o)
 
@@ -80,10 +80,18 @@ install: $(BUILD)/fieldprof
 	install -D -t $(INTO)/bin $< core/board/fieldprof-collect
 	install -D -m 644 -t $(INTO)/include/fieldprof core/include/fieldprof/*.h
 	install -D -m 644 -t $(INTO)/share/doc/fieldprof README.md docs/*.md
+	install -D -m 644 -t $(INTO)/share/fieldprof core/board/fieldprof-itt.c
+	install -D -m 644 core/cli/install/completion.bash $(INTO)/share/bash-completion/completions/fieldprof
+	sh core/cli/install/manual-pages $< $(INTO)/share/man/man1
 	install -d $(INTO)/lib/fieldprof/plugins $(INTO)/share/pkgconfig
 	printf '%s\n' 'prefix=$(PREFIX)' 'plugindir=$${prefix}/lib/fieldprof/plugins' 'Name: fieldprof' \
 		'Description: The interface for importer plugins' 'Version: $(VERSION)' 'Cflags: -I$${prefix}/include' \
 		>$(INTO)/share/pkgconfig/fieldprof.pc
+
+deb: $(filter setup,$(MAKECMDGOALS))
+	rm -rf $(BUILD)/deb
+	@$(MAKE) $(PARALLEL) install PREFIX=/usr DESTDIR=$(BUILD)/deb/debian/fieldprof
+	sh core/cli/install/make-deb $(BUILD)/deb/debian/fieldprof $(VERSION) $(BUILD)
 
 setup:
 	@sh .ci/setup $(MAKECMDGOALS)
@@ -115,7 +123,8 @@ fuzz: $(AFTER_SETUP)
 	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_FLAGS)' $(BUILD)/fuzz/tests/fuzz/input
 	@$(PYTHON) -B tests/fuzz/seed.py $(BUILD)/fuzz/corpus
 	cd $(BUILD)/fuzz && tests/fuzz/input -seed=1 -max_total_time=$(FUZZ_SECONDS) -max_len=32768 -timeout=20 \
-		-verbosity=0 -print_final_stats=1 corpus
+		-verbosity=0 -print_funcs=0 -print_final_stats=1 corpus 2>log || { tail -n 60 log; false; }
+	@grep executed_units $(BUILD)/fuzz/log
 
 bench: $(AFTER_SETUP)
 	@$(MAKE) $(PARALLEL) all
@@ -124,7 +133,7 @@ bench: $(AFTER_SETUP)
 
 files_like = $(shell find $(wildcard core importers exporters tests samples .ci) -type f \( $1 \) -not -path '*/node_modules/*')
 C_FILES = $(call files_like,-name '*.[ch]')
-SCRIPTS = $(shell grep -lE '^.!/(usr/)?bin/(env )?(ba)?sh' $(call files_like,-not -name '*.*' -o -name '*.sh'))
+SCRIPTS = $(shell grep -lE '^.!/(usr/)?bin/(env )?(ba)?sh' $(call files_like,-not -name '*.*' -o -name '*.sh')) $(call files_like,-name '*.bash')
 TIDY_STAMPS = $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES)))
 
 $(BUILD)/%.tidy: %.c .clang-tidy

@@ -70,7 +70,8 @@ static const char *amount_of(struct document *document, const struct selection *
 static const char *summary_of(struct document *document, const struct selection *selection)
 {
 	const struct filter *filter = &selection->filter;
-	bool is_filtered = filter->pids.count || filter->threads.count || filter->cpus.count || filter->time;
+	bool is_filtered =
+		filter->pids.count || filter->threads.count || filter->cpus.count || filter->time || filter->tasks.count;
 	const char *summary = document_text(document, "%s: %s", selection->event, amount_of(document, selection));
 	if (is_filtered)
 		summary = document_text(document, "%s, after filtering", summary);
