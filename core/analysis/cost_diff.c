@@ -44,14 +44,23 @@ static double length_of(const struct selection *selection, const bool *is_counte
 	return length;
 }
 
+static bool is_cpu_time(const char *event)
+{
+	return strstr(event, "-clock") || strcmp(event, "cpu-time") == 0;
+}
+
+static bool lacks_sample_counts(const struct selection *selection)
+{
+	return selection->costs.count && !selection->samples;
+}
+
 static struct fp_error *check_events(const struct selection *old, const struct selection *new)
 {
 	if (!old->event || !new->event)
 		return fp_error_new("the %s input has no cost to compare", old->event ? "new" : "old");
 	size_t stem = strcspn(old->event, ":");
 	bool is_same = strncmp(old->event, new->event, stem) == 0 && strcspn(new->event, ":") == stem;
-	bool are_clocks = strstr(old->event, "-clock") && strstr(new->event, "-clock");
-	if (is_same || are_clocks || old->filter.by_samples)
+	if (is_same || (is_cpu_time(old->event) && is_cpu_time(new->event)) || old->filter.by_samples)
 		return NULL;
 	return fp_error_new(
 		"the old input measures %s and the new one %s: choose one that both have with --event, or compare "
@@ -136,7 +145,7 @@ static int compare_importance(const void *left, const void *right)
 static void flag_changes(struct cost_diff *diff, double least_change)
 {
 	FP_EACH (change, &diff->functions)
-		if (change->variance > 0) {
+		if (change->variance > 0 && !diff->lacks_sample_counts) {
 			change->p_value = erfc(change_in_self(change) / sqrt(2 * change->variance));
 			diff->tested++;
 		}
@@ -156,6 +165,9 @@ struct fp_error *cost_diff_compute(const struct selection *old, const struct sel
 {
 	*diff = (struct cost_diff){.scale = 1};
 	FP_TRY(check_events(old, new));
+	diff->lacks_sample_counts = lacks_sample_counts(old) || lacks_sample_counts(new);
+	if (diff->lacks_sample_counts && old->filter.by_samples)
+		return fp_error_new("--weight samples: the %s input has no sample counts", old->samples ? "new" : "old");
 	FP_AUTO_FREE bool *in_old = runs_with_event(old), *in_new = runs_with_event(new);
 	double lengths[SIDES] = {length_of(old, in_old), length_of(new, in_new)};
 	if (options.normalise && (lengths[OLD] <= 0 || lengths[NEW] <= 0))

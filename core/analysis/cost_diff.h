@@ -31,6 +31,7 @@ struct cost_diff {
 	uint64_t weight[SIDES];                     // already scaled
 	FP_ARRAY(struct function_change) functions; // the flagged first, then by the size of the change in self
 	size_t tested;
+	bool lacks_sample_counts; // so nothing was tested
 	struct fp_strings names;
 };
 

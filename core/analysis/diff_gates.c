@@ -86,7 +86,7 @@ static void check_new_findings(const struct gate *gate)
 static void check_names(const struct gate *gate)
 {
 	for (enum side side = OLD; side < SIDES; side++)
-		if (!gate->comparison->selections[side]->samples)
+		if (!gate->comparison->selections[side]->weight)
 			TRIP(gate, "the %s input has no samples to compare", side_name(side));
 		else if (gate->comparison->trusts[side]->named_share < LEAST_NAMED_SHARE)
 			TRIP(gate,
@@ -96,6 +96,8 @@ static void check_names(const struct gate *gate)
 
 static void check_slower(const struct gate *gate)
 {
+	if (gate->comparison->costs.lacks_sample_counts)
+		TRIP(gate, "%s", "an input has no sample counts to test against noise; use function:NAME=LIMIT");
 	FP_EACH (change, &gate->comparison->costs.functions)
 		if (change->is_flagged && change->self[NEW] > change->self[OLD])
 			TRIP(gate, "the self cost of %s grew from %" PRIu64 " to %" PRIu64, change->function, change->self[OLD],

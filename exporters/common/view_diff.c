@@ -102,6 +102,8 @@ static void view_costs(struct document *document, const struct comparison *compa
 	table->footnote =
 		document_text(document, "* %zu of %zu functions changed in self cost by more than sampling noise explains%s",
 					  flagged, diff->tested, table_rows(table) < diff->functions.count ? "; --limit 0 shows all" : "");
+	if (diff->lacks_sample_counts)
+		table->footnote = "An input has no sample counts, so no change could be tested against sampling noise";
 	document_add_field(document, "event", cell_text(old->event));
 	document_add_field(document, "unit", cell_text(unit_name(unit)));
 	document_add_field(document, "scale", cell_real(diff->scale));

@@ -45,7 +45,7 @@ static const char *notes_of(struct document *document, const struct selection *s
 // What the event's samples count, in the plural; NULL if they count nothing.
 static const char *counted_things(const struct selection *selection)
 {
-	if (text_equal(selection->event, FP_EVENT_PEAK_HEAP))
+	if (text_equal(selection->event, FP_EVENT_PEAK_HEAP) || (selection->weight && !selection->samples))
 		return NULL;
 	return selection->unit == FP_UNIT_BYTES                ? "blocks"
 		   : text_equal(selection->event, FP_EVENT_ERRORS) ? "occurrences"

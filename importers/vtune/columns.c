@@ -70,7 +70,11 @@ static void add_measure(struct columns *columns, struct measure measure)
 {
 	FP_EACH (known, &columns->measures)
 		if (strcmp(known->name, measure.name) == 0) {
+			size_t total_column = known->is_total == measure.is_total
+									  ? known->total_column
+									  : (known->is_total ? known->column : measure.column) + 1;
 			*known = known->is_total && !measure.is_total ? measure : *known;
+			known->total_column = total_column;
 			return;
 		}
 	struct measure *added = FP_PUSH(&columns->measures, measure);

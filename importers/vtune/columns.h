@@ -12,7 +12,8 @@ enum shape { FLAT, CALLEES, CALLERS };
 
 struct measure {
 	size_t column;
-	char name[96]; // of the event
+	size_t total_column; // plus 1; 0 unless there is one beside the column of self cost
+	char name[96];       // of the event
 	enum fp_unit unit;
 	bool is_total; // it includes the rows below
 };

@@ -5,6 +5,7 @@
 
 #define ANY_RESULT "RESULT_DIR"
 #define MAX_DEPTH 4096
+#define ROUNDING_NANOSECONDS 10000000 // the GUI rounds each row to 1 ms
 
 // A row, and the rows above it that it is indented under.
 struct level {
@@ -12,6 +13,7 @@ struct level {
 	fp_location location; // 0 for the root "Total"
 	fp_stack callees;     // the stack from the root down to it
 	fp_thread thread;
+	uint64_t unlisted; // of its total, what neither it nor the rows under it so far account for
 };
 
 struct report {
@@ -24,7 +26,7 @@ struct report {
 	FP_ARRAY(struct level) levels;
 	FP_ARRAY(uint64_t) weights; // of each level, one per measure
 	size_t skipped_indent;      // plus 1: rows under a skipped one go with it
-	uint64_t rows, skipped;
+	uint64_t rows, skipped, largest_total;
 	char *first_fault;
 };
 
@@ -62,6 +64,14 @@ static void find_decimal_mark(struct report *report)
 			commas += mark == ',';
 		}
 	report->decimal_mark = points && !commas ? '.' : commas && !points ? ',' : 0;
+	if (points && commas)
+		fp_count_loss(
+			report->sink,
+			FP_INFO(
+				fp_loss, .kind = "mixed-numbers", .severity = FP_INCOMPLETE, .count = FP_MIN(points, commas),
+				.what =
+					"numbers use \".\" or \",\" the other way round from the rest, as when a spreadsheet has changed them: amounts may be far off",
+				.fix = "use the report as VTune wrote it"));
 }
 
 // Where nothing settles it, 1.234 is read as VTune writes: a time has a fraction, and a count has none.
@@ -157,6 +167,13 @@ static void close_levels(struct report *report, size_t indent)
 	size_t count = report->columns.measures.count;
 	for (; report->levels.count && FP_LAST(&report->levels)->indent >= indent; report->levels.count--) {
 		fp_stack stack = stack_of_last_level(report);
+		if (FP_LAST(&report->levels)->unlisted > FP_MAX(report->largest_total / 100, ROUNDING_NANOSECONDS))
+			fp_count_loss(
+				report->sink,
+				FP_INFO(fp_loss, .kind = "collapsed-rows", .severity = FP_INCOMPLETE, .count = 1,
+						.what =
+							"rows have a total that the rows under them do not add up to; the difference is missing",
+						.fix = "expand all rows before copying, or export with `vtune -report top-down`"));
 		for (size_t i = 0; i < count; i++) {
 			uint64_t weight = report->weights.items[(report->levels.count - 1) * count + i];
 			if (weight)
@@ -182,6 +199,17 @@ static char *read_weights(struct report *report, uint64_t *weights)
 						  FP_INFO(fp_loss, .kind = "bad-cells", .severity = FP_LOSS, .count = 1, .what = what));
 	}
 	return NULL;
+}
+
+// Known only where a tree has a column of totals beside the self cost.
+static uint64_t cost_of_callees(struct report *report, uint64_t self)
+{
+	struct measure totals = report->columns.measures.items[0];
+	uint64_t total;
+	if (report->columns.shape != CALLEES || !totals.total_column)
+		return 0;
+	totals.column = totals.total_column - 1;
+	return read_weight(report, &totals, &total) ? 0 : total - FP_MIN(total, self);
 }
 
 static bool is_total_row(const struct report *report)
@@ -214,12 +242,18 @@ static char *open_level(struct report *report, size_t indent)
 		if (report->columns.measures.items[i].is_total)
 			*above -= FP_MIN(*above, weights[i]);
 	}
-	struct level level = {.indent = indent, .thread = thread_of_row(report)};
+	struct level level = {
+		.indent = indent, .thread = thread_of_row(report), .unlisted = cost_of_callees(report, *weights)};
+	if (depth) {
+		uint64_t *unlisted = &FP_LAST(&report->levels)->unlisted;
+		*unlisted -= FP_MIN(*unlisted, *weights + level.unlisted);
+	}
 	if (!is_root) {
 		level.location = location_of_row(report);
 		if (report->columns.shape != CALLERS)
 			level.callees = fp_push_frame(report->sink, depth ? FP_LAST(&report->levels)->callees : 0, level.location);
 	}
+	report->largest_total = FP_MAX(report->largest_total, *weights + level.unlisted);
 	FP_PUSH(&report->levels, level);
 	report->rows++;
 	return NULL;
@@ -256,8 +290,8 @@ struct fp_error *import_report(struct fp_sink *sink, struct fp_file *file)
 							report.columns.lists_stacks ? "callstacks report, which is not read"
 														: "report with no function column",
 							ANY_RESULT);
-	find_decimal_mark(&report);
 	fp_begin_run(sink, fp_file_path(file));
+	find_decimal_mark(&report);
 	FP_EACH (measure, &report.columns.measures)
 		FP_PUSH(&report.events, fp_add_event(sink, measure->name, measure->unit));
 	read_rows(&report);

@@ -41,12 +41,12 @@ static bool holds_perf_recording(const struct fp_input *input, const char *folde
 }
 
 // Reports are often exported next to their result.
-static bool holds_report(const struct fp_input *input)
+static size_t count_reports(const struct fp_input *input)
 {
+	size_t count = 0;
 	for (size_t i = 0; i < fp_input_count(input); i++)
-		if (fp_input_won(input, fp_input_file(input, i)) && !marks_result(fp_input_file(input, i)))
-			return true;
-	return false;
+		count += fp_input_won(input, fp_input_file(input, i)) && !marks_result(fp_input_file(input, i));
+	return count;
 }
 
 static struct fp_error *check_result(const struct fp_input *input, const char *path)
@@ -54,7 +54,7 @@ static struct fp_error *check_result(const struct fp_input *input, const char *p
 	const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 	FP_AUTO_FREE char *folder = fp_strndup(path, (size_t)(name - path));
 	FP_AUTO_FREE char *stem = fp_strndup(name, (size_t)(strrchr(name, '.') - name));
-	if (holds_perf_recording(input, folder) || holds_report(input))
+	if (holds_perf_recording(input, folder) || count_reports(input))
 		return NULL;
 	return fp_error_new(
 		"a VTune result, whose samples only VTune can read; give fieldprof the output of " REPORT_COMMAND,
@@ -67,7 +67,14 @@ static struct fp_error *import_file(struct fp_sink *sink, const struct fp_input 
 		return check_result(input, fp_file_path(file));
 	if (is_utf16_report(fp_file_head(file)))
 		return fp_error_new("a VTune report in UTF-16; save it as UTF-8, or export it with -report-output FILE");
-	return import_report(sink, file);
+	FP_TRY(import_report(sink, file));
+	if (count_reports(input) > 1)
+		fp_count_loss(
+			sink,
+			FP_INFO(fp_loss, .kind = "several-reports", .severity = FP_LOSS, .count = 1,
+					.what = "VTune reports are added up: if they are of one result, its cost counts more than once",
+					.fix = "name one report"));
+	return NULL;
 }
 
 static struct fp_error *vtune_import(struct fp_sink *sink, struct fp_input *input)

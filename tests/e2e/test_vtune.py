@@ -88,3 +88,21 @@ class Reports(Case):
         self.write("r000hs/data.0/system-wide.perf/data", made.file())
         self.assertEqual(self.top("pid", "r000hs"), {7: 1})
         self.assertNotIn("unreadable", self.caveats("r000hs"))
+
+    def test_what_would_give_wrong_sums_is_reported(self):
+        tree = "Function Stack,CPU Time:Total,CPU Time:Self\nmain,10s,1s\n a,9s,0.5s\n"
+        self.assertEqual(self.caveats(self.write("collapsed.csv", tree))["collapsed-rows"]["count"], 1)
+        self.assertEqual(self.caveats(self.write("two/expanded.csv", tree + "  b,8.5s,8.5s\n")), {})
+        self.write("two/hotspots.csv", delimited(HOTSPOTS))
+        self.assertIn("several-reports", self.caveats("two"))
+        mangled = self.write("mangled.csv", "Function;CPU Time\na;2.388.030\nb;0.536071\n")
+        self.assertIn("mixed-numbers", self.caveats(mangled))
+
+    def test_reports_are_compared_without_a_claim_about_noise(self):
+        old, new = (self.write(f"{time}.csv", f"Function,CPU Time\na,{time}.0\n") for time in (2, 9))
+        self.assertNotIn("samples", self.fieldprof("top", old).stdout)
+        self.assertIn("no change could be tested", self.fieldprof("diff", old, new).stdout)
+        self.fieldprof("diff", old, old, "--fail-on", "function:a=10%")
+        self.fieldprof("diff", old, new, "--fail-on", "function:a=10%", status=1)
+        self.fieldprof("diff", old, new, "--fail-on", "slower", status=1)
+        self.assertIn("no sample counts", self.refusal("diff", old, new, "--weight", "samples"))
