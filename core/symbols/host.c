@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/text.h"
 
+#include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
@@ -36,6 +37,16 @@ bool host_file_is_same(const struct evidence *evidence, const char *path)
 		(uint32_t)generation != (uint32_t)evidence->inode_generation)
 		return false;
 	return status.st_ctime <= evidence->recorded_at;
+}
+
+bool host_file_was_rewritten(const char *path)
+{
+	const double seconds_to_make = 1;
+	struct statx status;
+	if (statx(AT_FDCWD, path, 0, STATX_BTIME | STATX_MTIME, &status) != 0 || !(status.stx_mask & STATX_BTIME))
+		return false;
+	double seconds = (double)(status.stx_mtime.tv_sec - status.stx_btime.tv_sec);
+	return seconds + ((double)status.stx_mtime.tv_nsec - status.stx_btime.tv_nsec) / 1e9 > seconds_to_make;
 }
 
 char *host_kernel_build_id(void)

@@ -155,7 +155,11 @@ static void try_host(struct search *search, const char *build_id)
 	FP_EACH (candidate, &found) {
 		if (build_id)
 			try_by_build_id(search, *candidate, build_id);
-		else if (may_be_local && !(*candidate)->fault && (vdso || host_file_is_same(evidence, evidence->path)))
+		else if (!may_be_local || (*candidate)->fault || !(vdso || host_file_is_same(evidence, evidence->path)))
+			continue;
+		else if (!vdso && host_file_was_rewritten(evidence->path))
+			adopt(search, *candidate, false, "it has the recorded inode, but was overwritten at some time");
+		else
 			adopt(search, *candidate, true, "the recording was made on this machine, from this very file");
 	}
 	if (vdso) {

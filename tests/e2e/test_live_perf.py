@@ -1,6 +1,7 @@
 """Recordings made by this machine's own perf, where it may record."""
 import shutil
 import subprocess
+import time
 from collections import Counter
 
 from support import TOP, Case, sh
@@ -53,3 +54,14 @@ class Live(Case):
             self.assertTrue(
                 0.9 * asked <= waits[function] <= measured + 0.25 * asked, (function, waits[function], measured)
             )
+
+    def test_a_copied_recording_does_not_vouch_for_an_overwritten_binary(self):
+        self.program = shutil.copy(self.program, self.dir / "app")
+        self.record("-e", "cpu-clock:u", "--no-buildid")
+        if sh("stat", "-c", "%W", self.program).strip() == "0":
+            self.skipTest("this file system keeps no birth time")
+        time.sleep(1.1)
+        sh("cc", "-O0", "-g", TOP / "tests/programs/sleeper.c", "-o", self.dir / "other")
+        shutil.copyfile(self.dir / "other", self.program)
+        shutil.copyfile(self.dir / "perf.data", self.dir / "copy.data")
+        self.assertFalse(self.module(str(self.program), "copy.data")["verified"])
