@@ -1,7 +1,7 @@
 # make            build build/fieldprof
 # make setup ...  install the distribution packages that the other goals on the line need
 # make install    into PREFIX, below DESTDIR; `make deb` builds a package
-# make demo | test | lint | format | sanitize | fuzz | bench | clean
+# make demo | test | test-browser | lint | lint-js | format | sanitize | fuzz | bench | clean
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -125,6 +125,8 @@ fuzz: $(AFTER_SETUP)
 	cd $(BUILD)/fuzz && tests/fuzz/input -seed=1 -max_total_time=$(FUZZ_SECONDS) -max_len=32768 -timeout=20 \
 		-verbosity=0 -print_funcs=0 -print_final_stats=1 corpus 2>log || { tail -n 60 log; false; }
 	@grep executed_units $(BUILD)/fuzz/log
+
+include tests/browser/rules.mk
 
 bench: $(AFTER_SETUP)
 	@$(MAKE) $(PARALLEL) all

@@ -37,6 +37,12 @@ class Plugins(Scenario):
         rows = self.json("diff", stacks, slower, *self.plugin)["functions"]
         self.assertEqual([row["function"] for row in rows if row["flagged"]], ["draw"])
         self.assertIn("not a bundle", self.refusal("top", stacks))
+        self.fieldprof("report", stacks, *self.plugin, "-o", "report.md")
+        self.assertIn("draw", (self.dir / "report.md").read_text())
+
+    def test_manual_pages_and_completion_are_installed(self):
+        self.assertIn("symbols", (self.prefix / "share/man/man1/fieldprof.1").read_text())
+        sh("bash", "-n", self.prefix / "share/bash-completion/completions/fieldprof")
 
     def test_its_files_travel_in_a_bundle_and_get_symbols(self):
         line = f"/opt/app+{self.elf.address('main') + 1:#x};/opt/app+{self.elf.address('draw'):#x} 7\n"
