@@ -87,7 +87,8 @@ static bool ends_in_scope(const char *name, const char *typed)
 
 bool name_matches(const char *typed, const char *function)
 {
-	if (strcmp(typed, function) == 0)
+	if (strcmp(typed, function) == 0 ||
+		(starts_with(function, typed) && starts_with(function + strlen(typed), " [clone ")))
 		return true;
 	FP_AUTO_FREE char *name = short_name(function);
 	if (ends_in_scope(name, typed))

@@ -1,33 +1,8 @@
 // The files fieldprof-itt.PID beside a recording: thread names and markers. core/board/fieldprof-itt.c writes them.
-#include "recording.h"
+#include "itt.h"
 
 #define MAGIC "FPROFITT"
 #define SPAN_SIZE 32
-#define SIZE_FIX "start the program with a larger FIELDPROF_ITT_KB"
-
-enum span_kind { SPAN_FREE, SPAN_TASK, SPAN_EVENT, SPAN_FRAME, SPAN_PAUSE, SPAN_THREAD_NAME, SPAN_BEING_WRITTEN };
-
-struct span {
-	uint64_t start, end; // `end` is 0 while it is open
-	uint32_t tid, name, kind;
-};
-
-struct itt_process {
-	int32_t pid;
-	uint32_t own_pid; // differs in a container
-	uint64_t created;
-	uint64_t replaced; // when another program took over the pid, or 0
-	uint32_t overwritten, dropped, unnamed;
-	uint64_t oldest_end;
-	struct fp_bytes names;
-	FP_ARRAY(struct span) spans;
-};
-
-struct itt {
-	FP_ARRAY(struct itt_process) processes;
-	struct fp_map process_by_pid; // index + 1
-	struct fp_map name_by_thread; // by pid and tid: an id in the recording's texts
-};
 
 bool is_itt_file(struct fp_file *file)
 {
@@ -125,7 +100,7 @@ static struct fp_error *read_process(struct recording *recording, struct fp_file
 	return is_cut ? fp_error_new("it is cut short") : NULL;
 }
 
-static const char *name_of(struct recording *recording, const struct itt_process *process, const struct span *span)
+const char *span_name(struct recording *recording, const struct itt_process *process, const struct span *span)
 {
 	struct fp_cursor names = fp_cursor_over(process->names, false);
 	fp_skip(&names, span->name);
@@ -134,8 +109,7 @@ static const char *name_of(struct recording *recording, const struct itt_process
 	return name.size ? recording_text(recording, name) : NULL;
 }
 
-// As perf numbers it; -1 if that is not known.
-static int32_t tid_of(const struct itt_process *process, const struct span *span)
+int32_t span_tid(const struct itt_process *process, const struct span *span)
 {
 	if (span->tid == process->own_pid)
 		return process->pid;
@@ -150,9 +124,9 @@ static void add_process(struct recording *recording, const struct itt_process *p
 	FP_PUSH(&itt->processes, *process);
 	*fp_map_at(&itt->process_by_pid, (uint32_t)process->pid, 0) = (uint32_t)itt->processes.count;
 	FP_EACH (span, &process->spans) {
-		const char *name = span->kind == SPAN_THREAD_NAME ? name_of(recording, process, span) : NULL;
+		const char *name = span->kind == SPAN_THREAD_NAME ? span_name(recording, process, span) : NULL;
 		if (name)
-			*fp_map_at(&itt->name_by_thread, (uint32_t)process->pid, (uint32_t)tid_of(process, span)) =
+			*fp_map_at(&itt->name_by_thread, (uint32_t)process->pid, (uint32_t)span_tid(process, span)) =
 				fp_strings_id(&recording->texts, name);
 	}
 }
@@ -181,7 +155,7 @@ static struct itt_process *process_with(const struct recording *recording, int32
 	return number ? &recording->itt->processes.items[number - 1] : NULL;
 }
 
-static bool is_on_itt_clock(const struct recording *recording)
+bool is_on_itt_clock(const struct recording *recording)
 {
 	FP_EACH (attr, &recording->attrs)
 		if (attr->event && (!attr->is_monotonic || !(attr->sample_type & SAMPLE_TIME)))
@@ -203,92 +177,6 @@ const char *itt_thread_name(const struct recording *recording, const struct task
 		return NULL;
 	return fp_strings_text(&recording->texts,
 						   fp_map_get(&recording->itt->name_by_thread, (uint32_t)task->pid, (uint32_t)task->tid));
-}
-
-static bool is_repeat(const struct itt_process *process, const struct span *span)
-{
-	return !span->end && span > process->spans.items && span[-1].end && span[-1].start == span->start &&
-		   span[-1].tid == span->tid && span[-1].name == span->name;
-}
-
-// What was left open lasts as long as its thread. An event that was never ended marks a moment.
-static uint64_t end_of(const struct recording *recording, const struct itt_process *process, const struct span *span,
-					   const struct task *task)
-{
-	if (span->end || span->kind == SPAN_EVENT)
-		return FP_MAX(span->start, span->end);
-	if (process->replaced)
-		return FP_MAX(span->start, process->replaced);
-	bool ends_with_thread = span->kind == SPAN_TASK && task->has_exited && task->exited_at;
-	return FP_MAX(span->start, ends_with_thread ? task->exited_at : FP_MIN(recording->last_time, INT64_MAX - 1) + 1);
-}
-
-static void add_markers(struct recording *recording, const struct itt_process *process)
-{
-	static const char *const kinds[] = {
-		[SPAN_TASK] = "task", [SPAN_EVENT] = "event", [SPAN_FRAME] = "frame", [SPAN_PAUSE] = "pause"};
-	FP_EACH (span, &process->spans) {
-		if (span->kind == SPAN_THREAD_NAME || is_repeat(process, span) || span->start > recording->last_time)
-			continue;
-		int32_t tid = tid_of(process, span);
-		if (tid < 0 && span->kind == SPAN_TASK) {
-			recording_loss(recording, "itt-container", FP_LOSS, 1,
-						   "ITT tasks were left out: their threads have other ids inside the program's container",
-						   "record inside the container");
-			continue;
-		}
-		struct task *task = task_of(recording, process->pid, tid < 0 ? process->pid : tid);
-		uint64_t start = span->start, end = end_of(recording, process, span, task);
-		const char *name = name_of(recording, process, span);
-		fp_add_marker(recording->sink, FP_INFO(fp_marker, .thread = thread_of(recording, task),
-											   .kind = kinds[span->kind], .name = name ? name : "[unnamed]",
-											   .time = (int64_t)start, .duration = (int64_t)(end - start)));
-		if (span->kind == SPAN_PAUSE)
-			recording_loss(
-				recording, "itt-paused", FP_NOTE, 0,
-				"the program paused collection, but perf went on: those samples count, under the task [paused]",
-				"`top --by task` shows how many; --task '*' keeps only those taken in the program's tasks");
-	}
-}
-
-static void count_overflow(struct recording *recording, const struct itt_process *process)
-{
-	double seconds_kept = (double)(recording->last_time - FP_MIN(process->oldest_end, recording->last_time)) / 1e9;
-	if (process->overwritten)
-		recording_loss(
-			recording, "itt-overflow", FP_LOSS, process->overwritten,
-			fp_intern_format(
-				&recording->texts,
-				"ITT annotations were overwritten by newer ones: any samples more than %.3f s before the recording's end may lack their task",
-				seconds_kept),
-			SIZE_FIX);
-	if (process->dropped)
-		recording_loss(recording, "itt-dropped", FP_LOSS, process->dropped,
-					   "ITT annotations began while too many were open, and may be missing", NULL);
-	if (process->unnamed)
-		recording_loss(recording, "itt-unnamed", FP_LOSS, process->unnamed,
-					   "ITT annotations have no name: the program made more names than the file holds", NULL);
-}
-
-void itt_finish(struct recording *recording)
-{
-	if (!recording->itt)
-		return;
-	if (!is_on_itt_clock(recording)) {
-		recording_loss(recording, "itt-clock", FP_LOSS, 0,
-					   "ITT tasks, events and frames were left out: the recording is not on CLOCK_MONOTONIC",
-					   "record with `fieldprof-collect perf --itt LIB`, or `perf record -k CLOCK_MONOTONIC`");
-		return;
-	}
-	FP_EACH (process, &recording->itt->processes) {
-		if (!fp_map_get(&recording->task_by_tid, (uint32_t)process->pid, 0)) {
-			recording_loss(recording, "itt-other-process", FP_NOTE, 1,
-						   "ITT files are of processes that were not recorded, and were left out", NULL);
-			continue;
-		}
-		add_markers(recording, process);
-		count_overflow(recording, process);
-	}
 }
 
 void itt_destroy(struct itt *itt)

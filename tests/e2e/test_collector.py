@@ -57,6 +57,26 @@ class Checks(BoardCase):
         self.fake_perf()
         said = self.collect("perf", "--dry-run", "--all", "--duration", 10**10)
         self.assertRegex(said, r"\d+ KB free, \d+ KB may be needed")
+        self.stand_in("df", "#!/bin/sh\necho /dev/root 9000 8500 500 94% /\n")
+        self.assertIn("only 500 KB free", self.collect("perf", "--all", shell="dash", status=2))
+
+    def test_hidden_kernel_addresses_are_pointed_out(self):
+        self.fake_perf()
+        for address, is_hidden in ("0000000000000000", True), ("ffffffff81000000", False):
+            self.stand_in("head", f"#!/bin/sh\necho {address} T _text\n")
+            self.assertEqual("kptr_restrict" in self.collect("perf", "--dry-run", "--all", shell="dash"), is_hidden)
+
+    def test_an_itt_library_must_be_one(self):
+        source = self.write("itt.c", "int i;")
+        self.assertIn("no such library", self.collect("perf", "--itt", source, "--all", status=2))
+
+    def test_dmesg_is_packed_only_on_request(self):
+        self.stand_in("dmesg", "#!/bin/sh\necho Out of memory\n")
+        output = self.write("stacks.folded", "main;draw 3\n")
+        self.assertNotIn("EMPTY", self.collect("pack", output, "-o", "b.tar", shell="dash"))
+        self.assertNotIn("system/dmesg", self.bundle().members)
+        self.collect("pack", output, "--dmesg", "-o", "with.tar", shell="dash")
+        self.assertEqual(self.bundle("with.tar").text("system/dmesg"), "Out of memory\n")
 
 
 class Pack(BoardCase):

@@ -37,6 +37,8 @@ TEST(a_typed_name_may_leave_out_scopes_and_parameters)
 	assert_true(name_matches(function, function));
 	assert_true(name_matches("search", function));
 	assert_true(name_matches("Planner::search", function));
+	assert_true(name_matches("nav::Planner<float>::search(int)", function));
+	assert_false(name_matches("nav::Planner<float>::search(long)", function));
 	assert_false(name_matches("arch", function));
 	assert_false(name_matches("Planner", function));
 }
