@@ -1,3 +1,4 @@
+#include "base/console.h"
 #include "cli/reading.h"
 
 static bool writes_profiles(const struct exporter *exporter)
@@ -12,6 +13,8 @@ static struct fp_error *run(struct invocation *invocation)
 	FP_AUTO(reading_deinit) struct reading reading = {0};
 	FP_TRY(destination_choose(writes_profiles, input, &destination));
 	FP_TRY(reading_open(input, &settings.index, &settings.filter, &reading));
+	if (!reading.selection.weight)
+		console_say("%s: no cost is selected, so the export has no stacks", input);
 	FP_TRY(destination_open(&destination, &reading.trust));
 	FP_TRY(destination.exporter->write_profile(&destination.output, &reading.selection, &reading.trust));
 	return destination_commit(&destination);
