@@ -138,6 +138,12 @@ static fp_location location_of_row(const struct report *report)
 	int32_t line = integer_of(report, SOURCE_LINE);
 	fp_module module =
 		path ? fp_add_module(report->sink, FP_INFO(fp_module_info, .kind = FP_MODULE_OTHER, .path = path)) : 0;
+	if (function && fp_bytes_start_with(fp_bytes_of(function), "func@0x"))
+		fp_count_loss(
+			report->sink,
+			FP_INFO(fp_loss, .kind = "address-names", .severity = FP_LOSS, .count = 1,
+					.what = "rows are called func@ADDRESS, as VTune had no symbol for them",
+					.fix = "give VTune the debug files with -search-dir, finalize the result again, and export it"));
 	struct fp_name name = {function, file, (uint32_t)FP_MAX(line, 0)};
 	return fp_add_location(report->sink,
 						   FP_INFO(fp_location_info, .module = module, .names = &name, .name_count = function || file));

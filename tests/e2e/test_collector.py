@@ -269,7 +269,7 @@ class PerfTargets(PerfCase):
         self.assert_spins()
 
     def test_itt_reaches_the_program_and_an_empty_recording_is_said(self):
-        library = self.write("itt.so", "")
+        library = self.write("itt.so", b"\x7fELF")
         said = self.collect("perf", "--itt", "itt.so", "--event", "alignment-faults:u", "-o", "b.tar", "--", "sh", "-c",
                             "echo $INTEL_LIBITTNOTIFY64 $INTEL_LIBITTNOTIFY32")
         self.assertEqual(self.printed.decode(), f"{library} {library}\n")

@@ -97,6 +97,7 @@ class Reports(Case):
         self.assertIn("several-reports", self.caveats("two"))
         mangled = self.write("mangled.csv", "Function;CPU Time\na;2.388.030\nb;0.536071\n")
         self.assertIn("mixed-numbers", self.caveats(mangled))
+        self.assertIn("address-names", self.caveats(self.write("bare.csv", "Function,CPU Time\nfunc@0x1400,1.5\n")))
 
     def test_reports_are_compared_without_a_claim_about_noise(self):
         old, new = (self.write(f"{time}.csv", f"Function,CPU Time\na,{time}.0\n") for time in (2, 9))

@@ -30,6 +30,8 @@ function runFacts({facts, duration}) {
 }
 
 function runsCard() {
+	if (data.runs.length === 1 && !runFacts(data.runs[0]).childElementCount)
+		return null;
 	return data.runs.length === 1 ? card("Recording", [], runFacts(data.runs[0])) : card(counted(data.runs.length, "run"), [],
 		table([["Run", "number", ({id}) => String(id)], ["", "prose", run => el("details", "",
 			el("summary", "", [run.tool, run.facts.board, run.release, run.facts.note].filter(Boolean).join(" · ")),
@@ -38,7 +40,8 @@ function runsCard() {
 }
 
 function verdictsCard() {
-	return card("Build IDs", [moreLink("symbols", "All modules")], moduleRows().slice(0, ROWS_IN_BRIEF).map(module =>
+	const rows = moduleRows().slice(0, ROWS_IN_BRIEF);
+	return rows.length > 0 && card("Build IDs", [moreLink("symbols", "All modules")], rows.map(module =>
 		el("div", "verdict", moduleLabel(module.path), verdictBadges(module), fixNote(module.fix))));
 }
 

@@ -25,6 +25,12 @@ function hottestSite(fn, byNode) {
 	return sites[best];
 }
 
+/** Each module that a file is compiled into has its own entry for it. @param {number} file */
+function inModule(file) {
+	const module = data.modules[(sites.find(site => site.file === file)?.module ?? 0) - 1];
+	return module ? ` in ${baseName(module.path)}` : "";
+}
+
 /** In blocks, of which the browser lays out only those in sight.
  * @param {HTMLElement[]} rows @param {number} longest line, in characters @param {number} middle the row to scroll to */
 function listingPane(rows, longest, middle) {
@@ -56,7 +62,7 @@ function annotatedFile(file, wanted, byNode, whole) {
 	});
 	const longest = Object.values(texts).reduce((most, text) => Math.max(most, text.replaceAll("\t", "    ").length), 0);
 	const pane = listingPane(rows, longest, numbers.indexOf(target ?? 0));
-	return card(data.files[file].path, [], sourceNotice(data.files[file]), pane);
+	return card(data.files[file].path + inModule(file), [], sourceNotice(data.files[file]), pane);
 }
 
 export function sourceView() {
@@ -68,6 +74,7 @@ export function sourceView() {
 	const list = table([
 		["File", "wide", ({key}) => stateLink({file: key},
 			{id: `file-${key}`, title: data.files[key].path, "aria-current": key === file}, baseName(data.files[key].path))],
+		["", "faint", ({key}) => inModule(key)],
 		["Self", "", ({self}) => shareBar(self, weight)],
 	], files, 25);
 	return [el("div", "columns aside", card("Files", [], list),

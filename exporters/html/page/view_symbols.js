@@ -10,7 +10,7 @@ export function moduleRows() {
 	const {byNode, weight} = data.events.length ? currentCost() : {byNode: new Float64Array(nodes.count), weight: 0};
 	const sums = new Map(sumByKey(weigh("modules", byNode)).map(sum => [sum.key, sum]));
 	return data.modules.map((module, i) => ({self: 0, total: 0, ...sums.get(i + 1), ...module, whole: weight}))
-		.filter(({isCode}) => isCode).sort((a, b) => b.self - a.self || b.total - a.total);
+		.filter(({isCode, total}) => isCode || total).sort((a, b) => b.self - a.self || b.total - a.total);
 }
 
 /** @param {Module} module */
