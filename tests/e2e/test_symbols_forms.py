@@ -15,13 +15,18 @@ class Dwarf(SymbolCase):
             with self.subTest(compiler=compiler, flags=flags):
                 build = Build(compile_app(self.dir / str(number), *flags, compiler=compiler))
                 self.assert_resolves(build, "-s", build.debug, "-s", build.stripped)
+                wrong = compile_app(self.dir / f"wrong{number}", *flags, compiler=compiler, salt=7)
+                self.assert_nameless(build.data, "-s", wrong)
 
     def test_compressed_sections(self):
         build = Build(compile_app(self.dir))
+        wrong = Build(compile_app(self.dir / "wrong", salt=7))
         for method in "zlib", "zlib-gnu", "zstd":
             with self.subTest(method):
                 sh("objcopy", f"--compress-debug-sections={method}", build.debug, self.dir / method)
                 self.assert_resolves(build, "-s", method)
+                sh("objcopy", f"--compress-debug-sections={method}", wrong.debug, self.dir / f"wrong-{method}")
+                self.assert_nameless(build.data, "-s", f"wrong-{method}")
 
     def test_a_damaged_section_is_named(self):
         build = Build(compile_app(self.dir))
@@ -89,6 +94,11 @@ class Parts(SymbolCase):
                 self.assertIn("dwz file", self.app(build.data, "-s", build.debug)["reason"])
                 self.assertNotIn("twist", self.top("function", build.data, "-s", build.debug))
                 self.assert_resolves(build, "-s", build.debug, "-s", shared.parent)
+                self.assert_nameless(build.data, "-s", other, "-s", shared.parent)
+                # Another release's shared file, at the very path that the link names.
+                strangers = [compile_app(self.dir / name / str(salt), "-O1", salt=salt) for salt in (7, 8)]
+                sh("dwz", *flags, "-m", shared, "-M", shared, *strangers)
+                self.assertIn("dwz file", self.app(build.data, "-s", build.debug, "-s", shared)["reason"])
 
     def test_split_dwarf(self):
         for compiler, version in ("gcc", 4), ("gcc", 5), ("clang", 4), ("clang", 5):
@@ -125,6 +135,9 @@ class Parts(SymbolCase):
         for name in "symtab", "with-mini":
             self.assertEqual(self.top("function", build.data, "-s", name), sizes)
             self.assertEqual(self.app(build.data, "-s", name)["status"], "symtab")
+        other = Build(compile_app(self.dir / "other", "-rdynamic", salt=7))
+        for name in "symtab", "with-mini", build.stripped:
+            self.assert_nameless(other.data, "-s", name)
         sizes[None] = sizes.pop("hidden")
         self.assertEqual(self.top("function", build.data, "-s", build.stripped), sizes)
 
