@@ -31,9 +31,14 @@ bool fp_read_line(struct fp_cursor *cursor, struct fp_cursor *line)
 {
 	if (!cursor->left)
 		return false;
-	*line = fp_cursor_over(fp_read_until(cursor, '\n'), false);
-	while (line->left && line->at[line->left - 1] == '\r')
-		line->left--;
+	size_t length = 0;
+	while (length < cursor->left && cursor->at[length] != '\n' && cursor->at[length] != '\r')
+		length++;
+	*line = fp_cursor_over(fp_read_bytes(cursor, length), false);
+	// A serial console may double the CR.
+	while (fp_read_literal(cursor, "\r"))
+		continue;
+	fp_read_literal(cursor, "\n");
 	fp_read_literal(line, "\xef\xbb\xbf");
 	return true;
 }

@@ -151,8 +151,12 @@ static struct fp_error *read_container(struct writer *writer, struct container *
 		return refusal;
 	}
 	// An importer names the file it failed on, which for a bare file is the input itself.
-	if (failure && container->is_single_file && strcmp(container->path, container->files.items[0]->path) == 0)
-		return failure;
+	const char *name = base_name(container->path);
+	if (failure && container->is_single_file && starts_with(fp_error_message(failure), name)) {
+		struct fp_error *located = fp_error_new("%s%s", container->path, fp_error_message(failure) + strlen(name));
+		fp_error_free(failure);
+		return located;
+	}
 	return fp_error_wrap(failure ? failure : explain_unrecognised(container), "%s", container->path);
 }
 

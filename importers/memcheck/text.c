@@ -327,8 +327,7 @@ struct fp_error *read_memcheck_log(struct memcheck_run *run, struct fp_file *fil
 				.kind = "garbled-log",
 				.severity = FP_INCOMPLETE,
 				.count = reader.garbled,
-				.what =
-					"places in %s could not be read: its spaces or line ends were changed, or a report lacks its heading",
+				.what = "places in %s could not be read: its spaces were changed, or a report lacks its heading",
 				.fix = "copy the log as a file, not through a terminal or a web page"},
 			fp_file_path(file));
 	FP_ARRAY_FREE(&reader.processes);

@@ -240,12 +240,25 @@ static bool is_superseded(const struct fp_input *input, const struct fp_file *fi
 	return current && fp_input_find(input, current);
 }
 
-// Annotations are read with their recording.
-static struct fp_error *check_itt_file(const struct fp_input *input, const struct fp_file *file)
+static bool has_recording(const struct fp_input *input, const struct fp_file *file)
 {
 	for (size_t i = 0; i < fp_input_count(input); i++) {
 		struct fp_file *other = fp_input_file(input, i);
 		if (fp_input_won(input, other) && itt_lies_beside(file, other) && !is_itt_file(other))
+			return true;
+	}
+	return false;
+}
+
+// Annotations are read with their recording. `pack` may add a second copy, from where the program left it.
+static struct fp_error *check_itt_file(const struct fp_input *input, const struct fp_file *file)
+{
+	const char *name = strrchr(fp_file_path(file), '/');
+	name = name ? name + 1 : fp_file_path(file);
+	for (size_t i = 0; i < fp_input_count(input); i++) {
+		const struct fp_file *copy = fp_input_file(input, i);
+		const char *slash = strrchr(fp_file_path(copy), '/');
+		if (strcmp(slash ? slash + 1 : fp_file_path(copy), name) == 0 && has_recording(input, copy))
 			return NULL;
 	}
 	return fp_error_new("%s: ITT annotations without their recording; name a folder that holds this file and perf.data",

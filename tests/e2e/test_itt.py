@@ -58,6 +58,11 @@ class Host(Case):
             self.assertEqual(self.top("task", self.folder(order=order)), self.SHARES)
         self.assertEqual(self.top("thread", "run"), {"app": 100, "planner": 100})
 
+    def test_a_second_copy_elsewhere_is_no_fault(self):
+        self.write("fieldprof-itt.7", (self.folder() / "fieldprof-itt.7").read_bytes())
+        self.assertEqual(self.top("task", "."), self.SHARES)
+        self.assertNotIn("without their recording", str(self.caveats(".")))
+
     def test_the_filter_takes_in_inner_tasks(self):
         self.folder()
         self.assertEqual(self.top("task", "run", "--task", "cycle"), {"cycle": 30, "plan": 15, "search": 5})

@@ -229,7 +229,7 @@ class Written(Case):
         summary = "==7==    definitely lost: 1,024 bytes in 1 blocks\n==7== ERROR SUMMARY: 0 errors\n"
         for kind, content in (("not-started", opening()), ("not-started", "valgrind:  Fatal error at startup: ...\n"),
                               ("one-frame-stacks", document(leak("StillReachable", 8, MALLOC))),
-                              ("unfinished", banner), ("garbled-log", (banner + summary).replace("\n", "\r")),
+                              ("unfinished", banner), ("leaks-unlisted", (banner + summary).replace("\n", "\r")),
                               ("garbled-log", banner + "==7==\u00a0Invalid read\n==7==    at 0x1: f\n" + summary),
                               ("missing-xml", "--7-- Valgrind options:\n--7--    --xml=yes\n"),
                               ("shared-xml", opening() + RUNNING + document()),

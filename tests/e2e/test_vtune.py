@@ -30,6 +30,14 @@ class Reports(Case):
         self.assertEqual(self.top("module,file", "report.csv", value="self"),
                          {("app", "grid.h"): SELF[TEMPLATE], ("libc.so.6", None): SELF["memcpy"]})
 
+    def test_any_line_end(self):
+        for end in "\n", "\r", "\r\r\n":
+            self.assertEqual(self.costs(delimited(HOTSPOTS).replace("\r\n", end)), SELF)
+
+    def test_an_error_names_the_file_once(self):
+        report = self.write("old/r.csv", "Package,CPU Time\npackage_0,1.5\n")
+        self.assertIn(f"{report}: a VTune report", self.refusal("top", report))
+
     def test_fixed_width(self):
         rows = [("Function", "CPU Time", "Loads", "Module"), ("-" * 20, "-" * 10, "-" * 9, "-" * 9),
                 (TEMPLATE, "1,234.500s", "1,000,000", "app"), ("memcpy", "250ms", "", "libc.so.6")]

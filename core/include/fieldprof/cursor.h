@@ -98,7 +98,7 @@ uint64_t fp_read_uleb128(struct fp_cursor *cursor);
 
 // Up to the next `delimiter`, which is consumed, or else all that is left.
 struct fp_bytes fp_read_until(struct fp_cursor *cursor, uint8_t delimiter);
-// The next line without its LF or CRLF and without a byte-order mark. False at the end.
+// The next line without its LF, CR or CRLF and without a byte-order mark. False at the end.
 bool fp_read_line(struct fp_cursor *cursor, struct fp_cursor *line);
 void fp_skip_blanks(struct fp_cursor *cursor);
 // Skips blanks, then reads up to the next one.
