@@ -72,9 +72,9 @@ export function sourceView() {
 	const site = hottestSite(Number(chosen("fn")), byNode), wish = Number(chosen("file")) || site.file;
 	const file = files.some(({key}) => key === wish) ? wish : files[0].key;
 	const list = table([
-		["File", "wide", ({key}) => stateLink({file: key},
-			{id: `file-${key}`, title: data.files[key].path, "aria-current": key === file}, baseName(data.files[key].path))],
-		["", "faint", ({key}) => inModule(key)],
+		["File", "wide", ({key}) => [stateLink({file: key},
+			{id: `file-${key}`, title: data.files[key].path, "aria-current": key === file}, baseName(data.files[key].path)),
+		el("div", "faint", inModule(key))]],
 		["Self", "", ({self}) => shareBar(self, weight)],
 	], files, 25);
 	return [el("div", "columns aside", card("Files", [], list),
