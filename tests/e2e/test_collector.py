@@ -292,8 +292,9 @@ class PerfTargets(PerfCase):
     def test_all(self):
         self.spawn(self.app, "ready", "ready", "spin", FOREVER)
         pid = self.await_ready()
-        self.collect("perf", "--all", "--duration", 1, "--freq", 99, "--omit", "/usr/*", *QUICK)
-        self.assert_spins("--pid", pid)
+        # Other tests' programs are sampled too, and may be deleted at any moment.
+        self.collect("perf", "--all", "--duration", 1, "--freq", 99, "--ids-only", *QUICK)
+        self.assert_spins("--pid", pid, "--symbols", self.app)
 
 
 class Valgrind(BoardCase):
