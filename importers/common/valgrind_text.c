@@ -79,7 +79,7 @@ bool is_valgrind_log(struct fp_file *file)
 
 size_t folder_length(const char *path)
 {
-	return strrchr(path, '/') ? (size_t)(strrchr(path, '/') + 1 - path) : 0;
+	return (size_t)(basename(path) - path);
 }
 
 bool read_grouped_number(struct fp_cursor *cursor, uint64_t *number)

@@ -29,7 +29,7 @@ void count_lost_samples(struct fp_sink *sink, const struct fp_input *input, cons
 {
 	for (size_t i = 0; i < fp_input_count(input); i++) {
 		struct fp_file *file = fp_input_file(input, i);
-		const char *path = fp_file_path(file), *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+		const char *path = fp_file_path(file), *name = basename(path);
 		struct fp_cursor place = fp_cursor_over(fp_bytes_of(path), false);
 		if (!fp_read_literal(&place, session_folder) || !fp_read_literal(&place, "stats/"))
 			continue;

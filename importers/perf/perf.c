@@ -1,4 +1,5 @@
 // The perf importer: finds the three layouts (file, pipe and directory) and reads their headers.
+#include "common/by_file.h"
 #include "recording.h"
 
 #define PIPE_HEADER_SIZE 16
@@ -253,42 +254,30 @@ static bool has_recording(const struct fp_input *input, const struct fp_file *fi
 // Annotations are read with their recording. `pack` may add a second copy, from where the program left it.
 static struct fp_error *check_itt_file(const struct fp_input *input, const struct fp_file *file)
 {
-	const char *name = strrchr(fp_file_path(file), '/');
-	name = name ? name + 1 : fp_file_path(file);
+	const char *name = basename(fp_file_path(file));
 	for (size_t i = 0; i < fp_input_count(input); i++) {
 		const struct fp_file *copy = fp_input_file(input, i);
-		const char *slash = strrchr(fp_file_path(copy), '/');
-		if (strcmp(slash ? slash + 1 : fp_file_path(copy), name) == 0 && has_recording(input, copy))
+		if (strcmp(basename(fp_file_path(copy)), name) == 0 && has_recording(input, copy))
 			return NULL;
 	}
 	return fp_error_new("%s: ITT annotations without their recording; name a folder that holds this file and perf.data",
 						fp_file_path(file));
 }
 
+static struct fp_error *import_file(struct fp_sink *sink, struct fp_input *input, struct fp_file *file)
+{
+	if (is_itt_file(file))
+		return check_itt_file(input, file);
+	if (!is_superseded(input, file))
+		return fp_error_wrap(import_recording(sink, input, file), "%s", fp_file_path(file));
+	FP_AUTO_FREE char *what = fp_format("%s, an earlier recording, was left out", fp_file_path(file));
+	fp_count_loss(sink, FP_INFO(fp_loss, .kind = "left-out", .what = what, .fix = "name that file to read it"));
+	return NULL;
+}
+
 static struct fp_error *perf_import(struct fp_sink *sink, struct fp_input *input)
 {
-	struct fp_error *first = NULL;
-	for (size_t i = 0; i < fp_input_count(input); i++) {
-		struct fp_file *file = fp_input_file(input, i);
-		if (!fp_input_won(input, file))
-			continue;
-		struct fp_error *error = NULL;
-		if (is_itt_file(file)) {
-			error = check_itt_file(input, file);
-		} else if (is_superseded(input, file)) {
-			FP_AUTO_FREE char *what = fp_format("%s, an earlier recording, was left out", fp_file_path(file));
-			fp_count_loss(sink, FP_INFO(fp_loss, .kind = "left-out", .what = what, .fix = "name that file to read it"));
-		} else {
-			error = fp_error_wrap(import_recording(sink, input, file), "%s", fp_file_path(file));
-		}
-		if (error && first) {
-			first = fp_error_wrap(first, "%s; also", fp_error_message(error));
-			fp_error_free(error);
-		} else if (error) {
-			first = error;
-		}
-	}
-	return first;
+	return import_by_file(sink, input, import_file);
 }
 
 const struct fp_importer perf_importer = {

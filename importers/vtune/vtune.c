@@ -1,5 +1,6 @@
 // The VTune importer: reads reports, and says how to get one from a result directory.
 #include "columns.h"
+#include "common/by_file.h"
 #include "report.h"
 
 // Each result directory has one such file, such as r000hs/r000hs.vtune.
@@ -51,7 +52,7 @@ static size_t count_reports(const struct fp_input *input)
 
 static struct fp_error *check_result(const struct fp_input *input, const char *path)
 {
-	const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+	const char *name = basename(path);
 	FP_AUTO_FREE char *folder = fp_strndup(path, (size_t)(name - path));
 	FP_AUTO_FREE char *stem = fp_strndup(name, (size_t)(strrchr(name, '.') - name));
 	if (holds_perf_recording(input, folder) || count_reports(input))
@@ -61,7 +62,8 @@ static struct fp_error *check_result(const struct fp_input *input, const char *p
 		*folder ? folder : stem);
 }
 
-static struct fp_error *import_file(struct fp_sink *sink, const struct fp_input *input, struct fp_file *file)
+static struct fp_error *import_result_or_report(struct fp_sink *sink, const struct fp_input *input,
+												struct fp_file *file)
 {
 	if (marks_result(file))
 		return check_result(input, fp_file_path(file));
@@ -77,21 +79,14 @@ static struct fp_error *import_file(struct fp_sink *sink, const struct fp_input 
 	return NULL;
 }
 
+static struct fp_error *import_file(struct fp_sink *sink, struct fp_input *input, struct fp_file *file)
+{
+	return fp_error_wrap(import_result_or_report(sink, input, file), "%s", fp_file_path(file));
+}
+
 static struct fp_error *vtune_import(struct fp_sink *sink, struct fp_input *input)
 {
-	struct fp_error *first = NULL;
-	for (size_t i = 0; i < fp_input_count(input); i++) {
-		struct fp_file *file = fp_input_file(input, i);
-		struct fp_error *error =
-			fp_input_won(input, file) ? fp_error_wrap(import_file(sink, input, file), "%s", fp_file_path(file)) : NULL;
-		if (error && first) {
-			first = fp_error_wrap(first, "%s; also", fp_error_message(error));
-			fp_error_free(error);
-		} else if (error) {
-			first = error;
-		}
-	}
-	return first;
+	return import_by_file(sink, input, import_file);
 }
 
 const struct fp_importer vtune_importer = {
