@@ -111,8 +111,8 @@ class Remote(BoardCase):
         self.assertEqual(list(self.dir.glob("b.tar*")) + list(self.tmp.iterdir()), [])
 
     def test_a_damaged_transfer_keeps_the_copy_on_the_board(self):
-        self.write("noisy", f'{self.remote[2]} "$@" | stdbuf -o0 tr Z Y')
+        self.write("noisy", f'{self.remote[2]} "$@" | stdbuf -o0 tr "^" "~"')
         done = self.fieldprof("remote", "--ssh", "sh noisy", self.remote[3], "pack", "-o", "b.tar",
-                              self.write("log", "ZZ"), status=2)
+                              self.write("log", "^^"), status=2)
         self.assertIn(f"keeps the bundle as {next(self.tmp.glob('*/bundle.tar'))}", done.stderr)
         self.assertEqual(list(self.dir.glob("b.tar*")), [])
