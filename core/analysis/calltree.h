@@ -1,4 +1,4 @@
-// A selection's stacks, merged top-down by some keys. Nearly every report is a walk over one of these.
+// A selection's stacks, merged top-down by some keys. Most exports are a walk over one of these.
 #pragma once
 
 #include "analysis/label.h"

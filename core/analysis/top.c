@@ -1,6 +1,6 @@
 #include "analysis/top.h"
 
-#include "analysis/calltree.h"
+#include "analysis/stack_tree.h"
 
 static int compare_rows(const void *left, const void *right, void *context)
 {
@@ -29,34 +29,40 @@ static struct top_row new_row(const struct selection *selection, const struct la
 
 // For one label, within the context being walked.
 struct tally {
-	uint32_t context, row, on_stack;
+	uint32_t context, row;
+	uint32_t counted_until; // the end of the last subtree that its total took in
 };
 
 void top_compute(const struct selection *selection, key_set keys, bool by_total, top_rows *rows)
 {
-	FP_AUTO(calltree_deinit) struct calltree tree;
-	calltree_build(selection, keys, &tree);
+	FP_AUTO(stack_tree_deinit) struct stack_tree tree;
+	stack_tree_build(selection, keys, &tree);
+	const struct label *labels = tree.labels.all.items;
 	FP_AUTO_FREE struct tally *tallies = fp_alloc(tree.labels.all.count, sizeof(*tallies));
-	uint32_t context = 0;
-	for (struct tree_walk walk = {.tree = &tree}; tree_walk_next(&walk);) {
-		const struct call_node *node = &tree.nodes.items[walk.node];
-		struct tally *tally = &tallies[node->label];
-		context = walk.depth == 1 ? walk.node : context;
-		if ((walk.depth == 1 && (keys & ~CONTEXT_KEYS)) ||
-			(calltree_label(&tree, walk.node)->is_cut_mark && !node->self_samples))
+	for (uint32_t at = 1, context = 0; at < tree.nodes.count; at++) {
+		const struct stack_node *node = &tree.nodes.items[at];
+		context = node->parent ? context : at;
+		if ((!node->parent && (keys & ~CONTEXT_KEYS)) ||
+			(!node->self_samples && labels[stack_tree_label(&tree, node, 0)].is_cut_mark))
 			continue;
-		if (walk.is_leaving) {
-			tally->on_stack--;
-			continue;
+		for (uint32_t depth = 0; depth < node->frame_count; depth++) {
+			uint32_t label = stack_tree_label(&tree, node, depth);
+			struct tally *tally = &tallies[label];
+			if (tally->context != context) {
+				*tally = (struct tally){context, (uint32_t)rows->count, 0};
+				FP_PUSH(rows, new_row(selection, &labels[stack_tree_label(&tree, &tree.nodes.items[context], 0)],
+									  &labels[label]));
+			}
+			struct top_row *row = &rows->items[tally->row];
+			if (!depth) {
+				row->samples += node->self_samples;
+				row->self += node->self;
+			}
+			if (at >= tally->counted_until) {
+				row->total += node->total;
+				tally->counted_until = node->end;
+			}
 		}
-		if (tally->context != context) {
-			*tally = (struct tally){context, (uint32_t)rows->count, 0};
-			FP_PUSH(rows, new_row(selection, calltree_label(&tree, context), calltree_label(&tree, walk.node)));
-		}
-		struct top_row *row = &rows->items[tally->row];
-		row->samples += node->self_samples;
-		row->self += node->self;
-		row->total += tally->on_stack++ ? 0 : node->total;
 	}
 
 	FP_AUTO_FREE uint64_t *of_event = fp_alloc(selection->events.count, sizeof(uint64_t));

@@ -2,9 +2,9 @@
 
 #include "analysis/names.h"
 
-// Weight that is passing through a node of the calltree.
+// Weight that is passing through one frame of a node of the stack tree.
 struct flow {
-	uint32_t node;
+	uint32_t node, depth;
 	uint64_t weight, samples;
 };
 
@@ -17,7 +17,7 @@ struct branch {
 };
 
 struct grower {
-	const struct calltree *calls;
+	const struct stack_tree *stacks;
 	struct tree_options options;
 	bool goes_up;
 	struct tree *tree;
@@ -33,31 +33,29 @@ static int compare_lightest_first(const void *left, const void *right)
 
 static void add_level(struct grower *grower, const flow_list *flows, uint32_t depth)
 {
-	const struct calltree *calls = grower->calls;
+	const struct stack_tree *stacks = grower->stacks;
 	size_t first = grower->pending.count, kept = first;
 	FP_EACH (flow, flows) {
-		const struct call_node *node = &calls->nodes.items[flow->node];
-		uint32_t *number = &grower->branch_of_label[node->label];
+		const struct stack_node *node = &stacks->nodes.items[flow->node];
+		uint32_t label = stack_tree_label(stacks, node, flow->depth), *number = &grower->branch_of_label[label];
 		if (!*number) {
 			FP_PUSH(&grower->pending,
-					(struct branch){.row = {depth, calltree_label(calls, flow->node), .is_inlined = true}});
+					(struct branch){.row = {depth, &stacks->labels.all.items[label], .is_inlined = true}});
 			*number = (uint32_t)grower->pending.count;
 		}
 		struct branch *branch = &grower->pending.items[*number - 1];
-		branch->row.is_inlined &= node->is_inlined;
+		branch->row.is_inlined &= flow->depth + 1 < node->frame_count;
 		branch->row.total += flow->weight;
 		branch->row.samples += flow->samples;
-		branch->row.self += !grower->goes_up || !depth ? node->self : 0;
+		branch->row.self += !flow->depth && (!grower->goes_up || !depth) ? node->self : 0;
 		FP_PUSH(&branch->flows, *flow);
 	}
-	FP_EACH (flow, flows)
-		grower->branch_of_label[calls->nodes.items[flow->node].label] = 0;
-
 	bool is_too_deep = grower->options.max_depth && depth >= grower->options.max_depth;
 	for (size_t i = first; i < grower->pending.count; i++) {
 		struct branch *branch = &grower->pending.items[i];
+		grower->branch_of_label[branch->row.label - stacks->labels.all.items] = 0;
 		if (is_too_deep ||
-			(double)branch->row.total < grower->options.min_share * (double)calls->nodes.items[0].total) {
+			(double)branch->row.total < grower->options.min_share * (double)stacks->nodes.items[0].total) {
 			grower->tree->branches_left_out++;
 			FP_ARRAY_FREE(&branch->flows);
 		} else {
@@ -69,39 +67,42 @@ static void add_level(struct grower *grower, const flow_list *flows, uint32_t de
 		qsort(&grower->pending.items[first], kept - first, sizeof(struct branch), compare_lightest_first);
 }
 
-static bool is_frame(const struct calltree *calls, uint32_t node)
+static struct flow all_of(const struct stack_tree *stacks, uint32_t node, uint32_t depth)
 {
-	return calls->nodes.items[node].parent != 0;
+	return (struct flow){node, depth, stacks->nodes.items[node].total, stacks->nodes.items[node].total_samples};
 }
 
-static struct flow all_of(const struct calltree *calls, uint32_t node)
+static void add_callees(const struct stack_tree *stacks, struct flow flow, flow_list *flows)
 {
-	return (struct flow){node, calls->nodes.items[node].total, calls->nodes.items[node].total_samples};
+	const struct stack_node *nodes = stacks->nodes.items;
+	if (flow.depth--)
+		FP_PUSH(flows, flow);
+	else
+		for (uint32_t child = flow.node + 1; child < nodes[flow.node].end; child = nodes[child].end)
+			FP_PUSH(flows, all_of(stacks, child, nodes[child].frame_count - 1));
 }
 
-static void add_children(const struct calltree *calls, uint32_t node, flow_list *flows)
+static void add_caller(const struct stack_tree *stacks, struct flow flow, flow_list *flows)
 {
-	for (uint32_t child = calls->nodes.items[node].first_child; child; child = calls->nodes.items[child].next_sibling)
-		FP_PUSH(flows, all_of(calls, child));
+	const struct stack_node *node = &stacks->nodes.items[flow.node];
+	if (++flow.depth < node->frame_count)
+		FP_PUSH(flows, flow);
+	else if (stacks->nodes.items[node->parent].parent)
+		FP_PUSH(flows, (struct flow){node->parent, 0, flow.weight, flow.samples});
 }
 
-static void grow(const struct calltree *calls, const flow_list *roots, bool goes_up, struct tree_options options,
+static void grow(const struct stack_tree *stacks, const flow_list *roots, bool goes_up, struct tree_options options,
 				 struct tree *tree)
 {
-	struct grower grower = {calls, options, goes_up, tree, fp_alloc(calls->labels.all.count, sizeof(uint32_t)), {0}};
+	struct grower grower = {stacks, options, goes_up, tree, fp_alloc(stacks->labels.all.count, sizeof(uint32_t)), {0}};
 	FP_AUTO_FREE flow_list next = {0};
 	add_level(&grower, roots, 0);
 	while (grower.pending.count) {
 		struct branch branch = grower.pending.items[--grower.pending.count];
 		FP_PUSH(&tree->rows, branch.row);
 		next.count = 0;
-		FP_EACH (flow, &branch.flows) {
-			uint32_t parent = calls->nodes.items[flow->node].parent;
-			if (!goes_up)
-				add_children(calls, flow->node, &next);
-			else if (is_frame(calls, parent))
-				FP_PUSH(&next, (struct flow){parent, flow->weight, flow->samples});
-		}
+		FP_EACH (flow, &branch.flows)
+			(goes_up ? add_caller : add_callees)(stacks, *flow, &next);
 		FP_ARRAY_FREE(&branch.flows);
 		add_level(&grower, &next, branch.row.depth + 1);
 	}
@@ -109,21 +110,21 @@ static void grow(const struct calltree *calls, const flow_list *roots, bool goes
 	free(grower.branch_of_label);
 }
 
-void tree_top_down(const struct calltree *calls, struct tree_options options, struct tree *tree)
+void tree_top_down(const struct stack_tree *stacks, struct tree_options options, struct tree *tree)
 {
 	FP_AUTO_FREE flow_list roots = {0};
-	if (calls->nodes.count > 1)
-		add_children(calls, 1, &roots);
-	grow(calls, &roots, false, options, tree);
+	if (stacks->nodes.count > 1)
+		add_callees(stacks, all_of(stacks, 1, 0), &roots);
+	grow(stacks, &roots, false, options, tree);
 }
 
-void tree_bottom_up(const struct calltree *calls, struct tree_options options, struct tree *tree)
+void tree_bottom_up(const struct stack_tree *stacks, struct tree_options options, struct tree *tree)
 {
 	FP_AUTO_FREE flow_list leaves = {0};
-	for (uint32_t node = 1; node < calls->nodes.count; node++)
-		if (calls->nodes.items[node].self_samples || calls->nodes.items[node].self)
-			FP_PUSH(&leaves, (struct flow){node, calls->nodes.items[node].self, calls->nodes.items[node].self_samples});
-	grow(calls, &leaves, true, options, tree);
+	for (uint32_t node = 1; node < stacks->nodes.count; node++)
+		if (stacks->nodes.items[node].self_samples || stacks->nodes.items[node].self)
+			FP_PUSH(&leaves, (struct flow){node, 0, stacks->nodes.items[node].self, stacks->nodes.items[node].self_samples});
+	grow(stacks, &leaves, true, options, tree);
 }
 
 struct fp_error *no_such_function(const struct labels *labels, const char *typed)
@@ -137,31 +138,34 @@ struct fp_error *no_such_function(const struct labels *labels, const char *typed
 	return fp_error_new("no stack holds a function called %s; `fieldprof top --limit 0` lists them", typed);
 }
 
-struct fp_error *tree_around(const struct calltree *calls, const char *typed, struct tree_options options,
+struct fp_error *tree_around(const struct stack_tree *stacks, const char *typed, struct tree_options options,
 							 struct tree *callers, struct tree *callees)
 {
-	// Per label: 0 if it is not meant, else 1 more than the times it is on the stack.
-	FP_AUTO_FREE uint32_t *marks = fp_alloc(calls->labels.all.count, sizeof(uint32_t));
-	for (size_t i = 0; i < calls->labels.all.count; i++) {
-		const char *function = calls->labels.all.items[i].values[KEY_FUNCTION].text;
-		marks[i] = function && name_matches(typed, function);
+	// Per label: 0 if it is not meant, else the first node that is not below a call of it.
+	FP_AUTO_FREE uint32_t *free_from = fp_alloc(stacks->labels.all.count, sizeof(uint32_t));
+	for (size_t i = 0; i < stacks->labels.all.count; i++) {
+		const char *function = stacks->labels.all.items[i].values[KEY_FUNCTION].text;
+		free_from[i] = function && name_matches(typed, function);
 	}
 	FP_AUTO_FREE flow_list outermost = {0};
 	uint64_t weight = 0;
-	for (struct tree_walk walk = {.tree = calls}; tree_walk_next(&walk);) {
-		uint32_t *mark = &marks[calls->nodes.items[walk.node].label];
-		if (*mark == 1 && !walk.is_leaving)
-			weight += FP_PUSH(&outermost, all_of(calls, walk.node))->weight;
-		if (*mark)
-			*mark += walk.is_leaving ? -1U : 1;
+	for (uint32_t at = 1; at < stacks->nodes.count; at++) {
+		const struct stack_node *node = &stacks->nodes.items[at];
+		for (uint32_t depth = node->frame_count; depth--;) {
+			uint32_t *from = &free_from[stack_tree_label(stacks, node, depth)];
+			if (*from && at >= *from) {
+				weight += FP_PUSH(&outermost, all_of(stacks, at, depth))->weight;
+				*from = node->end;
+			}
+		}
 	}
 	if (!outermost.count)
-		return no_such_function(&calls->labels, typed);
+		return no_such_function(&stacks->labels, typed);
 	// Here the limit is a share of the function's own weight: a light function is asked for by name for a reason.
-	if (calls->nodes.items[0].total)
-		options.min_share *= (double)weight / (double)calls->nodes.items[0].total;
-	grow(calls, &outermost, true, options, callers);
-	grow(calls, &outermost, false, options, callees);
+	if (stacks->nodes.items[0].total)
+		options.min_share *= (double)weight / (double)stacks->nodes.items[0].total;
+	grow(stacks, &outermost, true, options, callers);
+	grow(stacks, &outermost, false, options, callees);
 	return NULL;
 }
 

@@ -1,7 +1,7 @@
 // Call trees for reading: top-down, bottom-up, and around one function.
 #pragma once
 
-#include "analysis/calltree.h"
+#include "analysis/stack_tree.h"
 
 struct tree_options {
 	double min_share; // of all the selection's weight; lighter branches are left out
@@ -11,7 +11,7 @@ struct tree_options {
 // In the order of a walk, heaviest branch first.
 struct tree_row {
 	uint32_t depth;            // 0 for a root
-	const struct label *label; // in the calltree
+	const struct label *label; // in the stack tree
 	bool is_inlined;
 	// Going down: the weight in and below this frame, and in it alone. Going up: the weight that came this way, and
 	// for a root its own.
@@ -23,12 +23,12 @@ struct tree {
 	size_t branches_left_out;
 };
 
-// `calls` must have no context key.
-void tree_top_down(const struct calltree *calls, struct tree_options options, struct tree *tree);
-void tree_bottom_up(const struct calltree *calls, struct tree_options options, struct tree *tree);
+// `stacks` must have no context key.
+void tree_top_down(const struct stack_tree *stacks, struct tree_options options, struct tree *tree);
+void tree_bottom_up(const struct stack_tree *stacks, struct tree_options options, struct tree *tree);
 // A root for each function that `typed` means. Recursion counts once, at the outermost call. Fails, suggesting
 // names, if there is no such function.
-struct fp_error *tree_around(const struct calltree *calls, const char *typed, struct tree_options options,
+struct fp_error *tree_around(const struct stack_tree *stacks, const char *typed, struct tree_options options,
 							 struct tree *callers, struct tree *callees);
 void tree_deinit(struct tree *tree);
 // The error for a name that none of `labels` has, with a suggestion.

@@ -33,18 +33,18 @@ static struct fp_error *fill(struct document *document, const struct reading *re
 	if (graph.arcs.count && (function || bottom_up))
 		return fill_from_arcs(document, selection, &graph, options);
 
-	FP_AUTO(calltree_deinit) struct calltree calls;
+	FP_AUTO(stack_tree_deinit) struct stack_tree stacks;
 	FP_AUTO(tree_deinit) struct tree up = {0}, down = {0};
-	calltree_build(selection, FUNCTION_KEYS, &calls);
+	stack_tree_build(selection, FUNCTION_KEYS, &stacks);
 	if (function) {
-		FP_TRY(tree_around(&calls, function, options, &up, &down));
+		FP_TRY(tree_around(&stacks, function, options, &up, &down));
 		view_tree(document, "callers", "Callers", selection, &up, true);
 		view_tree(document, "callees", "Callees", selection, &down, false);
 	} else if (bottom_up) {
-		tree_bottom_up(&calls, options, &up);
+		tree_bottom_up(&stacks, options, &up);
 		view_tree(document, "tree", "Where the cost is, and under each function its callers", selection, &up, true);
 	} else {
-		tree_top_down(&calls, options, &down);
+		tree_top_down(&stacks, options, &down);
 		view_tree(document, "tree", NULL, selection, &down, false);
 	}
 	return NULL;
