@@ -2,6 +2,9 @@
 
 #include "base/console.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #define BLOCK_SIZE (1 << 20)
 
 struct fp_file *file_create(const char *path, const char *host_path, uint64_t size, int64_t mtime)
@@ -62,6 +65,23 @@ struct fp_error *fp_file_contents(struct fp_file *file, struct fp_bytes *content
 		FP_TRY(blob_map(&file->blob, &file->contents));
 	*contents = file->contents.bytes;
 	return NULL;
+}
+
+static bool advise(struct fp_bytes part, int advice)
+{
+	size_t lead = (uintptr_t)part.data % (size_t)sysconf(_SC_PAGESIZE);
+	return part.size && madvise((void *)(part.data - lead), lead + part.size, advice) == 0;
+}
+
+// Unlike a page fault, this reports a failing disk or a file that has shrunk as an error.
+bool fp_contents_fetch(struct fp_bytes part)
+{
+	return advise(part, MADV_POPULATE_READ);
+}
+
+void fp_contents_drop(struct fp_bytes part)
+{
+	advise(part, MADV_DONTNEED);
 }
 
 static size_t read_stream(struct file_stream *stream, uint64_t offset, uint8_t *buffer, size_t size)

@@ -22,7 +22,8 @@ struct chunk {
 	struct record_stream *stream;
 	struct chunk *next_free;
 	size_t size;
-	uint8_t data[];
+	const uint8_t *data; // `room`, or a part of the file's contents
+	uint8_t room[];
 };
 
 // The part of a chunk that is filled and not yet handed out.
@@ -33,6 +34,7 @@ struct window {
 
 struct record_stream {
 	struct fp_file *file;
+	struct fp_bytes contents; // empty if the file must be read
 	uint64_t offset, end;
 	bool big_endian;
 	struct window plain, inflated;
@@ -42,7 +44,7 @@ struct record_stream {
 	char *damage;
 	struct fp_feed *feed;
 	pthread_mutex_t pool_lock;
-	struct chunk *free_chunks;
+	struct chunk *free_chunks, *chunks_to_drop;
 };
 
 static void chunk_release(struct chunk *chunk)
@@ -50,14 +52,29 @@ static void chunk_release(struct chunk *chunk)
 	if (!chunk || atomic_fetch_sub(&chunk->references, 1) > 1)
 		return;
 	struct record_stream *stream = chunk->stream;
-	if (chunk->size != CHUNK_SIZE) {
+	bool is_mapped = chunk->data != chunk->room;
+	if (!is_mapped && chunk->size != CHUNK_SIZE) {
 		free(chunk);
 		return;
 	}
+	struct chunk **list = is_mapped ? &stream->chunks_to_drop : &stream->free_chunks;
 	pthread_mutex_lock(&stream->pool_lock);
-	chunk->next_free = stream->free_chunks;
-	stream->free_chunks = chunk;
+	chunk->next_free = *list;
+	*list = chunk;
 	pthread_mutex_unlock(&stream->pool_lock);
+}
+
+// Left to the reading thread, which has time to spare.
+static void drop_chunks(struct record_stream *stream)
+{
+	pthread_mutex_lock(&stream->pool_lock);
+	struct chunk *chunk = FP_MOVE(stream->chunks_to_drop);
+	pthread_mutex_unlock(&stream->pool_lock);
+	while (chunk) {
+		FP_AUTO_FREE struct chunk *dropped = chunk;
+		fp_contents_drop((struct fp_bytes){dropped->data, dropped->size});
+		chunk = dropped->next_free;
+	}
 }
 
 static struct chunk *chunk_take(struct record_stream *stream, size_t size)
@@ -72,6 +89,7 @@ static struct chunk *chunk_take(struct record_stream *stream, size_t size)
 	atomic_init(&chunk->references, 1);
 	chunk->stream = stream;
 	chunk->size = size;
+	chunk->data = chunk->room;
 	return chunk;
 }
 
@@ -97,7 +115,7 @@ static void make_room(struct record_stream *stream, struct window *window)
 	struct fp_cursor tail = unread(stream, window);
 	struct chunk *chunk = chunk_take(stream, FP_MAX(CHUNK_SIZE, tail.left * 2));
 	if (tail.at)
-		memcpy(chunk->data, tail.at, tail.left);
+		memcpy(chunk->room, tail.at, tail.left);
 	chunk_release(window->chunk);
 	*window = (struct window){chunk, 0, tail.left};
 }
@@ -145,7 +163,7 @@ static void inflate_more(struct record_stream *stream)
 	make_room(stream, window);
 	if (!stream->inflater)
 		stream->inflater = ZSTD_createDStream();
-	ZSTD_outBuffer out = {window->chunk->data, window->chunk->size, window->end};
+	ZSTD_outBuffer out = {window->chunk->room, window->chunk->size, window->end};
 	size_t status = ZSTD_decompressStream(stream->inflater, &out, &stream->compressed);
 	if (ZSTD_isError(status))
 		set_damage(stream, fp_format("its compressed data is damaged (%s); what follows was not read",
@@ -176,13 +194,35 @@ static bool open_container(struct record_stream *stream)
 	return true;
 }
 
+// Most of a DWARF recording is stack that no unwinder looks at, so it is not copied.
+static bool map_more(struct record_stream *stream)
+{
+	struct window *window = &stream->plain;
+	struct fp_cursor file = fp_cursor_over(stream->contents, false);
+	size_t tail = window->end - window->begin, wanted = FP_MIN(READ_SIZE, stream->end - stream->offset);
+	drop_chunks(stream);
+	fp_skip(&file, stream->offset - tail);
+	struct fp_bytes part = fp_read_bytes(&file, tail + wanted);
+	if (!wanted || !fp_contents_fetch(part))
+		return false;
+	struct chunk *chunk = chunk_take(stream, 0);
+	chunk->data = part.data;
+	chunk->size = part.size;
+	chunk_release(window->chunk);
+	*window = (struct window){chunk, 0, part.size};
+	stream->offset += wanted;
+	return true;
+}
+
 static bool read_more(struct record_stream *stream)
 {
 	struct window *window = &stream->plain;
+	if (map_more(stream))
+		return true;
 	make_room(stream, window);
 	size_t got = 0, wanted = FP_MIN(FP_MIN(window->chunk->size - window->end, READ_SIZE), stream->end - stream->offset);
 	struct fp_error *error =
-		wanted ? fp_file_read(stream->file, stream->offset, window->chunk->data + window->end, wanted, &got) : NULL;
+		wanted ? fp_file_read(stream->file, stream->offset, window->chunk->room + window->end, wanted, &got) : NULL;
 	if (error)
 		set_damage(stream, fp_strdup(fp_error_message(error)));
 	fp_error_free(error);
@@ -221,6 +261,8 @@ struct record_stream *stream_open(struct fp_file *file, uint64_t offset, uint64_
 	struct record_stream *stream = FP_NEW(struct record_stream);
 	*stream =
 		(struct record_stream){.file = file, .offset = offset, .end = FP_MAX(offset, end), .big_endian = big_endian};
+	if (!fp_file_is_streamed(file))
+		fp_error_free(fp_file_contents(file, &stream->contents));
 	pthread_mutex_init(&stream->pool_lock, NULL);
 	stream->feed = fp_feed_create(produce_slice, discard_slice, stream, SLICES_AHEAD);
 	return stream;
@@ -241,6 +283,7 @@ void stream_close(struct record_stream *stream)
 	fp_feed_destroy(stream->feed);
 	chunk_release(stream->plain.chunk);
 	chunk_release(stream->inflated.chunk);
+	drop_chunks(stream);
 	while (stream->free_chunks) {
 		struct chunk *next = stream->free_chunks->next_free;
 		free(stream->free_chunks);

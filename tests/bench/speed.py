@@ -1,8 +1,9 @@
 """Times fieldprof beside each peer that is installed, and prints medians, ratios and peak memory.
 
-    speed.py FIELDPROF FOLDER [ROUNDS]
+    speed.py FIELDPROF FOLDER [PART...]
 
-FOLDER keeps the recordings (1 GB). Those of dwarf.data, dwarf-z.data and fp.data that it lacks are recorded first.
+The parts are first, again, longer, bundles, large and system; the default is all. FOLDER keeps the recordings (12 GB;
+2 GB without `longer`), and those that it lacks are recorded first. ROUNDS in the environment replaces 5.
 """
 import os
 import shutil
@@ -13,69 +14,110 @@ import tempfile
 import time
 from pathlib import Path
 
-# samples, frequency, options
-INPUTS = {
-    "dwarf": (100_000, 10_000, ["--call-graph", "dwarf,8192"]),
-    "dwarf-z": (100_000, 10_000, ["--call-graph", "dwarf,8192", "-z"]),
-    "fp": (1_000_000, 40_000, ["-g"]),
-}
+from recordings import LONGER, OF_WORKLOAD, bundle, recording
+
+ROUNDS = int(os.environ.get("ROUNDS", 5))
+# A peer this slow is run once: its spread cannot change the verdict.
+SLOW_SECONDS = 30
 
 
-def record(folder, name):
-    samples, frequency, options = INPUTS[name]
-    workload = folder / "speed-workload"
-    if not workload.exists():
-        source = Path(__file__).with_name("workload.cpp")
-        flags = ["-std=c++17", "-O2", "-g", "-fno-omit-frame-pointer", "-pthread"]
-        subprocess.run(["c++", *flags, source, "-o", workload], check=True)
-    frequency = min(frequency, int(Path("/proc/sys/kernel/perf_event_max_sample_rate").read_text()))
-    ring = ["-m", "64M"] if os.geteuid() == 0 else []
-    command = ["perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", str(frequency), *ring, *options]
-    subprocess.run([*command, "-o", folder / f"{name}.data", workload, str(samples * 1000 // frequency)], check=True)
-
-
-def measure(command, env):
+def measure(command, cache):
     """Seconds, and peak memory in MB."""
+    env = os.environ | {"XDG_CACHE_HOME": cache, "XDG_DATA_HOME": cache, "DEBUGINFOD_URLS": ""}
     start = time.monotonic()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=env)
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=env, cwd=cache)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, f"{command} failed"
     return time.monotonic() - start, usage.ru_maxrss / 1024
 
 
-def contenders(fieldprof, data, scratch):
-    commands = {
-        "fieldprof top, first": [fieldprof, "top", data],
-        "fieldprof top, again": [fieldprof, "top", data],
-        "fieldprof top --time 1-": [fieldprof, "top", data, "--time", "1-"],
-        "perf report --no-inline": ["perf", "report", "--stdio", "--no-inline", "-i", data],
-    }
-    # These two read no compressed recording.
-    if shutil.which("samply") and "-z" not in data.name:
-        commands["samply import"] = ["samply", "import", "--save-only", "-o", f"{scratch}/out.json.gz", data]
-    for parser in Path("/usr/lib").glob("*/libexec/hotspot-perfparser") if "-z" not in data.name else []:
-        commands["hotspot-perfparser"] = [parser, "--input", data, "--output", f"{scratch}/out"]
+def compare(title, commands, shares_cache=False):
+    """Runs the commands in turn, round after round. Returns each one's median seconds and memory."""
+    runs = {label: [] for label in commands}
+    for file in {word for command in commands.values() for word in command if isinstance(word, Path)}:
+        subprocess.run(["cat", file], stdout=subprocess.DEVNULL, check=True)
+    for _ in range(ROUNDS):
+        with tempfile.TemporaryDirectory() as scratch:
+            for label, command in commands.items():
+                if not runs[label] or runs[label][0][0] < SLOW_SECONDS:
+                    runs[label].append(measure(command, scratch if shares_cache else tempfile.mkdtemp(dir=scratch)))
+    medians = {label: [statistics.median(column) for column in zip(*results)] for label, results in runs.items()}
+    first_seconds = next(iter(medians.values()))[0]
+    for label, (seconds, memory) in medians.items():
+        print(f"| {title} | {label} | {seconds:.3f} | {memory:.0f} | {seconds / first_seconds:.2f} |", flush=True)
+    return medians
+
+
+def peers(data):
+    commands = {"perf report --no-inline": ["perf", "report", "--stdio", "--no-inline", "-i", data]}
+    # The others read no compressed recording.
+    if "-z" in data.name:
+        return commands
+    if shutil.which("samply"):
+        commands["samply import"] = ["samply", "import", "--save-only", "-o", "out.json.gz", data]
+    for parser in Path("/usr/lib").glob("*/libexec/hotspot-perfparser"):
+        commands["hotspot-perfparser"] = [parser, "--input", data, "--output", "out"]
     return commands
 
 
-def main(fieldprof, folder, rounds="3"):
+def first(fieldprof, folder):
+    for name in OF_WORKLOAD:
+        data = recording(folder, name)
+        compare(name, {"fieldprof top": [fieldprof, "top", data]} | peers(data))
+
+
+def again(fieldprof, folder):
+    for name in OF_WORKLOAD:
+        data = recording(folder, name)
+        commands = {"fieldprof top": [fieldprof, "top", data]}
+        for words in "top", "tree", "top --thread [a-z]*", "top --time 1-":
+            commands[f"then {words}"] = [fieldprof, *words.split(), data]
+        compare(name, commands, shares_cache=True)
+
+
+def longer(fieldprof, folder):
+    for name in OF_WORKLOAD:
+        inputs = {"fieldprof top": recording(folder, name), "ten times as long": recording(folder, name + LONGER)}
+        compare(name, {label: [fieldprof, "top", data] for label, data in inputs.items()})
+
+
+def bundles(fieldprof, folder):
+    for name in OF_WORKLOAD:
+        data = recording(folder, name)
+        for suffix, program in ("zst", "zstd"), ("gz", "gzip"):
+            packed = bundle(data, suffix)
+            medians = compare(f"{name}, .tar.{suffix}", {
+                "fieldprof top": [fieldprof, "top", packed],
+                "of the bare recording": [fieldprof, "top", data],
+                f"{program} -dc": [program, "-dc", packed],
+            })
+            whole, bare, unpacking = (seconds for seconds, _ in medians.values())
+            print(f"| {name}, .tar.{suffix} | over the sum of those two | | | {whole / (bare + unpacking):.2f} |")
+
+
+def large(fieldprof, folder):
+    if not shutil.which("java"):
+        print("| large | skipped: needs Debian's openjdk-17-dbg | | | |")
+        return
+    data = recording(folder, "large")
+    compare("large", {
+        "fieldprof top": [fieldprof, "top", data],
+        "perf report": ["perf", "report", "--stdio", "-i", data],
+    } | peers(data))
+
+
+def system(fieldprof, folder):
+    data = recording(folder, "system")
+    compare("system", {"fieldprof top": [fieldprof, "top", data]} | peers(data))
+
+
+def main(fieldprof, folder, *wanted):
+    parts = {part.__name__: part for part in (first, again, longer, bundles, large, system)}
     folder = Path(folder).resolve()
     folder.mkdir(parents=True, exist_ok=True)
-    print("| Input | Command | Seconds | Peak MB | Times fieldprof's first |\n|---|---|--:|--:|--:|")
-    for name in INPUTS:
-        data, results = folder / f"{name}.data", {}
-        if not data.exists():
-            record(folder, name)
-        subprocess.run(["cat", data], stdout=subprocess.DEVNULL, check=True)
-        for _ in range(int(rounds)):
-            with tempfile.TemporaryDirectory() as scratch:
-                env = os.environ | {"XDG_CACHE_HOME": scratch, "DEBUGINFOD_URLS": ""}
-                for label, command in contenders(fieldprof, data, scratch).items():
-                    results.setdefault(label, []).append(measure(command, env))
-        medians = {label: [statistics.median(column) for column in zip(*runs)] for label, runs in results.items()}
-        for label, (seconds, memory) in medians.items():
-            ratio = seconds / medians["fieldprof top, first"][0]
-            print(f"| {name} | {label} | {seconds:.2f} | {memory:.0f} | {ratio:.1f} |", flush=True)
+    print("| Input | Command | Seconds | Peak MB | Times the first |\n|---|---|--:|--:|--:|")
+    for name in wanted or parts:
+        parts[name](Path(fieldprof).resolve(), folder)
 
 
 if __name__ == "__main__":

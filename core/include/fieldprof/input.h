@@ -31,6 +31,10 @@ int64_t fp_file_mtime(const struct fp_file *file);
 struct fp_bytes fp_file_head(struct fp_file *file);
 // The whole file, valid while the input is.
 struct fp_error *fp_file_contents(struct fp_file *file, struct fp_bytes *contents);
+// For going through contents that are larger than memory, from any thread. Fetching brings a part of them in at less
+// cost than touching or reading it; if it fails, use fp_file_read. A part that was dropped stays valid.
+bool fp_contents_fetch(struct fp_bytes part);
+void fp_contents_drop(struct fp_bytes part);
 // Reads `size` bytes, fewer only at the end of the file. One thread at a time.
 struct fp_error *fp_file_read(struct fp_file *file, uint64_t offset, void *buffer, size_t size, size_t *got);
 // True for a large file that is being unpacked as it is read. An importer that reads such a file front to back
