@@ -166,6 +166,22 @@ static void take_stack(void *context, const int64_t *values)
 		*SLOT(loader, &profile->stacks, values[0]) = stack;
 }
 
+static void load_stacks(struct loader *loader)
+{
+	struct profile *profile = loader->profile;
+	FOR_EACH_ROW (row, profile->db, "SELECT first_id, links FROM stack_batch ORDER BY first_id") {
+		if ((uint64_t)row_int(row, 0) != profile->stacks.count)
+			break;
+		for (struct fp_cursor links = fp_cursor_over(row_bytes(row, 1), false); links.left;) {
+			uint32_t parent = fp_read_u32(&links);
+			take_stack(loader, (int64_t[]){(int64_t)profile->stacks.count, parent, fp_read_u32(&links)});
+		}
+	}
+	FP_AUTO_FREE char *rest =
+		fp_format("SELECT scan(id, parent_id, location_id) FROM stack WHERE id >= %zu", profile->stacks.count);
+	db_scan(profile->db, rest, take_stack, loader);
+}
+
 struct fp_error *profile_load(struct db *db, struct naming_options naming, struct profile *profile)
 {
 	*profile = (struct profile){.db = db};
@@ -184,7 +200,7 @@ struct fp_error *profile_load(struct db *db, struct naming_options naming, struc
 		"SELECT scan(id, module_id, kind, is_caller, elf_address NOTNULL, coalesce(elf_address, address)) FROM location",
 		take_location, &loader);
 	load_frames(&loader);
-	db_scan(db, "SELECT scan(id, parent_id, location_id) FROM stack", take_stack, &loader);
+	load_stacks(&loader);
 	return db_status(db);
 }
 

@@ -108,7 +108,7 @@ static struct fp_error *choose_cpus(struct selection *selection)
 				FP_PUSH(&selection->cpus, (int32_t)first++);
 		} while (fp_read_literal(&list, ","));
 	}
-	if (selection->cpus.count && !db_run(selection->profile->db, "SELECT 1 FROM total WHERE cpu NOTNULL"))
+	if (selection->cpus.count && !db_run(selection->profile->db, "SELECT 1 FROM total_batch WHERE has_cpus"))
 		return fp_error_new(
 			"--cpu: the recording does not say which CPU each sample came from; record with --sample-cpu");
 	return NULL;
@@ -188,7 +188,8 @@ static struct fp_error *choose_event(struct selection *selection)
 		if (!*is_listed)
 			FP_PUSH(&selection->events, event->name);
 		*is_listed = 1;
-		if (!wish && !selection->event && db_run(profile->db, "SELECT 1 FROM total WHERE event_id = ?", db_int(id)))
+		if (!wish && !selection->event &&
+			db_run(profile->db, "SELECT 1 FROM total_batch WHERE event_id = ?", db_int(id)))
 			selection->event = event->name;
 	}
 	for (int exactly = 1; wish && exactly >= 0; exactly--)
@@ -342,8 +343,7 @@ struct fp_error *selection_make(const struct profile *profile, const struct filt
 		FP_TRY(selection_each_sample(selection, sum_sample, &(struct summing){selection, last_with_stack}));
 	}
 	if (!filter->time && (!selection->tasks.has_any || selection->tasks.outside.is_wanted))
-		db_scan(profile->db, "SELECT scan(event_id, thread_id, cpu + 1, stack_id, samples, weight) FROM total",
-				selection->tasks.has_any ? take_timeless_total : take_total, selection);
+		totals_scan(profile->db, selection->tasks.has_any ? take_timeless_total : take_total, selection);
 	FP_EACH (cost, &selection->costs)
 		if (profile->events.items[cost->event].name == selection->event) {
 			selection->samples += cost->samples;

@@ -42,7 +42,7 @@ struct fp_error *selection_make(const struct profile *profile, const struct filt
 								struct selection *selection);
 void selection_deinit(struct selection *selection);
 
-// Whether weight with this context passes, times aside: for tables other than `total` and `sample`.
+// Whether weight with this context passes, times aside: for what is neither a sum nor a sample.
 bool selection_admits(const struct selection *selection, uint32_t event, uint32_t thread, int32_t cpu);
 // Visits the chosen samples that have times, in the order of their import. `time` is on the run's clock.
 typedef void sample_visitor(void *context, const struct cost *sample, int64_t time);

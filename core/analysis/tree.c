@@ -123,7 +123,8 @@ void tree_bottom_up(const struct stack_tree *stacks, struct tree_options options
 	FP_AUTO_FREE flow_list leaves = {0};
 	for (uint32_t node = 1; node < stacks->nodes.count; node++)
 		if (stacks->nodes.items[node].self_samples || stacks->nodes.items[node].self)
-			FP_PUSH(&leaves, (struct flow){node, 0, stacks->nodes.items[node].self, stacks->nodes.items[node].self_samples});
+			FP_PUSH(&leaves,
+					(struct flow){node, 0, stacks->nodes.items[node].self, stacks->nodes.items[node].self_samples});
 	grow(stacks, &leaves, true, options, tree);
 }
 

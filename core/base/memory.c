@@ -1,12 +1,18 @@
+#include "base/memory.h"
+
 #include <fieldprof/array.h>
 
+#include <malloc.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define PAGE 4096
 #define HUGE_PAGE (2 << 20)
+#define LARGEST_ON_HEAP (16 << 20)
+#define HEAP_STEP (64 << 20)
 
 static void *present(void *memory)
 {
@@ -24,6 +30,16 @@ static void *advised(void *memory, size_t size)
 	if (size >= HUGE_PAGE)
 		madvise((char *)memory - lead, lead + size, MADV_HUGEPAGE);
 	return memory;
+}
+
+void heap_prefer_huge_pages(void)
+{
+	char *start = sbrk(0);
+	mallopt(M_MMAP_THRESHOLD, LARGEST_ON_HEAP);
+	mallopt(M_TOP_PAD, HEAP_STEP);
+	void *volatile extends_heap = malloc(HUGE_PAGE);
+	advised(start, (size_t)((char *)sbrk(0) - start));
+	free(extends_heap);
 }
 
 void *fp_alloc(size_t count, size_t size)

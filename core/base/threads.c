@@ -51,6 +51,43 @@ void parallel_for(size_t count, void (*work)(void *context, size_t index), void 
 		pthread_join(helpers[--started], NULL);
 }
 
+struct chore {
+	void (*work)(void *);
+	void *context;
+	pthread_t thread;
+	bool has_thread;
+};
+
+static void *run_chore(void *argument)
+{
+	const struct chore *chore = argument;
+	chore->work(chore->context);
+	return NULL;
+}
+
+struct chore *chore_start(void (*work)(void *context), void *context)
+{
+	struct chore *chore = FP_NEW(struct chore);
+	chore->work = work;
+	chore->context = context;
+	chore->has_thread = jobs_count() > 1 && pthread_create(&chore->thread, NULL, run_chore, chore) == 0;
+	return chore;
+}
+
+void chore_finish(struct chore *chore)
+{
+	if (chore && !chore->has_thread)
+		run_chore(chore);
+	chore_abandon(chore);
+}
+
+void chore_abandon(struct chore *chore)
+{
+	if (chore && chore->has_thread)
+		pthread_join(chore->thread, NULL);
+	free(chore);
+}
+
 // A bounded queue between two threads, with the thread at its far end.
 struct channel {
 	pthread_mutex_t lock;

@@ -10,6 +10,14 @@ unsigned jobs_count(void);
 // Calls `work` for each index below `count`, starting with the lowest, and waits for all.
 void parallel_for(size_t count, void (*work)(void *context, size_t index), void *context);
 
+// Work that is done ahead if there is a core for it, and otherwise when its result is needed.
+struct chore;
+
+struct chore *chore_start(void (*work)(void *context), void *context);
+// Both accept NULL. Work that is abandoned has either ended or will not begin.
+void chore_finish(struct chore *chore);
+void chore_abandon(struct chore *chore);
+
 // The reverse of a feed: `consume` takes the items in order, at most `depth` behind.
 struct drain;
 

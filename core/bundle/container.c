@@ -253,7 +253,7 @@ struct digest container_identity(struct container *container)
 		digest_field(&state, "%ju %d", (uintmax_t)file->blob.size, file->state == FILE_DAMAGED);
 		const char *listed = checksums_get(&container->checksums, file->path);
 		// Hashing a huge recording would cost as much as importing it; its head holds times that no other has.
-		bool is_huge = file->blob.size > 64 * WORTH_STREAMING;
+		bool is_huge = file->blob.size > 16 * WORTH_STREAMING;
 		if (!listed && !is_huge)
 			fp_error_free(file_compute_digest(file));
 		digest_field(&state, "%s", listed ? listed : is_huge ? digest_of(fp_file_head(file)).hex : file->digest.hex);

@@ -1,4 +1,5 @@
 #include "base/console.h"
+#include "base/memory.h"
 #include "base/version.h"
 #include "cli/options.h"
 #include "cli/settings.h"
@@ -60,6 +61,7 @@ static struct fp_error *run(int argc, char **argv, struct invocation *invocation
 int main(int argc, char **argv)
 {
 	struct invocation invocation = {0};
+	heap_prefer_huge_pages();
 	text_init();
 	// `fieldprof top | head` ends quietly whatever the parent ignored, and a file size limit is an error like any
 	// other.

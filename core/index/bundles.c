@@ -61,7 +61,8 @@ void bundle_remove(struct db *db, int64_t bundle)
 {
 	db_run(db, "DELETE FROM bundle WHERE id = ?", db_int(bundle));
 	remove_orphans(db);
-	db_run(db, "WITH RECURSIVE used (id) AS (SELECT stack_id FROM total UNION SELECT stack_id FROM finding_stack "
+	db_run(db, "DELETE FROM stack_batch");
+	db_run(db, "WITH RECURSIVE used (id) AS (SELECT stack_id FROM totals UNION SELECT stack_id FROM finding_stack "
 			   "UNION SELECT stack_id FROM allocation UNION SELECT parent_id FROM stack JOIN used USING (id)) "
 			   "DELETE FROM stack WHERE id NOT IN (SELECT id FROM used WHERE id NOTNULL)");
 	db_run(db,

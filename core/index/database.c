@@ -138,6 +138,8 @@ sqlite3_stmt *db_bind(struct db *db, const char *sql, const struct db_value *val
 	for (int i = 0; i < (int)count; i++) {
 		if (values[i].type == SQLITE_INTEGER)
 			sqlite3_bind_int64(statement, i + 1, values[i].integer);
+		else if (values[i].type == SQLITE_BLOB)
+			sqlite3_bind_blob64(statement, i + 1, values[i].text, (uint64_t)values[i].integer, SQLITE_STATIC);
 		else
 			sqlite3_bind_text(statement, i + 1, values[i].text, -1, SQLITE_STATIC);
 	}

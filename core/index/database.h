@@ -38,6 +38,7 @@ struct db_value {
 // 0 is stored as NULL.
 #define db_id(value) ((value) ? db_int(value) : db_null)
 #define db_text(value) ((struct db_value){SQLITE_TEXT, 0, (value)})
+#define db_blob(data, size) ((struct db_value){SQLITE_BLOB, (int64_t)(size), (const char *)(data)})
 
 // `sql` must be a string literal: statements are kept by its address. Texts must last while rows are read.
 sqlite3_stmt *db_bind(struct db *db, const char *sql, const struct db_value *values, size_t count);
@@ -56,6 +57,12 @@ int64_t db_finish(struct db *db, sqlite3_stmt *statement);
 static inline const char *row_text(sqlite3_stmt *row, int column)
 {
 	return (const char *)sqlite3_column_text(row, column);
+}
+
+static inline struct fp_bytes row_bytes(sqlite3_stmt *row, int column)
+{
+	const uint8_t *data = sqlite3_column_blob(row, column);
+	return (struct fp_bytes){data, (size_t)sqlite3_column_bytes(row, column)};
 }
 
 static inline int64_t row_int(sqlite3_stmt *row, int column)

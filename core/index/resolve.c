@@ -100,22 +100,42 @@ static void store_verdicts(struct db *db, struct stored_module *module)
 			   db_text(verdict->why));
 }
 
-static void store_job(struct writer *writer, struct bulk *frames, struct job *job)
+struct tables {
+	struct bulk *locations, *frames;
+};
+
+static void store_named(struct writer *writer, struct tables tables, const struct job *job,
+						struct stored_location *location, const struct named_address *named)
+{
+	const struct image *image = job->module->image;
+	uint64_t address = named->address + (image_names_file(image) ? image->elf_base : image->kallsyms_base);
+	if (named->count && location->named_by >= IMAGE_DYNSYM)
+		db_run(writer->db, "DELETE FROM frame WHERE location_id = ?", db_int(location->row));
+	if (named->count)
+		writer_store_frames(writer, tables.frames, location->row, &job->naming.frames.items[named->first],
+							named->count);
+	// Names from DWARF that lacks a part stay open to improvement.
+	location->named_by = (uint8_t)(image->dwarf_lack ? FP_MIN(image->status, IMAGE_SYMTAB) : image->status);
+	if (location->is_new)
+		writer_store_location(tables.locations, job->module->row, location, BULK_NUMBER(address));
+	else
+		db_run(writer->db, "UPDATE location SET (elf_address, named_by) = (?, ?) WHERE id = ?", db_int(address),
+			   db_int(location->named_by), db_int(location->row));
+}
+
+static void store_job(struct writer *writer, struct tables tables, struct job *job)
 {
 	struct stored_module *module = job->module;
 	const struct image *image = module->image;
-	for (size_t i = 0; i < job->placed.count; i++) {
-		struct stored_location *location = &module->locations.items[job->placed.items[i].location];
-		const struct named_address *named = &job->naming.addresses.items[i];
-		if (named->count && location->named_by >= IMAGE_DYNSYM)
-			db_run(writer->db, "DELETE FROM frame WHERE location_id = ?", db_int(location->row));
-		if (named->count)
-			writer_store_frames(writer, frames, location->row, &job->naming.frames.items[named->first], named->count);
-		// Names from DWARF that lacks a part stay open to improvement.
-		location->named_by = (uint8_t)(image->dwarf_lack ? FP_MIN(image->status, IMAGE_SYMTAB) : image->status);
-		db_run(writer->db, "UPDATE location SET (elf_address, named_by) = (?, ?) WHERE id = ?",
-			   db_int(named->address + (image_names_file(image) ? image->elf_base : image->kallsyms_base)),
-			   db_int(location->named_by), db_int(location->row));
+	FP_AUTO_FREE const struct named_address **names = fp_alloc(module->locations.count, sizeof(void *));
+	for (size_t i = 0; i < job->placed.count; i++)
+		names[job->placed.items[i].location] = &job->naming.addresses.items[i];
+	for (size_t i = 0; i < module->locations.count; i++) {
+		struct stored_location *location = &module->locations.items[i];
+		if (names[i])
+			store_named(writer, tables, job, location, names[i]);
+		else if (location->is_new)
+			writer_store_location(tables.locations, module->row, location, BULK_NULL);
 	}
 	FP_EACH (checksum, &job->naming.checksums)
 		db_run(writer->db, "INSERT OR REPLACE INTO source_checksum SELECT ?1, ?2, ?3 WHERE ?2", db_int(module->row),
@@ -130,6 +150,11 @@ static void store_job(struct writer *writer, struct bulk *frames, struct job *jo
 		db_run(writer->db, "UPDATE module SET reason = ? WHERE id = ? AND status < ?", db_text(refusal),
 			   db_int(module->row), db_int(IMAGE_SYMTAB));
 	}
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+	return FP_COMPARE(((const struct job *)a)->module->row, ((const struct job *)b)->module->row);
 }
 
 // The largest first, so that it does not start last.
@@ -162,16 +187,18 @@ void writer_resolve(struct writer *writer, void (*meanwhile)(void *context), voi
 		job->run_has_map_offsets = leaning > 0;
 	FP_SORT(&resolution.jobs, compare_jobs);
 	parallel_for(resolution.jobs.count + 2, run_task, &resolution);
-	struct bulk *frames = writer_open_frames(writer);
+	FP_SORT(&resolution.jobs, compare_rows);
+	struct tables tables = {writer_open_locations(writer), writer_open_frames(writer)};
 	FP_EACH (job, &resolution.jobs) {
-		store_job(writer, frames, job);
+		store_job(writer, tables, job);
 		naming_deinit(&job->naming);
 		FP_ARRAY_FREE(&job->placed);
 		job->module->is_pending = false;
 		if (!job->module->is_shared)
 			writer_release_module(job->module);
 	}
-	bulk_destroy(frames);
+	bulk_destroy(tables.locations);
+	bulk_destroy(tables.frames);
 	FP_ARRAY_FREE(&resolution.jobs);
 }
 

@@ -1,19 +1,16 @@
 #include "index/sample_log.h"
 
 #include "base/threads.h"
-#include "index/bulk.h"
+#include "index/batch_text.h"
 
 #include <fieldprof/importer.h>
 
-#define SAMPLES_PER_BATCH 4096
 #define BATCHES_BEHIND 32
-#define FIELDS 7
-#define LONGEST_FIELD 21
 #define LOOK_AHEAD 8
 
 struct batch {
 	size_t count;
-	struct logged_sample samples[SAMPLES_PER_BATCH];
+	struct logged_sample samples[ROWS_PER_BATCH];
 };
 
 struct total {
@@ -30,7 +27,7 @@ struct sample_log {
 	// Most stacks occur in one context only, whose total is found by the stack's id. Unused ones have no event.
 	FP_ARRAY(struct total) totals, further_totals;
 	struct fp_map contexts, further_by_context;
-	char text[SAMPLES_PER_BATCH * (FIELDS * LONGEST_FIELD + 2) + 2];
+	struct batch_text text;
 };
 
 static struct total *total_for(struct sample_log *log, const struct logged_sample *sample)
@@ -53,39 +50,26 @@ static struct total *total_for(struct sample_log *log, const struct logged_sampl
 	return &log->further_totals.items[*number - 1];
 }
 
-static char *put_field(char *end, uint64_t value)
+static uint64_t stack_row(const struct sample_log *log, uint32_t stack)
 {
-	char digits[LONGEST_FIELD], *first = digits + sizeof(digits);
-	*--first = ',';
-	do
-		*--first = (char)('0' + value % 10);
-	while (value /= 10);
-	return mempcpy(end, first, (size_t)(digits + sizeof(digits) - first));
+	return stack ? (uint64_t)log->stack_base + stack : 0;
 }
 
 static void store_timed(struct sample_log *log, const struct batch *batch, int64_t earliest)
 {
-	char *end = log->text;
-	*end++ = '[';
 	for (const struct logged_sample *sample = batch->samples; sample < batch->samples + batch->count; sample++) {
-		if (sample->time == FP_NO_TIME)
-			continue;
-		uint64_t fields[FIELDS] = {sample->event,
-								   sample->thread,
-								   (uint32_t)sample->cpu + 1U,
-								   sample->stack ? (uint64_t)log->stack_base + sample->stack : 0,
-								   sample->count,
-								   sample->weight,
-								   (uint64_t)sample->time - (uint64_t)earliest};
-		*end++ = '[';
-		for (size_t i = 0; i < FIELDS; i++)
-			end = put_field(end, fields[i]);
-		end[-1] = ']';
-		*end++ = ',';
+		uint64_t fields[] = {sample->event,
+							 sample->thread,
+							 (uint32_t)sample->cpu + 1U,
+							 stack_row(log, sample->stack),
+							 sample->count,
+							 sample->weight,
+							 (uint64_t)sample->time - (uint64_t)earliest};
+		if (sample->time != FP_NO_TIME)
+			batch_text_add(&log->text, fields, FP_COUNT(fields));
 	}
-	memcpy(end - 1, "]", 2);
 	db_run(log->db, "INSERT INTO sample_batch VALUES (?, ?, ?)", db_int(batch->samples->run), db_int(earliest),
-		   db_text(log->text));
+		   db_text(batch_text_take(&log->text)));
 }
 
 static void take_batch(void *context, void *item)
@@ -110,7 +94,7 @@ static void take_batch(void *context, void *item)
 struct sample_log *sample_log_create(struct db *db, int64_t stack_base)
 {
 	struct sample_log *log = fp_realloc(NULL, 1, sizeof(*log));
-	memset(log, 0, offsetof(struct sample_log, text));
+	memset(log, 0, offsetof(struct sample_log, text.text));
 	log->db = db;
 	log->stack_base = stack_base;
 	log->drain = drain_create(take_batch, log, BATCHES_BEHIND);
@@ -119,7 +103,7 @@ struct sample_log *sample_log_create(struct db *db, int64_t stack_base)
 
 void sample_log_add(struct sample_log *log, const struct logged_sample *sample)
 {
-	if (log->batch && (log->batch->count == SAMPLES_PER_BATCH || log->batch->samples->run != sample->run))
+	if (log->batch && (log->batch->count == ROWS_PER_BATCH || log->batch->samples->run != sample->run))
 		drain_put(log->drain, FP_MOVE(log->batch));
 	if (!log->batch) {
 		log->batch = fp_realloc(NULL, 1, sizeof(struct batch));
@@ -137,22 +121,47 @@ void sample_log_stop(struct sample_log *log)
 	fp_map_deinit(&log->further_by_context);
 }
 
-static void store_total(const struct sample_log *log, struct bulk *bulk, const struct total *total)
+// In order of event, and otherwise as they are.
+static const struct total **totals_by_event(const struct sample_log *log, size_t *count)
 {
-	if (total->event)
-		BULK_ADD(bulk, total->event, BULK_ID(total->thread), total->cpu < 0 ? BULK_NULL : total->cpu,
-				 total->stack ? log->stack_base + total->stack : BULK_NULL, BULK_NUMBER(total->count),
-				 BULK_NUMBER(total->weight));
+	const __typeof__(log->totals) *lists[] = {&log->totals, &log->further_totals};
+	FP_AUTO_ARRAY(size_t) places = {0};
+	for (size_t i = 0; i < FP_COUNT(lists); i++)
+		FP_EACH (total, lists[i]) {
+			if (total->event >= places.count)
+				FP_RESIZE(&places, total->event + 1);
+			places.items[total->event] += total->event != 0;
+		}
+	*count = 0;
+	FP_EACH (place, &places) {
+		*count += *place;
+		*place = *count - *place;
+	}
+	const struct total **sorted = fp_alloc(*count, sizeof(void *));
+	for (size_t i = 0; i < FP_COUNT(lists); i++)
+		FP_EACH (total, lists[i])
+			if (total->event)
+				sorted[places.items[total->event]++] = total;
+	return sorted;
 }
 
-void sample_log_store_totals(const struct sample_log *log)
+void sample_log_store_totals(struct sample_log *log)
 {
-	struct bulk *bulk = bulk_create(log->db, "total (event_id, thread_id, cpu, stack_id, samples, weight)", 6);
-	FP_EACH (total, &log->totals)
-		store_total(log, bulk, total);
-	FP_EACH (total, &log->further_totals)
-		store_total(log, bulk, total);
-	bulk_destroy(bulk);
+	size_t count;
+	FP_AUTO_FREE const struct total **totals = totals_by_event(log, &count);
+	bool has_cpus = false;
+	for (size_t i = 0; i < count; i++) {
+		const struct total *total = totals[i];
+		uint64_t fields[] = {total->event, total->thread, (uint32_t)total->cpu + 1U, stack_row(log, total->stack),
+							 total->count, total->weight};
+		batch_text_add(&log->text, fields, FP_COUNT(fields));
+		has_cpus |= total->cpu >= 0;
+		if (log->text.rows < ROWS_PER_BATCH && i + 1 < count && totals[i + 1]->event == total->event)
+			continue;
+		db_run(log->db, "INSERT INTO total_batch VALUES (?, ?, ?)", db_int(total->event), db_int(has_cpus),
+			   db_text(batch_text_take(&log->text)));
+		has_cpus = false;
+	}
 }
 
 void sample_log_destroy(struct sample_log *log)
@@ -165,38 +174,14 @@ void sample_log_destroy(struct sample_log *log)
 	free(log);
 }
 
-// Digits and the one byte after them, which is returned.
-static inline uint8_t read_field(struct fp_cursor *text, int64_t *field)
+void totals_scan(struct db *db, row_visitor *visit, void *context)
 {
-	uint64_t value = 0;
-	uint8_t byte;
-	while ((uint8_t)((byte = fp_read_u8(text)) - '0') < 10)
-		value = value * 10 + (uint8_t)(byte - '0');
-	*field = (int64_t)value;
-	return byte;
-}
-
-static bool scan_batch(struct fp_cursor text, int64_t earliest, row_visitor *visit, void *context)
-{
-	for (uint8_t before = fp_read_u8(&text); before != ']'; before = fp_read_u8(&text)) {
-		int64_t fields[FIELDS];
-		if (fp_read_u8(&text) != '[')
-			return false;
-		for (size_t i = 0; i < FIELDS; i++)
-			if (read_field(&text, &fields[i]) != (i + 1 < FIELDS ? ',' : ']'))
-				return false;
-		fields[FIELDS - 1] = (int64_t)((uint64_t)fields[FIELDS - 1] + (uint64_t)earliest);
-		visit(context, fields);
-	}
-	return true;
+	FOR_EACH_ROW (row, db, "SELECT totals FROM total_batch")
+		batch_text_scan(db, row, 0, 6, 0, visit, context);
 }
 
 void samples_scan(struct db *db, row_visitor *visit, void *context)
 {
-	FOR_EACH_ROW (row, db, "SELECT earliest, samples FROM sample_batch") {
-		const uint8_t *text = sqlite3_column_blob(row, 1);
-		if (!scan_batch(fp_cursor_over((struct fp_bytes){text, (size_t)sqlite3_column_bytes(row, 1)}, false),
-						row_int(row, 0), visit, context))
-			db_fail(db, "a damaged index: its samples cannot be read");
-	}
+	FOR_EACH_ROW (row, db, "SELECT earliest, samples FROM sample_batch")
+		batch_text_scan(db, row, 1, 7, row_int(row, 0), visit, context);
 }

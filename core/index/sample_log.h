@@ -1,6 +1,4 @@
-// Samples on their way into the index and back. A row for each would cost more than all the rest of an import, so
-// they are kept some thousands to a row, as JSON that any SQLite can take apart. Summing and writing run on a thread
-// of their own.
+// Samples and their sums on their way into the index and back. Summing and writing run on a thread of their own.
 #pragma once
 
 #include "index/database.h"
@@ -19,11 +17,12 @@ struct sample_log;
 struct sample_log *sample_log_create(struct db *db, int64_t stack_base);
 void sample_log_add(struct sample_log *log, const struct logged_sample *sample);
 void sample_log_stop(struct sample_log *log);
-// Fills the table `total`, after the stop.
-void sample_log_store_totals(const struct sample_log *log);
+// After the stop.
+void sample_log_store_totals(struct sample_log *log);
 // Accepts NULL.
 void sample_log_destroy(struct sample_log *log);
 
-// Visits each sample that has a time, in the order of import, with: event, thread, CPU + 1, stack, samples, weight,
-// time.
+// Visits each sum with: event, thread, CPU + 1, stack, samples, weight.
+void totals_scan(struct db *db, row_visitor *visit, void *context);
+// Visits each sample that has a time, in the order of import, with those and then its time.
 void samples_scan(struct db *db, row_visitor *visit, void *context);

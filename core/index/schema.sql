@@ -155,23 +155,25 @@ CREATE TABLE stack (
 	location_id INTEGER NOT NULL REFERENCES location
 );
 
--- All weight, summed at import: unfiltered reports read nothing larger.
-CREATE TABLE total (
-	event_id INTEGER NOT NULL REFERENCES event,
-	thread_id INTEGER REFERENCES thread,
-	cpu INTEGER,
-	stack_id INTEGER REFERENCES stack,
-	samples INTEGER NOT NULL,
-	weight INTEGER NOT NULL
+-- A copy of consecutive rows of `stack`, which loads many times faster. Any of these may be deleted.
+CREATE TABLE stack_batch (
+	first_id INTEGER PRIMARY KEY,
+	links BLOB NOT NULL -- parent_id and location_id of each, as 32-bit little-endian numbers; 0 for no id
 );
 
--- The same weight again, sample by sample, where the tool gave times. A row for each would cost more than all the
--- rest of an import.
+-- All weight, summed at import: unfiltered reports read nothing larger. A row for each sum, or below for each sample,
+-- would cost more than all the rest of an import.
+CREATE TABLE total_batch (
+	event_id INTEGER NOT NULL REFERENCES event,
+	has_cpus INTEGER NOT NULL,
+	totals TEXT NOT NULL -- JSON without spaces: [[event, thread, cpu + 1, stack, samples, weight], ...]; 0 for no id
+);
+
+-- The same weight again, sample by sample, where the tool gave times.
 CREATE TABLE sample_batch (
 	run_id INTEGER NOT NULL REFERENCES run,
 	earliest INTEGER NOT NULL,
-	-- JSON without spaces: [[event, thread, cpu + 1, stack, samples, weight, time - earliest], ...]; 0 for no id
-	samples TEXT NOT NULL
+	samples TEXT NOT NULL -- as `totals`, each with its time - earliest at the end
 );
 
 -- Caller and callee pairs, from tools that keep no whole stacks.
@@ -284,12 +286,19 @@ FROM stack
 	LEFT JOIN module ON module.id = module_id
 WHERE coalesce(depth, 0) = 0;
 
+-- The rows of total_batch, as ids.
+CREATE VIEW totals AS
+SELECT event_id, nullif(json_extract(one.value, '$[1]'), 0) AS thread_id,
+	nullif(json_extract(one.value, '$[2]'), 0) - 1 AS cpu, nullif(json_extract(one.value, '$[3]'), 0) AS stack_id,
+	json_extract(one.value, '$[4]') AS samples, json_extract(one.value, '$[5]') AS weight
+FROM total_batch CROSS JOIN json_each(total_batch.totals) AS one;
+
 -- Self cost with its context. Weights of different events must not be added.
 CREATE VIEW costs AS
 SELECT event.run_id AS run, event.name AS event, pid, tid, process, thread.name AS thread, cpu,
 	function, file, line, module, stack, samples, weight
-FROM total
-	JOIN event ON event.id = event_id
+FROM totals
+	CROSS JOIN event ON event.id = event_id
 	LEFT JOIN thread ON thread.id = thread_id
 	LEFT JOIN stacks ON stack = stack_id;
 
@@ -312,7 +321,7 @@ FROM costs GROUP BY event, function, module ORDER BY event, self DESC;
 -- Every frame of every stack that has cost: `depth` 0 is the leaf. Inlined frames share their host's depth.
 CREATE VIEW stack_frames AS
 WITH RECURSIVE walk (stack, depth, node) AS (
-	SELECT DISTINCT stack_id, 0, stack_id FROM total
+	SELECT DISTINCT stack_id, 0, stack_id FROM totals
 	UNION ALL
 	SELECT walk.stack, depth + 1, parent_id FROM walk JOIN stack ON stack.id = node WHERE parent_id < node
 )

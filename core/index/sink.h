@@ -135,6 +135,8 @@ fp_stack sink_push_frames(struct fp_sink *sink, fp_stack callers, const fp_locat
 void sink_complete_evidence(const struct fp_sink *sink, struct sink_module *module);
 // Searches for the module's files on first use.
 struct image *sink_image(struct fp_sink *sink, fp_module module);
+// A stack has gone through the kernel, so its names will be needed.
+void sink_expect_kernel(struct fp_sink *sink);
 // NULL if the module has no file to take tables from.
 struct unwind_tables *sink_tables(struct fp_sink *sink, fp_module module);
 void capturer_destroy(struct capturer *capturer);

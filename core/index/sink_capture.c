@@ -18,6 +18,7 @@ struct capturer {
 	FP_ARRAY(struct address_space) spaces;
 	struct fp_map space_by_pid;
 	uint32_t run, last_version;
+	bool has_seen_kernel;
 	struct unwound unwound;
 	struct cached_address cache[1 << CACHE_BITS];
 	fp_location frames[2 * MAX_STACK_DEPTH]; // the kernel's, then the user's
@@ -174,6 +175,9 @@ fp_stack fp_stack_of(struct fp_sink *sink, const struct fp_capture *given)
 	fp_stack root = fp_cut_root(sink, unwound->cut);
 	if (!kernel_depth)
 		return sink_push_frames(sink, root, unwound->frames, unwound->depth);
+	if (!capturer->has_seen_kernel)
+		sink_expect_kernel(sink);
+	capturer->has_seen_kernel = true;
 	capturer->space = space_of(capturer, FP_KERNEL_PID);
 	for (size_t i = 0; i < kernel_depth; i++)
 		capturer->frames[i] = locate(&capturer->view, capture.kernel_chain[i] - (i > 0), i > 0);

@@ -1,6 +1,8 @@
 // Modules, with the evidence of both the tool and the collector.
 #include "index/sink.h"
 
+#include "symbols/debug_sections.h"
+
 static void take_listed_evidence(struct fp_sink *sink, struct sink_module *module)
 {
 	struct evidence *evidence = &module->evidence;
@@ -97,14 +99,31 @@ void sink_complete_evidence(const struct fp_sink *sink, struct sink_module *modu
 	module->evidence.recorded_at = source && !sink->container->is_bundle ? source->mtime : 0;
 }
 
+// For later inputs of an index they are often there already.
+static bool will_need_names(const struct fp_sink *sink)
+{
+	return !sink->bases.run;
+}
+
 struct image *sink_image(struct fp_sink *sink, fp_module id)
 {
 	struct sink_module *module = &sink->modules.items[id - 1];
 	if (!module->image) {
 		sink_complete_evidence(sink, module);
 		module->image = find_image(sink->places, &module->evidence);
+		if (will_need_names(sink) && image_names_file(module->image))
+			debug_sections_prepare(image_names_file(module->image));
 	}
 	return module->image;
+}
+
+void sink_expect_kernel(struct fp_sink *sink)
+{
+	FP_EACH (module, &sink->modules)
+		if (module->evidence.kind == FP_MODULE_KERNEL && will_need_names(sink)) {
+			sink_complete_evidence(sink, module);
+			prepare_kernel_search(sink->places, &module->evidence);
+		}
 }
 
 struct unwind_tables *sink_tables(struct fp_sink *sink, fp_module id)

@@ -2,6 +2,10 @@
 
 #include "index/resolve.h"
 
+#include <endian.h>
+
+#define STACKS_PER_BATCH 16384
+
 struct store {
 	struct fp_sink *sink;
 	struct writer *writer;
@@ -90,16 +94,22 @@ static int64_t store_location(struct store *store, const struct sink_location *l
 		return module->locations.items[earlier - 1].row;
 	uint8_t named_by = !name_count ? IMAGE_MISSING : names->line ? NAMED_BY_TOOL_WITH_LINE : NAMED_BY_TOOL;
 	int64_t row = ++store->last_location;
-	BULK_ADD(store->locations, row, module ? module->row : BULK_NULL, location->kind, BULK_NUMBER(location->address),
-			 location->is_caller, named_by);
+	struct stored_location stored = {row,      location->address,   location->kind,
+									 named_by, location->is_caller, .is_new = true};
+	if (!module)
+		writer_store_location(store->locations, BULK_NULL, &stored, BULK_NULL);
 	if (name_count)
 		writer_store_frames(store->writer, store->frames, row, names, name_count);
 	if (module)
-		FP_PUSH(&module->locations,
-				(struct stored_location){row, location->address, location->kind, named_by, location->is_caller});
+		FP_PUSH(&module->locations, stored);
 	if (module && !name_count)
 		*fp_map_at(&module->location_by_address, location->address, subkey) = (uint32_t)module->locations.count;
 	return row;
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+	return FP_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 // Only what a stack or an arc refers to is kept: the unwinder also looks at addresses that it then rejects.
@@ -118,30 +128,53 @@ static void store_locations(struct store *store)
 			location->kind == FP_AT_RUN_TIME || location->kind == FP_AT_FILE_OR_MAP_OFFSET;
 
 	store->location_rows[0] = BULK_NULL;
-	for (size_t id = 1; id <= sink->locations.count; id++) {
-		const struct sink_location *location = &sink->locations.items[id - 1];
-		fp_module module = location->module;
+	FP_AUTO_ARRAY(uint64_t) order = {0};
+	for (uint32_t id = 1; id <= sink->locations.count; id++) {
+		fp_module module = sink->locations.items[id - 1].module;
 		if (!is_used[id])
 			continue;
 		if (module && !modules[module])
 			modules[module] = store_module(store, &sink->modules.items[module - 1], has_run_addresses[module]);
-		store->location_rows[id] = store_location(store, location, modules[module]);
+		FP_PUSH(&order, fp_pair(module ? (uint32_t)modules[module]->row : 0, id));
 	}
+	// Module by module, which is how their names are stored: SQLite appends much faster than it inserts.
+	FP_SORT(&order, compare_numbers);
+	FP_EACH (entry, &order) {
+		const struct sink_location *location = &sink->locations.items[(uint32_t)*entry - 1];
+		store->location_rows[(uint32_t)*entry] = store_location(store, location, modules[location->module]);
+	}
+}
+
+static void store_stacks(const struct store *store)
+{
+	const struct fp_sink *sink = store->sink;
+	FP_AUTO_ARRAY(uint32_t) links = {0};
+	// Rows get the next free ids by themselves, which is faster than naming them.
+	struct bulk *bulk = bulk_create(sink->db, "stack (parent_id, location_id)", 2);
+	for (size_t id = 1; id <= sink->stacks.count; id++) {
+		const struct sink_stack *stack = &sink->stacks.items[id - 1];
+		int64_t parent = SINK_ROW(sink, stack, stack->callers), location = store->location_rows[stack->location];
+		BULK_ADD(bulk, parent, location);
+		FP_PUSH(&links, htole32(stack->callers ? (uint32_t)parent : 0));
+		FP_PUSH(&links, htole32((uint32_t)location));
+		if (id % STACKS_PER_BATCH && id < sink->stacks.count)
+			continue;
+		db_run(sink->db, "INSERT OR REPLACE INTO stack_batch VALUES (?, ?)",
+			   db_int(sink->bases.stack + (int64_t)(id + 1 - links.count / 2)),
+			   db_blob(links.items, links.count * sizeof(uint32_t)));
+		links.count = 0;
+	}
+	bulk_destroy(bulk);
 }
 
 static void store_weights(const struct store *store)
 {
 	const struct fp_sink *sink = store->sink;
-	// Rows get the next free ids by themselves, which is faster than naming them.
-	struct bulk *bulk = bulk_create(sink->db, "stack (parent_id, location_id)", 2);
-	FP_EACH (stack, &sink->stacks)
-		BULK_ADD(bulk, SINK_ROW(sink, stack, stack->callers), store->location_rows[stack->location]);
-	bulk_destroy(bulk);
 
 	if (sink->samples)
 		sample_log_store_totals(sink->samples);
-
-	bulk = bulk_create(sink->db, "arc (event_id, thread_id, cpu, caller_id, callee_id, samples, weight)", 7);
+	struct bulk *bulk =
+		bulk_create(sink->db, "arc (event_id, thread_id, cpu, caller_id, callee_id, samples, weight)", 7);
 	FP_EACH (arc, &sink->arcs)
 		BULK_ADD(bulk, sink->bases.event + arc->event, SINK_ROW(sink, thread, arc->thread),
 				 arc->cpu < 0 ? BULK_NULL : arc->cpu, store->location_rows[arc->caller],
@@ -187,6 +220,7 @@ static void store_measurements(void *context)
 {
 	const struct store *store = context;
 	const struct fp_sink *sink = store->sink;
+	store_stacks(store);
 	store_weights(store);
 	store_findings(sink);
 	store_snapshots(sink);
@@ -202,7 +236,7 @@ void sink_store(struct fp_sink *sink, struct writer *writer, int64_t bundle)
 	struct store store = {sink, writer, bundle, .location_rows = location_rows};
 	store_runs(&store);
 	store.last_location = db_run(sink->db, "SELECT max(id) FROM location");
-	store.locations = bulk_create(sink->db, "location (id, module_id, kind, address, is_caller, named_by)", 6);
+	store.locations = writer_open_locations(writer);
 	store.frames = writer_open_frames(writer);
 	store_locations(&store);
 	bulk_destroy(store.locations);

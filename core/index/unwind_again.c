@@ -16,7 +16,7 @@ static bool may_lengthen(struct db *db, int64_t bundle, int64_t module)
 	return db_run(db, "SELECT 1 FROM loss WHERE bundle_id = ? AND kind = 'guessed-frames'", db_int(bundle)) ||
 		   db_run(
 			   db,
-			   "WITH RECURSIVE used (id) AS (SELECT stack_id FROM total JOIN event ON event.id = event_id "
+			   "WITH RECURSIVE used (id) AS (SELECT stack_id FROM totals JOIN event ON event.id = event_id "
 			   "JOIN run ON run.id = run_id WHERE bundle_id = ? UNION SELECT parent_id FROM stack JOIN used USING (id)) "
 			   "SELECT 1 FROM used JOIN stack USING (id) JOIN location AS last ON last.id = stack.location_id "
 			   "JOIN stack AS root ON root.id = stack.parent_id JOIN location AS mark ON mark.id = root.location_id "

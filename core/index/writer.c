@@ -185,6 +185,19 @@ static uint32_t file_row(struct writer *writer, const char *path)
 	return id;
 }
 
+struct bulk *writer_open_locations(struct writer *writer)
+{
+	return bulk_create(writer->db, "location (id, module_id, kind, address, is_caller, elf_address, named_by)", 7);
+}
+
+void writer_store_location(struct bulk *locations, int64_t module, struct stored_location *location,
+						   int64_t elf_address)
+{
+	BULK_ADD(locations, location->row, module, location->kind, BULK_NUMBER(location->address), location->is_caller,
+			 elf_address, location->named_by);
+	location->is_new = false;
+}
+
 struct bulk *writer_open_frames(struct writer *writer)
 {
 	return bulk_create(writer->db, "frame (location_id, depth, function_id, file_id, line)", 5);

@@ -19,6 +19,7 @@ struct stored_location {
 	uint64_t address;
 	uint8_t kind, named_by;
 	bool is_caller;
+	bool is_new; // it gets its row in writer_resolve
 };
 
 struct stored_module {
@@ -60,8 +61,12 @@ struct stored_module *writer_module_at(struct writer *writer, int64_t row);
 void writer_store_evidence(struct writer *writer, const struct stored_module *module);
 // Drops what a resolved module no longer needs.
 void writer_release_module(struct stored_module *module);
-// Frames reach the index when the result is destroyed.
+// Rows reach the index when the result is destroyed.
+struct bulk *writer_open_locations(struct writer *writer);
 struct bulk *writer_open_frames(struct writer *writer);
+// Either number may be BULK_NULL.
+void writer_store_location(struct bulk *locations, int64_t module, struct stored_location *location,
+						   int64_t elf_address);
 // For a location that has none; `names` has the innermost first.
 void writer_store_frames(struct writer *writer, struct bulk *frames, int64_t location, const struct fp_name *names,
 						 size_t count);

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "base/threads.h"
 
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
@@ -13,50 +14,89 @@
 #define COMPRESS_ZSTD 2
 // Beyond what real DWARF reaches, so that a small file cannot ask for all memory.
 #define MAX_INFLATION 4096
+#define WORTH_A_THREAD (128 << 10)
+
+static const char *const linked_sections[] = {
+	".debug_info", ".debug_abbrev",   ".debug_str",    ".debug_str_offsets", ".debug_addr",
+	".debug_line", ".debug_line_str", ".debug_ranges", ".debug_rnglists",    ".debug_frame"};
 
 static bool is_64_bit(const struct elf_file *file)
 {
 	return file->header.e_ident[EI_CLASS] == ELFCLASS64;
 }
 
-static struct fp_bytes inflate_section(struct elf_file *file, const char *name, uint32_t method, uint64_t size,
-									   struct fp_bytes packed)
+static void inflate_section(void *context)
 {
-	FP_AUTO_FREE uint8_t *data = size / MAX_INFLATION <= packed.size ? malloc(size + 1) : NULL;
-	uLongf got = size;
-	bool is_whole =
-		data && (method == COMPRESS_ZSTD ? ZSTD_decompress(data, size, packed.data, packed.size) == size
-										 : method == ELFCOMPRESS_ZLIB &&
-											   uncompress(data, &got, packed.data, packed.size) == Z_OK && got == size);
-	struct fp_bytes bytes = is_whole ? (struct fp_bytes){FP_MOVE(data), size} : (struct fp_bytes){fp_alloc(1, 1), 0};
-	if (!is_whole)
-		file->dwarf_fault = "a compressed debug section is damaged";
-	return FP_PUSH(&file->inflated, (struct inflated_section){fp_strdup(name), bytes})->bytes;
+	struct inflated_section *section = context;
+	struct fp_bytes packed = section->packed;
+	uLongf got = section->size;
+	FP_AUTO_FREE uint8_t *data = section->size / MAX_INFLATION <= packed.size ? malloc(section->size + 1) : NULL;
+	if (data && (section->method == COMPRESS_ZSTD
+					 ? ZSTD_decompress(data, section->size, packed.data, packed.size) == section->size
+					 : section->method == ELFCOMPRESS_ZLIB &&
+						   uncompress(data, &got, packed.data, packed.size) == Z_OK && got == section->size))
+		section->bytes = (struct fp_bytes){FP_MOVE(data), section->size};
+}
+
+// False if the section is absent or plain.
+static bool read_compression(const struct elf_file *file, const char *name, struct inflated_section *section)
+{
+	GElf_Shdr header;
+	struct fp_cursor cursor;
+	if (!elf_file_section(file, name, &header)) {
+		FP_AUTO_FREE char *gnu_name = fp_format(".z%s", name + 1);
+		cursor = fp_cursor_over(elf_file_section_bytes(file, gnu_name), true);
+		if (!fp_read_literal(&cursor, "ZLIB"))
+			return false;
+		section->method = ELFCOMPRESS_ZLIB;
+		section->size = fp_read_u64(&cursor);
+	} else if (header.sh_flags & SHF_COMPRESSED) {
+		unsigned word = is_64_bit(file) ? 8 : 4;
+		cursor = fp_cursor_over(elf_file_section_bytes(file, name), elf_file_is_big_endian(file));
+		section->method = fp_read_u32(&cursor);
+		fp_skip(&cursor, word - 4);
+		section->size = fp_read_word(&cursor, word);
+		fp_skip(&cursor, word);
+	} else {
+		return false;
+	}
+	section->packed = fp_rest(&cursor);
+	return true;
+}
+
+// NULL if the section needs none.
+static struct inflated_section *start_inflating(struct elf_file *file, const char *name)
+{
+	FP_EACH (known, &file->inflated)
+		if (strcmp((*known)->name, name) == 0)
+			return *known;
+	FP_AUTO_FREE struct inflated_section *section = FP_NEW(struct inflated_section);
+	if (!read_compression(file, name, section))
+		return NULL;
+	section->name = fp_strdup(name);
+	if (section->size < WORTH_A_THREAD)
+		inflate_section(section);
+	else
+		section->chore = chore_start(inflate_section, section);
+	return *FP_PUSH(&file->inflated, FP_MOVE(section));
+}
+
+void debug_sections_prepare(struct elf_file *file)
+{
+	for (size_t i = 0; i < FP_COUNT(linked_sections); i++)
+		start_inflating(file, linked_sections[i]);
 }
 
 struct fp_bytes debug_section_of(struct elf_file *file, const char *name)
 {
-	FP_EACH (section, &file->inflated)
-		if (strcmp(section->name, name) == 0)
-			return section->bytes;
-	GElf_Shdr header;
-	if (!elf_file_section(file, name, &header)) {
-		FP_AUTO_FREE char *gnu_name = fp_format(".z%s", name + 1);
-		struct fp_cursor gnu = fp_cursor_over(elf_file_section_bytes(file, gnu_name), true);
-		if (!fp_read_literal(&gnu, "ZLIB"))
-			return fp_bytes_of("");
-		uint64_t size = fp_read_u64(&gnu);
-		return inflate_section(file, name, ELFCOMPRESS_ZLIB, size, fp_rest(&gnu));
-	}
-	struct fp_cursor cursor = fp_cursor_over(elf_file_section_bytes(file, name), elf_file_is_big_endian(file));
-	if (!(header.sh_flags & SHF_COMPRESSED))
-		return fp_rest(&cursor);
-	unsigned word = is_64_bit(file) ? 8 : 4;
-	uint32_t method = fp_read_u32(&cursor);
-	fp_skip(&cursor, word - 4);
-	uint64_t size = fp_read_word(&cursor, word);
-	fp_skip(&cursor, word);
-	return inflate_section(file, name, method, size, fp_rest(&cursor));
+	struct inflated_section *section = start_inflating(file, name);
+	if (!section)
+		return elf_file_section_bytes(file, name);
+	chore_finish(FP_MOVE(section->chore));
+	if (section->bytes.data)
+		return section->bytes;
+	file->dwarf_fault = "a compressed debug section is damaged";
+	return fp_bytes_of("");
 }
 
 static Elf_Scn *add_section(Elf *elf, uint32_t name, uint32_t type, struct fp_bytes bytes)
@@ -188,11 +228,10 @@ static void open_relocated(struct elf_file *file)
 
 static void open_linked(struct elf_file *file)
 {
-	struct debug_section sections[] = {
-		{".debug_info"}, {".debug_abbrev"},   {".debug_str"},    {".debug_str_offsets"}, {".debug_addr"},
-		{".debug_line"}, {".debug_line_str"}, {".debug_ranges"}, {".debug_rnglists"},    {".debug_frame"}};
+	struct debug_section sections[FP_COUNT(linked_sections)];
+	debug_sections_prepare(file);
 	for (size_t i = 0; i < FP_COUNT(sections); i++)
-		sections[i].bytes = debug_section_of(file, sections[i].name);
+		sections[i] = (struct debug_section){linked_sections[i], debug_section_of(file, linked_sections[i])};
 	// A dwz file may hold strings alone, which libdw takes for no DWARF at all.
 	if (!sections[0].bytes.size && (file->facts.content & ELF_IS_SUPPLEMENT))
 		sections[0].bytes = (struct fp_bytes){(const uint8_t *)"", 1};

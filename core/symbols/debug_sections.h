@@ -9,6 +9,8 @@ struct debug_section {
 	struct fp_bytes bytes;
 };
 
+// Starts inflating what elf_file_dwarf will need.
+void debug_sections_prepare(struct elf_file *file);
 // `name` starts with ".debug_". Inflated if need be, and kept with the file. Empty if absent, or damaged: then the
 // file's `dwarf_fault` says so.
 struct fp_bytes debug_section_of(struct elf_file *file, const char *name);

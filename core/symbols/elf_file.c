@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/machine.h"
 #include "base/text.h"
+#include "base/threads.h"
 
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
@@ -209,8 +210,10 @@ void elf_file_close(struct elf_file **slot)
 	else
 		dwarf_close_with_elf(&file->dwarf);
 	FP_EACH (section, &file->inflated) {
-		free(section->name);
-		free((void *)section->bytes.data);
+		chore_abandon((*section)->chore);
+		free((*section)->name);
+		free((void *)(*section)->bytes.data);
+		free(*section);
 	}
 	FP_ARRAY_FREE(&file->inflated);
 	elf_end(file->elf);

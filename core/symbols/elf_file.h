@@ -31,7 +31,10 @@ struct elf_facts {
 
 struct inflated_section {
 	char *name;
-	struct fp_bytes bytes;
+	uint32_t method;
+	uint64_t size;
+	struct fp_bytes packed, bytes;
+	struct chore *chore; // while `bytes` is not ready
 };
 
 struct elf_file {
@@ -45,7 +48,7 @@ struct elf_file {
 	bool dwarf_was_opened;
 	Dwarf *dwarf;
 	const char *dwarf_fault;
-	FP_ARRAY(struct inflated_section) inflated;
+	FP_ARRAY(struct inflated_section *) inflated;
 	struct Dwfl *relocator;
 	uint64_t dwarf_bias; // what to add to an address to look it up in `dwarf`
 };

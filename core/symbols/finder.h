@@ -8,3 +8,5 @@
 
 // Finding nothing is a result too: the image then says why.
 struct image *find_image(struct places *places, const struct evidence *evidence);
+// Starts reading the kallsyms that find_image is likely to take for this kernel.
+void prepare_kernel_search(struct places *places, const struct evidence *evidence);

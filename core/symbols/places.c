@@ -1,6 +1,7 @@
 #include "symbols/places.h"
 
 #include "base/files.h"
+#include "base/threads.h"
 #include "symbols/debuginfod.h"
 #include "symbols/inventory.h"
 #include "symbols/store.h"
@@ -65,6 +66,15 @@ struct fp_error *places_create(const struct symbol_options *options, struct plac
 	return NULL;
 }
 
+static void forget_kallsyms(struct kallsyms_source *source)
+{
+	chore_abandon(source->reading);
+	kallsyms_release(&source->kallsyms);
+	free(source->text);
+	free(source->fault);
+	*source = (struct kallsyms_source){0};
+}
+
 void places_forget_input(struct places *places)
 {
 	catalog_deinit(&places->input);
@@ -73,8 +83,7 @@ void places_forget_input(struct places *places)
 		free(text->place);
 	}
 	FP_ARRAY_FREE(&places->input_texts);
-	kallsyms_release(&places->input_kallsyms.kallsyms);
-	places->input_kallsyms = (struct kallsyms_source){0};
+	forget_kallsyms(&places->input_kallsyms);
 }
 
 void places_destroy(struct places **slot)
@@ -85,8 +94,8 @@ void places_destroy(struct places **slot)
 	places_forget_input(places);
 	catalog_deinit(&places->offered);
 	catalog_deinit(&places->opened);
-	kallsyms_release(&places->offered_kallsyms.kallsyms);
-	kallsyms_release(&places->host_kallsyms.kallsyms);
+	forget_kallsyms(&places->offered_kallsyms);
+	forget_kallsyms(&places->host_kallsyms);
 	fp_map_deinit(&places->opened_by_name);
 	fp_map_deinit(&places->probed);
 	FP_ARRAY_FREE(&places->probes);
@@ -283,26 +292,36 @@ const char *places_map_text(struct places *places, const char *board_path, struc
 	return NULL;
 }
 
-void places_read_kallsyms(struct places *places, struct kallsyms_source *source)
+static void read_kallsyms(void *context)
 {
-	if (source->was_read)
-		return;
-	source->was_read = true;
-	char *text = NULL;
-	size_t size = 0;
-	struct fp_error *error = NULL;
+	struct kallsyms_source *source = context;
+	struct fp_error *error = source->text ? NULL : read_file(source->name, &source->text, &source->size);
+	if (!error)
+		error = kallsyms_parse(FP_MOVE(source->text), source->size, &source->kallsyms);
+	source->fault = error ? fp_strdup(fp_error_message(error)) : NULL;
+	fp_error_free(error);
+}
+
+bool places_prepare_kallsyms(struct places *places, struct kallsyms_source *source)
+{
+	if (source->was_sought)
+		return source->name;
+	source->was_sought = true;
 	if (source == &places->input_kallsyms) {
 		FP_AUTO(mapping_deinit) struct mapping mapping = {0};
 		source->name = places_map_text(places, "/proc/kallsyms", &mapping, &places->input_kallsyms_origin);
-		size = mapping.bytes.size;
-		text = source->name ? memcpy(fp_realloc(NULL, size, 1), mapping.bytes.data, size) : NULL;
+		source->size = mapping.bytes.size;
+		source->text =
+			source->name ? memcpy(fp_realloc(NULL, source->size, 1), mapping.bytes.data, source->size) : NULL;
 	} else {
 		source->name = source == &places->host_kallsyms ? "/proc/kallsyms" : places->options->kallsyms;
-		error = source->name ? read_file(source->name, &text, &size) : NULL;
 	}
-	if (text)
-		error = kallsyms_parse(text, size, &source->kallsyms);
-	if (error)
-		source->fault = fp_intern(&places->texts, fp_error_message(error));
-	fp_error_free(error);
+	source->reading = source->name ? chore_start(read_kallsyms, source) : NULL;
+	return source->name;
+}
+
+void places_read_kallsyms(struct places *places, struct kallsyms_source *source)
+{
+	places_prepare_kallsyms(places, source);
+	chore_finish(FP_MOVE(source->reading));
 }

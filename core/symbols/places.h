@@ -32,9 +32,13 @@ struct input_text {
 
 // A kallsyms, parsed at most once.
 struct kallsyms_source {
-	bool was_read;
+	bool was_sought;
+	const char *name;
+	struct chore *reading; // while the fields below are not ready
+	char *text;            // where it is not to be read from `name`
+	size_t size;
 	struct kallsyms *kallsyms;
-	const char *name, *fault;
+	char *fault;
 };
 
 struct places {
@@ -75,6 +79,8 @@ void places_find_on_host(struct places *places, const char *path, candidate_list
 struct fp_error *places_download(struct places *places, const char *server, const char *build_id, const char *kind);
 // Maps a file that is not ELF, by its board path. Returns its name, or NULL.
 const char *places_map_text(struct places *places, const char *board_path, struct mapping *text, enum origin *origin);
+// Starts on places_read_kallsyms. False if there is no such file.
+bool places_prepare_kallsyms(struct places *places, struct kallsyms_source *source);
 // Reads the source if that has not been done; afterwards it has either `kallsyms` or, if a file was there, `fault`.
 void places_read_kallsyms(struct places *places, struct kallsyms_source *source);
 

@@ -1,4 +1,5 @@
 // Ties the kernel's and its modules' offsets to kallsyms, and to a vmlinux or .ko file.
+#include "symbols/finder.h"
 #include "symbols/host.h"
 #include "symbols/search.h"
 
@@ -76,6 +77,13 @@ static bool host_runs_it(const struct evidence *evidence)
 		return host_made_recording(evidence);
 	FP_AUTO_FREE char *running = host_kernel_build_id();
 	return build_id_matches(evidence->build_id, running) && (evidence->anchor || host_made_recording(evidence));
+}
+
+void prepare_kernel_search(struct places *places, const struct evidence *evidence)
+{
+	if (!places_prepare_kallsyms(places, &places->input_kallsyms) &&
+		!places_prepare_kallsyms(places, &places->offered_kallsyms) && host_runs_it(evidence))
+		places_prepare_kallsyms(places, &places->host_kallsyms);
 }
 
 static bool text_comes_first(const struct elf_file *file)

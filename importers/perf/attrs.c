@@ -167,3 +167,8 @@ struct stamp stamp_of_record(const struct attr *attr, const struct record *recor
 	}
 	return stamp;
 }
+
+uint64_t time_of_record(const struct recording *recording, const struct record *record)
+{
+	return stamp_of_record(attr_of_record(recording, record), record).time;
+}

@@ -1,80 +1,88 @@
 #include "order.h"
 
-// A stretch of the queue that is already in order.
-struct run {
-	struct queued *next, *end;
-};
-
 void order_add(struct order *order, uint64_t time, struct fp_bytes record, struct slice *slice)
 {
-	slice->references++;
+	struct stretch *last = order->waiting.count ? FP_LAST(&order->waiting) : NULL;
+	if (last && last->slice == slice && last->records.data + last->records.size == record.data &&
+		time >= order->last_added) {
+		last->records.size += record.size;
+	} else {
+		FP_PUSH(&order->waiting, (struct stretch){time, order->stretches++, record, slice});
+		slice->references++;
+	}
 	order->held_bytes += record.size;
+	order->last_added = time;
 	order->latest = FP_MAX(order->latest, time);
-	FP_PUSH(&order->queue, (struct queued){time, record, slice});
 }
 
-// Ties keep the order of the file.
-static bool comes_first(const struct run *a, const struct run *b)
+static bool comes_first(const struct stretch *a, const struct stretch *b)
 {
-	return a->next->time != b->next->time ? a->next->time < b->next->time : a->next < b->next;
+	return a->time != b->time ? a->time < b->time : a->number < b->number;
 }
 
-static void sift_down(struct run *heap, size_t count, size_t at)
+static void swap(struct stretch *a, struct stretch *b)
 {
-	for (size_t child; (child = at * 2 + 1) < count; at = child) {
+	struct stretch kept = *a;
+	*a = *b;
+	*b = kept;
+}
+
+static void sift_down(struct stretch *heap, size_t count)
+{
+	for (size_t at = 0, child; (child = at * 2 + 1) < count; at = child) {
 		child += child + 1 < count && comes_first(&heap[child + 1], &heap[child]);
 		if (!comes_first(&heap[child], &heap[at]))
 			return;
-		struct run parent = heap[at];
-		heap[at] = heap[child];
-		heap[child] = parent;
+		swap(&heap[at], &heap[child]);
 	}
 }
 
-static void deliver_until(struct order *order, uint64_t time, uint64_t bytes_to_keep)
+void order_deliver(struct order *order, uint64_t bytes)
 {
-	FP_AUTO_ARRAY(struct run) runs = {0};
-	FP_EACH (entry, &order->queue) {
-		if (!runs.count || entry->time < entry[-1].time)
-			FP_PUSH(&runs, (struct run){entry, entry});
-		FP_LAST(&runs)->end++;
-	}
-	for (size_t at = runs.count / 2; at--;)
-		sift_down(runs.items, runs.count, at);
-	while (runs.count && runs.items->next->time <= time && order->held_bytes > bytes_to_keep) {
-		struct queued *entry = runs.items->next++;
-		if (runs.items->next == runs.items->end) {
-			runs.items[0] = runs.items[--runs.count];
-		} else {
-			// By now the record has left the processor's cache; its fixed fields, registers and first frames are here.
-			for (size_t at = 0; at < FP_MIN(entry[1].record.size, 2560); at += 64)
-				__builtin_prefetch(entry[1].record.data + at);
+	struct stretch *first = order->heap.items;
+	for (uint64_t done = 0; done < bytes && order->heap.count && first->time <= order->due_until;) {
+		size_t before = first->records.size;
+		first->time = order->deliver(order->context, &first->records);
+		done += before - first->records.size;
+		order->held_bytes -= before - first->records.size;
+		if (!first->records.size) {
+			slice_release(first->slice);
+			*first = order->heap.items[--order->heap.count];
 		}
-		sift_down(runs.items, runs.count, 0);
-		order->deliver(order->context, entry->record);
-		order->held_bytes -= entry->record.size;
-		slice_release(FP_MOVE(entry->slice));
+		sift_down(first, order->heap.count);
 	}
-	size_t kept = 0;
-	FP_EACH (entry, &order->queue)
-		if (entry->slice)
-			order->queue.items[kept++] = *entry;
-	order->queue.count = kept;
+}
+
+static void make_due(struct order *order, uint64_t time)
+{
+	order_deliver(order, UINT64_MAX);
+	FP_EACH (stretch, &order->waiting) {
+		FP_PUSH(&order->heap, *stretch);
+		struct stretch *heap = order->heap.items;
+		for (size_t at = order->heap.count - 1; at && comes_first(&heap[at], &heap[(at - 1) / 2]); at = (at - 1) / 2)
+			swap(&heap[at], &heap[(at - 1) / 2]);
+	}
+	order->waiting.count = 0;
+	order->due_until = time;
 }
 
 void order_end_round(struct order *order)
 {
-	deliver_until(order, order->latest_at_last_round, 0);
+	make_due(order, order->latest_at_last_round);
 	order->latest_at_last_round = order->latest;
 }
 
 void order_shed(struct order *order)
 {
-	deliver_until(order, UINT64_MAX, order->held_bytes / 2);
+	make_due(order, UINT64_MAX);
+	order_deliver(order, order->held_bytes / 2);
+	order->due_until = 0;
 }
 
 void order_finish(struct order *order)
 {
-	deliver_until(order, UINT64_MAX, 0);
-	FP_ARRAY_FREE(&order->queue);
+	make_due(order, UINT64_MAX);
+	order_deliver(order, UINT64_MAX);
+	FP_ARRAY_FREE(&order->waiting);
+	FP_ARRAY_FREE(&order->heap);
 }

@@ -114,6 +114,7 @@ struct attr *attr_with_id(const struct recording *recording, uint64_t id);
 // NULL if the record names an event that the file does not describe.
 struct attr *attr_of_record(const struct recording *recording, const struct record *record);
 struct stamp stamp_of_record(const struct attr *attr, const struct record *record);
+uint64_t time_of_record(const struct recording *recording, const struct record *record);
 
 // features.c
 void read_feature(struct recording *recording, uint64_t feature, struct fp_cursor content);

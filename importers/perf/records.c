@@ -5,6 +5,8 @@
 // A directory has no rounds, but its files are read in step, so little needs holding back.
 #define HELD_OF_DIRECTORY (96ULL << 20)
 #define HELD_OF_FILE (2048ULL << 20)
+// Of a large record: its fixed fields, registers and first frames.
+#define WORTH_FETCHING 2560
 
 static void count_lost(struct recording *recording, struct record *record)
 {
@@ -76,12 +78,19 @@ static void read_kernel_record(struct recording *recording, struct record *recor
 	}
 }
 
-static void deliver(void *context, struct fp_bytes bytes)
+static uint64_t deliver(void *context, struct fp_bytes *records)
 {
 	struct recording *recording = context;
-	struct fp_cursor cursor = fp_cursor_over(bytes, recording->big_endian);
+	struct fp_cursor cursor = fp_cursor_over(*records, recording->big_endian);
 	struct record record = read_record(&cursor);
+	// A mapped file may have been written to since it was divided into records.
+	*records = record.body.overrun ? (struct fp_bytes){0} : fp_rest(&cursor);
+	// By now the next record has left the processor's cache.
+	for (size_t at = 0; at < FP_MIN(records->size, FP_MIN(record.length * 3, WORTH_FETCHING)); at += 64)
+		__builtin_prefetch(records->data + at);
 	read_kernel_record(recording, &record);
+	record = read_record(&cursor);
+	return records->size ? time_of_record(recording, &record) : 0;
 }
 
 static void read_attr(struct recording *recording, struct fp_cursor body)
@@ -155,17 +164,22 @@ static void read_slice(struct recording *recording, struct order *order, struct 
 	for (struct fp_cursor records = fp_cursor_over(slice->records, recording->big_endian); records.left;) {
 		const uint8_t *start = records.at;
 		struct record record = read_record(&records);
-		if (record.type >= RECORD_FIRST_OF_PERF) {
-			read_tool_record(recording, order, &record, has_rounds);
+		if (record.body.overrun)
+			break;
+		bool is_of_tool = record.type >= RECORD_FIRST_OF_PERF;
+		uint64_t time = is_of_tool ? 0 : time_of_record(recording, &record);
+		reader->latest = FP_MAX(reader->latest, time);
+		if (time) {
+			order_add(order, time, (struct fp_bytes){start, record.length}, slice);
 			continue;
 		}
-		uint64_t time = stamp_of_record(attr_of_record(recording, &record), &record).time;
-		reader->latest = FP_MAX(reader->latest, time);
-		if (time)
-			order_add(order, time, (struct fp_bytes){start, record.length}, slice);
+		order_deliver(order, UINT64_MAX);
+		if (is_of_tool)
+			read_tool_record(recording, order, &record, has_rounds);
 		else
 			read_kernel_record(recording, &record);
 	}
+	order_deliver(order, slice->records.size * 3 / 2);
 	reader->done = slice->file_offset;
 	slice_release(slice);
 }

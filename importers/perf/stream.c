@@ -14,7 +14,7 @@
 #define READ_SIZE (1 << 20)
 #define LEAST_ROOM (1 << 16)
 #define MAX_RECORD_SIZE (256 << 20)
-#define SLICES_AHEAD 24
+#define SLICES_AHEAD 12
 
 // Chunks are recycled: fresh memory would cost a page fault for every 4 KB of the recording.
 struct chunk {

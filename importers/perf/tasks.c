@@ -36,14 +36,9 @@ fp_thread thread_of(struct recording *recording, struct task *task)
 	return task->thread;
 }
 
-static uint64_t time_of(const struct recording *recording, const struct record *record)
-{
-	return stamp_of_record(attr_of_record(recording, record), record).time;
-}
-
 void read_name(struct recording *recording, struct record *record)
 {
-	uint64_t time = time_of(recording, record);
+	uint64_t time = time_of_record(recording, record);
 	int32_t pid = (int32_t)fp_read_u32(&record->body), tid = (int32_t)fp_read_u32(&record->body);
 	const char *name = recording_text(recording, fp_read_until(&record->body, 0));
 	if (record->body.overrun || tid == 0)
@@ -71,7 +66,7 @@ static bool read_lineage(struct fp_cursor *body, struct lineage *lineage)
 
 void read_fork(struct recording *recording, struct record *record)
 {
-	uint64_t time = time_of(recording, record);
+	uint64_t time = time_of_record(recording, record);
 	struct lineage born;
 	if (!read_lineage(&record->body, &born))
 		return;
@@ -88,7 +83,7 @@ void read_fork(struct recording *recording, struct record *record)
 // The task stays: it is still sampled on its way out of the kernel.
 void read_exit(struct recording *recording, struct record *record)
 {
-	uint64_t time = time_of(recording, record);
+	uint64_t time = time_of_record(recording, record);
 	struct lineage ended;
 	if (!read_lineage(&record->body, &ended))
 		return;

@@ -127,11 +127,11 @@ class Figures(Scenario):
         self.fieldprof("import", self.bundle, "-o", "index.db")
         before = (self.dir / "index.db").read_bytes()
         for query in (
-            "DELETE FROM total",
+            "DELETE FROM stack",
             "ATTACH 'other.db' AS other",
             "VACUUM INTO 'copy.db'",
             "CREATE TEMP TABLE t (a)",
-            "SELECT 1; DROP TABLE total",
+            "SELECT 1; DROP TABLE stack",
             "PRAGMA user_version = 9",
             "SELECT load_extension('x')",
         ):
