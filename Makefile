@@ -1,7 +1,7 @@
 # make            build build/fieldprof
 # make setup ...  install the distribution packages that the other goals on the line need
 # make install    into PREFIX, below DESTDIR; `make deb` builds a package
-# make demo | test | test-browser | lint | lint-js | format | sanitize | fuzz | bench | clean
+# make demo | test | test-browser | lint | lint-js | format | sanitize | sanitize-threads | fuzz | bench | clean
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -32,7 +32,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/lists.o
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
-.PHONY: all install deb setup demo test sanitize fuzz bench lint format clean FORCE
+.PHONY: all install deb setup demo test sanitize sanitize-threads fuzz bench lint format clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY: $(UNIT_TESTS:=.o)
 
@@ -111,6 +111,9 @@ test: $(AFTER_SETUP)
 
 sanitize: $(AFTER_SETUP)
 	@$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+
+sanitize-threads: $(AFTER_SETUP)
+	@$(MAKE) test BUILD=$(BUILD)/threads CFLAGS='-O1 -g -fsanitize=thread'
 
 # FUZZ_SECONDS=600 for a long round. What it finds is left in $(BUILD)/fuzz.
 FUZZ_SECONDS ?= 30

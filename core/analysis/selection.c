@@ -338,6 +338,9 @@ struct fp_error *selection_make(const struct profile *profile, const struct filt
 	FP_TRY(choose_cpus(selection));
 	FP_TRY(choose_time(selection));
 	FP_TRY(choose_tasks(selection));
+	// There are about as many, and growing would copy them.
+	selection->costs.items =
+		fp_array_reserve(NULL, &selection->costs.capacity, profile->stacks.count, sizeof(struct cost));
 	if (filter->time || selection->tasks.has_any) {
 		FP_AUTO_FREE uint32_t *last_with_stack = fp_alloc(profile->stacks.count, sizeof(uint32_t));
 		FP_TRY(selection_each_sample(selection, sum_sample, &(struct summing){selection, last_with_stack}));

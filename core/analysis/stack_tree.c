@@ -1,5 +1,7 @@
 #include "analysis/stack_tree.h"
 
+#define LOOK_AHEAD 12
+
 // A node before its place in the walk is known. Its parent's draft comes before it.
 struct draft_node {
 	uint32_t parent;
@@ -136,10 +138,12 @@ static void lay_out(struct builder *builder)
 	for (size_t i = builder->drafts.count; --i;)
 		drafts[drafts[i].parent].size += drafts[i].size;
 	tree->nodes.count = tree->nodes.capacity = builder->drafts.count;
-	tree->nodes.items = fp_alloc(tree->nodes.count, sizeof(struct stack_node));
-	tree->nodes.items[0].end = drafts[0].size;
+	tree->nodes.items = fp_realloc(NULL, tree->nodes.count, sizeof(struct stack_node));
+	tree->nodes.items[0] = (struct stack_node){.end = drafts[0].size};
 	drafts[0].size = 1;
 	for (struct draft_node *draft = drafts + 1; draft < drafts + builder->drafts.count; draft++) {
+		if (draft + LOOK_AHEAD < drafts + builder->drafts.count)
+			__builtin_prefetch(&drafts[draft[LOOK_AHEAD].parent], 1);
 		struct draft_node *parent = &drafts[draft->parent];
 		draft->place = parent->size;
 		parent->size += draft->size;
@@ -160,8 +164,11 @@ static void lay_out(struct builder *builder)
 static void add_weights(struct builder *builder, const struct selection *selection)
 {
 	struct stack_tree *tree = builder->tree;
-	for (size_t i = 0; i < selection->costs.count; i++) {
+	for (size_t i = 0; i < selection->costs.count; i++)
 		tree->node_of_cost[i] = builder->drafts.items[tree->node_of_cost[i]].place;
+	for (size_t i = 0; i < selection->costs.count; i++) {
+		if (i + LOOK_AHEAD < selection->costs.count)
+			__builtin_prefetch(&tree->nodes.items[tree->node_of_cost[i + LOOK_AHEAD]].self, 1);
 		tree->nodes.items[tree->node_of_cost[i]].self += selection->costs.items[i].weight;
 		tree->nodes.items[tree->node_of_cost[i]].self_samples += selection->costs.items[i].samples;
 	}
@@ -180,6 +187,8 @@ void stack_tree_build(const struct selection *selection, key_set keys, struct st
 	struct builder builder = {selection->profile, keys, tree, .task_names = &selection->tasks.names};
 	FP_RESIZE(&tree->label_of_frame, selection->profile->frames.count);
 	labels_add(&tree->labels, &(struct label){0});
+	builder.drafts.items = fp_array_reserve(NULL, &builder.drafts.capacity, selection->profile->stacks.count + 1,
+											sizeof(struct draft_node));
 	add_draft(&builder, 0, 0);
 	for (size_t i = 0; i < selection->costs.count; i++)
 		tree->node_of_cost[i] = draft_context(&builder, &selection->costs.items[i]);

@@ -5,6 +5,7 @@
 // Lighter causes are summed up in one line.
 #define WORTH_A_LINE 0.01
 #define LONGEST_LIST 200
+#define LOOK_AHEAD 12
 #define CUT_KINDS (FP_CUT_UNKNOWN_ARCH + 1)
 
 struct module_weights {
@@ -71,34 +72,55 @@ static void weigh_findings(struct assessment *assessment)
 			assessment->modules[id].unnamed_findings = 0;
 }
 
+struct location_weights {
+	uint64_t self, entered; // from another module
+	bool is_on_stacks;
+};
+
+static void weigh_location(struct assessment *assessment, const struct location *location,
+						   struct location_weights weights)
+{
+	struct module_weights *module = &assessment->modules[location->module];
+	module->self += weights.self;
+	if (!physical_frame(assessment->profile, location)->function) {
+		module->unnamed_self += weights.self;
+		module->unnamed_callers += location->is_caller ? weights.entered : 0;
+	}
+	if (weights.is_on_stacks) {
+		module->lacks_segments |= location->kind != FP_AT_RUN_TIME && !location->has_elf_address;
+		note_location(assessment, location);
+	}
+}
+
 static void weigh_stacks(struct assessment *assessment)
 {
 	const struct profile *profile = assessment->profile;
 	FP_AUTO_FREE uint64_t *through = fp_alloc(profile->stacks.count, sizeof(uint64_t));
-	FP_EACH (cost, &assessment->selection->costs) {
-		if (profile->events.items[cost->event].name != assessment->selection->event)
-			continue;
-		const struct location *leaf = leaf_of(profile, cost->stack);
-		through[cost->stack] += cost->weight;
-		assessment->modules[leaf->module].self += cost->weight;
-		assessment->modules[leaf->module].unnamed_self += physical_frame(profile, leaf)->function ? 0 : cost->weight;
-	}
+	FP_AUTO_FREE struct location_weights *locations = fp_alloc(profile->locations.count, sizeof(*locations));
+	FP_EACH (cost, &assessment->selection->costs)
+		if (profile->events.items[cost->event].name == assessment->selection->event) {
+			through[cost->stack] += cost->weight;
+			locations[profile->stacks.items[cost->stack].location].self += cost->weight;
+		}
 	for (uint32_t id = (uint32_t)profile->stacks.count; --id;) {
 		if (!through[id])
 			continue;
-		uint32_t parent = profile->stacks.items[id].parent;
-		const struct location *location = leaf_of(profile, id), *caller = leaf_of(profile, parent);
-		struct module_weights *module = &assessment->modules[location->module];
-		through[parent] += through[id];
-		module->lacks_segments |= location->kind != FP_AT_RUN_TIME && !location->has_elf_address;
-		note_location(assessment, location);
-		if (location->is_caller && caller->module != location->module && !physical_frame(profile, location)->function)
-			module->unnamed_callers += through[id];
+		if (id > LOOK_AHEAD) {
+			__builtin_prefetch(&through[profile->stacks.items[id - LOOK_AHEAD].parent], 1);
+			__builtin_prefetch(&profile->stacks.items[profile->stacks.items[id - LOOK_AHEAD].parent]);
+		}
+		struct stack stack = profile->stacks.items[id];
+		const struct location *location = leaf_of(profile, id), *caller = leaf_of(profile, stack.parent);
+		through[stack.parent] += through[id];
+		locations[stack.location].is_on_stacks = true;
+		locations[stack.location].entered += caller->module != location->module ? through[id] : 0;
 		if (caller->kind == FP_AT_CUT && caller->address && caller->address < CUT_KINDS) {
 			assessment->cut[caller->address] += through[id];
-			module->cut_here[caller->address] += through[id];
+			assessment->modules[location->module].cut_here[caller->address] += through[id];
 		}
 	}
+	for (size_t id = 0; id < profile->locations.count; id++)
+		weigh_location(assessment, &profile->locations.items[id], locations[id]);
 }
 
 static void add_caveat(struct assessment *assessment, struct caveat caveat)

@@ -23,11 +23,10 @@ static void *present(void *memory)
 	return memory;
 }
 
-// Large tables are probed at random and large buffers filled at once: both gain from huge pages.
-static void *advised(void *memory, size_t size)
+void *on_huge_pages(void *memory, size_t size)
 {
 	size_t lead = (uintptr_t)memory % PAGE;
-	if (size >= HUGE_PAGE)
+	if (memory && size >= HUGE_PAGE)
 		madvise((char *)memory - lead, lead + size, MADV_HUGEPAGE);
 	return memory;
 }
@@ -38,18 +37,18 @@ void heap_prefer_huge_pages(void)
 	mallopt(M_MMAP_THRESHOLD, LARGEST_ON_HEAP);
 	mallopt(M_TOP_PAD, HEAP_STEP);
 	void *volatile extends_heap = malloc(HUGE_PAGE);
-	advised(start, (size_t)((char *)sbrk(0) - start));
+	on_huge_pages(start, (size_t)((char *)sbrk(0) - start));
 	free(extends_heap);
 }
 
 void *fp_alloc(size_t count, size_t size)
 {
-	return advised(present(calloc(count ? count : 1, size ? size : 1)), count * size);
+	return on_huge_pages(present(calloc(count ? count : 1, size ? size : 1)), count * size);
 }
 
 void *fp_realloc(void *memory, size_t count, size_t size)
 {
-	return advised(present(reallocarray(memory, count ? count : 1, size ? size : 1)), count * size);
+	return on_huge_pages(present(reallocarray(memory, count ? count : 1, size ? size : 1)), count * size);
 }
 
 char *fp_strdup(const char *text)

@@ -4,6 +4,7 @@
 #include "base/console.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/threads.h"
 #include "bundle/parts.h"
 
 #include <fieldprof/feed.h>
@@ -42,6 +43,7 @@ struct unpacker {
 
 	struct fp_file *streamed;
 	struct fp_feed *feed;
+	struct drain *hasher; // of the blocks that were read
 	struct block *block;
 	struct sha256_ctx hash;
 	uint8_t head[FP_HEAD_SIZE];
@@ -243,6 +245,12 @@ struct fp_error *unpacker_hash(struct unpacker *unpacker, struct fp_file *file)
 	return copy_member(unpacker, file, false);
 }
 
+static void hash_block(void *hash, void *item)
+{
+	FP_AUTO_FREE struct block *block = item;
+	sha256_update(hash, block->size, block->data);
+}
+
 // With no buffer, the bytes are only hashed.
 static size_t read_streamed(struct file_stream *stream, void *buffer, size_t size)
 {
@@ -251,13 +259,12 @@ static size_t read_streamed(struct file_stream *stream, void *buffer, size_t siz
 	while (done < size && (unpacker->block || (unpacker->block = fp_feed_next(unpacker->feed)))) {
 		struct block *block = unpacker->block;
 		size_t count = FP_MIN(size - done, block->size - block->taken);
-		sha256_update(&unpacker->hash, count, block->data + block->taken);
 		if (buffer)
 			memcpy((char *)buffer + done, block->data + block->taken, count);
 		done += count;
 		block->taken += count;
 		if (block->taken == block->size)
-			free(FP_MOVE(unpacker->block));
+			drain_put(unpacker->hasher, FP_MOVE(unpacker->block));
 	}
 	stream->position += done;
 	return done;
@@ -266,6 +273,7 @@ static size_t read_streamed(struct file_stream *stream, void *buffer, size_t siz
 static struct fp_file *stop_stream(struct unpacker *unpacker)
 {
 	fp_feed_destroy(FP_MOVE(unpacker->feed));
+	drain_destroy(FP_MOVE(unpacker->hasher));
 	free(FP_MOVE(unpacker->block));
 	unpacker->streamed->stream = NULL;
 	return FP_MOVE(unpacker->streamed);
@@ -295,6 +303,7 @@ struct fp_error *unpacker_stream(struct unpacker *unpacker, struct fp_file *file
 	unpacker->stream = (struct file_stream){.read = read_streamed, .settle = settle_streamed};
 	unpacker->feed = fp_feed_create(read_block, discard_block, unpacker, BLOCKS_AHEAD);
 	sha256_init(&unpacker->hash);
+	unpacker->hasher = drain_create(hash_block, &unpacker->hash, BLOCKS_AHEAD);
 	size_t head_size = read_streamed(&unpacker->stream, unpacker->head, FP_HEAD_SIZE);
 	unpacker->stream.head = (struct fp_bytes){unpacker->head, head_size};
 	file->stream = &unpacker->stream;

@@ -1,6 +1,7 @@
 #include "symbols/debug_sections.h"
 
 #include "base/files.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "base/threads.h"
 
@@ -30,7 +31,8 @@ static void inflate_section(void *context)
 	struct inflated_section *section = context;
 	struct fp_bytes packed = section->packed;
 	uLongf got = section->size;
-	FP_AUTO_FREE uint8_t *data = section->size / MAX_INFLATION <= packed.size ? malloc(section->size + 1) : NULL;
+	FP_AUTO_FREE uint8_t *data =
+		section->size / MAX_INFLATION <= packed.size ? on_huge_pages(malloc(section->size + 1), section->size) : NULL;
 	if (data && (section->method == COMPRESS_ZSTD
 					 ? ZSTD_decompress(data, section->size, packed.data, packed.size) == section->size
 					 : section->method == ELFCOMPRESS_ZLIB &&

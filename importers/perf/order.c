@@ -55,7 +55,6 @@ void order_deliver(struct order *order, uint64_t bytes)
 
 static void make_due(struct order *order, uint64_t time)
 {
-	order_deliver(order, UINT64_MAX);
 	FP_EACH (stretch, &order->waiting) {
 		FP_PUSH(&order->heap, *stretch);
 		struct stretch *heap = order->heap.items;

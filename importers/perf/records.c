@@ -173,13 +173,14 @@ static void read_slice(struct recording *recording, struct order *order, struct 
 			order_add(order, time, (struct fp_bytes){start, record.length}, slice);
 			continue;
 		}
-		order_deliver(order, UINT64_MAX);
+		if (record.type != RECORD_FINISHED_ROUND)
+			order_deliver(order, UINT64_MAX);
 		if (is_of_tool)
 			read_tool_record(recording, order, &record, has_rounds);
 		else
 			read_kernel_record(recording, &record);
 	}
-	order_deliver(order, slice->records.size * 3 / 2);
+	order_deliver(order, slice->records.size * 5 / 4);
 	reader->done = slice->file_offset;
 	slice_release(slice);
 }

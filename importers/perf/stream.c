@@ -163,7 +163,7 @@ static void inflate_more(struct record_stream *stream)
 	make_room(stream, window);
 	if (!stream->inflater)
 		stream->inflater = ZSTD_createDStream();
-	ZSTD_outBuffer out = {window->chunk->room, window->chunk->size, window->end};
+	ZSTD_outBuffer out = {window->chunk->room, FP_MIN(window->chunk->size, window->end + READ_SIZE), window->end};
 	size_t status = ZSTD_decompressStream(stream->inflater, &out, &stream->compressed);
 	if (ZSTD_isError(status))
 		set_damage(stream, fp_format("its compressed data is damaged (%s); what follows was not read",

@@ -3,7 +3,7 @@
     speed.py FIELDPROF FOLDER [PART...]
 
 The parts are first, again, longer, bundles, large and system; the default is all. FOLDER keeps the recordings (12 GB;
-2 GB without `longer`), and those that it lacks are recorded first. ROUNDS in the environment replaces 5.
+2 GB without `longer`), and those that it lacks are recorded first. ROUNDS in the environment replaces 3.
 """
 import os
 import shutil
@@ -16,7 +16,7 @@ from pathlib import Path
 
 from recordings import LONGER, OF_WORKLOAD, bundle, recording
 
-ROUNDS = int(os.environ.get("ROUNDS", 5))
+ROUNDS = int(os.environ.get("ROUNDS", 3))
 # A peer this slow is run once: its spread cannot change the verdict.
 SLOW_SECONDS = 30
 
@@ -24,6 +24,9 @@ SLOW_SECONDS = 30
 def measure(command, cache):
     """Seconds, and peak memory in MB."""
     env = os.environ | {"XDG_CACHE_HOME": cache, "XDG_DATA_HOME": cache, "DEBUGINFOD_URLS": ""}
+    files = [word for word in command if isinstance(word, Path)]
+    # Every contender finds its input in the page cache.
+    subprocess.run(["cat", *files], stdout=subprocess.DEVNULL, check=True)
     start = time.monotonic()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=env, cwd=cache)
     _, status, usage = os.wait4(process.pid, 0)
@@ -34,8 +37,6 @@ def measure(command, cache):
 def compare(title, commands, shares_cache=False):
     """Runs the commands in turn, round after round. Returns each one's median seconds and memory."""
     runs = {label: [] for label in commands}
-    for file in {word for command in commands.values() for word in command if isinstance(word, Path)}:
-        subprocess.run(["cat", file], stdout=subprocess.DEVNULL, check=True)
     for _ in range(ROUNDS):
         with tempfile.TemporaryDirectory() as scratch:
             for label, command in commands.items():
@@ -48,8 +49,12 @@ def compare(title, commands, shares_cache=False):
     return medians
 
 
+def perf_without_inlines(data):
+    return {"perf report --no-inline": ["perf", "report", "--stdio", "--no-inline", "-i", data]}
+
+
 def peers(data):
-    commands = {"perf report --no-inline": ["perf", "report", "--stdio", "--no-inline", "-i", data]}
+    commands = perf_without_inlines(data)
     # The others read no compressed recording.
     if "-z" in data.name:
         return commands
@@ -103,12 +108,12 @@ def large(fieldprof, folder):
     compare("large", {
         "fieldprof top": [fieldprof, "top", data],
         "perf report": ["perf", "report", "--stdio", "-i", data],
-    } | peers(data))
+    } | perf_without_inlines(data))
 
 
 def system(fieldprof, folder):
     data = recording(folder, "system")
-    compare("system", {"fieldprof top": [fieldprof, "top", data]} | peers(data))
+    compare("system", {"fieldprof top": [fieldprof, "top", data]} | perf_without_inlines(data))
 
 
 def main(fieldprof, folder, *wanted):
