@@ -13,7 +13,8 @@ from pathlib import Path
 TOP = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("FIELDPROF", str(TOP / "build/fieldprof"))
 # A sanitizer's report must not pass for one of fieldprof's own exit statuses.
-SANITIZERS = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1"}
+SANITIZERS = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
+              "TSAN_OPTIONS": "exitcode=99"}
 
 
 def sh(*command, **options):

@@ -98,6 +98,8 @@ class Remote(BoardCase):
         self.assertIn("exists", self.refusal(*self.remote, "massif", "-o", "b001.tar.gz", "--", self.app))
 
     def test_ctrl_c_stops_early(self):
+        if "__tsan_init" in sh("nm", PROGRAM):
+            self.skipTest("ThreadSanitizer holds a signal back until the read that it interrupts has ended")
         process = self.spawn(PROGRAM, *self.remote, "massif", "-o", "b.tar", "--", self.app, "leak", "ready", "ready",
                              "nap", FOREVER, env=self.env)
         pid = self.await_ready()
