@@ -7,6 +7,9 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <sys/resource.h>
+
+#define NICENESS_OF_CHORES 8
 
 static unsigned requested_jobs;
 
@@ -61,6 +64,8 @@ struct chore {
 static void *run_chore(void *argument)
 {
 	const struct chore *chore = argument;
+	// Nobody waits for it yet, so it gives way to the stages of a pipeline. On Linux this affects one thread.
+	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS_OF_CHORES);
 	chore->work(chore->context);
 	return NULL;
 }
@@ -77,7 +82,7 @@ struct chore *chore_start(void (*work)(void *context), void *context)
 void chore_finish(struct chore *chore)
 {
 	if (chore && !chore->has_thread)
-		run_chore(chore);
+		chore->work(chore->context);
 	chore_abandon(chore);
 }
 

@@ -8,9 +8,11 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
-#define CHUNK_SIZE ((4 << 20) - 4096)
+#define HUGE_PAGE (2 << 20)
+#define CHUNK_SIZE (2 * HUGE_PAGE - sizeof(struct chunk))
 #define READ_SIZE (1 << 20)
 #define LEAST_ROOM (1 << 16)
 #define MAX_RECORD_SIZE (256 << 20)
@@ -84,6 +86,8 @@ static struct chunk *chunk_take(struct record_stream *stream, size_t size)
 	if (chunk)
 		stream->free_chunks = chunk->next_free;
 	pthread_mutex_unlock(&stream->pool_lock);
+	if (!chunk && size == CHUNK_SIZE && (chunk = aligned_alloc(HUGE_PAGE, sizeof(*chunk) + size)))
+		madvise(chunk, sizeof(*chunk) + size, MADV_HUGEPAGE);
 	if (!chunk)
 		chunk = fp_realloc(NULL, 1, sizeof(*chunk) + size);
 	atomic_init(&chunk->references, 1);

@@ -44,7 +44,7 @@ def record_workload(data):
 
 def record_large(data):
     """The JVM, made to compile all that it runs. Debian's openjdk-17-dbg has 300 MB of DWARF for libjvm.so."""
-    record(data, 4000, DWARF, shutil.which("java"), "-Xcomp", "-version")
+    record(data, 999, DWARF, shutil.which("java"), "-Xcomp", "-version")
 
 
 def record_system(data):
