@@ -1,5 +1,4 @@
 #include "common/exporter.h"
-#include "common/verbatim.h"
 #include "common/view_report.h"
 #include "common/wording.h"
 
@@ -32,7 +31,7 @@ static void write_cell(const struct output *output, const struct cell *cell)
 	write_escaped(output->file, text);
 }
 
-static bool is_shown(const struct table *table, size_t column)
+static bool has_column(const struct table *table, size_t column)
 {
 	return table->columns.items[column].audience & FOR_PEOPLE;
 }
@@ -41,16 +40,16 @@ static void write_grid(const struct output *output, const struct table *table)
 {
 	FILE *file = output->file;
 	for (size_t column = 0; column < table->columns.count; column++)
-		if (is_shown(table, column))
+		if (has_column(table, column))
 			write_line(file, "| ", table->columns.items[column].heading, " ");
 	fputs("|\n", file);
 	for (size_t column = 0; column < table->columns.count; column++)
-		if (is_shown(table, column))
+		if (has_column(table, column))
 			fputs(cell_is_numeric(table_cell(table, 0, column)) ? "|--:" : "|---", file);
 	fputs("|\n", file);
 	for (size_t row = 0; row < table_rows(table); row++) {
 		for (size_t column = 0; column < table->columns.count; column++) {
-			if (!is_shown(table, column))
+			if (!has_column(table, column))
 				continue;
 			fputs("| ", file);
 			bool is_indented = table->layout == LAYOUT_TREE && column == table->tree_column;
@@ -69,7 +68,7 @@ static void write_records(const struct output *output, const struct table *table
 	for (size_t row = 0; row < table_rows(table); row++) {
 		fputs(row ? "---\n\n" : "", output->file);
 		for (size_t column = 0; column < table->columns.count; column++) {
-			if (!is_shown(table, column) || table_cell(table, row, column)->type == CELL_NULL)
+			if (!has_column(table, column) || table_cell(table, row, column)->type == CELL_NULL)
 				continue;
 			write_line(output->file, "- **", table->columns.items[column].heading, ":** ");
 			write_cell(output, table_cell(table, row, column));
@@ -103,7 +102,7 @@ static void write_document(const struct output *output, const struct document *d
 	}
 	FP_EACH (slot, &document->tables) {
 		const struct table *table = *slot;
-		if (!(table->audience & FOR_PEOPLE) || (!table_rows(table) && !table->footnote))
+		if (!table_is_shown(table))
 			continue;
 		write_line(file, "## ", table->title, "\n\n");
 		if (table_is_verbatim(table))

@@ -41,14 +41,50 @@ struct table *document_add_table(struct document *document, const char *key, con
 	return *FP_PUSH(&document->tables, table);
 }
 
+struct table *document_add_lines(struct document *document, const char *title)
+{
+	struct table *table = document_add_table(document, NULL, title, LAYOUT_GRID);
+	table->audience = FOR_PEOPLE;
+	table_add_column(table, NULL, "", FOR_PEOPLE);
+	return table;
+}
+
+bool table_is_verbatim(const struct table *table)
+{
+	return table->columns.count == 1 && !*table->columns.items[0].heading;
+}
+
+bool table_is_shown(const struct table *table)
+{
+	return (table->audience & FOR_PEOPLE) && (table_rows(table) || table->footnote);
+}
+
 void table_add_column(struct table *table, const char *key, const char *heading, enum audience audience)
 {
 	FP_PUSH(&table->columns, (struct column){key, heading ? heading : key, audience});
 }
 
+void table_add_columns(struct table *table, const struct column *columns, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		table_add_column(table, columns[i].key, columns[i].heading, columns[i].audience);
+}
+
+void table_add_keys(struct table *table, enum audience audience, const char *const *keys)
+{
+	for (; *keys; keys++)
+		table_add_column(table, *keys, NULL, audience);
+}
+
 void table_add(struct table *table, struct cell cell)
 {
 	FP_PUSH(&table->cells, cell);
+}
+
+void table_add_cells(struct table *table, const struct cell *cells, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		table_add(table, cells[i]);
 }
 
 size_t table_rows(const struct table *table)

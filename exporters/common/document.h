@@ -73,10 +73,23 @@ void document_add_field(struct document *document, const char *key, struct cell 
 struct table *document_add_table(struct document *document, const char *key, const char *title, enum layout layout);
 // One that is written only where a CELL_TABLE refers to it.
 struct table *document_nested_table(struct document *document, enum layout layout);
+// Lines that people see as they are, such as charts and source excerpts: a table whose one column has no heading.
+struct table *document_add_lines(struct document *document, const char *title);
+bool table_is_verbatim(const struct table *table);
+// Whether text and Markdown have anything to write for it.
+bool table_is_shown(const struct table *table);
 
 // All columns come before the first cell.
 void table_add_column(struct table *table, const char *key, const char *heading, enum audience audience);
+void table_add_columns(struct table *table, const struct column *columns, size_t count);
+// Columns that are headed by their keys.
+#define TABLE_ADD_KEYS(table, audience, ...) \
+	table_add_keys((table), (audience), (const char *const[]){__VA_ARGS__, NULL})
+void table_add_keys(struct table *table, enum audience audience, const char *const *keys);
 void table_add(struct table *table, struct cell cell);
+#define TABLE_ADD_CELLS(table, ...) \
+	table_add_cells((table), (const struct cell[]){__VA_ARGS__}, FP_COUNT(((const struct cell[]){__VA_ARGS__})))
+void table_add_cells(struct table *table, const struct cell *cells, size_t count);
 size_t table_rows(const struct table *table);
 const struct cell *table_cell(const struct table *table, size_t row, size_t column);
 

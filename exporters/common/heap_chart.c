@@ -1,6 +1,5 @@
 // The heap over time, drawn in block characters.
 #include "common/memory_views.h"
-#include "common/verbatim.h"
 #include "common/wording.h"
 
 #include <math.h>

@@ -10,20 +10,11 @@ static struct table *add_table(struct document *document, const char *key, const
 {
 	struct table *table = document_add_table(document, key, title, LAYOUT_GRID);
 	table->audience = audience;
-	for (; *columns; columns++)
-		table_add_column(table, *columns, NULL, audience);
+	table_add_keys(table, audience, columns);
 	return table;
 }
 
 #define COLUMNS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-static void add_row(struct table *table, const struct cell *cells)
-{
-	for (size_t i = 0; i < table->columns.count; i++)
-		table_add(table, cells[i]);
-}
-
-#define ADD_ROW(table, ...) add_row((table), (const struct cell[]){__VA_ARGS__})
 
 static struct cell blank(void)
 {
@@ -85,11 +76,11 @@ static void add_listing(struct document *document, const struct selection *selec
 		if (cost < FP_LAST(&file->lines))
 			end = FP_MIN(end, cost[1].line - 1);
 		if (shown && first > shown + 1 && file->text)
-			ADD_ROW(table, blank(), blank(), blank(), cell_text("⋮"));
+			TABLE_ADD_CELLS(table, blank(), blank(), blank(), cell_text("⋮"));
 		for (size_t line = first; line <= end; line++)
-			ADD_ROW(table, share_or_blank(line == cost->line ? cost->self : 0, selection),
-					share_or_blank(line == cost->line ? cost->total : 0, selection), cell_number(line),
-					cell_text(shown_line(document, file->text, line)));
+			TABLE_ADD_CELLS(table, share_or_blank(line == cost->line ? cost->self : 0, selection),
+							share_or_blank(line == cost->line ? cost->total : 0, selection), cell_number(line),
+							cell_text(shown_line(document, file->text, line)));
 		shown = end;
 	}
 }
@@ -109,14 +100,14 @@ void view_annotation(struct document *document, const struct selection *selectio
 									COLUMNS("module", "function", "file", "self", "total", "found_at", "changed"));
 	FP_EACH (file, &annotation->files) {
 		const char *module = selection->profile->modules.items[file->module].path;
-		ADD_ROW(files, cell_text(module), cell_text(file->function), cell_text(file->path), cell_count(file->self),
-				cell_count(file->total),
-				cell_text(file->text ? fp_intern(&document->texts, file->text->found_at) : NULL),
-				cell_flag(file->text && (file->text->has_changed || file->is_too_short)));
+		TABLE_ADD_CELLS(files, cell_text(module), cell_text(file->function), cell_text(file->path),
+						cell_count(file->self), cell_count(file->total),
+						cell_text(file->text ? fp_intern(&document->texts, file->text->found_at) : NULL),
+						cell_flag(file->text && (file->text->has_changed || file->is_too_short)));
 		FP_EACH (cost, &file->lines)
-			ADD_ROW(lines, cell_text(module), cell_text(file->function), cell_text(file->path), cell_number(cost->line),
-					cell_count(cost->samples), cell_count(cost->self), cell_count(cost->total),
-					cell_text(exact_line(document, file->text, cost->line)));
+			TABLE_ADD_CELLS(lines, cell_text(module), cell_text(file->function), cell_text(file->path),
+							cell_number(cost->line), cell_count(cost->samples), cell_count(cost->self),
+							cell_count(cost->total), cell_text(exact_line(document, file->text, cost->line)));
 		add_listing(document, selection, file, context);
 	}
 	document_add_field(document, "without_lines", cell_count(annotation->without_lines));
@@ -145,19 +136,19 @@ static void add_code_listing(struct document *document, const struct selection *
 			(at == code->instructions.items || at[-1].file != at->file || at[-1].line != at->line)) {
 			const struct source_text *text = source_of_module(selection->profile, sources, code->module, at->file);
 			const char *line = shown_line(document, text, at->line);
-			ADD_ROW(table, blank(), blank(), blank(),
-					cell_text(document_text(document, "%s:%u%s%s", base_name(at->file), at->line, *line ? "  " : "",
-											line + strspn(line, " "))));
+			TABLE_ADD_CELLS(table, blank(), blank(), blank(),
+							cell_text(document_text(document, "%s:%u%s%s", base_name(at->file), at->line,
+													*line ? "  " : "", line + strspn(line, " "))));
 			if (text && text->has_changed)
 				table->footnote = remark_on(document, &(struct annotated_file){.text = text});
 		}
 		const char *address = document_text(document, "%#jx", (uintmax_t)at->address);
-		ADD_ROW(table, share_or_blank(at->self, selection), share_or_blank(at->total, selection), cell_text(address),
-				cell_text(document_text(document, "    %s", at->text)));
-		ADD_ROW(all, cell_text(module), cell_text(code->function), cell_text(address),
-				cell_text(fp_intern(&document->texts, at->text)), cell_text(fp_intern(&document->texts, at->file)),
-				at->line ? cell_number(at->line) : cell_null, cell_count(at->samples), cell_count(at->self),
-				cell_count(at->total));
+		TABLE_ADD_CELLS(table, share_or_blank(at->self, selection), share_or_blank(at->total, selection),
+						cell_text(address), cell_text(document_text(document, "    %s", at->text)));
+		TABLE_ADD_CELLS(all, cell_text(module), cell_text(code->function), cell_text(address),
+						cell_text(fp_intern(&document->texts, at->text)),
+						cell_text(fp_intern(&document->texts, at->file)), at->line ? cell_number(at->line) : cell_null,
+						cell_count(at->samples), cell_count(at->self), cell_count(at->total));
 	}
 }
 
@@ -171,8 +162,8 @@ void view_code_annotation(struct document *document, const struct selection *sel
 		add_table(document, "functions", NULL, FOR_SCRIPTS, COLUMNS("module", "function", "reason"));
 	FP_EACH (code, &annotation->functions) {
 		add_code_listing(document, selection, code, sources, all);
-		ADD_ROW(functions, cell_text(selection->profile->modules.items[code->module].path), cell_text(code->function),
-				cell_text(code->lack));
+		TABLE_ADD_CELLS(functions, cell_text(selection->profile->modules.items[code->module].path),
+						cell_text(code->function), cell_text(code->lack));
 	}
 	if (!annotation->functions.count)
 		add_footnote(document, "No function with cost has both a name and an address; `fieldprof symbols` shows why.");

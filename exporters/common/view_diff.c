@@ -24,18 +24,6 @@ static const char *passage_text(struct document *document, const uint64_t amount
 						 amount_text(document, amounts[NEW], unit), change, share);
 }
 
-static void add_columns(struct table *table, const struct column *columns, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		table_add_column(table, columns[i].key, columns[i].heading, columns[i].audience);
-}
-
-static void add_cells(struct table *table, const struct cell *cells)
-{
-	for (size_t i = 0; i < table->columns.count; i++)
-		table_add(table, cells[i]);
-}
-
 static void add_sums(struct document *document, const char *name, const uint64_t amounts[SIDES])
 {
 	for (enum side side = OLD; side < SIDES; side++)
@@ -81,23 +69,23 @@ static void view_costs(struct document *document, const struct comparison *compa
 		document, "functions",
 		document_text(document, "%s: %s%s", old->event, passage_text(document, diff->weight, unit), scaled),
 		LAYOUT_GRID);
-	add_columns(table, columns, FP_COUNT(columns));
+	table_add_columns(table, columns, FP_COUNT(columns));
 	size_t flagged = 0;
 	FP_EACH (change, &diff->functions) {
 		flagged += change->is_flagged;
 		if (limit && table_rows(table) >= limit && !change->is_flagged)
 			break;
 		const char *status = status_of(change);
-		add_cells(table, (struct cell[FP_COUNT(columns)]){
-							 cell_text(change->is_flagged ? document_text(document, "* %s", status)
-									   : status           ? document_text(document, "  %s", status)
-														  : NULL),
-							 cell_function(change->function), cell_text(status), cell_flag(change->is_flagged),
-							 cell_change(change->self, unit), cell_amount(change->self[OLD], unit),
-							 cell_amount(change->self[NEW], unit), cell_share(change->self[OLD], diff->weight[OLD]),
-							 cell_share(change->self[NEW], diff->weight[NEW]), cell_change(change->total, unit),
-							 cell_count(change->total[OLD]), cell_count(change->total[NEW]), cell_real(change->p_value),
-							 cell_function(change->function)});
+		TABLE_ADD_CELLS(table,
+						cell_text(change->is_flagged ? document_text(document, "* %s", status)
+								  : status           ? document_text(document, "  %s", status)
+													 : NULL),
+						cell_function(change->function), cell_text(status), cell_flag(change->is_flagged),
+						cell_change(change->self, unit), cell_amount(change->self[OLD], unit),
+						cell_amount(change->self[NEW], unit), cell_share(change->self[OLD], diff->weight[OLD]),
+						cell_share(change->self[NEW], diff->weight[NEW]), cell_change(change->total, unit),
+						cell_count(change->total[OLD]), cell_count(change->total[NEW]), cell_real(change->p_value),
+						cell_function(change->function));
 	}
 	table->footnote =
 		document_text(document, "* %zu of %zu functions changed in self cost by more than sampling noise explains%s",
@@ -139,21 +127,19 @@ static void view_findings_diff(struct document *document, const struct findings_
 		document, "findings",
 		document_text(document, "%s Leaked%s: %s", title, per, passage_text(document, lost, FP_UNIT_BYTES)),
 		LAYOUT_GRID);
-	add_columns(table, columns, FP_COUNT(columns));
+	table_add_columns(table, columns, FP_COUNT(columns));
 	FP_EACH (change, &diff->changes) {
 		const struct finding *finding = change->finding;
 		if (limit && table_rows(table) >= limit && change->fate == FATE_REMAINING)
 			break;
 		struct cell function = cell_function(finding->site.function);
 		function.remark = finding->site.function ? NULL : "[unknown]";
-		add_cells(table,
-				  (struct cell[FP_COUNT(columns)]){
-					  cell_text(fate_name(change->fate)), cell_text(finding->kind),
-					  kind_is_leak(finding->kind) ? cell_change(change->bytes, FP_UNIT_BYTES) : cell_null,
-					  cell_count(change->bytes[OLD]), cell_count(change->bytes[NEW]), cell_count(change->count[OLD]),
-					  cell_count(change->count[NEW]), function, cell_path(finding->site.file),
-					  finding->site.line ? cell_number(finding->site.line) : cell_null,
-					  cell_text(finding->fingerprint.text), cell_text(finding->what)});
+		TABLE_ADD_CELLS(table, cell_text(fate_name(change->fate)), cell_text(finding->kind),
+						kind_is_leak(finding->kind) ? cell_change(change->bytes, FP_UNIT_BYTES) : cell_null,
+						cell_count(change->bytes[OLD]), cell_count(change->bytes[NEW]), cell_count(change->count[OLD]),
+						cell_count(change->count[NEW]), function, cell_path(finding->site.file),
+						finding->site.line ? cell_number(finding->site.line) : cell_null,
+						cell_text(finding->fingerprint.text), cell_text(finding->what));
 	}
 	if (table_rows(table) < diff->changes.count || !diff->changes.count)
 		table->footnote = diff->changes.count ? "… and more that remain; --limit 0 shows all" : "neither input has any";
@@ -169,7 +155,7 @@ static void view_heap_diff(struct document *document, const struct heap_diff *di
 	struct table *table = document_add_table(
 		document, "sites", document_text(document, "Heap peak: %s", passage_text(document, diff->peak, FP_UNIT_BYTES)),
 		LAYOUT_GRID);
-	add_columns(table, columns, FP_COUNT(columns));
+	table_add_columns(table, columns, FP_COUNT(columns));
 	size_t unchanged = 0;
 	for (size_t i = 0; i < diff->sites.count; i++) {
 		const struct site_change *site = &diff->sites.items[i];
@@ -179,9 +165,9 @@ static void view_heap_diff(struct document *document, const struct heap_diff *di
 		if (limit && (site->bytes[OLD] == site->bytes[NEW] || (i >= limit && diff->sites.count - i > limit)))
 			unchanged++;
 		else
-			add_cells(table, (struct cell[FP_COUNT(columns)]){cell_change(site->bytes, FP_UNIT_BYTES),
-															  cell_amount(site->bytes[OLD], FP_UNIT_BYTES),
-															  cell_amount(site->bytes[NEW], FP_UNIT_BYTES), function});
+			TABLE_ADD_CELLS(table, cell_change(site->bytes, FP_UNIT_BYTES),
+							cell_amount(site->bytes[OLD], FP_UNIT_BYTES), cell_amount(site->bytes[NEW], FP_UNIT_BYTES),
+							function);
 	}
 	table->footnote = document_text(document, "%zu sites with little or no change are not shown", unchanged);
 	if (!unchanged && table_rows(table))

@@ -1,15 +1,10 @@
 // Findings: an overview, then each with its stacks and source.
 #include "common/memory_views.h"
-#include "common/verbatim.h"
 #include "common/wording.h"
 
 #define EXCERPT_CONTEXT 2
 #define LONGEST_SOURCE_LINE 200
 #define NAMES_LISTED 8
-
-#define ADD_COLUMNS(table, audience, ...) \
-	for (const char *const *key = (const char *const[]){__VA_ARGS__, NULL}; *key; key++) \
-	table_add_column((table), *key, NULL, (audience))
 
 static const char *keep(struct document *document, char *text)
 {
@@ -35,10 +30,10 @@ static struct table *stacks_table(struct document *document, const struct profil
 {
 	FP_AUTO_FREE stack_frames frames = {0};
 	struct table *stacks = document_nested_table(document, LAYOUT_GRID);
-	ADD_COLUMNS(stacks, FOR_SCRIPTS, "title", "frames");
+	TABLE_ADD_KEYS(stacks, FOR_SCRIPTS, "title", "frames");
 	FP_EACH (stack, &finding->stacks) {
 		struct table *table = document_nested_table(document, LAYOUT_GRID);
-		ADD_COLUMNS(table, FOR_SCRIPTS, "function", "file", "line", "module", "inlined", "inferred", "address");
+		TABLE_ADD_KEYS(table, FOR_SCRIPTS, "function", "file", "line", "module", "inlined", "inferred", "address");
 		stack_expand(profile, stack->stack, &frames);
 		FP_EACH (frame, &frames) {
 			add_place(table, frame);
@@ -56,23 +51,15 @@ static struct table *sightings_table(struct document *document, const struct pro
 									 const struct finding *finding)
 {
 	struct table *table = document_nested_table(document, LAYOUT_GRID);
-	ADD_COLUMNS(table, FOR_SCRIPTS, "run", "bundle", "board", "release", "pid", "tid", "thread", "count", "bytes",
-				"blocks");
+	TABLE_ADD_KEYS(table, FOR_SCRIPTS, "run", "bundle", "board", "release", "pid", "tid", "thread", "count", "bytes",
+				   "blocks");
 	FP_EACH (sighting, &finding->sightings) {
 		const struct run *run = &profile->runs.items[sighting->run];
 		const struct thread *thread = &profile->threads.items[sighting->thread];
-		struct cell cells[] = {cell_number(sighting->run),
-							   cell_text(run->bundle),
-							   cell_text(run->board),
-							   cell_text(run_release(run)),
-							   thread->pid < 0 ? cell_null : cell_number(thread->pid),
-							   thread->tid < 0 ? cell_null : cell_number(thread->tid),
-							   cell_text(thread->name),
-							   known_count(sighting->count),
-							   cell_count(sighting->bytes),
-							   cell_count(sighting->blocks)};
-		for (size_t i = 0; i < FP_COUNT(cells); i++)
-			table_add(table, cells[i]);
+		TABLE_ADD_CELLS(table, cell_number(sighting->run), cell_text(run->bundle), cell_text(run->board),
+						cell_text(run_release(run)), thread->pid < 0 ? cell_null : cell_number(thread->pid),
+						thread->tid < 0 ? cell_null : cell_number(thread->tid), cell_text(thread->name),
+						known_count(sighting->count), cell_count(sighting->bytes), cell_count(sighting->blocks));
 	}
 	return table;
 }
@@ -103,10 +90,10 @@ static void add_for_scripts(struct document *document, const struct findings *fi
 	const struct profile *profile = findings->profile;
 	struct table *table = document_add_table(document, "findings", NULL, LAYOUT_GRID);
 	table->audience = FOR_SCRIPTS;
-	ADD_COLUMNS(table, FOR_SCRIPTS, "kind", "level", "what", "count", "bytes", "indirect_bytes", "blocks", "function",
-				"file", "line", "module", "fingerprint", "ordinal", "named", "boards", "releases");
+	TABLE_ADD_KEYS(table, FOR_SCRIPTS, "kind", "level", "what", "count", "bytes", "indirect_bytes", "blocks",
+				   "function", "file", "line", "module", "fingerprint", "ordinal", "named", "boards", "releases");
 	// CSV would write their headings if there is no row to show that they are nested.
-	ADD_COLUMNS(table, findings->all.count ? FOR_SCRIPTS : FOR_NOBODY, "runs", "stacks");
+	TABLE_ADD_KEYS(table, findings->all.count ? FOR_SCRIPTS : FOR_NOBODY, "runs", "stacks");
 	FP_EACH (finding, &findings->all) {
 		table_add(table, cell_text(finding->kind));
 		table_add(table, cell_text(level_name(finding->level)));
@@ -130,8 +117,8 @@ static void add_overview(struct document *document, const struct findings *findi
 {
 	struct table *table = document_add_table(document, NULL, NULL, LAYOUT_GRID);
 	table->audience = FOR_PEOPLE;
-	ADD_COLUMNS(table, FOR_PEOPLE, "#", "kind", "times", "bytes", "function", "where");
-	ADD_COLUMNS(table, findings->run_count > 1 ? FOR_PEOPLE : FOR_NOBODY, "runs", "boards", "releases");
+	TABLE_ADD_KEYS(table, FOR_PEOPLE, "#", "kind", "times", "bytes", "function", "where");
+	TABLE_ADD_KEYS(table, findings->run_count > 1 ? FOR_PEOPLE : FOR_NOBODY, "runs", "boards", "releases");
 	for (size_t i = 0; i < shown; i++) {
 		const struct finding *finding = &findings->all.items[i];
 		table_add(table, cell_number(i + 1));

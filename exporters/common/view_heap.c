@@ -39,10 +39,8 @@ static const char *summary_of(struct document *document, const struct heap *heap
 static void add_snapshots(struct document *document, const struct heap *heap, bool is_for_people)
 {
 	struct table *table = document_add_table(document, "snapshots", NULL, LAYOUT_GRID);
-	static const char *const keys[] = {"snapshot", "time", "heap", "extra", "stacks", "detailed"};
 	table->audience = is_for_people ? FOR_ALL : FOR_SCRIPTS;
-	for (size_t i = 0; i < FP_COUNT(keys); i++)
-		table_add_column(table, keys[i], NULL, FOR_ALL);
+	TABLE_ADD_KEYS(table, FOR_ALL, "snapshot", "time", "heap", "extra", "stacks", "detailed");
 	FP_EACH (snapshot, &heap->snapshots) {
 		table_add(table, cell_number(snapshot->number));
 		table_add(table, cell_count(snapshot->time));
@@ -56,10 +54,8 @@ static void add_snapshots(struct document *document, const struct heap *heap, bo
 static void add_tree_for_scripts(struct document *document, const heap_tree *tree)
 {
 	struct table *table = document_add_table(document, "tree", NULL, LAYOUT_TREE);
-	static const char *const keys[] = {"bytes", "function", "file", "line", "module", "inlined", "inferred"};
 	table->audience = FOR_SCRIPTS;
-	for (size_t i = 0; i < FP_COUNT(keys); i++)
-		table_add_column(table, keys[i], NULL, FOR_SCRIPTS);
+	TABLE_ADD_KEYS(table, FOR_SCRIPTS, "bytes", "function", "file", "line", "module", "inlined", "inferred");
 	FP_EACH (node, tree) {
 		FP_PUSH(&table->depths, node->depth);
 		table_add(table, cell_count(node->bytes));
@@ -91,12 +87,10 @@ static void add_tree_for_people(struct document *document, const struct heap *he
 		document_text(document, "Where the %s of snapshot %u were allocated, and under each place its callers",
 					  bytes_text(view.shown->heap), view.shown->number);
 	struct table *table = document_add_table(document, NULL, tree->count ? title : NULL, LAYOUT_TREE);
-	static const char *const headings[] = {"share", "bytes", "function", "where"};
 	size_t left_out = 0;
 	table->audience = FOR_PEOPLE;
 	table->tree_column = 2;
-	for (size_t i = 0; i < FP_COUNT(headings); i++)
-		table_add_column(table, NULL, headings[i], FOR_PEOPLE);
+	TABLE_ADD_KEYS(table, FOR_PEOPLE, "share", "bytes", "function", "where");
 	for (size_t i = 1; i < tree->count; i++) {
 		const struct heap_node *node = &tree->items[i];
 		struct cell share = cell_share(node->bytes, tree->items[0].bytes);
@@ -127,10 +121,8 @@ static void add_runs(struct document *document, const struct heap *heap, const h
 	const char *title = document_text(
 		document, "This is run %u, the largest of %zu heap profiles; --run N shows another", heap->run, runs->count);
 	struct table *table = document_add_table(document, NULL, title, LAYOUT_GRID);
-	static const char *const headings[] = {"run", "largest", "pid", "board", "command"};
 	table->audience = FOR_PEOPLE;
-	for (size_t i = 0; i < FP_COUNT(headings); i++)
-		table_add_column(table, NULL, headings[i], FOR_PEOPLE);
+	TABLE_ADD_KEYS(table, FOR_PEOPLE, "run", "largest", "pid", "board", "command");
 	for (size_t i = 0; i < FP_MIN(runs->count, OTHER_RUNS_LISTED); i++) {
 		const struct run *run = &heap->profile->runs.items[runs->items[i].run];
 		const struct thread *thread = &heap->profile->threads.items[runs->items[i].thread];

@@ -18,12 +18,9 @@ static const char *tags_of(struct document *document, const struct run *run)
 static struct table *facts_of(struct document *document, const struct run *run)
 {
 	struct table *table = document_nested_table(document, LAYOUT_GRID);
-	table_add_column(table, "key", NULL, FOR_ALL);
-	table_add_column(table, "value", NULL, FOR_ALL);
-	FP_EACH (fact, &run->facts) {
-		table_add(table, cell_text(fact->key));
-		table_add(table, cell_text(fact->value));
-	}
+	TABLE_ADD_KEYS(table, FOR_ALL, "key", "value");
+	FP_EACH (fact, &run->facts)
+		TABLE_ADD_CELLS(table, cell_text(fact->key), cell_text(fact->value));
 	return table;
 }
 
@@ -81,9 +78,7 @@ static void view_events(struct document *document, const struct selection *selec
 	FP_AUTO_FREE top_rows rows = {0};
 	top_compute(selection, KEY_BIT(KEY_EVENT), false, &rows);
 	struct table *table = document_add_table(document, "events", NULL, LAYOUT_GRID);
-	table_add_column(table, "event", NULL, FOR_ALL);
-	table_add_column(table, "samples", NULL, FOR_ALL);
-	table_add_column(table, "weight", NULL, FOR_ALL);
+	TABLE_ADD_KEYS(table, FOR_ALL, "event", "samples", "weight");
 	table_add_column(table, "unit", NULL, FOR_SCRIPTS);
 	FP_EACH (event, &selection->events) {
 		struct top_row found = {0};

@@ -137,9 +137,7 @@ void view_top(struct document *document, const struct selection *selection, cons
 					 selection->filter.by_samples || !counted_things(selection) ? FOR_NOBODY : FOR_PEOPLE);
 	for (size_t i = 0; i < keys->count; i++)
 		table_add_column(table, key_name(keys->keys[i]), NULL, FOR_ALL);
-	static const char *const for_scripts[] = {"samples", "self", "total"};
-	for (size_t i = 0; i < FP_COUNT(for_scripts); i++)
-		table_add_column(table, for_scripts[i], NULL, FOR_SCRIPTS);
+	TABLE_ADD_KEYS(table, FOR_SCRIPTS, "samples", "self", "total");
 
 	size_t shown_of_event = 0, left_out = 0;
 	FP_EACH (row, &rows) {
@@ -173,9 +171,7 @@ void view_tree(struct document *document, const char *key, const char *title, co
 	table->tree_column = table->columns.count;
 	table_add_column(table, "function", NULL, FOR_ALL);
 	table_add_column(table, "module", NULL, FOR_ALL);
-	static const char *const for_scripts[] = {"inlined", "samples", "self", "total"};
-	for (size_t i = 0; i < FP_COUNT(for_scripts); i++)
-		table_add_column(table, for_scripts[i], NULL, FOR_SCRIPTS);
+	TABLE_ADD_KEYS(table, FOR_SCRIPTS, "inlined", "samples", "self", "total");
 
 	FP_EACH (row, &tree->rows) {
 		struct cell function = cell_of_key(row->label, KEY_FUNCTION);

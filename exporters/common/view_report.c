@@ -1,6 +1,5 @@
 #include "common/view_report.h"
 
-#include "common/verbatim.h"
 #include "common/views.h"
 
 #define FUNCTIONS_SHOWN 15

@@ -41,9 +41,7 @@ static void list_modules(const struct selection *selection, module_rows *rows)
 static struct table *candidates_of(struct document *document, struct db *db, uint32_t module)
 {
 	struct table *table = document_nested_table(document, LAYOUT_GRID);
-	table_add_column(table, "file", NULL, FOR_ALL);
-	table_add_column(table, "used", NULL, FOR_ALL);
-	table_add_column(table, "why", NULL, FOR_ALL);
+	TABLE_ADD_KEYS(table, FOR_ALL, "file", "used", "why");
 	FOR_EACH_ROW (
 		row, db,
 		"SELECT file, used, why FROM candidate WHERE module_id = ? AND file NOTNULL AND why NOTNULL ORDER BY number",
@@ -87,27 +85,15 @@ void view_symbols(struct document *document, const struct selection *selection, 
 		{"build_id", "build ID", FOR_ALL}, {"file", NULL, FOR_SCRIPTS},  {"reason", NULL, FOR_SCRIPTS},
 		{"self", NULL, FOR_SCRIPTS},       {"total", NULL, FOR_SCRIPTS}, {"candidates", NULL, FOR_SCRIPTS},
 	};
-	for (size_t i = 0; i < FP_COUNT(columns); i++)
-		table_add_column(table, columns[i].key, columns[i].heading, columns[i].audience);
+	table_add_columns(table, columns, FP_COUNT(columns));
 	FP_EACH (row, &rows) {
 		const struct module *module = row->module;
 		const struct table *candidates = candidates_of(document, selection->profile->db, row->id);
-		struct cell cells[FP_COUNT(columns)] = {
-			cell_share(row->self, selection->weight),
-			cell_share(row->total, selection->weight),
-			cell_path(module->path),
-			cell_text(module->path),
-			cell_text(image_status_name(module->status)),
-			cell_flag(module->verified),
-			cell_text(module->build_id),
-			cell_text(module->file),
-			cell_text(module->reason),
-			cell_count(row->self),
-			cell_count(row->total),
-			cell_table(candidates),
-		};
-		for (size_t i = 0; i < FP_COUNT(cells); i++)
-			table_add(table, cells[i]);
+		TABLE_ADD_CELLS(table, cell_share(row->self, selection->weight), cell_share(row->total, selection->weight),
+						cell_path(module->path), cell_text(module->path), cell_text(image_status_name(module->status)),
+						cell_flag(module->verified), cell_text(module->build_id), cell_text(module->file),
+						cell_text(module->reason), cell_count(row->self), cell_count(row->total),
+						cell_table(candidates));
 		if (module->kind != FP_MODULE_OTHER)
 			explain_module(document, module, candidates, with_candidates);
 	}

@@ -1,4 +1,3 @@
-#include "common/verbatim.h"
 #include "common/wording.h"
 #include "text/terminal.h"
 
@@ -61,7 +60,7 @@ static void write_document(const struct output *output, const struct document *d
 	bool needs_gap = document->title != NULL;
 	FP_EACH (slot, &document->tables) {
 		const struct table *table = *slot;
-		if (!(table->audience & FOR_PEOPLE) || (!table_rows(table) && !table->footnote))
+		if (!table_is_shown(table))
 			continue;
 		fputs(needs_gap ? "\n" : "", output->file);
 		needs_gap = true;
