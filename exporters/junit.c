@@ -1,6 +1,6 @@
 // Findings as failed test cases, for a CI server's test report. Notes are skipped cases.
 #include "common/exporter.h"
-#include "common/memory_views.h"
+#include "common/finding_words.h"
 #include "common/wording.h"
 
 static void write_escaped(FILE *file, const char *before, const char *text, const char *after)

@@ -1,8 +1,8 @@
 // Findings in SARIF 2.1.0, for code scanning and editors.
 #include "base/version.h"
 #include "common/exporter.h"
+#include "common/finding_words.h"
 #include "common/json_writer.h"
-#include "common/memory_views.h"
 #include "common/wording.h"
 
 #include <ctype.h>
@@ -117,8 +117,7 @@ static void write_flow(struct json *json, const struct findings_report *report, 
 			write_location(json, "location", report, &frames.items[i]);
 			json_close(json, '}');
 		}
-	for (const char *bracket = "]}]}]"; *bracket; bracket++)
-		json_close(json, *bracket);
+	json_close_all(json, "]}]}]");
 }
 
 static void write_result(struct json *json, const struct findings_report *report, const struct finding *finding)
@@ -164,8 +163,7 @@ static void write_tool(struct json *json, const struct findings *findings)
 					  "Found by Valgrind in a real run. `fieldprof findings` shows all stacks with their source.");
 		json_close(json, '}');
 	}
-	for (const char *bracket = "]}}"; *bracket; bracket++)
-		json_close(json, *bracket);
+	json_close_all(json, "]}}");
 }
 
 static void write_invocation(struct json *json, const struct trust *trust)
@@ -185,8 +183,7 @@ static void write_invocation(struct json *json, const struct trust *trust)
 		write_message(json, "message", sentence);
 		json_close(json, '}');
 	}
-	for (const char *bracket = "]}]"; *bracket; bracket++)
-		json_close(json, *bracket);
+	json_close_all(json, "]}]");
 }
 
 static void write_findings(const struct output *output, const struct findings_report *report)
@@ -202,8 +199,7 @@ static void write_findings(const struct output *output, const struct findings_re
 	json_open(&json, "results", '[');
 	FP_EACH (finding, &report->findings->all)
 		write_result(&json, report, finding);
-	for (const char *bracket = "]}]}"; *bracket; bracket++)
-		json_close(&json, *bracket);
+	json_close_all(&json, "]}]}");
 	fputc('\n', output->file);
 }
 

@@ -1,7 +1,7 @@
 // A Valgrind suppression for each finding.
 #include "analysis/suppressions.h"
 #include "common/exporter.h"
-#include "common/memory_views.h"
+#include "common/finding_words.h"
 
 static void write_line(FILE *file, const char *before, const char *text)
 {

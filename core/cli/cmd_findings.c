@@ -2,7 +2,7 @@
 #include "analysis/suppressions.h"
 #include "base/console.h"
 #include "cli/reading.h"
-#include "common/memory_views.h"
+#include "common/view_findings.h"
 #include "common/views.h"
 
 static text_list suppression_files, fail_on;

@@ -1,6 +1,6 @@
 #include "base/console.h"
 #include "cli/reading.h"
-#include "common/memory_views.h"
+#include "common/view_heap.h"
 #include "common/views.h"
 
 #include <unistd.h>

@@ -23,7 +23,7 @@ static struct fp_error *run(struct invocation *invocation)
 	heap_list_runs(&reading.selection, &heaps);
 
 	FP_AUTO(sources_destroy) struct sources *sources = sources_create(&settings.sources, &settings.index.symbols);
-	struct report report = {&reading.selection, &reading.trust, &findings, &heaps, sources, !no_source};
+	struct report report = {&reading.selection, &reading.trust, &findings, &heaps, no_source ? NULL : sources};
 	FP_TRY(destination_open(&destination, &reading.trust));
 	FP_TRY(destination.exporter->write_report(&destination.output, &report));
 	FP_TRY(db_status(reading.db));

@@ -19,6 +19,12 @@ void document_deinit(struct document *document)
 	fp_strings_deinit(&document->texts);
 }
 
+const char *document_keep(struct document *document, char *text)
+{
+	FP_AUTO_FREE char *owned = text;
+	return fp_intern(&document->texts, owned);
+}
+
 void document_add_field(struct document *document, const char *key, struct cell value)
 {
 	table_add_column(&document->fields, key, NULL, FOR_SCRIPTS);

@@ -69,6 +69,8 @@ struct document {
 void document_deinit(struct document *document);
 // A copy that lives as long as the document.
 #define document_text(document, ...) fp_intern_format(&(document)->texts, __VA_ARGS__)
+// The same, and frees `text`.
+const char *document_keep(struct document *document, char *text);
 void document_add_field(struct document *document, const char *key, struct cell value);
 struct table *document_add_table(struct document *document, const char *key, const char *title, enum layout layout);
 // One that is written only where a CELL_TABLE refers to it.

@@ -1,5 +1,6 @@
+#include "common/finding_words.h"
+
 #include "analysis/names.h"
-#include "common/memory_views.h"
 #include "common/wording.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
-// The heap over time, drawn in block characters.
-#include "common/memory_views.h"
+#include "common/heap_chart.h"
+
 #include "common/wording.h"
 
 #include <math.h>
@@ -82,18 +82,18 @@ static const char *draw_axis(struct document *document, const struct chart *char
 	return document_text(document, "%*s └%s", LABEL, "0", axis);
 }
 
-void view_heap_chart(struct document *document, const struct heap *heap, struct heap_view view)
+void view_heap_chart(struct document *document, const struct heap *heap, const struct heap_snapshot *shown,
+					 unsigned width)
 {
 	if (!heap->largest || !snapshot_total(heap->largest))
 		return;
-	struct chart chart = {heap, view.width
-									? FP_MIN(FP_MAX(view.width, FEWEST_COLUMNS + LABEL + 3) - LABEL - 3, MOST_COLUMNS)
-									: USUAL_COLUMNS};
+	struct chart chart = {heap, width ? FP_MIN(FP_MAX(width, FEWEST_COLUMNS + LABEL + 3) - LABEL - 3, MOST_COLUMNS)
+									  : USUAL_COLUMNS};
 	struct table *table = document_add_lines(document, NULL);
 	fill_columns(&chart);
 	for (int row = ROWS; row--;)
 		table_add(table, cell_text(draw_row(document, &chart, row)));
-	table_add(table, cell_text(draw_axis(document, &chart, view.shown)));
+	table_add(table, cell_text(draw_axis(document, &chart, shown)));
 	table_add(table, cell_text(document_text(document, "%*s%*s", LABEL + 3, "0", (int)chart.columns - 1,
 											 heap_time_text(document, heap, chart.end))));
 	table->footnote = document_text(document, "%zu snapshot%s; ┴ has a tree, ▲ is the one below; --list numbers them",

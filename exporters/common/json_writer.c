@@ -51,6 +51,12 @@ void json_close(struct json *json, char bracket)
 	json->needs_comma = true;
 }
 
+void json_close_all(struct json *json, const char *brackets)
+{
+	for (; *brackets; brackets++)
+		json_close(json, *brackets);
+}
+
 void json_text(struct json *json, const char *key, const char *text)
 {
 	begin_value(json, key);

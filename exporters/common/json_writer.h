@@ -14,6 +14,8 @@ struct json {
 // `bracket` is one of {[ to open, and of }] to close.
 void json_open(struct json *json, const char *key, char bracket);
 void json_close(struct json *json, char bracket);
+// Closes several, such as "]}".
+void json_close_all(struct json *json, const char *brackets);
 // NULL writes null.
 void json_text(struct json *json, const char *key, const char *text);
 void json_integer(struct json *json, const char *key, int64_t number);

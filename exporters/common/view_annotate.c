@@ -2,7 +2,6 @@
 
 #include "common/wording.h"
 
-#define TAB_WIDTH 4
 #define MAX_LINE_BYTES 1000
 
 static struct table *add_table(struct document *document, const char *key, const char *title, enum audience audience,
@@ -30,20 +29,12 @@ static const char *exact_line(struct document *document, const struct source_tex
 {
 	if (!text || number > text->lines.count)
 		return NULL;
-	FP_AUTO_FREE char *line = fp_bytes_dup(source_line(text, number));
-	return fp_intern(&document->texts, line);
+	return document_keep(document, fp_bytes_dup(source_line(text, number)));
 }
 
 static const char *shown_line(struct document *document, const struct source_text *text, size_t number)
 {
-	struct fp_bytes line = text ? source_line(text, number) : fp_bytes_of("");
-	char shown[MAX_LINE_BYTES + TAB_WIDTH];
-	size_t length = 0, at = 0;
-	for (; at < line.size && length < MAX_LINE_BYTES; at++)
-		do
-			shown[length++] = line.data[at] == '\t' ? ' ' : (char)line.data[at];
-		while (line.data[at] == '\t' && length % TAB_WIDTH);
-	return document_text(document, "%.*s%s", (int)length, shown, at < line.size ? "…" : "");
+	return text ? document_keep(document, source_line_text(source_line(text, number), MAX_LINE_BYTES)) : "";
 }
 
 static const char *remark_on(struct document *document, const struct annotated_file *file)

@@ -1,16 +1,11 @@
 // Findings: an overview, then each with its stacks and source.
-#include "common/memory_views.h"
+#include "common/view_findings.h"
+
 #include "common/wording.h"
 
 #define EXCERPT_CONTEXT 2
 #define LONGEST_SOURCE_LINE 200
 #define NAMES_LISTED 8
-
-static const char *keep(struct document *document, char *text)
-{
-	FP_AUTO_FREE char *owned = text;
-	return fp_intern(&document->texts, owned);
-}
 
 static struct cell known_count(uint64_t count)
 {
@@ -126,10 +121,10 @@ static void add_overview(struct document *document, const struct findings *findi
 		table_add(table, known_count(finding->count));
 		table_add(table, kind_is_leak(finding->kind) ? cell_amount(finding->bytes, FP_UNIT_BYTES) : cell_null);
 		table_add(table, finding_main_stack(finding)
-							 ? cell_function(keep(document, frame_function_text(&finding->site, false)))
+							 ? cell_function(document_keep(document, frame_function_text(&finding->site, false)))
 							 : cell_null);
 		table_add(table, finding_main_stack(finding)
-							 ? cell_path(keep(document, frame_place_text(&finding->site, false)))
+							 ? cell_path(document_keep(document, frame_place_text(&finding->site, false)))
 							 : cell_null);
 		table_add(table, cell_count(finding->sightings.count));
 		table_add(table, cell_text(list_of(document, findings->profile, finding, board_of, 2)));
@@ -140,25 +135,16 @@ static void add_overview(struct document *document, const struct findings *findi
 										words_of_count(findings->all.count - shown).text);
 }
 
-static const char *without_tabs(struct document *document, struct fp_bytes line)
-{
-	char text[LONGEST_SOURCE_LINE * 4 + 1], *end = text;
-	for (size_t i = 0; i < FP_MIN(line.size, LONGEST_SOURCE_LINE); i++)
-		end = line.data[i] == '\t' ? mempcpy(end, "    ", 4) : mempcpy(end, line.data + i, 1);
-	*end = 0;
-	return fp_intern(&document->texts, text);
-}
-
 static void add_excerpt(struct document *document, struct table *table, struct sources *sources,
 						const struct stack_frame *site)
 {
-	const struct source_text *text = site->line ? sources_find(sources, site->file) : NULL;
+	const struct source_text *text = sources && site->line ? sources_find(sources, site->file) : NULL;
 	if (!text || site->line > text->lines.count)
 		return;
 	size_t last = FP_MIN(site->line + EXCERPT_CONTEXT, text->lines.count);
 	table_add(table, cell_text(""));
 	for (size_t number = FP_MAX(site->line, EXCERPT_CONTEXT + 1) - EXCERPT_CONTEXT; number <= last; number++) {
-		const char *line = without_tabs(document, source_line(text, number));
+		FP_AUTO_FREE char *line = source_line_text(source_line(text, number), LONGEST_SOURCE_LINE);
 		table_add(table, cell_text(document_text(document, "%s %5zu |%s%s", number == site->line ? ">" : " ", number,
 												 *line ? " " : "", line)));
 	}

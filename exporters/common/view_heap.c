@@ -1,5 +1,8 @@
 // A heap profile: its peak, its snapshots, and one snapshot's allocation tree.
-#include "common/memory_views.h"
+#include "common/view_heap.h"
+
+#include "common/finding_words.h"
+#include "common/heap_chart.h"
 #include "common/wording.h"
 
 #define OTHER_RUNS_LISTED 10
@@ -153,7 +156,7 @@ void view_heap(struct document *document, const struct heap *heap, const heap_ru
 	document_add_field(document, "snapshot", number_of(view.shown));
 	if (runs->count > 1)
 		add_runs(document, heap, runs);
-	view_heap_chart(document, heap, view);
+	view_heap_chart(document, heap, view.shown, view.width);
 	add_snapshots(document, heap, view.lists_snapshots);
 	add_tree_for_scripts(document, &tree);
 	if (view.shown)

@@ -1,5 +1,7 @@
 #include "common/view_report.h"
 
+#include "common/view_findings.h"
+#include "common/view_heap.h"
 #include "common/views.h"
 
 #define FUNCTIONS_SHOWN 15
@@ -62,14 +64,6 @@ static struct fp_error *view_other_events(struct document *document, const struc
 	return NULL;
 }
 
-// A finding's excerpt follows its stacks, after an empty line.
-static void drop_excerpt(struct table *table)
-{
-	for (size_t row = 0; table_is_verbatim(table) && row < table->cells.count; row++)
-		if (text_equal(table->cells.items[row].text, ""))
-			table->cells.count = row;
-}
-
 static void view_worst_findings(struct document *document, const struct report *report, bool full_names)
 {
 	const struct findings_report findings = {report->findings, report->trust, report->sources};
@@ -78,8 +72,6 @@ static void view_worst_findings(struct document *document, const struct report *
 	view_findings(document, &findings, (struct findings_view){FINDINGS_SHOWN, full_names});
 	section->footnote = document->subtitle;
 	refer_to_command(document, first, "findings");
-	for (size_t i = first; !report->has_source && i < document->tables.count; i++)
-		drop_excerpt(document->tables.items[i]);
 }
 
 static void view_largest_heap(struct document *document, const struct report *report)

@@ -1,7 +1,10 @@
 // All that an input holds, summed up in one document.
 #pragma once
 
-#include "common/memory_views.h"
+#include "analysis/findings.h"
+#include "analysis/heap.h"
+#include "common/document.h"
+#include "symbols/sources.h"
 
 // All that a format needs to write a report.
 struct report {
@@ -9,8 +12,7 @@ struct report {
 	const struct trust *trust;
 	const struct findings *findings;
 	const heap_runs *heaps;
-	struct sources *sources;
-	bool has_source; // else no source text may be written
+	struct sources *sources; // NULL if no source text may be written
 };
 
 struct fp_error *view_report(struct document *document, const char *input_name, const struct report *report,

@@ -30,8 +30,7 @@ static void list_modules(const struct selection *selection, module_rows *rows)
 			by_id[weight->label.values[KEY_BUILD].number - 1] =
 				(struct module_row){.id = 1, .self = weight->self, .total = weight->total};
 	// Unfiltered, modules without weight are listed too: they may hold another event's, or a finding's frames.
-	bool is_filtered = filter->runs.count || filter->pids.count || filter->threads.count || filter->cpus.count ||
-					   filter->time || filter->tasks.count;
+	bool is_filtered = filter->runs.count || filter_narrows_runs(filter);
 	for (uint32_t id = 1; id < profile->modules.count; id++)
 		if (profile->modules.items[id].path && (by_id[id].id || !is_filtered))
 			FP_PUSH(rows, (struct module_row){&profile->modules.items[id], id, by_id[id].self, by_id[id].total});

@@ -7,8 +7,12 @@
 
 // The title, the line that says what is counted, and the fields that go with it.
 void view_heading(struct document *document, const char *input_name, const struct selection *selection);
-// A label's value for one key.
-struct cell cell_of_key(const struct label *label, enum key key);
+// The title alone, for what has no event.
+void view_title(struct document *document, const char *input_name, const struct selection *selection);
+// What the event's samples count, in the plural; NULL if they count nothing.
+const char *counted_things(const struct selection *selection);
+// Whether it leaves out a part of the runs that it chooses.
+bool filter_narrows_runs(const struct filter *filter);
 
 // A `limit` of 0 shows all rows; otherwise it holds for each event.
 void view_top(struct document *document, const struct selection *selection, const struct key_list *keys, bool by_total,

@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#define TAB_WIDTH 4
+
 struct words words_of_count(uint64_t count)
 {
 	struct words words;
@@ -58,6 +60,17 @@ const char *unit_name(enum fp_unit unit)
 const char *severity_name(enum fp_severity severity)
 {
 	return severity == FP_INCOMPLETE ? "incomplete" : severity == FP_LOSS ? "loss" : "note";
+}
+
+char *source_line_text(struct fp_bytes line, size_t most_bytes)
+{
+	FP_AUTO_FREE char *shown = fp_alloc(most_bytes + TAB_WIDTH, 1);
+	size_t length = 0, at = 0;
+	for (; at < line.size && length < most_bytes; at++)
+		do
+			shown[length++] = line.data[at] == '\t' ? ' ' : (char)line.data[at];
+		while (line.data[at] == '\t' && length % TAB_WIDTH);
+	return fp_format("%.*s%s", (int)length, shown, at < line.size ? "…" : "");
 }
 
 char *caveat_sentence(const struct caveat *caveat)

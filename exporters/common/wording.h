@@ -17,6 +17,8 @@ struct words words_of_share(double share);
 const char *unit_name(enum fp_unit unit);
 const char *severity_name(enum fp_severity severity);
 
+// With tabs as spaces, and cut with an ellipsis after about `most_bytes`. Not yet made printable.
+char *source_line_text(struct fp_bytes line, size_t most_bytes);
 // With its share or count in front. Not yet made printable.
 char *caveat_sentence(const struct caveat *caveat);
 // Printable, with its remark.

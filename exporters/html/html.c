@@ -56,7 +56,7 @@ static struct fp_error *write_report(const struct output *output, const struct r
 	FP_TRY(write_events(&page, report->selection, report->trust));
 	write_findings(&page, report->findings);
 	write_heaps(&page, report->selection->profile, report->heaps);
-	return finish(&page, report->has_source ? report->sources : NULL, output->file);
+	return finish(&page, report->sources, output->file);
 }
 
 // How long the folder is that two paths share.

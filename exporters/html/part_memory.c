@@ -1,4 +1,4 @@
-#include "common/memory_views.h"
+#include "common/finding_words.h"
 #include "html/parts.h"
 
 static void write_frame(struct page *page, const char *key, const struct profile *profile,

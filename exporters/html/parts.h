@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/comparison.h"
+#include "analysis/heap.h"
 #include "html/stack_table.h"
 
 struct page {

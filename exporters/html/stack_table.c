@@ -165,9 +165,8 @@ static void write_excerpts(struct json *json, const struct table_file *file, con
 	FP_EACH (line, &file->lines) {
 		next = FP_MAX(next, *line > CONTEXT_LINES ? *line - CONTEXT_LINES : 1);
 		for (; next <= FP_MIN((uint64_t)*line + CONTEXT_LINES, text->lines.count); next++) {
-			struct fp_bytes bytes = source_line(text, next);
 			FP_AUTO_FREE char *number = fp_format("%zu", (size_t)next);
-			FP_AUTO_FREE char *copy = fp_strndup((const char *)bytes.data, FP_MIN(bytes.size, LONGEST_LINE));
+			FP_AUTO_FREE char *copy = source_line_text(source_line(text, next), LONGEST_LINE);
 			json_text(json, number, copy);
 		}
 	}

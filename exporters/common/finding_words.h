@@ -1,0 +1,26 @@
+// The words that all formats of findings share. They are not yet made printable.
+#pragma once
+
+#include "analysis/findings.h"
+#include "analysis/trust.h"
+#include "symbols/sources.h"
+
+// All that a format needs to write findings.
+struct findings_report {
+	const struct findings *findings;
+	const struct trust *trust;
+	struct sources *sources; // NULL leaves excerpts out of a document
+	const struct source_options *source_options;
+};
+
+// The message, without what means nothing outside Valgrind's own log.
+char *finding_message(const struct finding *finding);
+// The function, else where it is: "0x11a4".
+char *frame_function_text(const struct stack_frame *frame, bool is_short);
+// "FILE:LINE", else the module, else "?".
+char *frame_place_text(const struct stack_frame *frame, bool is_short);
+// Each stack under its title, a frame a line.
+void finding_stack_lines(const struct profile *profile, const struct finding *finding, bool is_short,
+						 struct fp_strings *texts, text_list *lines);
+// The file on this host if it was found there, else the path as it was compiled.
+const char *source_path_here(const struct findings_report *report, const char *file);
