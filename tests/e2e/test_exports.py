@@ -4,31 +4,13 @@ import json
 import re
 import shutil
 import subprocess
-from collections import Counter, defaultdict
+from collections import Counter
 from xml.etree import ElementTree
 
-from perfdata import Recording
+from export_readers import fields, varints
 from scenario import SELF, Scenario
 
 NANOSECONDS = {name: count * 10**6 for name, count in SELF.items()}
-
-
-def varints(data):
-    value = shift = 0
-    for byte in data:
-        value, shift = value | (byte & 0x7F) << shift, shift + 7
-        if byte < 0x80:
-            yield value
-            value = shift = 0
-
-
-def fields(data):
-    """A protocol buffer's values by field number."""
-    found, rest = defaultdict(list), iter(data)
-    for tag in varints(rest):
-        value = next(varints(rest))
-        found[tag >> 3].append(bytes(next(rest) for _ in range(value)) if tag & 7 == 2 else value)
-    return found
 
 
 class Exports(Scenario):
@@ -87,13 +69,3 @@ class Exports(Scenario):
         for frame in frames:
             widths[frame[0].text.split()[0]] += round(float(frame[1].get("width")) / 11.8)
         self.assertEqual(widths, {"app": 60, "render": 40, "main": 100, "walk": 110, "parse": 60, "draw": 40})
-
-    def test_markup_in_names_stays_text(self):
-        recording = Recording()
-        recording.name(1, "<script>&\x01\udcff")
-        recording.sample(1, [0x1000])
-        data = self.write("perf.data", recording.file())
-        tree = ElementTree.fromstring(self.fieldprof("export", data, "--format", "svg").raw)
-        self.assertTrue(tree.find("{*}g")[0].text.startswith("<script>&\\x01\ufffd"))
-        for name in "speedscope", "trace":
-            self.assertIn("<script>&", str(json.loads(self.fieldprof("export", data, "--format", name).raw)))

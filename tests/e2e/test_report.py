@@ -4,8 +4,9 @@ import hashlib
 import json
 import re
 import zlib
+from collections import Counter
 
-from scenario import SELF, Scenario
+from scenario import COSTS, Scenario
 from support import TOP, write_tar
 
 SAMPLES = TOP / "samples"
@@ -22,6 +23,19 @@ def column(page, place):
     return [sum((byte & 127) << 7 * i for i, byte in enumerate(number)) for number in numbers]
 
 
+def page_stacks(page):
+    """The first event's rows as {(thread, root, ..., leaf): weight}."""
+    data, stacks = json.loads(inflated(page, "json")), Counter()
+    functions, paths = column(page, data["sites"])[::5], [()]
+    for site, back in zip(column(page, data["nodeSites"]), column(page, data["nodeParents"])):
+        paths.append((*paths[-back], data["functions"][functions[site - 1] - 1]["name"]))
+    threads = {thread["id"]: thread["name"] for thread in data["threads"]}
+    rows = (column(page, data["events"][0]["rows"][key]) for key in ("threads", "nodes", "weights"))
+    for thread, node, weight in zip(*rows):
+        stacks[(threads[thread], *paths[node])] += weight
+    return stacks
+
+
 class Report(Scenario):
     def report(self, *args, name="report.html", command="report", **options):
         self.fieldprof(command, *args, "-o", name, **options)
@@ -32,12 +46,8 @@ class Report(Scenario):
 
     def test_the_page_holds_every_sample(self):
         page = self.report(self.bundle, *self.symbols)
-        data = json.loads(inflated(page, "json"))
-        rows = data["events"][0]["rows"]
-        sites, node_sites = column(page, data["sites"])[::5], column(page, data["nodeSites"])
-        leaves = [data["functions"][sites[node_sites[node - 1] - 1] - 1] for node in column(page, rows["nodes"])]
-        names = [leaf["name"] for leaf in leaves]
-        self.assertEqual({name: names.count(name) for name in names}, SELF)
+        rows = json.loads(inflated(page, "json"))["events"][0]["rows"]
+        self.assertEqual(page_stacks(page), {(thread, *stack[::-1]): n * 10**6 for thread, _, stack, n in COSTS})
         self.assertEqual(column(page, rows["weights"]), [10**6] * 100)
 
     def test_the_policy_admits_only_the_pages_own_script_and_style(self):
