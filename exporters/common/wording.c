@@ -3,6 +3,7 @@
 #include "analysis/names.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #define TAB_WIDTH 4
@@ -21,6 +22,13 @@ struct words words_of_count(uint64_t count)
 	return words;
 }
 
+// Halves go up, as in the page; printf alone would take them to the even digit.
+static double rounded(double value, int decimals)
+{
+	double scale = pow(10, decimals);
+	return round(value * scale) / scale;
+}
+
 struct words words_of_amount(uint64_t amount, enum fp_unit unit)
 {
 	static const char *const scales[][7] = {
@@ -35,12 +43,9 @@ struct words words_of_amount(uint64_t amount, enum fp_unit unit)
 	for (; value >= step - 0.5 && scale + 1 < FP_COUNT(scales[unit]) && scales[unit][scale + 1]; scale++)
 		value /= step;
 	struct words words = {"0"};
+	int decimals = !scale || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
 	if (amount)
-		snprintf(words.text, sizeof(words.text), "%.*f %s",
-				 !scale || value >= 99.95 ? 0
-				 : value >= 9.995         ? 1
-										  : 2,
-				 value, scales[unit][scale]);
+		snprintf(words.text, sizeof(words.text), "%.*f %s", decimals, rounded(value, decimals), scales[unit][scale]);
 	return words;
 }
 
@@ -48,7 +53,7 @@ struct words words_of_share(double share)
 {
 	struct words words = {"<0.1%"};
 	if (share <= 0 || share >= 0.0005)
-		snprintf(words.text, sizeof(words.text), "%.1f%%", share * 100);
+		snprintf(words.text, sizeof(words.text), "%.1f%%", rounded(share * 100, 1));
 	return words;
 }
 

@@ -90,6 +90,10 @@ def write_tasks():
     Path("tasks/fieldprof-itt.7").write_bytes(test_itt.annotations(7, test_itt.Host.SPANS))
 
 
+def write_vtune():
+    Path("hotspots.csv").write_text("Function,CPU Time,Module\nplan,0.2165,app\n")
+
+
 def write_clean_memcheck():
     Path("clean.xml").write_text(
         '<?xml version="1.0"?>\n<valgrindoutput><protocolversion>4</protocolversion>'
@@ -100,6 +104,7 @@ def write_clean_memcheck():
 
 if __name__ == "__main__":
     os.chdir(sys.argv[1])
-    steps = build_program, write_releases, write_waits, write_markup, write_oprofile, write_tasks, write_clean_memcheck
+    steps = (build_program, write_releases, write_waits, write_markup, write_oprofile, write_tasks, write_vtune,
+             write_clean_memcheck)
     for step in steps:
         step()

@@ -31,7 +31,8 @@ export async function everyViewOfPerfAgreesWithTheCommandLine(reader, page) {
 	await reader.show("source");
 	assert.deepEqual((await reader.rows(page.locator(".pane"))).filter(([, total]) => total),
 		lines.filter(line => line.total && line.file.endsWith("/app.c")).map(line =>
-			[line.self ? percent(line.self, weight) : "", percent(line.total, weight), String(line.line), line.source]));
+			[line.self ? percent(line.self, weight) : "", percent(line.total, weight), String(line.line),
+				line.source.replaceAll("\t", "    ")]));
 }
 
 export async function aDraggedRangeAndAPickedThreadFilterAsTheOptionsDo(reader, page) {
@@ -83,7 +84,10 @@ export async function theFlameGraphZoomsSearchesInvertsAndFolds(reader, page) {
 	await reader.open("report", KNOWN);
 	await reader.show("flame");
 	assert.match(await reader.hover("#flame", 0.3, flameRow(3)), /^walk[^]*Total 500 ms \(50.0%\)/);
+	await page.fill("#search", "walk|(");
+	assert.match(await reader.text("#search-note"), /taken as text/);
 	await page.fill("#search", "walk|parse");
+	assert.equal(await reader.text("#search-note"), "");
 	assert.equal(await reader.text("#matched"), "70.0% matched");
 	await page.mouse.click(...await reader.pointIn("#flame", 0.8, flameRow(2)));
 	assert.match(await reader.hover("#flame", 0.1, flameRow(3)), /^parse[^]*Total 100 ms/);
@@ -121,4 +125,11 @@ export async function oprofileIsCalledFlatAndItsArcsGiveCallers(reader, page) {
 	await page.waitForSelector("[data-view=calls]");
 	assert.deepEqual(await reader.rows(reader.card("Callers")), [["main", "app", "100.0%", "8,000"]]);
 	assert.deepEqual(await reader.rows(reader.card("Callees")), [["parse", "app", "75.0%", "6,000"]]);
+}
+
+export async function aToolsOwnNamesNeedNoFileAndHalvesGoUp(reader) {
+	await reader.open("report", "hotspots.csv");
+	assert.match(await reader.text("#selected"), /217 ms/);
+	await reader.show("symbols");
+	assert.match(await reader.text("main"), /app[^]*no file needed/);
 }

@@ -51,6 +51,8 @@ TEST(amounts_have_real_units)
 	assert_string_equal(words_of_amount(1536, FP_UNIT_BYTES).text, "1.50 KiB");
 	assert_string_equal(words_of_count(1234567).text, "1,234,567");
 	assert_string_equal(words_of_amount(12345678901, FP_UNIT_COUNT).text, "12.3 G");
+	assert_string_equal(words_of_amount(216500000, FP_UNIT_NANOSECONDS).text, "217 ms");
+	assert_string_equal(words_of_share(0.0625).text, "6.3%");
 	assert_string_equal(words_of_share(0.0001).text, "<0.1%");
 }
 

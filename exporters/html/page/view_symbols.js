@@ -14,7 +14,9 @@ export function moduleRows() {
 }
 
 /** @param {Module} module */
-export function verdictBadges({status, isVerified, file}) {
+export function verdictBadges({status, isVerified, isCode, file}) {
+	if (!isCode)
+		return [badge("no file needed", "")];
 	const tone = status === "debug" ? "good" : status === "mismatch" ? "error" : file ? "" : "warning";
 	return [badge(status, tone), file && (isVerified ? badge("build verified", "good") : badge("not verified", "warning"))];
 }

@@ -73,26 +73,33 @@ export function dropDown(key, label, options, value, resets = {}) {
 
 /** @param {() => void} update */
 export function searchBox(update) {
+	const note = el("span", {id: "search-note", class: "faint", role: "status"});
+	const explain = () => fill(note, [!searchPattern() && "Not a regular expression: taken as text"]);
 	const input = el("input", {
 		id: "search", type: "search", placeholder: "Search  /", "aria-label": "Search", value: chosen("search"),
 		oninput() {
 			remember({search: input.value});
+			explain();
 			update();
 		},
 	});
-	return input;
+	explain();
+	return el("span", "", note, input);
+}
+
+/** Null if the search is no regular expression, as many a C++ name is not. */
+function searchPattern() {
+	try {
+		return new RegExp(chosen("search"), "i");
+	} catch {
+		return null;
+	}
 }
 
 /** Tests a text against the search: as it was typed or as a regular expression, in any case. Null without a search. */
 export function searchTest() {
-	const typed = chosen("search").toLowerCase();
-	const contains = (/** @type {string} */ text) => text.toLowerCase().includes(typed);
-	try {
-		const pattern = new RegExp(chosen("search"), "i");
-		return typed ? (/** @type {string} */ text) => contains(text) || pattern.test(text) : null;
-	} catch {
-		return contains;
-	}
+	const typed = chosen("search").toLowerCase(), pattern = searchPattern();
+	return typed ? (/** @type {string} */ text) => text.toLowerCase().includes(typed) || Boolean(pattern?.test(text)) : null;
 }
 
 /**

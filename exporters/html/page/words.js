@@ -13,6 +13,10 @@ export const countText = count => SEPARATED.format(count);
 /** @param {number} count @param {string} thing */
 export const counted = (count, thing) => `${countText(count)} ${thing}${count === 1 ? "" : "s"}`;
 
+/** The same arithmetic as on the command line, so that both show the same digits.
+ * @param {number} value @param {number} decimals */
+const fixed = (value, decimals) => (Math.round(value * 10 ** decimals) / 10 ** decimals).toFixed(decimals);
+
 /** @param {number} amount @param {Unit} unit */
 export function amountText(amount, unit) {
 	if (!amount || (unit === "count" && amount < 1e7))
@@ -21,7 +25,7 @@ export function amountText(amount, unit) {
 	let scale = 0;
 	for (; amount >= step - 0.5 && scale + 1 < SCALES[unit].length; scale++)
 		amount /= step;
-	return `${amount.toFixed(!scale || amount >= 99.95 ? 0 : amount >= 9.995 ? 1 : 2)} ${SCALES[unit][scale]}`;
+	return `${fixed(amount, !scale || amount >= 99.95 ? 0 : amount >= 9.995 ? 1 : 2)} ${SCALES[unit][scale]}`;
 }
 
 /** @param {number} bytes */
@@ -30,7 +34,7 @@ export const bytesText = bytes => amountText(bytes, "bytes");
 /** @param {number} part */
 export function shareText(part, whole = 1) {
 	const share = whole ? part / whole : 0;
-	return share > 0 && share < 0.0005 ? "<0.1%" : `${(share * 100).toFixed(1)}%`;
+	return share > 0 && share < 0.0005 ? "<0.1%" : `${fixed(share * 100, 1)}%`;
 }
 
 /** @param {Pair} pair @param {Unit} unit */
