@@ -2,22 +2,7 @@
 #include "common/exporter.h"
 #include "common/finding_words.h"
 #include "common/wording.h"
-
-static void write_escaped(FILE *file, const char *before, const char *text, const char *after)
-{
-	FP_AUTO_FREE char *printable = text_printable(text);
-	fputs(before, file);
-	for (const char *at = printable; *at; at++) {
-		// U+FFFE and U+FFFF are valid UTF-8, but not XML.
-		bool is_forbidden = starts_with(at, "\xef\xbf\xbe") || starts_with(at, "\xef\xbf\xbf");
-		if (is_forbidden || strchr("<>&\"", *at))
-			fprintf(file, "&#%d;", is_forbidden ? 0xfffd : *at);
-		else
-			fputc(*at, file);
-		at += is_forbidden ? 2 : 0;
-	}
-	fputs(after, file);
-}
+#include "common/xml_writer.h"
 
 static void write_case(FILE *file, const struct findings_report *report, const struct finding *finding)
 {
@@ -26,20 +11,20 @@ static void write_case(FILE *file, const struct findings_report *report, const s
 	FP_AUTO_FREE char *message = finding_message(finding);
 	FP_AUTO_FREE char *function = frame_function_text(&finding->site, true);
 	const char *element = finding->level == LEVEL_NOTE ? "skipped" : "failure";
-	write_escaped(file, "    <testcase classname=\"", finding->kind, "\"");
-	write_escaped(file, " name=\"",
-				  fp_intern_format(&texts, "%s [%s:%u]", function, finding->fingerprint.text, finding->ordinal),
-				  "\" time=\"0\"");
+	xml_write(file, "    <testcase classname=\"", finding->kind, "\"");
+	xml_write(file, " name=\"",
+			  fp_intern_format(&texts, "%s [%s:%u]", function, finding->fingerprint.text, finding->ordinal),
+			  "\" time=\"0\"");
 	if (finding->site.file)
-		write_escaped(file, " file=\"", source_path_here(report, finding->site.file), "\"");
+		xml_write(file, " file=\"", source_path_here(report, finding->site.file), "\"");
 	fprintf(file, ">\n      <%s", element);
 	if (finding->level != LEVEL_NOTE)
-		write_escaped(file, " type=\"", finding->kind, "\"");
-	write_escaped(file, " message=\"", message, "\">");
-	write_escaped(file, "", message, "\n");
+		xml_write(file, " type=\"", finding->kind, "\"");
+	xml_write(file, " message=\"", message, "\">");
+	xml_write(file, "", message, "\n");
 	finding_stack_lines(report->findings->profile, finding, false, &texts, &lines);
 	FP_EACH (line, &lines)
-		write_escaped(file, "", *line, "\n");
+		xml_write(file, "", *line, "\n");
 	fprintf(file, "</%s>\n    </testcase>\n", element);
 }
 
@@ -52,9 +37,9 @@ static void write_completeness(FILE *file, const struct trust *trust)
 		  file);
 	FP_EACH (caveat, &trust->caveats) {
 		FP_AUTO_FREE char *sentence = caveat_sentence(caveat);
-		write_escaped(file, "", sentence, "\n");
+		xml_write(file, "", sentence, "\n");
 		if (caveat->fix)
-			write_escaped(file, "  fix: ", caveat->fix, "\n");
+			xml_write(file, "  fix: ", caveat->fix, "\n");
 	}
 	fprintf(file, "</%s>\n    </testcase>\n", trust->is_incomplete ? "error" : "system-out");
 }
@@ -64,8 +49,8 @@ static void write_findings(const struct output *output, const struct findings_re
 	size_t count = report->findings->all.count, notes = 0;
 	FP_EACH (finding, &report->findings->all)
 		notes += finding->level == LEVEL_NOTE;
-	write_escaped(output->file, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"",
-				  output->input_name, "\"");
+	xml_write(output->file, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"",
+			  output->input_name, "\"");
 	fprintf(output->file, " tests=\"%zu\" failures=\"%zu\" errors=\"%d\" skipped=\"%zu\" time=\"0\">\n", count + 1,
 			count - notes, report->trust->is_incomplete, notes);
 	write_completeness(output->file, report->trust);

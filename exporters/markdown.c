@@ -9,10 +9,22 @@ static void write_escaped(FILE *file, const char *text)
 {
 	for (const char *at = text; *at; at++) {
 		bool is_inside_word = at > text && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
-		if (strchr("\\`*[]<>|&~#$@", *at) || (*at == '_' && !is_inside_word) || starts_with(at, "://"))
+		bool is_link = starts_with(at, "://") || (at - text >= 3 && strncasecmp(at - 3, "www.", 4) == 0);
+		if (strchr("\\`*[]<>|&~#$@", *at) || (*at == '_' && !is_inside_word) || is_link)
 			fputc('\\', file);
 		fputc(*at, file);
 	}
+}
+
+// Writes the part of a text that would make a paragraph a list, a rule or code, and returns the rest.
+static const char *write_start(FILE *file, const char *text)
+{
+	text += strspn(text, " ");
+	size_t digits = strspn(text, "0123456789");
+	if (!text[digits] || !strchr(digits ? ".)" : "-+", text[digits]) || isalnum((unsigned char)text[digits + 1]))
+		return text;
+	fprintf(file, "%.*s\\", (int)digits, text);
+	return text + digits;
 }
 
 static void write_line(FILE *file, const char *before, const char *text, const char *after)
@@ -21,7 +33,7 @@ static void write_line(FILE *file, const char *before, const char *text, const c
 		return;
 	FP_AUTO_FREE char *printable = text_printable(text);
 	fputs(before, file);
-	write_escaped(file, printable);
+	write_escaped(file, write_start(file, printable));
 	fputs(after, file);
 }
 

@@ -3,6 +3,7 @@
 #include "analysis/names.h"
 #include "common/exporter.h"
 #include "common/wording.h"
+#include "common/xml_writer.h"
 
 #define WIDTH 1200
 #define MARGIN 10
@@ -15,13 +16,9 @@ static void write_text(FILE *file, const char *text, size_t columns)
 {
 	FP_AUTO_FREE char *printable = text_printable(text);
 	size_t length = text_width(printable) > columns ? text_fitting(printable, columns - 1) : strlen(printable);
-	for (size_t i = 0; i < length; i++) {
-		if (strchr("<>&", printable[i]))
-			fprintf(file, "&#%d;", printable[i]);
-		else
-			fputc(printable[i], file);
-	}
-	fputs(printable[length] ? "…" : "", file);
+	const char *ellipsis = printable[length] ? "…" : "";
+	printable[length] = 0;
+	xml_write(file, "", printable, ellipsis);
 }
 
 static unsigned hash_of(const char *text)

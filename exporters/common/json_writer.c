@@ -6,19 +6,32 @@
 #include <inttypes.h>
 #include <math.h>
 
-static void write_string(FILE *file, const char *text)
+// The character at the start of valid UTF-8 if a terminal might act on it, else 0: the C0 and C1 controls, and the
+// block of punctuation that holds the direction overrides.
+static unsigned control_at(const unsigned char *at)
 {
-	FP_AUTO_FREE char *valid = text_valid(text);
-	fputc_unlocked('"', file);
+	if (*at < 0x20 || *at == 0x7f)
+		return *at;
+	if (*at == 0xc2 && at[1] < 0xa0)
+		return at[1];
+	return *at == 0xe2 && at[1] <= 0x81 ? 0x2000U | (at[1] & 0x3fU) << 6 | (at[2] & 0x3fU) : 0;
+}
+
+static void write_string(const struct json *json, const char *text)
+{
+	FP_AUTO_FREE char *valid = json->spells_controls ? text_printable(text) : text_valid(text);
+	fputc_unlocked('"', json->file);
 	for (const unsigned char *at = (const unsigned char *)valid; *at; at++) {
+		unsigned control = control_at(at);
 		if (*at == '"' || *at == '\\')
-			fprintf(file, "\\%c", *at);
-		else if (*at < 0x20 || *at == 0x7f)
-			fprintf(file, "\\u%04x", *at);
+			fputc_unlocked('\\', json->file);
+		if (control)
+			fprintf(json->file, "\\u%04x", control);
 		else
-			fputc_unlocked(*at, file);
+			fputc_unlocked(*at, json->file);
+		at += (control >= 0x80) + (control >= 0x800);
 	}
-	fputc_unlocked('"', file);
+	fputc_unlocked('"', json->file);
 }
 
 static void begin_value(struct json *json, const char *key)
@@ -26,7 +39,7 @@ static void begin_value(struct json *json, const char *key)
 	if (json->needs_comma)
 		fputc_unlocked(',', json->file);
 	if (key) {
-		write_string(json->file, key);
+		write_string(json, key);
 		fputc_unlocked(':', json->file);
 	}
 	json->needs_comma = true;
@@ -61,7 +74,7 @@ void json_text(struct json *json, const char *key, const char *text)
 {
 	begin_value(json, key);
 	if (text)
-		write_string(json->file, text);
+		write_string(json, text);
 	else
 		fputs("null", json->file);
 }

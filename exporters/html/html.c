@@ -46,7 +46,7 @@ static struct fp_error *write_report(const struct output *output, const struct r
 	FP_AUTO(page_deinit) struct page page = {0};
 	const char *name = base_name(output->input_name);
 	FP_TRY(payload_open(&page.payload));
-	payload_name(&page.payload, "title", *name ? name : output->input_name);
+	json_text(&page.payload.json, "title", *name ? name : output->input_name);
 	json_flag(&page.payload.json, "hasFullNames", output->full_names);
 	write_filters(&page.payload.json, &report->selection->filter);
 	write_runs(&page, report->selection);
@@ -74,7 +74,7 @@ static struct fp_error *write_comparison(const struct output *output, const stru
 	size_t shared = shared_folder(comparison->names[OLD], comparison->names[NEW]);
 	FP_AUTO_FREE char *title = fp_format("%s → %s", comparison->names[OLD] + shared, comparison->names[NEW] + shared);
 	FP_TRY(payload_open(&page.payload));
-	payload_name(&page.payload, "title", title);
+	json_text(&page.payload.json, "title", title);
 	json_flag(&page.payload.json, "hasFullNames", output->full_names);
 	write_trust(&page, &comparison->trust);
 	write_changes(&page, comparison);

@@ -86,7 +86,7 @@ void write_changes(struct page *page, const struct comparison *comparison)
 	json_open(json, "comparison", '{');
 	json_open(json, "failedGates", '[');
 	FP_EACH (trip, &comparison->trips)
-		payload_name(&page->payload, NULL, *trip);
+		json_text(json, NULL, *trip);
 	json_close(json, ']');
 	if (comparison->has_costs)
 		write_costs(page, &comparison->costs);

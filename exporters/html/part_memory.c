@@ -20,7 +20,7 @@ void write_finding(struct page *page, const struct profile *profile, const struc
 	FP_AUTO_FREE stack_frames frames = {0};
 	json_text(json, "kind", finding->kind);
 	json_text(json, "level", level_name(finding->level));
-	payload_name(&page->payload, "message", message);
+	json_text(json, "message", message);
 	json_text(json, "fingerprint", finding->fingerprint.text);
 	json_unsigned(json, "count", finding->count);
 	json_unsigned(json, "bytes", finding->bytes);
@@ -37,7 +37,7 @@ void write_finding(struct page *page, const struct profile *profile, const struc
 	json_open(json, "stacks", '[');
 	FP_EACH (stack, &finding->stacks) {
 		json_open(json, NULL, '{');
-		payload_name(&page->payload, "title", stack->title);
+		json_text(json, "title", stack->title);
 		json_open(json, "frames", '[');
 		stack_expand(profile, stack->stack, &frames);
 		FP_EACH (frame, &frames)

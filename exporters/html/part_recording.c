@@ -36,7 +36,7 @@ void write_threads(struct page *page, const struct selection *selection)
 		json_unsigned(json, "id", id);
 		json_unsigned(json, "run", thread->run);
 		json_integer(json, "tid", thread->tid);
-		payload_name(&page->payload, "name", thread->name ? thread->name : thread->process);
+		json_text(json, "name", thread->name ? thread->name : thread->process);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -52,7 +52,7 @@ void write_markers(struct page *page, const struct selection *selection)
 		json_open(json, NULL, '{');
 		json_unsigned(json, "thread", marker->thread);
 		json_text(json, "kind", marker->kind);
-		payload_name(&page->payload, "name", marker->name);
+		json_text(json, "name", marker->name);
 		json_integer(json, "time", marker->time);
 		json_integer(json, "duration", marker->duration);
 		json_close(json, '}');
@@ -71,8 +71,8 @@ void write_trust(struct page *page, const struct trust *trust)
 		FP_AUTO_FREE char *sentence = caveat_sentence(caveat);
 		json_open(json, NULL, '{');
 		json_text(json, "severity", severity_name(caveat->severity));
-		payload_name(&page->payload, "what", sentence);
-		payload_name(&page->payload, "fix", caveat->fix);
+		json_text(json, "what", sentence);
+		json_text(json, "fix", caveat->fix);
 		json_close(json, '}');
 	}
 	json_close(json, ']');

@@ -1,7 +1,5 @@
 #include "html/payload.h"
 
-#include "base/text.h"
-
 void packed_add(struct packed *column, uint64_t value)
 {
 	for (; value >= 0x80; value >>= 7)
@@ -20,6 +18,7 @@ struct fp_error *payload_open(struct payload *payload)
 	payload->json.file = open_memstream(&payload->text, &payload->text_size);
 	if (!payload->json.file)
 		return fp_error_errno("cannot build the report");
+	payload->json.spells_controls = true;
 	json_open(&payload->json, NULL, '{');
 	return NULL;
 }
@@ -47,10 +46,4 @@ void payload_take_column(struct payload *payload, const char *key, struct packed
 	FP_EACH (byte, &column->bytes)
 		FP_PUSH(&payload->numbers, *byte);
 	FP_ARRAY_FREE(&column->bytes);
-}
-
-void payload_name(struct payload *payload, const char *key, const char *name)
-{
-	FP_AUTO_FREE char *printable = name ? text_printable(name) : NULL;
-	json_text(&payload->json, key, printable);
 }

@@ -30,5 +30,3 @@ struct fp_error *payload_close(struct payload *payload);
 void payload_deinit(struct payload *payload);
 // Writes [offset, count] to the JSON, and frees the column.
 void payload_take_column(struct payload *payload, const char *key, struct packed *column);
-// With control characters and direction overrides spelt out. NULL writes null.
-void payload_name(struct payload *payload, const char *key, const char *name);

@@ -130,9 +130,9 @@ static void write_function(struct payload *payload, const struct table_function 
 	FP_AUTO_FREE char *name = frame_name(function->name, function->module);
 	FP_AUTO_FREE char *brief = function->name && !function->is_cut_mark ? short_name(name) : fp_strdup(name);
 	json_open(&payload->json, NULL, '{');
-	payload_name(payload, "name", name);
-	payload_name(payload, "brief", brief);
-	payload_name(payload, "module", function->module ? function->module : "");
+	json_text(&payload->json, "name", name);
+	json_text(&payload->json, "brief", brief);
+	json_text(&payload->json, "module", function->module ? function->module : "");
 	json_flag(&payload->json, "isCutMark", function->is_cut_mark);
 	json_close(&payload->json, '}');
 }
@@ -141,7 +141,7 @@ static void write_module(struct payload *payload, const struct module *module)
 {
 	struct json *json = &payload->json;
 	json_open(json, NULL, '{');
-	payload_name(payload, "path", module->path);
+	json_text(&payload->json, "path", module->path);
 	json_text(json, "buildId", module->build_id);
 	json_text(json, "status", image_status_name(module->status));
 	json_flag(json, "isVerified", module->verified);
@@ -178,7 +178,7 @@ static void write_file(struct payload *payload, struct table_file *file, struct 
 	const struct source_text *text =
 		sources && file->lines.count ? source_of_module(file->profile, sources, file->module, file->path) : NULL;
 	json_open(&payload->json, NULL, '{');
-	payload_name(payload, "path", file->path);
+	json_text(&payload->json, "path", file->path);
 	if (text) {
 		FP_SORT(&file->lines, compare_lines);
 		json_flag(&payload->json, "hasChanged", text->has_changed || *FP_LAST(&file->lines) > text->lines.count);

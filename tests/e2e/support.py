@@ -24,6 +24,17 @@ def sh(*command, **options):
     return done.stdout
 
 
+def make(*words, env=None, **options):
+    """Runs make as a user would, not as a part of the make that started the tests."""
+    own = {key: value for key, value in os.environ.items() if not key.startswith(("MAKE", "CFLAGS"))}
+    return sh("make", *words, env=own | (env or {}), **options)
+
+
+def install(*variables, **options):
+    """Installs the program under test, without building it again."""
+    make("-o", PROGRAM, "install", f"BUILD={Path(PROGRAM).parent}", *variables, cwd=TOP, **options)
+
+
 class Case(unittest.TestCase):
     """`self.dir` is fresh for each test and is its home and working folder; `cls.shared` lasts for the class."""
 
@@ -51,7 +62,7 @@ class Case(unittest.TestCase):
         """Checks the exit status (one, or any of a tuple). The result's stdout and stderr are text; `raw` is bytes."""
         done = subprocess.run([PROGRAM, *map(str, args)], capture_output=True, timeout=120,
                               **{"env": self.env, "cwd": self.dir} | options)
-        done.raw = done.stdout
+        done.raw, done.raw_stderr = done.stdout, done.stderr
         done.stdout, done.stderr = done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
         self.assertIn(done.returncode, status if isinstance(status, tuple) else (status,), f"{args}: {done.stderr}")
         return done
