@@ -74,18 +74,21 @@ $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/everything.a
 -include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(BUILD)/tests/fuzz/input.d
 
 VERSION = $(shell sed -n 's/.*FIELDPROF_VERSION "\(.*\)"/\1/p' core/base/version.h)
-INTO = $(DESTDIR)$(PREFIX)
+INTO = '$(DESTDIR)$(PREFIX)'
+DOCS := share/doc/fieldprof
+# Laid out as here, so that the manual's links and examples hold.
+MANUAL = README.md $(wildcard docs/* samples/*.tar.gz samples/leaky/*.c samples/plugin/Makefile samples/plugin/*.c) \
+	$(shell find samples/*-dbg -type f)
 
-install: $(BUILD)/fieldprof
-	install -D -t $(INTO)/bin $< core/board/fieldprof-collect
+install: $(filter setup,$(MAKECMDGOALS)) $(BUILD)/fieldprof
+	install -D -t $(INTO)/bin $(BUILD)/fieldprof core/board/fieldprof-collect
 	install -D -m 644 -t $(INTO)/include/fieldprof core/include/fieldprof/*.h
-	install -D -m 644 -t $(INTO)/share/doc/fieldprof README.md docs/*.md
-	install -D -m 644 -t $(INTO)/share/fieldprof core/board/fieldprof-itt.c
+	@for file in $(MANUAL); do install -D -m 644 $$file $(INTO)/$(DOCS)/$$file || exit; done
+	install -D -m 644 -t $(INTO)/share/fieldprof core/board/fieldprof-itt.c core/index/schema.sql
 	install -D -m 644 core/cli/install/completion.bash $(INTO)/share/bash-completion/completions/fieldprof
-	sh core/cli/install/manual-pages $< $(INTO)/share/man/man1
-	install -d $(INTO)/lib/fieldprof/plugins $(INTO)/share/pkgconfig
-	printf '%s\n' 'prefix=$(PREFIX)' 'plugindir=$${prefix}/lib/fieldprof/plugins' 'Name: fieldprof' \
-		'Description: The interface for importer plugins' 'Version: $(VERSION)' 'Cflags: -I$${prefix}/include' \
+	install -d $(INTO)/lib/fieldprof/plugins $(INTO)/share/pkgconfig $(INTO)/share/man/man1
+	sh core/cli/install/manual-pages $(BUILD)/fieldprof $(INTO)/share/man/man1 '$(PREFIX)/$(DOCS)'
+	umask 022 && sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|' core/cli/install/fieldprof.pc.in \
 		>$(INTO)/share/pkgconfig/fieldprof.pc
 
 deb: $(filter setup,$(MAKECMDGOALS))

@@ -55,6 +55,6 @@ void print_overview(void)
 		   "  board$ sh fieldprof-collect perf --duration 10 --pid $(pidof app) -o slow.tar.gz\n"
 		   "  host$  fieldprof top slow.tar.gz --symbols rootfs-dbg/\n"
 		   "  host$  fieldprof tree slow.tar.gz --symbols rootfs-dbg/ --bottom-up\n\n"
-		   "`fieldprof COMMAND --help` lists a command's options.\n"
+		   "`fieldprof COMMAND --help` lists a command's options, and `fieldprof --version` the format versions.\n"
 		   "Exit status: 0 done, 1 a check failed, 2 wrong usage or an input that cannot be read.\n");
 }

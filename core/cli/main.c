@@ -39,7 +39,7 @@ static struct fp_error *run(int argc, char **argv, struct invocation *invocation
 {
 	const char *word = argc > 1 ? argv[1] : "help";
 	if (strcmp(word, "--version") == 0) {
-		printf("fieldprof %s\nbundle format %d, index format %d, importer interface %d\n", FIELDPROF_VERSION,
+		printf("fieldprof %s\nbundle format %d, index format %d, plugin interface %d\n", FIELDPROF_VERSION,
 			   BUNDLE_FORMAT, INDEX_FORMAT, FP_IMPORTER_ABI);
 		return NULL;
 	}

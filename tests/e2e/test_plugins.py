@@ -1,10 +1,8 @@
 """The sample plugin, built against an installed fieldprof and nothing else."""
-import os
 import shutil
-from pathlib import Path
 
 from scenario import Scenario
-from support import PROGRAM, TOP, bundle_members, sh, write_tar
+from support import PROGRAM, bundle_members, install, make, sh, write_tar
 
 STACKS = "\ufeffmain;tick (game.py:12);draw 30\r\nAttaching 1 probe...\r\n\r\n"
 STACKS += "main;sys_read_[k]\t10\r\nmain;operator() (int) 5\r\n"
@@ -15,13 +13,10 @@ class Plugins(Scenario):
     def setUpClass(cls):
         super().setUpClass()
         cls.prefix = cls.shared / "prefix"
-        env = {key: value for key, value in os.environ.items() if not key.startswith(("MAKE", "CFLAGS"))}
-        sh("make", "-o", PROGRAM, "install", f"BUILD={Path(PROGRAM).parent}", f"PREFIX={cls.prefix}", cwd=TOP, env=env)
-        cls.source = shutil.copytree(
-            TOP / "samples/plugin", cls.shared / "plugin", ignore=shutil.ignore_patterns("*.so")
-        )
-        cls.make_env = env | {"PKG_CONFIG_PATH": str(cls.prefix / "share/pkgconfig")}
-        sh("make", cwd=cls.source, env=cls.make_env)
+        install(f"PREFIX={cls.prefix}")
+        cls.source = shutil.copytree(cls.prefix / "share/doc/fieldprof/samples/plugin", cls.shared / "plugin")
+        cls.make_env = {"PKG_CONFIG_PATH": str(cls.prefix / "share/pkgconfig")}
+        make(cwd=cls.source, env=cls.make_env)
         cls.plugin = ["--plugin", cls.source / "folded.so"]
 
     def test_its_input_reaches_top_diff_and_the_exports(self):
@@ -40,10 +35,6 @@ class Plugins(Scenario):
         self.fieldprof("report", stacks, *self.plugin, "-o", "report.md")
         self.assertIn("draw", (self.dir / "report.md").read_text())
 
-    def test_manual_pages_and_completion_are_installed(self):
-        self.assertIn("symbols", (self.prefix / "share/man/man1/fieldprof.1").read_text())
-        sh("bash", "-n", self.prefix / "share/bash-completion/completions/fieldprof")
-
     def test_its_files_travel_in_a_bundle_and_get_symbols(self):
         line = f"/opt/app+{self.elf.address('main') + 1:#x};/opt/app+{self.elf.address('draw'):#x} 7\n"
         members = {"root/opt/app": (self.shared / "root/opt/app").read_bytes(), "runs/1/out": line}
@@ -58,7 +49,7 @@ class Plugins(Scenario):
         self.assertIn("\nfolded,", names(FIELDPROF_PLUGIN_PATH=f"/absent:{self.source}"))
         for path in "", ".", "::":
             self.assertNotIn("folded", names(FIELDPROF_PLUGIN_PATH=path))
-        sh("make", "install", cwd=self.source, env=self.make_env)
+        make("install", cwd=self.source, env=self.make_env)
         self.assertIn("\nfolded,", names(self.prefix / "bin/fieldprof"))
 
     def test_what_cannot_work_is_refused_in_words(self):

@@ -1,15 +1,29 @@
 # shellcheck shell=bash
-# Completion for bash, and for zsh after `bashcompinit`. It reads the program's own help, so it is never out of date.
+# Completion for bash. It reads the program's own help, so it is never out of date.
 _fieldprof() {
-	local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} choices
-	if ((COMP_CWORD == 1)); then
-		choices=$("$1" --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\).*/\1/p')
-	elif [[ $previous == --format || $previous == -f ]]; then
-		choices=$("$1" help "${COMP_WORDS[1]}" 2>/dev/null | sed -n '/^Formats:/,/^$/s/^  \([a-z]*\).*/\1/p')
-	elif [[ $word == -* ]]; then
-		choices=$("$1" help "${COMP_WORDS[1]}" 2>/dev/null | sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p')
+	local program=${1/#\~/$HOME} word=$2 option=$3 command=${COMP_WORDS[1]} help choices='' before=''
+	# Bash makes three words of --option=value.
+	[[ $word != = ]] || word=
+	[[ $option != = ]] || option=${COMP_WORDS[COMP_CWORD - 2]}
+	if ((COMP_CWORD == 1)) || [[ $COMP_CWORD == 2 && $command == help ]]; then
+		choices=$("$program" --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\).*/\1/p')
+		((COMP_CWORD > 1)) || choices+=' help --help --version'
+	else
+		help=$("$program" help "$command" 2>/dev/null)
+		if [[ $option == --format || $option == -f ]]; then
+			choices=$(sed -n '/^Formats:/,/^$/s/^  \([a-z]*\).*/\1/p' <<<"$help")
+		elif [[ $option == --by ]]; then
+			choices=$(sed -n 's/^Keys: \(.*\)\.$/\1/p' <<<"$help")
+			before=${word%"${word##*,}"}
+		elif [[ $word == -* ]]; then
+			choices=$(sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p' <<<"$help")
+		elif [[ $option =~ ^--[a-z-]+$ ]]; then
+			# In the help, a value in lower case stands for itself.
+			choices=$(sed -n "s/^  \(-., \|    \)$option \([^ ]*\).*/\2/p" <<<"$help" | tr '|' '\n' | grep -x '[a-z]*')
+		elif [[ $COMP_CWORD == 2 && $command == store ]]; then
+			choices='add list export'
+		fi
 	fi
-	# shellcheck disable=SC2207 # these words hold no spaces, and zsh has no mapfile
-	COMPREPLY=($(compgen -W "$choices" -- "$word"))
+	mapfile -t COMPREPLY < <(compgen -P "$before" -W "$choices" -- "${word#"$before"}")
 }
 complete -o default -F _fieldprof fieldprof
