@@ -16,6 +16,7 @@ struct capturer {
 	struct fp_sink *sink;
 	const struct address_space *space; // the one being looked at
 	FP_ARRAY(struct address_space) spaces;
+	map_pool maps;
 	struct fp_map space_by_pid;
 	uint32_t run, last_version;
 	bool has_seen_kernel;
@@ -34,7 +35,7 @@ static enum fp_address_kind address_kind_of(enum fp_module_kind kind)
 static __attribute__((noinline)) fp_location locate_in_maps(struct capturer *capturer, uint64_t address, bool is_caller)
 {
 	struct fp_sink *sink = capturer->sink;
-	const struct code_map *map = address_space_find(capturer->space, address);
+	const struct code_map *map = address_space_find(&capturer->maps, capturer->space, address);
 	enum fp_address_kind kind =
 		map ? address_kind_of(sink->modules.items[map->module - 1].evidence.kind) : FP_AT_RUN_TIME;
 	if (kind != FP_AT_RUN_TIME)
@@ -113,8 +114,7 @@ void capturer_destroy(struct capturer *capturer)
 {
 	if (!capturer)
 		return;
-	FP_EACH (space, &capturer->spaces)
-		FP_ARRAY_FREE(&space->maps);
+	FP_ARRAY_FREE(&capturer->maps);
 	FP_ARRAY_FREE(&capturer->spaces);
 	fp_map_deinit(&capturer->space_by_pid);
 	free(capturer);
@@ -146,7 +146,7 @@ void fp_map_module(struct fp_sink *sink, int32_t pid, uint64_t start, uint64_t s
 	struct address_space *space = space_of(capturer, pid);
 	struct code_map map = {start, start + FP_MIN(size - 1, UINT64_MAX - start), offset,
 						   SINK_ID(&sink->modules, module)};
-	if (size && address_space_map(space, map))
+	if (size && address_space_map(&capturer->maps, space, map))
 		space->version = ++capturer->last_version;
 	if (map.module)
 		remember_code_map(&sink->modules.items[map.module - 1].evidence, offset, size);
@@ -155,8 +155,9 @@ void fp_map_module(struct fp_sink *sink, int32_t pid, uint64_t start, uint64_t s
 void fp_fork_maps(struct fp_sink *sink, int32_t pid, int32_t parent)
 {
 	struct capturer *capturer = capturer_of(sink);
-	struct address_space from = parent == pid ? (struct address_space){0} : *space_of(capturer, parent);
-	address_space_copy(space_of(capturer, pid), &from);
+	struct address_space from =
+		parent == pid ? (struct address_space){0} : address_space_fork(&capturer->maps, space_of(capturer, parent));
+	*space_of(capturer, pid) = from;
 }
 
 fp_stack fp_stack_of(struct fp_sink *sink, const struct fp_capture *given)
