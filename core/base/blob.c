@@ -1,9 +1,15 @@
 #include "base/blob.h"
 
 #include "base/files.h"
+#include "base/mapped_range.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
+
+static const char *name_of(const struct blob *blob)
+{
+	return blob->path ? blob->path : "a temporary copy";
+}
 
 struct fp_error *blob_map(const struct blob *blob, struct mapping *mapping)
 {
@@ -21,15 +27,15 @@ struct fp_error *blob_map(const struct blob *blob, struct mapping *mapping)
 	uint8_t *base = mmap(NULL, lead + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
 						 blob->path ? opened : blob->fd, (off_t)(blob->offset - lead));
 	if (base == MAP_FAILED)
-		return fp_error_errno("cannot map %s", blob->path ? blob->path : "a temporary copy");
-	*mapping = (struct mapping){{base + lead, size}, base, lead + size};
+		return fp_error_errno("cannot map %s", name_of(blob));
+	*mapping = (struct mapping){{base + lead, size}, mapped_range_watch(base, lead + size, name_of(blob))};
 	return NULL;
 }
 
 void mapping_deinit(struct mapping *mapping)
 {
-	if (mapping->base)
-		munmap(mapping->base, mapping->length);
+	if (mapping->range)
+		mapped_range_unmap(mapping->range);
 	*mapping = (struct mapping){0};
 }
 
@@ -45,7 +51,7 @@ struct fp_error *blob_read(const struct blob *blob, uint64_t offset, void *buffe
 		ssize_t count = pread(blob->path ? opened : blob->fd, (char *)buffer + *got, size - *got,
 							  (off_t)(blob->offset + offset + *got));
 		if (count < 0)
-			return fp_error_errno("cannot read %s", blob->path ? blob->path : "a temporary copy");
+			return fp_error_errno("cannot read %s", name_of(blob));
 		if (!count)
 			break;
 		*got += (size_t)count;

@@ -10,11 +10,11 @@ struct blob {
 	uint64_t offset, size;
 };
 
-// A private, writable view of a blob. It outlives the file's name and descriptor.
+// A private, writable view of a blob. It outlives the file's name and descriptor. Should the file shrink or
+// its disk fail, touching the lost part ends the program with a message and status 2.
 struct mapping {
 	struct fp_bytes bytes;
-	void *base;
-	size_t length;
+	struct mapped_range *range;
 };
 
 // The size of a blob with a path is the file's size now.

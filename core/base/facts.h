@@ -10,9 +10,12 @@ struct fact {
 
 typedef FP_ARRAY(struct fact) fact_list;
 
-// Copies both; replaces the value of a key that is already there.
+// Copies both; replaces the value of a key that is already there. Keys past MAX_FACTS are dropped.
 void facts_set(fact_list *facts, const char *key, const char *value);
 const char *facts_get(const fact_list *facts, const char *key);
 // Adds the `key=value` lines of `text`. A key that repeats continues its value on a new line.
-void facts_parse(fact_list *facts, struct fp_bytes text);
+// False if it stopped at a limit, which leaves room for the keys of a run.
+bool facts_parse(fact_list *facts, struct fp_bytes text);
+// `to` must be empty.
+void facts_copy(fact_list *to, const fact_list *from);
 void facts_deinit(fact_list *facts);

@@ -49,6 +49,16 @@ struct fp_error *read_file(const char *path, char **contents, size_t *size)
 	return NULL;
 }
 
+bool file_starts_with(const char *path, const char *magic)
+{
+	FP_AUTO(close_fd) int fd = -1;
+	struct stat status;
+	uint8_t head[32];
+	fp_error_free(open_regular(path, &fd, &status));
+	ssize_t size = fd < 0 ? 0 : read(fd, head, sizeof(head));
+	return size > 0 && fp_bytes_start_with((struct fp_bytes){head, (size_t)size}, magic);
+}
+
 struct fp_error *write_all(int fd, const void *data, size_t size)
 {
 	for (size_t done = 0; done < size;) {
@@ -60,12 +70,12 @@ struct fp_error *write_all(int fd, const void *data, size_t size)
 	return NULL;
 }
 
-struct fp_error *make_folder(const char *path)
+struct fp_error *make_parents(const char *path, mode_t mode)
 {
-	FP_AUTO_FREE char *prefix = fp_format("%s/", path);
+	FP_AUTO_FREE char *prefix = fp_strdup(path);
 	for (char *slash = prefix; (slash = strchr(slash + 1, '/'));) {
 		*slash = 0;
-		if (mkdir(prefix, 0700) != 0 && errno != EEXIST)
+		if (mkdir(prefix, mode) != 0 && errno != EEXIST)
 			return fp_error_errno("cannot create %s", prefix);
 		*slash = '/';
 	}
@@ -78,6 +88,8 @@ struct fp_error *open_scratch(int *fd)
 	const char *folder = getenv("TMPDIR");
 	if (!folder || !*folder)
 		folder = access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+	if ((*fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)) >= 0)
+		return NULL;
 	FP_AUTO_FREE char *path = fp_format("%s/fieldprof-XXXXXX", folder);
 	*fd = mkostemp(path, O_CLOEXEC);
 	if (*fd < 0)
@@ -86,22 +98,12 @@ struct fp_error *open_scratch(int *fd)
 	return NULL;
 }
 
-static char *xdg_folder(const char *variable, const char *below_home)
+char *xdg_folder(const char *variable, const char *below_home)
 {
 	const char *base = getenv(variable), *home = getenv("HOME");
 	if (base && *base)
 		return fp_format("%s/fieldprof", base);
 	return home && *home ? fp_format("%s/%s/fieldprof", home, below_home) : NULL;
-}
-
-char *cache_folder(void)
-{
-	return xdg_folder("XDG_CACHE_HOME", ".cache");
-}
-
-char *data_folder(void)
-{
-	return xdg_folder("XDG_DATA_HOME", ".local/share");
 }
 
 char *path_in_root(const char *root, const char *path)

@@ -12,14 +12,15 @@ void close_fd(const int *fd);
 struct fp_error *open_regular(const char *path, int *fd, struct stat *status);
 // To the end, whatever size the file claims (as in /proc). The result is NUL-terminated and the caller's to free.
 struct fp_error *read_file(const char *path, char **contents, size_t *size);
+// False also for what is no regular file, or cannot be read. `magic` has at most 32 bytes.
+bool file_starts_with(const char *path, const char *magic);
 struct fp_error *write_all(int fd, const void *data, size_t size);
-// With its parents, private to the user.
-struct fp_error *make_folder(const char *path);
+// Creates the folders that lead to `path`.
+struct fp_error *make_parents(const char *path, mode_t mode);
 // A file with no name, in $TMPDIR or /var/tmp: nothing is left behind, however the program ends.
 struct fp_error *open_scratch(int *fd);
-// $XDG_CACHE_HOME/fieldprof and $XDG_DATA_HOME/fieldprof, not created; NULL without a home.
-char *cache_folder(void);
-char *data_folder(void);
+// fieldprof's folder below $`variable`, or else below that part of the home. Not created; NULL without a home.
+char *xdg_folder(const char *variable, const char *below_home);
 
 // The host path of `path` in a root file system kept under `root`. Symbolic links, absolute ones too, and ".."
 // stay inside it. NULL if there is no such file.

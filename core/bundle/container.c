@@ -1,5 +1,6 @@
 #include "bundle/container.h"
 
+#include "base/bounds.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -11,11 +12,12 @@
 #define FORMAT_KEY "fieldprof_bundle"
 #define WORTH_STREAMING (1 << 20)
 
-// What macOS adds when it packs a folder.
+// What macOS and Windows add to a folder.
 static bool is_clutter(const char *path)
 {
 	const char *name = base_name(path);
-	return starts_with(name, "._") || strcmp(name, ".DS_Store") == 0 || starts_with(path, "__MACOSX/");
+	return starts_with(name, "._") || strcmp(name, ".DS_Store") == 0 || starts_with(path, "__MACOSX/") ||
+		   strcasecmp(name, "Thumbs.db") == 0 || strcasecmp(name, "desktop.ini") == 0;
 }
 
 static void add_fault(struct container *container, const char *member, const char *what)
@@ -121,18 +123,28 @@ static struct fp_error *read_files(struct container *container, enum container_m
 		return NULL;
 	}
 	FP_TRY(fp_error_wrap(read_archive(container, mode), "%s", path));
-	if (!container->owned.count && unpacker_damage(container->unpacker))
-		return fp_error_new("%s: cannot be unpacked: %s", path, unpacker_damage(container->unpacker));
+	const char *damage = container->owned.count ? NULL : unpacker_trouble(container->unpacker)->damage;
+	if (damage)
+		return fp_error_new("%s: cannot be unpacked: %s", path, damage);
 	return NULL;
 }
 
+// Of members with one name the last counts, as it does for tar.
 static void list_files(struct container *container)
 {
-	FP_EACH (slot, &container->owned) {
-		struct fp_file *file = *slot;
+	FP_AUTO(fp_strings_deinit) struct fp_strings names = {0};
+	// The archive's own check cannot tell which member is wrong.
+	bool suspects_all =
+		container->unpacker && !container->checksums.digests.count && unpacker_trouble(container->unpacker)->is_garbled;
+	for (size_t i = container->owned.count; i--;) {
+		struct fp_file *file = container->owned.items[i];
 		const char *inner = container->is_bundle ? below_top(container, file->path) : file->path;
 		if (!inner || (is_clutter(file->path) && !checksums_get(&container->checksums, inner)))
 			continue;
+		if (fp_strings_id(&names, inner) <= container->files.count)
+			continue;
+		if (suspects_all)
+			file->state = FILE_SUSPECT;
 		memmove(file->path, inner, strlen(inner) + 1);
 		FP_PUSH(&container->files, file);
 	}
@@ -142,8 +154,14 @@ static void list_files(struct container *container)
 static struct fp_error *check_file(struct container *container, struct fp_file *file)
 {
 	const char *listed = checksums_get(&container->checksums, file->path);
-	if (!listed || file->stream || file->state != FILE_UNCHECKED)
+	if (file->stream || (file->state != FILE_UNCHECKED && !(listed && file->state == FILE_SUSPECT)))
 		return NULL;
+	if (!listed) {
+		// Damage to the list must not wave through the member that it names.
+		if (container->checksums.digests.count && strcmp(file->path, "SHA256SUMS") != 0)
+			file->state = FILE_UNLISTED;
+		return NULL;
+	}
 	FP_TRY(file_compute_digest(file));
 	file->state = strcmp(listed, file->digest.hex) == 0 ? FILE_SOUND : FILE_DAMAGED;
 	return NULL;
@@ -163,7 +181,9 @@ static struct fp_error *open_bundle(struct container *container)
 	if (!manifest)
 		return NULL;
 	FP_TRY(fp_file_contents(manifest, &text));
-	facts_parse(&container->manifest, text);
+	if (!facts_parse(&container->manifest, text) && manifest->state != FILE_DAMAGED)
+		return fp_error_new("its manifest has more than %d KiB, %d lines or %d keys, which is the limit",
+							MAX_MANIFEST_SIZE >> 10, MAX_MANIFEST_LINES, MAX_FACTS / 2);
 	const char *format = facts_get(&container->manifest, FORMAT_KEY);
 	if (format && manifest->state != FILE_DAMAGED && strtol(format, NULL, 10) > BUNDLE_FORMAT)
 		return fp_error_new("a bundle of format %s, from a newer fieldprof; this one reads up to format %d", format,
@@ -194,30 +214,43 @@ static void find_bundle_faults(struct container *container)
 	FP_EACH (path, &sums->paths.texts)
 		if (!files_find(&container->files, *path))
 			add_fault(container, *path, "is missing");
-	FP_EACH (slot, &container->files) {
-		const struct fp_file *file = *slot;
-		if (file->state == FILE_DAMAGED)
-			add_fault(container, file->path, "is damaged: its checksum differs");
-		else if (file->state == FILE_UNCHECKED && sums->digests.count && strcmp(file->path, "SHA256SUMS") != 0)
-			add_fault(container, file->path, "is not in the bundle's list of checksums");
+}
+
+static struct fp_error *read_to_the_end(struct container *container)
+{
+	FP_TRY(unpacker_end_stream(container->unpacker));
+	for (struct fp_file *file;;) {
+		FP_TRY(unpacker_next(container->unpacker, &file));
+		if (!file)
+			return NULL;
+		FP_PUSH(&container->owned, file);
+		FP_TRY(unpacker_hash(container->unpacker, file));
+		if (below_top(container, file->path) && !is_clutter(file->path))
+			add_fault(container, below_top(container, file->path),
+					  "follows the bundle's last member, and was not read");
 	}
 }
 
 struct fp_error *container_finish(struct container *container)
 {
+	static const char *const faults[] = {
+		[FILE_DAMAGED] = "is damaged: its checksum differs",
+		[FILE_CUT] = "is cut short; what is there could not be checked",
+		[FILE_UNLISTED] = "is not in the bundle's list of checksums",
+		[FILE_SUSPECT] = NULL,
+	};
 	if (container->unpacker)
-		FP_TRY(fp_error_wrap(unpacker_end_stream(container->unpacker), "%s", container->path));
-	container->faults.count = 0;
+		FP_TRY(fp_error_wrap(read_to_the_end(container), "%s", container->path));
 	FP_EACH (file, &container->files) {
 		FP_TRY(check_file(container, *file));
-		if ((*file)->state == FILE_CUT)
-			add_fault(container, (*file)->path, "is cut short; what is there could not be checked");
+		if (faults[(*file)->state])
+			add_fault(container, (*file)->path, faults[(*file)->state]);
 	}
 	if (container->is_bundle)
 		find_bundle_faults(container);
-	const char *damage = container->unpacker ? unpacker_damage(container->unpacker) : NULL;
+	const char *damage = container->unpacker ? unpacker_trouble(container->unpacker)->damage : NULL;
 	if (damage)
-		add_fault(container, NULL, fp_intern_format(&container->texts, "the archive ends early: %s", damage));
+		add_fault(container, NULL, fp_intern_format(&container->texts, "the archive is not whole: %s", damage));
 	if (container->unreadable)
 		add_fault(container, NULL,
 				  fp_intern_format(&container->texts, "%zu files or folders may not be read", container->unreadable));
@@ -250,7 +283,8 @@ struct digest container_identity(struct container *container)
 	FP_EACH (slot, &container->files) {
 		struct fp_file *file = *slot;
 		// A cut or damaged copy must not stand in for the sound one that comes later.
-		digest_field(&state, "%ju %d", (uintmax_t)file->blob.size, file->state == FILE_DAMAGED);
+		digest_field(&state, "%ju %d", (uintmax_t)file->blob.size,
+					 file->state == FILE_DAMAGED || file->state == FILE_SUSPECT);
 		const char *listed = checksums_get(&container->checksums, file->path);
 		// Hashing a huge recording would cost as much as importing it; its head holds times that no other has.
 		bool is_huge = file->blob.size > 16 * WORTH_STREAMING;

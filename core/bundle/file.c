@@ -26,6 +26,11 @@ void file_destroy(struct fp_file *file)
 	free(file);
 }
 
+bool file_is_reliable(const struct fp_file *file)
+{
+	return file->state == FILE_SOUND || file->state == FILE_UNCHECKED;
+}
+
 const char *fp_file_path(const struct fp_file *file)
 {
 	return file->path;

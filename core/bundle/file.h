@@ -8,10 +8,12 @@
 #include <fieldprof/input.h>
 
 enum file_state {
-	FILE_UNCHECKED, // no checksum is listed for it, or it is still being read
+	FILE_UNCHECKED, // there are no checksums, or it is still being read
 	FILE_SOUND,
-	FILE_DAMAGED, // its checksum differs
-	FILE_CUT,     // the archive ends inside it; the bytes before that are there
+	FILE_DAMAGED,  // its checksum differs
+	FILE_CUT,      // the archive ends inside it; the bytes before that are there
+	FILE_UNLISTED, // the bundle's checksums leave it out
+	FILE_SUSPECT,  // there are no checksums, and the archive as a whole fails its own
 };
 
 // How a file that is still inside its archive gets its bytes.
@@ -40,6 +42,8 @@ typedef FP_ARRAY(struct fp_file *) file_list;
 // Copies both paths; `host_path` may be NULL.
 struct fp_file *file_create(const char *path, const char *host_path, uint64_t size, int64_t mtime);
 void file_destroy(struct fp_file *file);
+// Whether nothing speaks against its bytes, so that names may be taken from it.
+bool file_is_reliable(const struct fp_file *file);
 // Fills in `digest` if it is empty.
 struct fp_error *file_compute_digest(struct fp_file *file);
 

@@ -1,5 +1,6 @@
 #include "bundle/module_list.h"
 
+#include "base/bounds.h"
 #include "base/text.h"
 
 static const char *read_optional(struct module_list *list, struct fp_cursor *line)
@@ -29,6 +30,9 @@ static bool parse_line(struct module_list *list, struct fp_cursor line)
 	uint32_t *last = fp_map_at(&list->last_by_path, path, 0);
 	module.path = fp_strings_text(&list->texts, path);
 	module.same_path = *last;
+	module.namesakes = *last ? list->entries.items[*last - 1].namesakes + 1 : 0;
+	if (module.namesakes == MAX_BUILDS_OF_PATH)
+		return false;
 	FP_PUSH(&list->entries, module);
 	*last = (uint32_t)list->entries.count;
 	return true;

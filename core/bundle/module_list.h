@@ -12,6 +12,7 @@ struct listed_module {
 	uint64_t inode;
 	enum listed_state state;
 	uint32_t same_path; // the index + 1 of the previous entry with this path
+	uint32_t namesakes; // how many there are before it
 };
 
 struct module_list {

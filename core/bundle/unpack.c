@@ -27,12 +27,9 @@ struct unpacker {
 	struct parts parts;
 	struct stat status;
 	bool can_reopen;
-	struct archive *archive;
-	struct archive_entry *entry; // read, and not yet handed out
-	size_t headers_read;
-	uint64_t unpacked;
-	char *damage;
-	struct fp_error *refusal;
+	struct unpack_budget budget;
+	struct archive_reader *reader;
+	bool has_member; // read, and not yet handed out
 
 	int scratch;
 	uint64_t scratch_size;
@@ -49,44 +46,23 @@ struct unpacker {
 	uint8_t head[FP_HEAD_SIZE];
 };
 
-static void note_damage(struct unpacker *unpacker)
+static struct fp_error *refusal(const struct unpacker *unpacker)
 {
-	struct fp_error *error = archive_error(unpacker->archive);
-	if (!unpacker->damage)
-		unpacker->damage = fp_strdup(fp_error_message(error));
-	fp_error_free(error);
-}
-
-static void read_header(struct unpacker *unpacker)
-{
-	int status = unpacker->damage ? ARCHIVE_EOF : archive_read_next_header(unpacker->archive, &unpacker->entry);
-	unpacker->headers_read++;
-	if (status == ARCHIVE_OK || status == ARCHIVE_WARN)
-		return;
-	unpacker->entry = NULL;
-	if (status != ARCHIVE_EOF)
-		note_damage(unpacker);
+	return unpacker->reader->trouble.refusal ? fp_error_new("%s", unpacker->reader->trouble.refusal) : NULL;
 }
 
 static struct fp_error *open_archive(struct unpacker *unpacker)
 {
-	archive_read_free(unpacker->archive);
-	unpacker->archive = archive_reader_create();
-	unpacker->headers_read = 0;
-	const char *name = strcmp(unpacker->path, "-") == 0 ? NULL : unpacker->path;
-	int status = unpacker->parts.count ? parts_open(&unpacker->parts, unpacker->archive)
-									   : archive_read_open_filename(unpacker->archive, name, BLOCK_SIZE);
-	if (status != ARCHIVE_OK)
-		return archive_error(unpacker->archive);
-	read_header(unpacker);
+	const struct parts *parts = &unpacker->parts;
+	struct packed_input input = {parts->count ? parts->paths : &unpacker->path, FP_MAX(parts->count, 1),
+								 .budget = &unpacker->budget};
+	struct archive_reader *reader;
+	unpacker->budget = (struct unpack_budget){0};
+	FP_TRY(archive_reader_open(input, &reader));
+	archive_reader_close(&unpacker->reader);
+	unpacker->reader = reader;
+	unpacker->has_member = archive_reader_next(reader);
 	return NULL;
-}
-
-static bool is_bare(struct unpacker *unpacker)
-{
-	int format = archive_format(unpacker->archive);
-	return (format == ARCHIVE_FORMAT_RAW || format == ARCHIVE_FORMAT_EMPTY) &&
-		   archive_filter_count(unpacker->archive) == 1;
 }
 
 struct fp_error *unpacker_open(const char *path, struct unpacker **result)
@@ -97,48 +73,30 @@ struct fp_error *unpacker_open(const char *path, struct unpacker **result)
 	unpacker->can_reopen =
 		strcmp(path, "-") != 0 && stat(path, &unpacker->status) == 0 && S_ISREG(unpacker->status.st_mode);
 	struct fp_error *error = parts_find(path, &unpacker->parts);
-	if (unpacker->parts.count) {
-		unpacker->can_reopen = true;
-		unpacker->status.st_size = (off_t)unpacker->parts.size;
-	}
+	unpacker->can_reopen |= unpacker->parts.count > 0;
 	if (!error)
 		error = open_archive(unpacker);
-	if (error || (unpacker->can_reopen && is_bare(unpacker)))
+	if (error || (unpacker->can_reopen && archive_reader_is_bare(unpacker->reader)))
 		unpacker_destroy(FP_MOVE(unpacker));
 	*result = unpacker;
 	return error;
 }
 
-// Drops "./", "//" and a leading slash.
-static char *tidy_name(const char *name)
+static struct fp_file *file_of_member(struct unpacker *unpacker)
 {
-	char *tidy = fp_alloc(strlen(name) + 1, 1), *end = tidy;
-	for (size_t length; *name; name += length + (name[length] == '/')) {
-		length = strcspn(name, "/");
-		if (!length || (length == 1 && *name == '.'))
-			continue;
-		if (end > tidy)
-			*end++ = '/';
-		end = mempcpy(end, name, length);
-	}
-	return tidy;
-}
-
-static struct fp_file *file_of_entry(struct unpacker *unpacker, struct archive_entry *entry)
-{
-	if (archive_format(unpacker->archive) == ARCHIVE_FORMAT_RAW) {
+	struct archive_entry *entry = unpacker->reader->entry;
+	if (!unpacker->reader->name) {
 		const char *name = unpacker->can_reopen ? base_name(unpacker->path) : "standard input";
 		const char *dot = strrchr(name, '.');
 		FP_AUTO_FREE char *stem = fp_strndup(name, dot && dot > name ? (size_t)(dot - name) : strlen(name));
 		return file_create(stem, NULL, 0, unpacker->status.st_mtime);
 	}
-	const char *link = archive_entry_hardlink(entry), *raw_name = archive_entry_pathname(entry);
-	FP_AUTO_FREE char *target = link ? tidy_name(link) : NULL;
+	const char *link = archive_entry_hardlink(entry), *name = unpacker->reader->name;
+	FP_AUTO_FREE char *target = link ? tidy_member_name(link) : NULL;
 	uint32_t target_id = archive_entry_size(entry) ? 0 : fp_strings_find(&unpacker->names, target);
-	if (!raw_name || (!target_id && archive_entry_filetype(entry) != AE_IFREG))
+	if (!target_id && archive_entry_filetype(entry) != AE_IFREG)
 		return NULL;
 	unpacker->link_target = target_id ? unpacker->by_name.items[target_id - 1] : NULL;
-	FP_AUTO_FREE char *name = tidy_name(raw_name);
 	struct fp_file *file = file_create(name, NULL, (uint64_t)archive_entry_size(entry), archive_entry_mtime(entry));
 	if (fp_strings_id(&unpacker->names, name) > unpacker->by_name.count)
 		FP_PUSH(&unpacker->by_name, file);
@@ -147,42 +105,29 @@ static struct fp_file *file_of_entry(struct unpacker *unpacker, struct archive_e
 
 struct fp_error *unpacker_next(struct unpacker *unpacker, struct fp_file **file)
 {
-	for (*file = NULL; !*file;) {
-		if (!unpacker->entry)
-			read_header(unpacker);
-		if (!unpacker->entry)
-			break;
-		if (unpacker->headers_read > MAX_MEMBERS)
-			return fp_error_new("holds more than %d members, which is the limit", MAX_MEMBERS);
-		*file = file_of_entry(unpacker, FP_MOVE(unpacker->entry));
-	}
-	return NULL;
+	struct archive_reader *reader = unpacker->reader;
+	for (*file = NULL; !*file && (unpacker->has_member || archive_reader_next(reader)); unpacker->has_member = false)
+		*file = file_of_member(unpacker);
+	// A link costs its readers as much as a copy. A size that is announced need not be unpacked to be refused.
+	if (*file && unpacker->link_target)
+		unpacker->budget.read += unpacker->link_target->blob.size;
+	bool is_known = *file && unpacker->can_reopen && decoder_is_compressed(reader->decoder);
+	budget_refuses(&unpacker->budget, unpacker->budget.read + (is_known ? (*file)->blob.size : 0), &reader->trouble);
+	if (*file && reader->trouble.refusal)
+		file_destroy(FP_MOVE(*file));
+	return refusal(unpacker);
 }
 
 // The next bytes of the current member; NULL at its end, or where the archive fails.
 static void *read_block(void *context)
 {
 	struct unpacker *unpacker = context;
-	uint64_t packed = (uint64_t)archive_filter_bytes(unpacker->archive, -1);
-	if (unpacker->unpacked > UNPACK_ALLOWANCE + packed * MAX_UNPACK_RATIO && !unpacker->refusal)
-		unpacker->refusal =
-			fp_error_new("unpacks to more than %d times its size, which is the limit", MAX_UNPACK_RATIO);
-	if (unpacker->damage || unpacker->refusal)
-		return NULL;
 	struct block *block = fp_realloc(NULL, 1, sizeof(*block));
-	// Short reads, because libarchive drops what it has copied so far when a read fails.
-	for (block->size = block->taken = 0; block->size < BLOCK_SIZE;) {
-		la_ssize_t count =
-			archive_read_data(unpacker->archive, block->data + block->size, FP_MIN(16384, BLOCK_SIZE - block->size));
-		if (count < 0)
-			note_damage(unpacker);
-		if (count <= 0)
-			break;
-		block->size += (size_t)count;
-	}
-	unpacker->unpacked += block->size;
+	block->size = archive_reader_read(unpacker->reader, block->data, BLOCK_SIZE);
+	block->taken = 0;
 	if (!unpacker->streamed)
-		progress_show("unpacking", packed, (uint64_t)unpacker->status.st_size);
+		progress_show("unpacking", decoder_position(unpacker->reader->decoder),
+					  unpacker->can_reopen ? unpacker->budget.packed : 0);
 	if (!block->size)
 		free(FP_MOVE(block));
 	return block;
@@ -197,10 +142,13 @@ static void discard_block(void *context, void *block)
 static struct fp_error *close_member(struct unpacker *unpacker, struct fp_file *file, uint64_t size)
 {
 	file->digest = digest_finish(&unpacker->hash);
-	if (unpacker->damage && (size < file->blob.size || !file->blob.size))
+	// The padding behind a member may be all that is missing.
+	if (unpacker->reader->end == MEMBER_CUT && (size < file->blob.size || !file->blob.size))
 		file->state = FILE_CUT;
+	if (unpacker->reader->end == MEMBER_DAMAGED)
+		file->state = FILE_DAMAGED;
 	file->blob.size = size;
-	return FP_MOVE(unpacker->refusal);
+	return refusal(unpacker);
 }
 
 static struct fp_error *copy_member(struct unpacker *unpacker, struct fp_file *file, bool keep)
@@ -209,6 +157,7 @@ static struct fp_error *copy_member(struct unpacker *unpacker, struct fp_file *f
 		const struct fp_file *target = FP_MOVE(unpacker->link_target);
 		file->blob = target->blob;
 		file->digest = target->digest;
+		file->state = target->state;
 		return NULL;
 	}
 	if (keep && unpacker->scratch < 0)
@@ -284,13 +233,13 @@ static struct fp_error *settle_streamed(struct file_stream *stream)
 {
 	struct unpacker *unpacker = (struct unpacker *)stream;
 	struct fp_file *file = stop_stream(unpacker);
-	size_t header = unpacker->headers_read;
-	free(FP_MOVE(unpacker->damage));
-	unpacker->unpacked = 0;
+	size_t number = unpacker->budget.members;
 	FP_TRY(open_archive(unpacker));
-	while (unpacker->entry && unpacker->headers_read < header)
-		read_header(unpacker);
-	if (!FP_MOVE(unpacker->entry))
+	while (unpacker->has_member && unpacker->budget.members < number)
+		unpacker->has_member = archive_reader_next(unpacker->reader);
+	bool is_there = unpacker->has_member;
+	unpacker->has_member = false;
+	if (!is_there)
 		return fp_error_new("changed while it was being read");
 	return unpacker_keep(unpacker, file);
 }
@@ -299,6 +248,8 @@ struct fp_error *unpacker_stream(struct unpacker *unpacker, struct fp_file *file
 {
 	if (!unpacker->can_reopen || unpacker->link_target)
 		return unpacker_keep(unpacker, file);
+	// Only a member with a listed SHA-256 is streamed.
+	decoder_skip_check(unpacker->reader->decoder);
 	unpacker->streamed = file;
 	unpacker->stream = (struct file_stream){.read = read_streamed, .settle = settle_streamed};
 	unpacker->feed = fp_feed_create(read_block, discard_block, unpacker, BLOCKS_AHEAD);
@@ -318,9 +269,9 @@ struct fp_error *unpacker_end_stream(struct unpacker *unpacker)
 	return close_member(unpacker, stop_stream(unpacker), unpacker->stream.position);
 }
 
-const char *unpacker_damage(const struct unpacker *unpacker)
+const struct unpack_trouble *unpacker_trouble(const struct unpacker *unpacker)
 {
-	return unpacker->damage;
+	return &unpacker->reader->trouble;
 }
 
 void unpacker_destroy(struct unpacker *unpacker)
@@ -329,12 +280,10 @@ void unpacker_destroy(struct unpacker *unpacker)
 		return;
 	if (unpacker->streamed)
 		stop_stream(unpacker);
-	archive_read_free(unpacker->archive);
+	archive_reader_close(&unpacker->reader);
 	close_fd(&unpacker->scratch);
 	fp_strings_deinit(&unpacker->names);
 	FP_ARRAY_FREE(&unpacker->by_name);
-	fp_error_free(unpacker->refusal);
-	free(unpacker->damage);
 	parts_deinit(&unpacker->parts);
 	free(unpacker->path);
 	free(unpacker);

@@ -2,12 +2,8 @@
 // becomes a host path.
 #pragma once
 
+#include "base/decoder.h"
 #include "bundle/file.h"
-
-// Stated in docs/limits.md.
-#define MAX_MEMBERS 1000000
-#define MAX_UNPACK_RATIO 2000
-#define UNPACK_ALLOWANCE (1ULL << 30)
 
 struct unpacker;
 
@@ -21,8 +17,7 @@ struct fp_error *unpacker_next(struct unpacker *unpacker, struct fp_file **file)
 struct fp_error *unpacker_keep(struct unpacker *unpacker, struct fp_file *file);
 struct fp_error *unpacker_hash(struct unpacker *unpacker, struct fp_file *file);
 struct fp_error *unpacker_stream(struct unpacker *unpacker, struct fp_file *file);
-// Reads what is left of a streamed member, so that it has a digest.
+// Reads what is left of a streamed member, so that it has a digest. unpacker_next may then go on.
 struct fp_error *unpacker_end_stream(struct unpacker *unpacker);
-// Why the archive ended early, or NULL.
-const char *unpacker_damage(const struct unpacker *unpacker);
+const struct unpack_trouble *unpacker_trouble(const struct unpacker *unpacker);
 void unpacker_destroy(struct unpacker *unpacker);

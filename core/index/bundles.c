@@ -13,6 +13,17 @@ static bool has_identity(const char *path, const char *identity)
 	return container && text_equal(container_identity(container).hex, identity);
 }
 
+// A stranger's index could name any folder here, such as "/", and all of it would be read.
+static bool may_follow(const char *recorded, const char *index_path)
+{
+	struct stat status;
+	FP_AUTO_FREE char *named = realpath(index_path, NULL);
+	FP_AUTO_FREE char *manifest = fp_format("%s/manifest", recorded);
+	FP_AUTO_FREE char *inner = fp_format("%s/bundle/manifest", recorded);
+	return stat(recorded, &status) == 0 && (!S_ISDIR(status.st_mode) || text_equal(named, recorded) ||
+											stat(manifest, &status) == 0 || stat(inner, &status) == 0);
+}
+
 char *bundle_find(struct db *db, int64_t bundle, const char *index_path, const text_list *offered)
 {
 	FP_AUTO_FREE char *recorded = NULL;
@@ -21,11 +32,12 @@ char *bundle_find(struct db *db, int64_t bundle, const char *index_path, const t
 		recorded = fp_strdup(row_text(row, 0));
 		identity = fp_strdup(row_text(row, 1));
 	}
-	if (!recorded || has_identity(recorded, identity))
+	if (!recorded || (may_follow(recorded, index_path) && has_identity(recorded, identity)))
 		return FP_MOVE(recorded);
 	FP_AUTO_FREE char *beside =
 		fp_format("%.*s%s", (int)(base_name(index_path) - index_path), index_path, base_name(recorded));
-	if (has_identity(beside, identity))
+	const char *name = base_name(recorded);
+	if (name[strspn(name, ".")] && has_identity(beside, identity))
 		return FP_MOVE(beside);
 	for (size_t i = 0; offered && i < offered->count; i++)
 		if (has_identity(offered->items[i], identity))

@@ -1,13 +1,14 @@
 #include "index/database.h"
 
-#include "base/blob.h"
-#include "base/embed.h"
+#include "base/files.h"
 #include "base/version.h"
+#include "index/draft_vfs.h"
+#include "index/schema.h"
 
 // "FPRF"
 #define APPLICATION_ID 0x46505246
-
-EMBED(index_schema, "core/index/schema.sql");
+// Where SQLite's header has the two bytes that ask for a write-ahead log.
+#define LOG_FLAGS_AT 18
 
 void db_fail(struct db *db, const char *what)
 {
@@ -31,23 +32,23 @@ struct fp_error *db_status(struct db *db)
 
 bool db_is_database(const char *path)
 {
-	static const char magic[] = "SQLite format 3";
-	uint8_t head[sizeof(magic)];
-	size_t got;
-	fp_error_free(blob_read(&(struct blob){.path = path, .size = sizeof(head)}, 0, head, sizeof(head), &got));
-	return fp_bytes_start_with((struct fp_bytes){head, got}, magic);
+	return file_starts_with(path, "SQLite format 3");
 }
 
-static struct db *connect_to(const char *path, const char *name, int flags)
+// Any index may be a stranger's, a draft too: it can be a copy of one.
+static struct db *connect_to(const char *path, const char *name, const char *vfs)
 {
+	static const int switched_off[] = {SQLITE_DBCONFIG_ENABLE_TRIGGER, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER,
+									   SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION};
 	struct db *db = FP_NEW(struct db);
 	db->name = fp_strdup(name);
-	// Without the "./", SQLite would take some names for URIs or for ":memory:".
-	FP_AUTO_FREE char *plain = fp_format("%s%s", *path && *path != '/' ? "./" : "", path);
-	if (check(db, sqlite3_open_v2(plain, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL))) {
-		sqlite3_db_config(db->handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
-		sqlite3_limit(db->handle, SQLITE_LIMIT_ATTACHED, 0);
-	}
+	if (!check(db, sqlite3_open_v2(path, &db->handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
+								   vfs)))
+		return db;
+	for (size_t i = 0; i < FP_COUNT(switched_off); i++)
+		sqlite3_db_config(db->handle, switched_off[i], 0, NULL);
+	sqlite3_db_config(db->handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+	sqlite3_limit(db->handle, SQLITE_LIMIT_ATTACHED, 0);
 	return db;
 }
 
@@ -67,11 +68,15 @@ static void check_format(struct db *db)
 		db_fail(db, "an SQLite database, but no fieldprof index");
 	else if (format > INDEX_FORMAT)
 		db_fail(db, newer);
-	// A view in a table's place could compute for ever.
-	else if (db_run(db,
-					"SELECT count(*) FROM sqlite_schema WHERE (type = 'view' AND name NOT LIKE '%s') OR rootpage = 0 "
-					"AND type = 'table'"))
-		db_fail(db, "a damaged index: its tables are not fieldprof's");
+}
+
+static void check_schema(struct db *db)
+{
+	FP_AUTO(schema_check_deinit) struct schema_check schema = {0};
+	FOR_EACH_ROW (row, db, "SELECT sql FROM sqlite_schema WHERE sql NOTNULL")
+		schema_check_add(&schema, row_text(row, 0));
+	if (!schema_check_passes(&schema))
+		db_fail(db, "a damaged index: its tables and views are not fieldprof's");
 }
 
 static struct fp_error *hand_over(struct db *db, struct db **result)
@@ -83,28 +88,52 @@ static struct fp_error *hand_over(struct db *db, struct db **result)
 	return error;
 }
 
-struct fp_error *db_open(const char *path, const char *name, struct db **result)
+// Through a mapping, so that SQLite never looks at the journals that may lie beside the file.
+struct fp_error *db_open(const char *path, const char *name, struct db **db)
 {
-	struct db *db = connect_to(path, name, SQLITE_OPEN_READONLY);
+	struct mapping mapping;
+	FP_TRY(blob_map(&(struct blob){.path = path}, &mapping));
+	return db_open_mapped(mapping, name, db);
+}
+
+struct fp_error *db_open_mapped(struct mapping mapping, const char *name, struct db **result)
+{
+	struct db *db = connect_to(":memory:", name, NULL);
+	uint8_t *bytes = (uint8_t *)mapping.bytes.data;
+	int64_t size = (int64_t)mapping.bytes.size;
+	db->mapping = mapping;
+	if (size > LOG_FLAGS_AT + 1)
+		memset(bytes + LOG_FLAGS_AT, 1, 2);
 	if (!db->failure)
-		sqlite3_db_config(db->handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+		check(db, sqlite3_deserialize(db->handle, "main", bytes, size, size, SQLITE_DESERIALIZE_READONLY));
 	execute(db, "PRAGMA cell_size_check = ON; PRAGMA mmap_size = 2000000000");
 	check_format(db);
+	check_schema(db);
 	return hand_over(db, result);
 }
 
 struct fp_error *db_open_draft(const char *path, const char *name, struct db **result)
 {
-	struct db *db = connect_to(path, name, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-	execute(db, "PRAGMA page_size = 16384; PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF");
-	if (!db_run(db, "SELECT count(*) FROM sqlite_schema")) {
-		FP_AUTO_FREE char *script =
-			fp_format("BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d;\n%s\nCOMMIT", APPLICATION_ID,
-					  INDEX_FORMAT, index_schema);
-		execute(db, script);
-	}
-	check_format(db);
+	struct db *db = connect_to(path, name, draft_vfs());
+	FP_AUTO_FREE char *script =
+		fp_format("PRAGMA page_size = 16384; PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;"
+				  "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d;\n%s\nCOMMIT",
+				  APPLICATION_ID, INDEX_FORMAT, schema_script());
+	execute(db, script);
 	return hand_over(db, result);
+}
+
+struct fp_error *db_copy(struct db *draft, const char *path)
+{
+	FP_AUTO(db_close) struct db *source = NULL;
+	FP_TRY(db_open(path, path, &source));
+	sqlite3_backup *backup = sqlite3_backup_init(draft->handle, "main", source->handle, "main");
+	if (backup)
+		sqlite3_backup_step(backup, -1);
+	if (!backup || sqlite3_backup_finish(backup) != SQLITE_OK)
+		db_fail(draft, sqlite3_errmsg(draft->handle));
+	execute(draft, "PRAGMA cell_size_check = ON");
+	return db_status(draft);
 }
 
 void db_close(struct db **slot)
@@ -115,6 +144,7 @@ void db_close(struct db **slot)
 	FP_EACH (statement, &db->prepared)
 		sqlite3_finalize(*statement);
 	sqlite3_close(db->handle);
+	mapping_deinit(&db->mapping);
 	FP_ARRAY_FREE(&db->prepared);
 	fp_map_deinit(&db->prepared_by_text);
 	fp_error_free(db->failure);

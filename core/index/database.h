@@ -2,6 +2,8 @@
 // db_status once after a stretch of work. One thread at a time.
 #pragma once
 
+#include "base/blob.h"
+
 #include <fieldprof/cursor.h>
 #include <fieldprof/map.h>
 
@@ -9,7 +11,8 @@
 
 struct db {
 	sqlite3 *handle;
-	char *name; // for messages
+	struct mapping mapping; // of one that is only read
+	char *name;             // for messages
 	struct fp_error *failure;
 	bool has_failed; // stays set after db_status
 	struct fp_map prepared_by_text;
@@ -20,8 +23,12 @@ struct db {
 bool db_is_database(const char *path);
 // Read-only, and distrusting the file.
 struct fp_error *db_open(const char *path, const char *name, struct db **db);
-// For writing, with no journal on disk: `path` must be a draft. An empty one gets the schema; "" is a temporary one.
+// The same for a file that is mapped already. Takes the mapping.
+struct fp_error *db_open_mapped(struct mapping mapping, const char *name, struct db **db);
+// For writing, with no journal on disk: `path` must be an empty draft, which gets the schema; "" is a temporary one.
 struct fp_error *db_open_draft(const char *path, const char *name, struct db **db);
+// Replaces all of a draft with the index at `path`.
+struct fp_error *db_copy(struct db *draft, const char *path);
 void db_close(struct db **db);
 // Takes the failure, if there was one.
 struct fp_error *db_status(struct db *db);

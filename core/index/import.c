@@ -21,7 +21,7 @@ void offer_files(struct places *places, const struct container *container)
 {
 	FP_EACH (slot, &container->files) {
 		struct fp_file *file = *slot;
-		if (file->stream || file->state == FILE_DAMAGED || file->state == FILE_CUT)
+		if (file->stream || !file_is_reliable(file))
 			continue;
 		bool is_packed =
 			container->is_bundle && (starts_with(file->path, "root/") || starts_with(file->path, "system/"));
@@ -132,6 +132,8 @@ static struct fp_error *read_container(struct writer *writer, struct container *
 	offer_files(writer->places, container);
 	inputs_of_container(container, &inputs);
 	FP_EACH (input, &inputs) {
+		if (sink->refusal)
+			break;
 		size_t succeeded_before = succeeded;
 		input->options = &writer->options->for_importers;
 		struct fp_error *error = run_importers(sink, input, &succeeded);
@@ -143,7 +145,9 @@ static struct fp_error *read_container(struct writer *writer, struct container *
 		else
 			failure = error;
 	}
-	struct fp_error *refusal = container_finish(container);
+	sink_check_depth(sink);
+	struct fp_error *refusal =
+		sink->refusal ? fp_error_wrap(FP_MOVE(sink->refusal), "%s", container->path) : container_finish(container);
 	if (refusal || succeeded || holds_data(sink)) {
 		fp_error_free(failure);
 		count_faults(sink);

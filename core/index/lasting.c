@@ -26,12 +26,14 @@ static struct fp_error *add_input(struct writer *writer, const char *input, stru
 	return NULL;
 }
 
-static struct fp_error *fill_draft(const struct draft *draft, const char *name, const text_list *inputs,
+static struct fp_error *fill_draft(const struct draft *draft, const char *name, bool exists, const text_list *inputs,
 								   const struct index_options *options, struct import_outcome *outcome)
 {
 	FP_AUTO(db_close) struct db *db = NULL;
 	FP_AUTO(writer_destroy) struct writer *writer = NULL;
 	FP_TRY(db_open_draft(draft->path, name, &db));
+	if (exists)
+		FP_TRY(db_copy(db, name));
 	FP_TRY(writer_create(db, options, &writer));
 	for (size_t i = 0; i < inputs->count; i++) {
 		if (inputs->count > 1)
@@ -52,15 +54,14 @@ struct fp_error *lasting_import(const char *path, const text_list *inputs, const
 {
 	FP_AUTO(draft_deinit) struct draft draft = {0};
 	struct stat status;
+	warn_of_damaged_offers(&options->symbols);
 	FP_TRY(draft_open(&draft, path));
 	bool exists = stat(path, &status) == 0 && (status.st_size || !S_ISREG(status.st_mode));
 	if (exists && !db_is_database(path))
 		return fp_error_new("%s: exists and is no fieldprof index; it was left as it is", path);
 	if (!exists && !inputs->count)
 		return fp_error_new("%s: no such index, and no input to make it from", path);
-	if (exists)
-		FP_TRY(draft_copy(&draft, path));
-	FP_TRY(fill_draft(&draft, path, inputs, options, outcome));
+	FP_TRY(fill_draft(&draft, path, exists, inputs, options, outcome));
 	if (!exists && !outcome->added)
 		return NULL;
 	if (fsync(draft.fd) != 0)

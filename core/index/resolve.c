@@ -108,7 +108,7 @@ static void store_named(struct writer *writer, struct tables tables, const struc
 						struct stored_location *location, const struct named_address *named)
 {
 	const struct image *image = job->module->image;
-	uint64_t address = named->address + (image_names_file(image) ? image->elf_base : image->kallsyms_base);
+	uint64_t address = named->address + (image_names_file(image) ? image->elf_base : image->shown_base);
 	if (named->count && location->named_by >= IMAGE_DYNSYM)
 		db_run(writer->db, "DELETE FROM frame WHERE location_id = ?", db_int(location->row));
 	if (named->count)

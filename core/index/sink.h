@@ -91,6 +91,9 @@ struct fp_sink {
 	const struct fp_input *input;
 	// Evidence came too late for a decision that was already made: the input must be read again, not as a stream.
 	bool must_restart;
+	// The first limit that was passed. The importer reads on, and then the whole input is refused.
+	struct fp_error *refusal;
+	uint64_t copied_facts;
 
 	struct fp_strings texts;
 	struct fp_map keys; // numbers tuples, for interning things with long keys
@@ -119,6 +122,11 @@ struct fp_sink *sink_create(struct db *db, struct places *places, const struct c
 void sink_stop(struct fp_sink *sink);
 void sink_destroy(struct fp_sink **sink);
 
+// Interns a text from the input, which must be within the limit. NULL stays NULL, or 0.
+uint32_t sink_text_id(struct fp_sink *sink, const char *text);
+const char *sink_text(struct fp_sink *sink, const char *text);
+// Sets `refusal` if a stack is deeper than the limit.
+void sink_check_depth(struct fp_sink *sink);
 // The current run's id. An importer that began none gets one.
 uint32_t sink_run(struct fp_sink *sink);
 // As fp_count_loss, for any run or for the whole input.

@@ -36,5 +36,6 @@ void sink_destroy(struct fp_sink **slot)
 	sample_log_destroy(sink->samples);
 	module_list_deinit(&sink->listed);
 	fp_strings_deinit(&sink->texts);
+	fp_error_free(sink->refusal);
 	free(sink);
 }

@@ -18,18 +18,18 @@ static void take_listed_evidence(struct fp_sink *sink, struct sink_module *modul
 		return;
 	segments_parse(&evidence->segments, listed->segments);
 	if (evidence->build_id || evidence->packed == PACKED_UNCHANGED)
-		evidence->build_id = fp_intern(&sink->texts, listed->build_id);
+		evidence->build_id = sink_text(sink, listed->build_id);
 	else
-		evidence->binary_build_id = fp_intern(&sink->texts, listed->build_id);
+		evidence->binary_build_id = sink_text(sink, listed->build_id);
 	FP_AUTO_FREE char *member = fp_format("root%s", evidence->path);
 	if (evidence->packed == PACKED_UNCHANGED)
-		module->content = fp_intern(&sink->texts, checksums_get(&sink->container->checksums, member));
+		module->content = sink_text(sink, checksums_get(&sink->container->checksums, member));
 }
 
 static const char *build_id_text(struct fp_sink *sink, struct fp_bytes build_id)
 {
 	FP_AUTO_FREE char *hex = hex_of(build_id);
-	return hex && hex[strspn(hex, "0")] ? fp_intern(&sink->texts, hex) : NULL;
+	return hex && hex[strspn(hex, "0")] ? sink_text(sink, hex) : NULL;
 }
 
 fp_module fp_add_module(struct fp_sink *sink, const struct fp_module_info *given)
@@ -38,10 +38,10 @@ fp_module fp_add_module(struct fp_sink *sink, const struct fp_module_info *given
 	struct sink_module module = {.run = sink_run(sink)};
 	module.evidence = (struct evidence){
 		.kind = info.kind <= FP_MODULE_OTHER ? info.kind : FP_MODULE_OTHER,
-		.path = fp_intern(&sink->texts, info.path ? info.path : ""),
+		.path = sink_text(sink, info.path ? info.path : ""),
 		.build_id = build_id_text(sink, info.build_id),
 		.mtime = info.mtime,
-		.anchor = fp_intern(&sink->texts, info.anchor),
+		.anchor = sink_text(sink, info.anchor),
 		.anchor_address = info.anchor_address,
 		.device = info.device,
 		.inode = info.inode,
@@ -81,9 +81,10 @@ void fp_add_symbol(struct fp_sink *sink, fp_module module, uint64_t address, uin
 	if (!SINK_ID(&sink->modules, module) || !name || !size)
 		return;
 	symtab *given = &sink->modules.items[module - 1].given;
+	name = sink_text(sink, name);
 	FP_PUSH(given, (struct symbol){.address = address,
 								   .size = size,
-								   .name = fp_intern(&sink->texts, name),
+								   .name = name,
 								   .name_length = (uint32_t)strlen(name),
 								   .preference = (uint32_t)given->count});
 }
@@ -119,11 +120,13 @@ struct image *sink_image(struct fp_sink *sink, fp_module id)
 
 void sink_expect_kernel(struct fp_sink *sink)
 {
-	FP_EACH (module, &sink->modules)
+	for (size_t i = sink->modules.count; i && sink->modules.items[i - 1].run == sink->runs.count; i--) {
+		struct sink_module *module = &sink->modules.items[i - 1];
 		if (module->evidence.kind == FP_MODULE_KERNEL && will_need_names(sink)) {
 			sink_complete_evidence(sink, module);
 			prepare_kernel_search(sink->places, &module->evidence);
 		}
+	}
 }
 
 struct unwind_tables *sink_tables(struct fp_sink *sink, fp_module id)

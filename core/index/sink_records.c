@@ -40,7 +40,7 @@ void fp_add_arc(struct fp_sink *sink, const struct fp_arc *given)
 
 static const char *keep_text(struct fp_sink *sink, const char *text)
 {
-	return fp_intern(&sink->texts, text ? text : "");
+	return sink_text(sink, text ? text : "");
 }
 
 void fp_add_finding(struct fp_sink *sink, const struct fp_finding *given)
@@ -48,7 +48,7 @@ void fp_add_finding(struct fp_sink *sink, const struct fp_finding *given)
 	struct sink_finding kept = {sink_run(sink), SINK_TAKE(given), sink->finding_stacks.count};
 	struct fp_finding *finding = &kept.finding;
 	for (size_t i = 0; i < finding->stack_count; i++)
-		FP_PUSH(&sink->finding_stacks, (struct fp_finding_stack){fp_intern(&sink->texts, finding->stacks[i].title),
+		FP_PUSH(&sink->finding_stacks, (struct fp_finding_stack){sink_text(sink, finding->stacks[i].title),
 																 SINK_ID(&sink->stacks, finding->stacks[i].stack)});
 	finding->stacks = NULL;
 	finding->thread = SINK_ID(&sink->threads, finding->thread);

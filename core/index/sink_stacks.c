@@ -1,6 +1,8 @@
 // Interning of locations and stacks.
 #include "index/sink.h"
 
+#include "base/bounds.h"
+
 static uint32_t location_subkey(fp_module module, enum fp_address_kind kind, bool is_caller)
 {
 	return module << 4 | kind << 1 | is_caller;
@@ -24,8 +26,8 @@ static fp_location named_location(struct fp_sink *sink, const struct fp_location
 	size_t first = sink->names.count;
 	uint32_t key = sink_key(sink, info->address, 0);
 	for (size_t i = 0; i < info->name_count; i++) {
-		uint32_t function = fp_strings_id(&sink->texts, info->names[i].function);
-		uint32_t file = fp_strings_id(&sink->texts, info->names[i].file);
+		uint32_t function = sink_text_id(sink, info->names[i].function);
+		uint32_t file = sink_text_id(sink, info->names[i].file);
 		key = sink_key(sink, fp_pair(function, file), sink_key(sink, info->names[i].line, key));
 		FP_PUSH(&sink->names, (struct fp_name){fp_strings_text(&sink->texts, function),
 											   fp_strings_text(&sink->texts, file), info->names[i].line});
@@ -95,6 +97,18 @@ fp_stack sink_push_frames(struct fp_sink *sink, fp_stack callers, const fp_locat
 	for (stack = stack ? stack : callers; unknown--;)
 		stack = fp_push_frame(sink, stack, frames[unknown]);
 	return stack;
+}
+
+// Afterwards, so that pushing a frame need not count.
+void sink_check_depth(struct fp_sink *sink)
+{
+	FP_AUTO_FREE uint16_t *depths = fp_alloc(sink->stacks.count + 1, sizeof(*depths));
+	for (size_t id = 1; id <= sink->stacks.count && !sink->refusal; id++) {
+		depths[id] = (uint16_t)(depths[sink->stacks.items[id - 1].callers] + 1);
+		if (depths[id] > MAX_TREE_DEPTH)
+			sink->refusal =
+				fp_error_new("holds a stack or tree of more than %d levels, which is the limit", MAX_TREE_DEPTH);
+	}
 }
 
 static fp_location cut_location(struct fp_sink *sink, enum fp_cut why)

@@ -1,5 +1,6 @@
 #include "symbols/catalog.h"
 
+#include "base/checksum.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "symbols/kallsyms.h"
@@ -11,7 +12,7 @@
 // The shortest build ID in use is 8 bytes; keying on that much finds cut and padded ones too.
 #define ID_KEY_DIGITS 16
 
-enum key_kind { KEY_ID, KEY_NAME, KEY_TEXT, KEY_CRC, KEY_UNIT };
+enum key_kind { KEY_ID, KEY_NAME, KEY_PLACE, KEY_TEXT, KEY_CRC, KEY_UNIT };
 
 struct candidate *candidate_create(const char *name, const char *place, const struct blob *blob, int64_t mtime,
 								   enum origin origin)
@@ -43,20 +44,32 @@ void candidate_destroy(struct candidate *candidate)
 	free(candidate);
 }
 
+static bool is_as_listed(const struct candidate *candidate, const struct blob *blob)
+{
+	uint64_t checksum;
+	struct fp_error *error = checksum_of_blob(blob, &checksum);
+	bool is_read = !error;
+	fp_error_free(error);
+	return is_read && checksum == candidate->checksum;
+}
+
 struct fp_error *candidate_fetch(const struct candidate *candidate, struct blob *blob)
 {
 	struct pack *pack = candidate->pack;
-	struct stat status;
 	*blob = candidate->blob;
 	if (!pack)
 		return NULL;
 	if (pack->fd < 0)
-		FP_TRY(pack_open(pack->archive, &pack->fd));
+		FP_TRY(pack_open(pack->archive, false, &pack->fd));
 	blob->fd = pack->fd;
-	if (fstat(pack->fd, &status) != 0 || blob->size > (uint64_t)status.st_size ||
-		blob->offset > (uint64_t)status.st_size - blob->size)
-		return fp_error_new("the cache's copy of %s is damaged; remove the cache's symbols folder", pack->archive);
-	return NULL;
+	if (is_as_listed(candidate, blob))
+		return NULL;
+	if (pack->is_fresh)
+		return fp_error_new("%s changed while it was being read", pack->archive);
+	pack->is_fresh = true;
+	close_fd(&pack->fd);
+	FP_TRY(pack_open(pack->archive, true, &pack->fd));
+	return candidate_fetch(candidate, blob);
 }
 
 struct fp_error *candidate_open(const struct candidate *candidate, struct elf_file **file)
@@ -128,6 +141,8 @@ void catalog_add(struct catalog *catalog, struct candidate *candidate)
 	if (candidate->facts.build_id)
 		candidate->next_with_id = link_key(catalog, id_key(candidate->facts.build_id), KEY_ID);
 	candidate->next_with_name = link_key(catalog, key_of_candidate(candidate), KEY_NAME);
+	if (catalog->most_found)
+		candidate->next_with_place = link_key(catalog, fp_strdup(candidate->place), KEY_PLACE);
 	if (candidate->has_crc)
 		*fp_map_at(&catalog->last_by_key, candidate->crc, KEY_CRC) = (uint32_t)catalog->all.count;
 	FP_EACH (id, &candidate->split_ids)
@@ -155,9 +170,12 @@ struct pack *catalog_add_pack(struct catalog *catalog, const char *archive)
 static void find_key(const struct catalog *catalog, char *key, enum key_kind kind, candidate_list *found)
 {
 	size_t first = found->count;
-	for (uint32_t at = fp_map_get(&catalog->last_by_key, fp_strings_find(&catalog->keys, key), kind); at;) {
+	for (uint32_t at = fp_map_get(&catalog->last_by_key, fp_strings_find(&catalog->keys, key), kind);
+		 at && (!catalog->most_found || found->count - first < catalog->most_found);) {
 		struct candidate *candidate = *FP_PUSH(found, catalog->all.items[at - 1]);
-		at = kind == KEY_ID ? candidate->next_with_id : candidate->next_with_name;
+		at = kind == KEY_ID      ? candidate->next_with_id
+			 : kind == KEY_PLACE ? candidate->next_with_place
+								 : candidate->next_with_name;
 	}
 	for (size_t low = first, high = found->count; low + 1 < high; low++, high--) {
 		struct candidate *swapped = found->items[low];
@@ -177,6 +195,11 @@ void catalog_find_name(const struct catalog *catalog, const char *name, candidat
 {
 	if (name)
 		find_key(catalog, name_key(name), KEY_NAME, found);
+}
+
+void catalog_find_place(const struct catalog *catalog, const char *place, candidate_list *found)
+{
+	find_key(catalog, fp_strdup(place), KEY_PLACE, found);
 }
 
 void catalog_find_text(const struct catalog *catalog, const char *path, candidate_list *found)

@@ -16,6 +16,7 @@ enum origin {
 struct pack {
 	char *archive;
 	int fd;
+	bool is_fresh; // this command unpacked it again
 };
 
 struct candidate {
@@ -23,6 +24,7 @@ struct candidate {
 	char *place; // its path in the tree it came from, to compare with board paths
 	struct blob blob;
 	struct pack *pack; // if not NULL, the blob can be read only after candidate_fetch
+	uint64_t checksum; // of a blob in a pack
 	int64_t mtime;
 	enum origin origin;
 	struct elf_facts facts;
@@ -30,7 +32,7 @@ struct candidate {
 	char *fault; // why it cannot be used, whatever the module
 	bool has_crc;
 	uint32_t crc;
-	uint32_t next_with_id, next_with_name; // index + 1 in the catalog
+	uint32_t next_with_id, next_with_name, next_with_place; // index + 1 in the catalog
 };
 
 typedef FP_ARRAY(struct candidate *) candidate_list;
@@ -47,6 +49,7 @@ bool candidate_needs_crc(const struct candidate *candidate);
 uint32_t candidate_crc(struct candidate *candidate);
 
 struct catalog {
+	size_t most_found; // how many one look-up gives at most, or 0
 	candidate_list all;
 	candidate_list faults; // what could not be searched: only `name` and `fault` are set
 	FP_ARRAY(struct pack *) packs;
@@ -62,6 +65,8 @@ struct pack *catalog_add_pack(struct catalog *catalog, const char *archive);
 // These append, in the order of addition. A name matches with or without ".debug", and as a soname.
 void catalog_find_id(const struct catalog *catalog, const char *build_id, candidate_list *found);
 void catalog_find_name(const struct catalog *catalog, const char *name, candidate_list *found);
+// Those that lie at exactly that path, in a catalog with `most_found`.
+void catalog_find_place(const struct catalog *catalog, const char *place, candidate_list *found);
 void catalog_find_text(const struct catalog *catalog, const char *path, candidate_list *found);
 void catalog_find_crc(const struct catalog *catalog, uint32_t crc, candidate_list *found);
 void catalog_find_unit(const struct catalog *catalog, uint64_t unit_id, candidate_list *found);

@@ -13,8 +13,6 @@
 #include <zstd.h>
 
 #define COMPRESS_ZSTD 2
-// Beyond what real DWARF reaches, so that a small file cannot ask for all memory.
-#define MAX_INFLATION 4096
 #define WORTH_A_THREAD (128 << 10)
 
 static const char *const linked_sections[] = {
@@ -31,8 +29,9 @@ static void inflate_section(void *context)
 	struct inflated_section *section = context;
 	struct fp_bytes packed = section->packed;
 	uLongf got = section->size;
-	FP_AUTO_FREE uint8_t *data =
-		section->size / MAX_INFLATION <= packed.size ? on_huge_pages(malloc(section->size + 1), section->size) : NULL;
+	FP_AUTO_FREE uint8_t *data = is_plausible_inflation(packed.size, section->size)
+									 ? on_huge_pages(malloc(section->size + 1), section->size)
+									 : NULL;
 	if (data && (section->method == COMPRESS_ZSTD
 					 ? ZSTD_decompress(data, section->size, packed.data, packed.size) == section->size
 					 : section->method == ELFCOMPRESS_ZLIB &&
@@ -97,7 +96,9 @@ struct fp_bytes debug_section_of(struct elf_file *file, const char *name)
 	chore_finish(FP_MOVE(section->chore));
 	if (section->bytes.data)
 		return section->bytes;
-	file->dwarf_fault = "a compressed debug section is damaged";
+	file->dwarf_fault = is_plausible_inflation(section->packed.size, section->size)
+							? "a compressed debug section is damaged"
+							: "a compressed debug section is damaged, or inflates past the limit";
 	return fp_bytes_of("");
 }
 

@@ -1,11 +1,11 @@
 #include "symbols/debuginfod.h"
 
+#include "base/cache_files.h"
 #include "base/console.h"
 #include "base/draft.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "symbols/elf_file.h"
-#include "symbols/pack.h"
 #include "symbols/tool.h"
 
 #include <fieldprof/map.h>
@@ -68,13 +68,13 @@ struct fp_error *debuginfod_fetch(const char *server, const char *request, const
 	FP_AUTO_FREE char *cached = cache_entry_path("debuginfod", request, ".elf");
 	if (!cached)
 		return fp_error_new("there is no cache to download it to; set XDG_CACHE_HOME");
-	struct fp_error *absence = check_build_id(cached, build_id);
-	if (absence) {
+	FP_AUTO(mapping_deinit) struct mapping earlier = {0};
+	if (!cache_map(cached, &earlier)) {
 		FP_AUTO(draft_deinit) struct draft draft = {0};
-		fp_error_free(absence);
 		FP_TRY(draft_open(&draft, cached));
 		FP_TRY(get(server, request, false, draft.fd));
 		FP_TRY(check_build_id(draft.path, build_id));
+		FP_TRY(cache_seal(draft.fd));
 		FP_TRY(draft_commit(&draft));
 	}
 	*path = FP_MOVE(cached);

@@ -1,6 +1,7 @@
 #include "symbols/elf_file.h"
 
 #include "base/archives.h"
+#include "base/bounds.h"
 #include "base/files.h"
 #include "base/machine.h"
 #include "base/text.h"
@@ -12,7 +13,6 @@
 #include <unistd.h>
 
 #define PERF_BUILD_ID_DIGITS 40
-#define MAX_MINI_DEBUG_SIZE (256 << 20)
 
 bool build_id_matches(const char *recorded, const char *of_file)
 {
@@ -169,7 +169,10 @@ struct fp_error *elf_file_open(const struct blob *blob, const char *name, struct
 	file->elf = elf_memory((char *)file->mapping.bytes.data, file->mapping.bytes.size);
 	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
 		return fp_error_new("a damaged ELF file: %s", elf_errmsg(-1));
-	if (file->header.e_shoff > file->mapping.bytes.size)
+	struct fp_cursor table = fp_cursor_over(file->mapping.bytes, false);
+	fp_skip(&table, file->header.e_shoff);
+	fp_skip(&table, file->header.e_shoff ? (uint64_t)file->header.e_shnum * file->header.e_shentsize : 0);
+	if (table.overrun)
 		return fp_error_new("an ELF file that is cut short");
 	read_facts(file);
 	read_segments(file);
@@ -224,25 +227,36 @@ void elf_file_close(struct elf_file **slot)
 	free(file);
 }
 
+bool is_plausible_inflation(uint64_t packed, uint64_t size)
+{
+	return size <= INFLATE_ALLOWANCE + packed * MAX_INFLATE_RATIO;
+}
+
+static struct fp_error *inflate_mini_debug(struct fp_bytes packed, struct blob *copy)
+{
+	struct unpack_budget budget = {0};
+	FP_AUTO(archive_reader_close) struct archive_reader *reader = NULL;
+	FP_TRY(archive_reader_open((struct packed_input){.bytes = packed, .budget = &budget}, &reader));
+	char buffer[16384];
+	bool is_stream = archive_reader_next(reader) && !reader->name;
+	for (size_t count; is_stream && (count = archive_reader_read(reader, buffer, sizeof(buffer)));
+		 copy->size += count) {
+		if (!is_plausible_inflation(packed.size, copy->size))
+			return fp_error_new("too large");
+		FP_TRY(write_all(copy->fd, buffer, count));
+	}
+	return reader->trouble.damage ? fp_error_new("%s", reader->trouble.damage) : NULL;
+}
+
 struct elf_file *elf_file_mini_debug(const struct elf_file *file)
 {
 	struct fp_bytes packed = elf_file_section_bytes(file, ".gnu_debugdata");
 	if (!packed.size)
 		return NULL;
 	FP_AUTO(close_fd) int copy = memfd_create("symbols", MFD_CLOEXEC);
-	struct archive *archive = archive_reader_create();
-	struct archive_entry *entry;
 	struct blob blob = {.fd = copy};
-	struct fp_error *error = NULL;
-	char buffer[16384];
-	if (archive_read_open_memory(archive, packed.data, packed.size) == ARCHIVE_OK &&
-		archive_read_next_header(archive, &entry) == ARCHIVE_OK)
-		for (ssize_t count; !error && blob.size < MAX_MINI_DEBUG_SIZE &&
-							(count = archive_read_data(archive, buffer, sizeof(buffer))) > 0;
-			 blob.size += (uint64_t)count)
-			error = write_all(copy, buffer, (size_t)count);
-	archive_read_free(archive);
 	struct elf_file *inner = NULL;
+	struct fp_error *error = inflate_mini_debug(packed, &blob);
 	fp_error_free(error ? error : elf_file_open(&blob, file->name, &inner));
 	return inner;
 }

@@ -72,5 +72,8 @@ bool elf_file_supplement(const struct elf_file *file, char **path, char **id);
 // The ELF file inside .gnu_debugdata (MiniDebugInfo), which holds the symbols that .dynsym lacks; or NULL.
 struct elf_file *elf_file_mini_debug(const struct elf_file *file);
 
+// Whether a real compressed section could be that large, so that a small file cannot ask for all memory.
+bool is_plausible_inflation(uint64_t packed, uint64_t size);
+
 // A recorded ID may be cut or zero-padded to perf's 20 bytes. False if either is NULL.
 bool build_id_matches(const char *recorded, const char *of_file);

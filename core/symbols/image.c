@@ -1,5 +1,6 @@
 #include "symbols/image.h"
 
+#include "base/bounds.h"
 #include "symbols/plt.h"
 
 // A stripped _start has no symbol, and in ld.so it runs on into _dl_start_user.
@@ -129,7 +130,7 @@ void image_name_addresses(struct image *image, struct naming *naming)
 	// The physical frame takes the symbol's name, which tells clones and aliases apart as other tools do.
 	FP_EACH (address, &naming->addresses) {
 		const struct symbol *symbol = symbol_at(image, address->address);
-		if (!symbol)
+		if (!symbol || symbol->name_length > MAX_NAME_LENGTH)
 			continue;
 		if (!address->count) {
 			*address = (struct named_address){address->address, (uint32_t)naming->frames.count, 1};

@@ -39,6 +39,7 @@ struct image {
 
 	// A kernel offset is looked up at `elf_base` more in the ELF file, and at `kallsyms_base` more in kallsyms.
 	uint64_t elf_base, kallsyms_base;
+	uint64_t shown_base; // in place of `kallsyms_base`, which in this machine's kallsyms is a secret
 	struct kallsyms *kallsyms;
 	const symtab *kallsyms_table;
 

@@ -2,6 +2,7 @@
 // puts it. Every field ends in NUL.
 #include "symbols/inventory.h"
 
+#include "base/cache_files.h"
 #include "base/console.h"
 #include "base/draft.h"
 #include "base/files.h"
@@ -33,7 +34,7 @@ static void put_number(FILE *out, uint64_t number)
 	fprintf(out, "%jx%c", (uintmax_t)number, 0);
 }
 
-// The records in memory end in a NUL, so even a damaged field does. Empty is NULL.
+// Empty is NULL.
 static const char *get_text(struct fp_cursor *in)
 {
 	struct fp_bytes text = fp_read_until(in, 0);
@@ -56,6 +57,7 @@ static void write_holding(FILE *out, enum holding kind, const char *trail, const
 	put_text(out, file->fault);
 	put_number(out, file->blob.offset);
 	put_number(out, file->blob.size);
+	put_number(out, file->checksum);
 	put_number(out, (uint64_t)file->mtime);
 	if (kind != HOLDING_ELF)
 		return;
@@ -85,29 +87,43 @@ static void read_elf_facts(struct fp_cursor *in, struct candidate *file)
 		FP_PUSH(&file->split_ids, get_number(in));
 }
 
-static void describe_elf(FILE *out, const char *trail, const char *place, const struct blob *blob, int64_t mtime)
+static void describe_elf(FILE *out, const struct pack_member *member)
 {
-	struct candidate *file = candidate_create(place, place, blob, mtime, ORIGIN_OFFERED);
+	const char *place = member->place;
+	struct candidate *file = candidate_create(place, place, &member->blob, member->mtime, ORIGIN_OFFERED);
+	file->checksum = member->checksum;
 	if (candidate_needs_crc(file))
 		candidate_crc(file);
 	if ((file->facts.content & (ELF_IS_OBJECT | ELF_HAS_SPLIT_UNITS)) != ELF_IS_OBJECT || ends_with(place, ".ko"))
-		write_holding(out, HOLDING_ELF, trail, file);
+		write_holding(out, HOLDING_ELF, member->trail, file);
 	candidate_destroy(file);
 }
 
 static void describe_member(void *out, const struct pack_member *member)
 {
 	if (member->is_elf)
-		describe_elf(out, member->trail, member->place, &member->blob, member->mtime);
+		describe_elf(out, member);
 	else
-		write_holding(out, HOLDING_TEXT, member->trail,
-					  &(struct candidate){.place = (char *)member->place, .blob = member->blob});
+		write_holding(
+			out, HOLDING_TEXT, member->trail,
+			&(struct candidate){.place = (char *)member->place, .blob = member->blob, .checksum = member->checksum});
 }
 
 static void describe_damage(void *out, const char *trail, const char *what)
 {
 	FP_AUTO_FREE char *fault = fp_format("the archive was read only in part: %s", what);
 	write_holding(out, HOLDING_DAMAGE, trail, &(struct candidate){.fault = fault});
+}
+
+static long mark(void *out)
+{
+	return ftell(out);
+}
+
+// A memory stream ends where it stands when it is closed.
+static void take_back(void *out, long position)
+{
+	fseek(out, position, SEEK_SET);
 }
 
 static struct fp_error *describe_file(FILE *out, const char *path, const struct stat *status, bool is_named)
@@ -120,9 +136,10 @@ static struct fp_error *describe_file(FILE *out, const char *path, const struct 
 		write_holding(out, HOLDING_DAMAGE, NULL, &(struct candidate){.fault = (char *)fp_error_message(error)});
 	fp_error_free(error);
 	if (fp_bytes_start_with(head, ELFMAG))
-		describe_elf(out, NULL, path, &blob, status->st_mtime);
+		describe_elf(out, &(struct pack_member){.place = path, .blob = blob, .mtime = status->st_mtime});
 	else if (looks_packed(path, head))
-		return pack_list(path, is_named, &(struct pack_visitor){describe_member, describe_damage, out});
+		return pack_list(path, is_named,
+						 &(struct pack_visitor){describe_member, describe_damage, mark, take_back, out});
 	else if (is_named)
 		return fp_error_new("%s: not an ELF file, a folder, an archive or a package", path);
 	else if (head.size && !memchr(start, 0, head.size))
@@ -189,6 +206,7 @@ static struct fp_error *remember(const struct inventory *inventory, const char *
 	FP_AUTO(draft_deinit) struct draft draft = {0};
 	FP_TRY(draft_open(&draft, path));
 	FP_TRY(write_all(draft.fd, inventory->records, inventory->size));
+	FP_TRY(cache_seal(draft.fd));
 	return draft_commit(&draft);
 }
 
@@ -209,15 +227,13 @@ struct fp_error *inventory_take(const char *path, struct inventory *inventory)
 	if (!inventory->is_folder && !S_ISREG(status.st_mode))
 		return fp_error_new("%s: neither a regular file nor a folder", path);
 	FP_AUTO_FREE char *cached = cache_entry_path("symbols", path, ".list");
-	FP_AUTO_FREE char *before = NULL;
-	size_t size_before = 0;
-	if (cached)
-		fp_error_free(read_file(cached, &before, &size_before));
+	FP_AUTO(mapping_deinit) struct mapping mapping = {0};
+	struct fp_bytes before = cached && cache_map(cached, &mapping) ? mapping.bytes : fp_bytes_of("");
 
 	struct scan scan = {inventory, whole_cache_prefix(path),
 						.records = open_memstream(&inventory->records, &inventory->size)};
 	sha256_init(&scan.stamp);
-	scan.remembered = fp_cursor_over((struct fp_bytes){(const uint8_t *)before, size_before}, false);
+	scan.remembered = fp_cursor_over(before, false);
 	struct fp_error *error = inventory->is_folder ? walk_folder(path, scan_file, &scan, &inventory->unreadable) : NULL;
 	if (!inventory->is_folder)
 		scan_file(&scan, path, "", &status);
@@ -227,7 +243,7 @@ struct fp_error *inventory_take(const char *path, struct inventory *inventory)
 	fp_strings_deinit(&scan.known_keys);
 	FP_ARRAY_FREE(&scan.known_bodies);
 	FP_TRY(error ? error : scan.error);
-	if (cached && (!before || size_before != inventory->size || memcmp(before, inventory->records, size_before) != 0))
+	if (cached && (before.size != inventory->size || memcmp(before.data, inventory->records, before.size) != 0))
 		fp_error_free(remember(inventory, cached));
 	return NULL;
 }
@@ -252,6 +268,7 @@ static void fill_from_record(const struct inventory *inventory, const char *rela
 		*file = (struct candidate){.origin = ORIGIN_OFFERED, .fault = fp_strdup(get_text(&in))};
 		file->blob.offset = get_number(&in);
 		file->blob.size = get_number(&in);
+		file->checksum = get_number(&in);
 		file->mtime = (int64_t)get_number(&in);
 		if (kind == HOLDING_ELF)
 			read_elf_facts(&in, file);

@@ -1,12 +1,12 @@
 #include "symbols/pack.h"
 
 #include "base/archives.h"
+#include "base/cache_files.h"
+#include "base/checksum.h"
 #include "base/console.h"
-#include "base/digest.h"
 #include "base/draft.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "base/version.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -22,18 +22,8 @@ struct unpacking {
 	int fd;
 	uint64_t end;
 	bool keeps;
+	struct unpack_budget budget;
 };
-
-char *cache_entry_path(const char *folder, const char *key, const char *extension)
-{
-	FP_AUTO_FREE char *cache = cache_folder();
-	if (!cache)
-		return NULL;
-	FP_AUTO_FREE char *whole = fp_format("%s/%s", cache, folder);
-	FP_AUTO_FREE char *versioned = fp_format("%s %s", FIELDPROF_VERSION, key);
-	fp_error_free(make_folder(whole));
-	return fp_format("%s/%.32s%s", whole, digest_of(fp_bytes_of(versioned)).hex, extension);
-}
 
 bool looks_packed(const char *name, struct fp_bytes head)
 {
@@ -81,96 +71,94 @@ static bool may_be_source(const char *place, struct fp_bytes head)
 	return is_named_so && !memchr(head.data, 0, head.size);
 }
 
-static void report_damage(const struct unpacking *unpacking, const char *trail, struct archive *archive)
-{
-	struct fp_error *error = archive_error(archive);
-	if (unpacking->visitor)
-		unpacking->visitor->damage(unpacking->visitor->context, trail, fp_error_message(error));
-	fp_error_free(error);
-}
-
 // Copies `head` and the rest of the current member to where `blob` starts, and sets its size.
-static struct fp_error *copy_member(struct archive *archive, struct fp_bytes head, struct blob *blob, bool *is_whole)
+static struct fp_error *copy_member(struct archive_reader *reader, struct fp_bytes head, struct blob *blob)
 {
 	FP_AUTO_FREE char *piece = fp_realloc(NULL, PIECE_SIZE, 1);
 	lseek(blob->fd, (off_t)blob->offset, SEEK_SET);
 	FP_TRY(write_all(blob->fd, head.data, head.size));
-	ssize_t count;
-	for (blob->size = head.size; (count = archive_read_data(archive, piece, PIECE_SIZE)) > 0;
-		 blob->size += (uint64_t)count)
-		FP_TRY(write_all(blob->fd, piece, (size_t)count));
-	*is_whole = count == 0;
+	blob->size = head.size;
+	for (size_t count; (count = archive_reader_read(reader, piece, PIECE_SIZE)); blob->size += count)
+		FP_TRY(write_all(blob->fd, piece, count));
 	return NULL;
 }
 
 static struct fp_error *unpack(struct unpacking *unpacking, const struct blob *blob, struct pack_member outer,
 							   int depth);
 
-static struct fp_error *take_member(struct unpacking *unpacking, struct archive *archive, struct pack_member member,
-									int depth, bool *is_whole)
+static struct fp_error *take_member(struct unpacking *unpacking, struct archive_reader *reader,
+									struct pack_member member, int depth)
 {
 	uint8_t start[PACK_HEAD_SIZE];
-	ssize_t count = archive_read_data(archive, start, sizeof(start));
-	*is_whole = count >= 0;
-	if (count <= 0)
+	struct fp_bytes head = {start, archive_reader_read(reader, start, sizeof(start))};
+	if (!head.size)
 		return NULL;
-	struct fp_bytes head = {start, (size_t)count};
 	member.is_elf = fp_bytes_start_with(head, ELFMAG);
 	if (!member.is_elf && depth < MAX_NESTING && looks_packed(member.place, head)) {
 		FP_AUTO(close_fd) int scratch = -1;
 		FP_TRY(open_scratch(&scratch));
 		struct blob inner = {.fd = scratch};
-		FP_TRY(copy_member(archive, head, &inner, is_whole));
-		return unpack(unpacking, &inner, member, depth + 1);
+		FP_TRY(copy_member(reader, head, &inner));
+		return reader->end == MEMBER_DAMAGED ? NULL : unpack(unpacking, &inner, member, depth + 1);
 	}
 	if (!member.is_elf && !may_be_source(member.place, head))
 		return NULL;
 	member.blob = (struct blob){.fd = unpacking->fd, .offset = unpacking->end};
-	FP_TRY(copy_member(archive, head, &member.blob, is_whole));
+	FP_TRY(copy_member(reader, head, &member.blob));
 	unpacking->end += (member.blob.size + MEMBER_ALIGNMENT - 1) / MEMBER_ALIGNMENT * MEMBER_ALIGNMENT;
-	if (*is_whole && unpacking->visitor)
+	if (reader->end == MEMBER_WHOLE && unpacking->visitor) {
+		FP_TRY(checksum_of_blob(&member.blob, &member.checksum));
 		unpacking->visitor->member(unpacking->visitor->context, &member);
+	}
 	return unpacking->keeps || ftruncate(unpacking->fd, 0) == 0 ? NULL : fp_error_errno("cannot write");
 }
 
-static void close_archive(struct archive **archive)
+static struct fp_error *take_members(struct unpacking *unpacking, struct archive_reader *reader,
+									 struct pack_member outer, const char *trail, int depth)
 {
-	archive_read_free(*archive);
+	// One compressed file keeps its name, less the last extension.
+	const char *dot = strrchr(base_name(outer.place), '.');
+	FP_AUTO_FREE char *plain_name = fp_strndup(outer.place, dot ? (size_t)(dot - outer.place) : strlen(outer.place));
+	while (archive_reader_next(reader) && !archive_reader_is_bare(reader)) {
+		struct pack_member member = {
+			.trail = trail, .place = reader->name, .mtime = archive_entry_mtime(reader->entry)};
+		if (!reader->name)
+			member = (struct pack_member){.trail = outer.trail, .place = plain_name, .mtime = outer.mtime};
+		if (!depth)
+			progress_show("unpacking symbols", decoder_position(reader->decoder), unpacking->budget.packed);
+		// ar gives its members no type.
+		if (!archive_entry_filetype(reader->entry) || archive_entry_filetype(reader->entry) == AE_IFREG)
+			FP_TRY(take_member(unpacking, reader, member, depth));
+	}
+	return NULL;
 }
 
 static struct fp_error *unpack(struct unpacking *unpacking, const struct blob *blob, struct pack_member outer,
 							   int depth)
 {
+	const struct pack_visitor *visitor = unpacking->visitor;
 	FP_AUTO(mapping_deinit) struct mapping mapping;
 	FP_TRY(blob_map(blob, &mapping));
-	struct fp_bytes bytes = without_installer(mapping.bytes);
-	if (!bytes.size)
+	struct packed_input input = {
+		.bytes = without_installer(mapping.bytes), .budget = &unpacking->budget, .is_nested = depth > 0};
+	if (!input.bytes.size)
 		return NULL;
-	FP_AUTO(close_archive) struct archive *archive = archive_reader_create();
 	FP_AUTO_FREE char *trail = depth ? fp_format("%s%s:", outer.trail, outer.place) : fp_strdup("");
-	// One compressed file keeps its name, less the last extension.
-	const char *dot = strrchr(base_name(outer.place), '.');
-	FP_AUTO_FREE char *plain_name = fp_strndup(outer.place, dot ? (size_t)(dot - outer.place) : strlen(outer.place));
-	struct archive_entry *entry;
-	int status = archive_read_open_memory(archive, bytes.data, bytes.size);
-	bool is_whole = status == ARCHIVE_OK;
-	while (is_whole && ((status = archive_read_next_header(archive, &entry)) == ARCHIVE_OK || status == ARCHIVE_WARN)) {
-		struct pack_member member = {
-			.trail = trail, .place = archive_entry_pathname(entry), .mtime = archive_entry_mtime(entry)};
-		if (archive_format(archive) == ARCHIVE_FORMAT_RAW)
-			member = (struct pack_member){.trail = outer.trail, .place = plain_name, .mtime = outer.mtime};
-		if (archive_format(archive) == ARCHIVE_FORMAT_RAW && archive_filter_count(archive) == 1)
-			return NULL;
-		if (!depth)
-			progress_show("unpacking symbols", (uint64_t)archive_filter_bytes(archive, -1), bytes.size);
-		// ar gives its members no type.
-		if (!member.place || (archive_entry_filetype(entry) && archive_entry_filetype(entry) != AE_IFREG))
-			continue;
-		member.place += starts_with(member.place, "./") ? 2 : 0;
-		FP_TRY(take_member(unpacking, archive, member, depth, &is_whole));
+	FP_AUTO(archive_reader_close) struct archive_reader *reader = NULL;
+	long mark = visitor ? visitor->mark(visitor->context) : 0;
+	struct fp_error *fault = archive_reader_open(input, &reader);
+	if (fault) {
+		if (visitor)
+			visitor->damage(visitor->context, trail, fp_error_message(fault));
+		fp_error_free(fault);
+		return NULL;
 	}
-	if (!is_whole || status != ARCHIVE_EOF)
-		report_damage(unpacking, trail, archive);
+	FP_TRY(take_members(unpacking, reader, outer, trail, depth));
+	const struct unpack_trouble *trouble = &reader->trouble;
+	if (visitor && trouble->is_garbled)
+		visitor->take_back(visitor->context, mark);
+	if (visitor && (trouble->refusal || trouble->damage))
+		visitor->damage(visitor->context, trail, trouble->refusal ? trouble->refusal : trouble->damage);
 	return NULL;
 }
 
@@ -180,25 +168,41 @@ static char *cached_pack_path(const char *archive)
 	return cache_entry_path("symbols", key, ".pack");
 }
 
-// Without a cache that can be written, the pack is a temporary file.
-static struct fp_error *make_pack(const char *archive, bool keep, const struct pack_visitor *visitor, int *fd)
+static struct fp_error *unpack_file(const char *archive, struct unpacking unpacking)
 {
-	FP_AUTO(draft_deinit) struct draft draft = {0};
-	FP_AUTO_FREE char *cached = keep ? cached_pack_path(archive) : NULL;
 	struct stat status;
 	if (stat(archive, &status) != 0)
 		return fp_error_errno("%s", archive);
-	if (cached)
-		fp_error_free(draft_open(&draft, cached));
-	if (!draft.path)
-		FP_TRY(open_scratch(fd));
-	struct unpacking unpacking = {visitor, draft.path ? draft.fd : *fd, 0, keep};
 	struct pack_member whole = {.trail = "", .place = base_name(archive), .mtime = status.st_mtime};
-	FP_TRY(fp_error_wrap(unpack(&unpacking, &(struct blob){.path = archive}, whole, 0), "unpacking %s", archive));
-	if (!draft.path)
-		return NULL;
+	return fp_error_wrap(unpack(&unpacking, &(struct blob){.path = archive}, whole, 0), "unpacking %s", archive);
+}
+
+static struct fp_error *make_cached_pack(const char *archive, const struct pack_visitor *visitor, int *fd)
+{
+	FP_AUTO(draft_deinit) struct draft draft = {0};
+	FP_AUTO_FREE char *cached = cached_pack_path(archive);
+	if (!cached)
+		return fp_error_new("there is no cache");
+	FP_TRY(draft_open(&draft, cached));
+	FP_TRY(unpack_file(archive, (struct unpacking){visitor, draft.fd, .keeps = true}));
+	struct stat status;
 	FP_TRY(open_regular(draft.path, fd, &status));
 	return draft_commit(&draft);
+}
+
+// Without a cache that can be written, the pack is a temporary file.
+static struct fp_error *make_pack(const char *archive, bool keep, const struct pack_visitor *visitor, int *fd)
+{
+	long mark = visitor ? visitor->mark(visitor->context) : 0;
+	*fd = -1;
+	if (keep)
+		fp_error_free(make_cached_pack(archive, visitor, fd));
+	if (*fd >= 0)
+		return NULL;
+	if (visitor)
+		visitor->take_back(visitor->context, mark);
+	FP_TRY(open_scratch(fd));
+	return unpack_file(archive, (struct unpacking){visitor, *fd, .keeps = keep});
 }
 
 struct fp_error *pack_list(const char *archive, bool keep, const struct pack_visitor *visitor)
@@ -207,12 +211,11 @@ struct fp_error *pack_list(const char *archive, bool keep, const struct pack_vis
 	return make_pack(archive, keep, visitor, &fd);
 }
 
-struct fp_error *pack_open(const char *archive, int *fd)
+struct fp_error *pack_open(const char *archive, bool afresh, int *fd)
 {
 	FP_AUTO_FREE char *cached = cached_pack_path(archive);
-	*fd = cached ? open(cached, O_RDONLY | O_CLOEXEC) : -1;
-	// The time of last use decides what a full cache drops.
+	*fd = cached && !afresh ? open(cached, O_RDONLY | O_CLOEXEC) : -1;
 	if (*fd >= 0)
-		futimens(*fd, NULL);
+		cache_note_use(*fd);
 	return *fd >= 0 ? NULL : make_pack(archive, true, NULL, fd);
 }

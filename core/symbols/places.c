@@ -1,5 +1,7 @@
 #include "symbols/places.h"
 
+#include "base/bounds.h"
+#include "base/console.h"
 #include "base/files.h"
 #include "base/threads.h"
 #include "symbols/debuginfod.h"
@@ -42,10 +44,23 @@ void places_rely_on(struct places *places, const struct candidate *candidate)
 		remember(places, PROBE_FILE, NULL, path, NULL);
 }
 
+void warn_of_damaged_offers(const struct symbol_options *options)
+{
+	FP_EACH (path, &options->symbols) {
+		FP_AUTO(elf_file_close) struct elf_file *file = NULL;
+		struct fp_error *error =
+			file_starts_with(*path, ELFMAG) ? elf_file_open(&(struct blob){.path = *path}, *path, &file) : NULL;
+		if (error)
+			console_say("warning: --symbols %s: %s; it is not used", *path, fp_error_message(error));
+		fp_error_free(error);
+	}
+}
+
 struct fp_error *places_create(const struct symbol_options *options, struct places **result)
 {
 	FP_AUTO(places_destroy) struct places *places = FP_NEW(struct places);
 	places->options = options;
+	places->input.most_found = MAX_NAMESAKES;
 	places->store = store_folder();
 	FP_EACH (root, &options->sysroots) {
 		FP_AUTO_FREE char *as_folder = fp_format("%s/.", *root);
@@ -258,6 +273,11 @@ void places_find_name(struct places *places, const char *name, const char *board
 {
 	FP_AUTO_FREE candidate_list named = {0};
 	catalog_find_name(&places->input, name, &named);
+	// Among so many, a name alone picks none.
+	if (named.count == MAX_NAMESAKES) {
+		named.count = 0;
+		catalog_find_place(&places->input, board_path, &named);
+	}
 	catalog_find_name(&places->offered, name, &named);
 	unsigned best = 0;
 	FP_EACH (candidate, &named)

@@ -57,6 +57,9 @@ struct places {
 	struct fp_strings texts;
 };
 
+// Says which ELF files that were given by name cannot be used, as no module's search may come across them.
+void warn_of_damaged_offers(const struct symbol_options *options);
+
 // Fails if an option names something that is not there. `options` must outlive the result.
 struct fp_error *places_create(const struct symbol_options *options, struct places **places);
 void places_destroy(struct places **places);

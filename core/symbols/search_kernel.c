@@ -5,6 +5,17 @@
 
 #define PAGE 4096
 
+// A report must not tell where this machine's kernel lies.
+static void refuse_address(struct search *search, const struct kallsyms_source *source, const char *what,
+						   const char *symbol, uint64_t found, uint64_t recorded)
+{
+	if (source == &search->places->host_kallsyms)
+		search_refuse(search, source->name, true, "%s", what);
+	else
+		search_refuse(search, source->name, true, "%s: %s is at %jx in it, and was at %jx", what, symbol,
+					  (uintmax_t)found, (uintmax_t)recorded);
+}
+
 // A kallsyms of another boot serves for the same kernel: KASLR moves it whole, by a multiple of the page size.
 static bool place_kernel(struct search *search, const struct kallsyms_source *source, uint64_t *base)
 {
@@ -16,8 +27,7 @@ static bool place_kernel(struct search *search, const struct kallsyms_source *so
 		search_refuse(search, source->name, false, "it has no symbol %s, which the recording counts from",
 					  evidence->anchor);
 	else if (evidence->anchor_address && (*base - evidence->anchor_address) % PAGE)
-		search_refuse(search, source->name, true, "it is another kernel's: %s is at %jx in it, and was at %jx",
-					  evidence->anchor, (uintmax_t)*base, (uintmax_t)evidence->anchor_address);
+		refuse_address(search, source, "it is another kernel's", evidence->anchor, *base, evidence->anchor_address);
 	else
 		return true;
 	return false;
@@ -33,8 +43,7 @@ static bool place_module(struct search *search, const struct kallsyms_source *so
 	size_t before = FP_UPPER_BOUND(table, address, *base - 1);
 	if (before < table->count && table->items[before].address - *base < PAGE)
 		return true;
-	search_refuse(search, source->name, true, "it is from another boot: the module is at %jx in it, and was at %jx",
-				  (uintmax_t)lowest, (uintmax_t)*base);
+	refuse_address(search, source, "it is from another boot", "the module", lowest, *base);
 	return false;
 }
 
@@ -61,6 +70,7 @@ static void try_kallsyms(struct search *search, struct kallsyms_source *source, 
 	image->kallsyms = kallsyms_share(source->kallsyms);
 	image->kallsyms_table = table;
 	image->kallsyms_base = base;
+	image->shown_base = source == &search->places->host_kallsyms ? evidence->anchor_address : base;
 	if (!image_names_file(image)) {
 		image->file = fp_intern(&image->texts, source->name);
 		image->verified = origin != ORIGIN_OFFERED;

@@ -8,7 +8,8 @@ static void gather_by_path(struct search *search, const char *path, candidate_li
 	if (!path)
 		return;
 	places_find_in_sysroots(search->places, path, found);
-	if (!referrer || !referrer->blob.path)
+	// What lies beside a bundle's member is on offer already, unless it is damaged or a link.
+	if (!referrer || !referrer->blob.path || referrer->origin == ORIGIN_BUNDLE)
 		return;
 	// Relative paths count from where the file really lies, not from its link under .build-id.
 	FP_AUTO_FREE char *real = realpath(referrer->blob.path, NULL);

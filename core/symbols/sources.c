@@ -1,13 +1,12 @@
 #include "symbols/sources.h"
 
+#include "base/bounds.h"
 #include "base/files.h"
 #include "symbols/inventory.h"
 #include "symbols/store.h"
 
 #include <nettle/md5.h>
 #include <unistd.h>
-
-#define MAX_SOURCE_SIZE (64 << 20)
 
 struct sources {
 	const struct source_options *options;

@@ -16,7 +16,7 @@ void path_list_deinit(path_list *paths)
 char *store_folder(void)
 {
 	const char *named = getenv("FIELDPROF_STORE");
-	FP_AUTO_FREE char *folder = named && *named ? fp_strdup(named) : data_folder();
+	FP_AUTO_FREE char *folder = named && *named ? fp_strdup(named) : xdg_folder("XDG_DATA_HOME", ".local/share");
 	char *whole = folder ? realpath(folder, NULL) : NULL;
 	return whole ? whole : FP_MOVE(folder);
 }

@@ -1,5 +1,6 @@
 #include "symbols/store_add.h"
 
+#include "base/cache_files.h"
 #include "base/console.h"
 #include "base/draft.h"
 #include "base/files.h"
@@ -11,24 +12,14 @@
 #include <limits.h>
 #include <unistd.h>
 
+// The umask decides who may read them, as a store is often shared.
+#define FOLDER_MODE 0777
+
 struct adding {
 	const char *store;
 	struct sources *sources;
 	struct store_tally *tally;
 };
-
-// The umask decides who may read them, as a store is often shared.
-static struct fp_error *make_parents(const char *path)
-{
-	FP_AUTO_FREE char *prefix = fp_strdup(path);
-	for (char *slash = prefix; (slash = strchr(slash + 1, '/'));) {
-		*slash = 0;
-		if (mkdir(prefix, 0777) != 0 && errno != EEXIST)
-			return fp_error_errno("cannot create %s", prefix);
-		*slash = '/';
-	}
-	return NULL;
-}
 
 // Of enum elf_content; 0 for a file that is absent or damaged.
 static unsigned content_at(const char *path)
@@ -49,7 +40,7 @@ static struct fp_error *put(const char *path, struct fp_bytes bytes, unsigned wa
 	FP_AUTO(draft_deinit) struct draft draft = {0};
 	if (!must_write(path, wanted))
 		return NULL;
-	FP_TRY(make_parents(path));
+	FP_TRY(make_parents(path, FOLDER_MODE));
 	FP_TRY(draft_open(&draft, path));
 	// Another writer may have held the draft until now.
 	if (!must_write(path, wanted))
@@ -67,7 +58,7 @@ static struct fp_error *put_shared(const char *store, struct fp_bytes bytes, con
 	FP_AUTO_FREE char *target = fp_format("%.*s%s", 3 * depth, "../../../", object + strlen(store) + 1);
 	bool object_is_new;
 	FP_TRY(put(object, bytes, 0, &object_is_new));
-	FP_TRY(make_parents(link));
+	FP_TRY(make_parents(link, FOLDER_MODE));
 	// Adding again corrects a wrong source.
 	char before[PATH_MAX] = "";
 	if (readlink(link, before, sizeof(before) - 1) > 0 && strcmp(before, target) != 0)
@@ -176,5 +167,6 @@ struct fp_error *store_add(const char *store, const struct symbol_options *offer
 	struct adding adding = {store, sources, tally};
 	FP_EACH (path, &offered->symbols)
 		FP_TRY(add_path(&adding, *path));
+	cache_trim(NULL);
 	return NULL;
 }

@@ -1,12 +1,13 @@
 #include "symbols/store_export.h"
 
-#include "base/archives.h"
 #include "base/draft.h"
 #include "base/files.h"
 #include "symbols/dwarf_names.h"
 #include "symbols/dwarf_split.h"
 #include "symbols/store.h"
 
+#include <archive.h>
+#include <archive_entry.h>
 #include <unistd.h>
 
 struct exporting {
@@ -15,6 +16,12 @@ struct exporting {
 	struct fp_strings written;
 	struct export_outcome *outcome;
 };
+
+static struct fp_error *archive_error(struct archive *archive)
+{
+	const char *message = archive_error_string(archive);
+	return fp_error_new("%s", archive_errno(archive) > 0 ? strerror(archive_errno(archive)) : message ? message : "?");
+}
 
 // A file that is absent, or was written before, is left out.
 static struct fp_error *write_file(struct exporting *exporting, const char *path, const char *name, bool *is_written)
