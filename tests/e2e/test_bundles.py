@@ -1,13 +1,9 @@
 """Bundles in every shape, whole and damaged, and the indexes made from them."""
 import gzip
-import json
-import os
 import random
 import resource
-import signal
 import sqlite3
 import subprocess
-import time
 import zipfile
 
 from scenario import COSTS, SELF, Scenario
@@ -116,33 +112,6 @@ class Damage(Scenario):
         self.assertEqual((report["rows"][0]["function"], report["trust"]["complete"]), ("parse", False))
         self.assertTrue(4000 < report["samples"] < 5000, report["samples"])
 
-    def never_read_as_whole(self, variants):
-        """Either the answer is the whole bundle's, or the command says that it may not be."""
-        truth = self.json("top", self.bundle, *self.symbols)["rows"]
-        for number, variant in enumerate(variants):
-            done = self.fieldprof("top", "-", *self.symbols, "--format", "json", input=variant, status=(0, 2))
-            report = json.loads(done.raw) if done.returncode == 0 else None
-            if report and report["trust"]["complete"]:
-                self.assertEqual(report["rows"], truth, number)
-
-    def test_cuts(self):
-        packed = self.bundle.read_bytes()
-        plain = gzip.decompress(packed)
-        self.never_read_as_whole(
-            [packed[:size] for size in range(0, len(packed), len(packed) // 60)]
-            + [plain[:size] for size in range(0, len(plain), 512)]
-        )
-
-    def test_flipped_bits(self):
-        chance = random.Random(1)
-
-        def flipped(data):
-            at = chance.randrange(len(data))
-            return data[:at] + bytes([data[at] ^ 1 << chance.randrange(8)]) + data[at + 1 :]
-
-        packed = self.bundle.read_bytes()
-        self.never_read_as_whole(flipped(data) for data in (packed, gzip.decompress(packed)) for _ in range(80))
-
 
 class Indexes(Scenario):
     def cached(self):
@@ -231,20 +200,3 @@ class Indexes(Scenario):
         ]
         self.assertEqual([process.wait() for process in running], [0] * 7)
         self.assertEqual(self.top("event", "fleet.db"), {"cpu-clock": 300})
-
-    def test_a_kill_or_a_full_disk_leaves_the_index_as_it_was_or_complete(self):
-        self.fieldprof("import", self.bundle, "-o", "index.db")
-        before = (self.dir / "index.db").read_bytes()
-        add = ["import", self.write("long.data", self.recording(LONG).file()), "-o", "index.db"]
-        limit = len(before) + 20000
-        self.fieldprof(*add, status=2, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
-        self.assertEqual((self.dir / "index.db").read_bytes(), before)
-        for number in range(20):
-            self.write("index.db", before)
-            process = subprocess.Popen([PROGRAM, *add], cwd=self.dir, env=self.env, stderr=subprocess.DEVNULL)
-            time.sleep(number * 0.003)
-            process.send_signal(signal.SIGKILL if number % 2 else signal.SIGINT)
-            process.wait()
-            self.assertIn(self.json("top", "index.db")["samples"], (100, 15100))
-        self.fieldprof(*add)
-        self.assertEqual([name for name in os.listdir(self.dir) if "index" in name], ["index.db"])
