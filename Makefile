@@ -29,6 +29,7 @@ COMMANDS := $(patsubst core/cli/cmd_%.c,%,$(wildcard core/cli/cmd_*.c))
 
 SOURCES := $(filter-out core/board/%,$(wildcard core/*/*.c importers/*/*.c exporters/*.c exporters/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/lists.o
+FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/fuzz/*.c))
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
@@ -71,7 +72,7 @@ $(BUILD)/everything.a: $(filter-out %/main.o,$(OBJECTS))
 $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/everything.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK) -lcmocka
 
--include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(BUILD)/tests/fuzz/input.d
+-include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(FUZZ_OBJECTS:.o=.d)
 
 VERSION = $(shell sed -n 's/.*FIELDPROF_VERSION "\(.*\)"/\1/p' core/base/version.h)
 INTO = '$(DESTDIR)$(PREFIX)'
@@ -118,19 +119,16 @@ sanitize: $(AFTER_SETUP)
 sanitize-threads: $(AFTER_SETUP)
 	@$(MAKE) test BUILD=$(BUILD)/threads CFLAGS='-O1 -g -fsanitize=thread'
 
-# FUZZ_SECONDS=600 for a long round. What it finds is left in $(BUILD)/fuzz.
+# Each target runs for FUZZ_SECONDS; 600 makes a long round. FUZZ_TARGETS='perf unwind' runs some.
 FUZZ_SECONDS ?= 30
 FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 
-$(BUILD)/tests/fuzz/input: $(BUILD)/tests/fuzz/input.o $(BUILD)/everything.a
+$(BUILD)/fuzzer: $(FUZZ_OBJECTS) $(BUILD)/everything.a
 	@$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(LINK)
 
 fuzz: $(AFTER_SETUP)
-	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_FLAGS)' $(BUILD)/fuzz/tests/fuzz/input
-	@$(PYTHON) -B tests/fuzz/seed.py $(BUILD)/fuzz/corpus
-	cd $(BUILD)/fuzz && tests/fuzz/input -seed=1 -max_total_time=$(FUZZ_SECONDS) -max_len=32768 -timeout=20 \
-		-verbosity=0 -print_funcs=0 -print_final_stats=1 corpus 2>log || { tail -n 60 log; false; }
-	@grep executed_units $(BUILD)/fuzz/log
+	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_FLAGS)' $(BUILD)/fuzz/fuzzer
+	@$(PYTHON) -B tests/fuzz/run.py $(BUILD)/fuzz/fuzzer $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 include tests/browser/rules.mk
 

@@ -46,18 +46,25 @@ static const char *take_line(struct suppressions *suppressions, const char *line
 struct fp_error *suppressions_read(struct suppressions *suppressions, const char *path)
 {
 	FP_AUTO_FREE char *contents = NULL;
-	size_t size, number = 0;
+	size_t size, number = 0, skipped = 0, known = suppressions->all.count;
 	bool is_open = false;
 	FP_TRY(read_file(path, &contents, &size));
 	struct fp_cursor lines = fp_cursor_over((struct fp_bytes){(const uint8_t *)contents, size}, false), line;
 	while (fp_read_line(&lines, &line)) {
+		fp_skip_log_prefix(&line);
 		FP_AUTO_FREE char *text = fp_bytes_dup(fp_bytes_trim(fp_rest(&line)));
-		const char *fault =
-			*text && *text != '#' ? take_line(suppressions, fp_intern(&suppressions->texts, text), &is_open) : NULL;
+		// A prompt or a mail's greeting may stand above the first; a frame there shows that its brace is gone.
+		bool is_above = suppressions->all.count == known && !strchr(text, '{') && *text != '}' && !is_pattern(text);
+		skipped += is_above && *text && *text != '#';
+		const char *fault = *text && *text != '#' && !is_above
+								? take_line(suppressions, fp_intern(&suppressions->texts, text), &is_open)
+								: NULL;
 		number++;
 		if (fault)
 			return fp_error_new("%s:%zu: %s", path, number, fault);
 	}
+	if (skipped && suppressions->all.count == known)
+		return fp_error_new("%s: holds no suppression; each starts with a line {", path);
 	return is_open ? fp_error_new("%s: its last suppression has no closing }", path) : NULL;
 }
 

@@ -1,126 +1,23 @@
 #include "analysis/trust.h"
 
 #include "analysis/stack_frames.h"
+#include "analysis/trust_weights.h"
 
 // Lighter causes are summed up in one line.
 #define WORTH_A_LINE 0.01
 #define LONGEST_LIST 200
-#define LOOK_AHEAD 12
-#define CUT_KINDS (FP_CUT_UNKNOWN_ARCH + 1)
-
-struct module_weights {
-	uint64_t self, unnamed_self;
-	uint64_t unnamed_callers; // an upper bound: a stack may enter the module more than once
-	uint64_t cut_here[CUT_KINDS];
-	uint64_t unnamed_findings;
-	int64_t last_finding; // of those
-	bool is_on_stacks;
-	bool lacks_segments;                      // some file offset could not be turned into an address
-	bool lacks_address, has_inferred_address; // where the tool gave no load address
-};
 
 struct assessment {
 	const struct selection *selection;
 	const struct profile *profile;
 	struct trust *trust;
-	struct module_weights *modules;
-	uint64_t cut[CUT_KINDS];
+	struct trust_weights weights;
 	const char *cost; // what the weight is called
-	bool has_findings;
 };
 
 static double share_of(const struct assessment *assessment, uint64_t weight)
 {
 	return assessment->selection->weight ? FP_MIN((double)weight / (double)assessment->selection->weight, 1) : 0;
-}
-
-static void note_location(struct assessment *assessment, const struct location *location)
-{
-	struct module_weights *module = &assessment->modules[location->module];
-	module->is_on_stacks = true;
-	if (location->kind != FP_AT_RUN_TIME || assessment->profile->modules.items[location->module].kind != FP_MODULE_FILE)
-		return;
-	module->has_inferred_address |= location->has_elf_address;
-	module->lacks_address |= !location->has_elf_address && !physical_frame(assessment->profile, location)->function;
-}
-
-// Most findings have no weight, yet each needs its names. Those of the runtime's inner functions are not missed.
-static void weigh_findings(struct assessment *assessment)
-{
-	const struct selection *selection = assessment->selection;
-	const struct profile *profile = assessment->profile;
-	FOR_EACH_ROW (
-		row, profile->db,
-		"SELECT id, run_id, thread_id, stack_id FROM finding JOIN finding_stack ON finding_id = id ORDER BY id") {
-		if (!selection->has_run[PROFILE_ID(&profile->runs, row_int(row, 1))] ||
-			!selection->has_thread[PROFILE_ID(&profile->threads, row_int(row, 2))])
-			continue;
-		assessment->has_findings = true;
-		for (uint32_t id = PROFILE_ID(&profile->stacks, row_int(row, 3)); id; id = profile->stacks.items[id].parent) {
-			const struct location *location = leaf_of(profile, id);
-			struct module_weights *module = &assessment->modules[location->module];
-			note_location(assessment, location);
-			if (!location->module || physical_frame(profile, location)->function ||
-				module->last_finding == row_int(row, 0))
-				continue;
-			module->last_finding = row_int(row, 0);
-			module->unnamed_findings++;
-		}
-	}
-	for (size_t id = 1; id < profile->modules.count; id++)
-		if (assessment->modules[id].unnamed_findings && is_runtime_module(profile->modules.items[id].path))
-			assessment->modules[id].unnamed_findings = 0;
-}
-
-struct location_weights {
-	uint64_t self, entered; // from another module
-	bool is_on_stacks;
-};
-
-static void weigh_location(struct assessment *assessment, const struct location *location,
-						   struct location_weights weights)
-{
-	struct module_weights *module = &assessment->modules[location->module];
-	module->self += weights.self;
-	if (!physical_frame(assessment->profile, location)->function) {
-		module->unnamed_self += weights.self;
-		module->unnamed_callers += location->is_caller ? weights.entered : 0;
-	}
-	if (weights.is_on_stacks) {
-		module->lacks_segments |= location->kind != FP_AT_RUN_TIME && !location->has_elf_address;
-		note_location(assessment, location);
-	}
-}
-
-static void weigh_stacks(struct assessment *assessment)
-{
-	const struct profile *profile = assessment->profile;
-	FP_AUTO_FREE uint64_t *through = fp_alloc(profile->stacks.count, sizeof(uint64_t));
-	FP_AUTO_FREE struct location_weights *locations = fp_alloc(profile->locations.count, sizeof(*locations));
-	FP_EACH (cost, &assessment->selection->costs)
-		if (profile->events.items[cost->event].name == assessment->selection->event) {
-			through[cost->stack] += cost->weight;
-			locations[profile->stacks.items[cost->stack].location].self += cost->weight;
-		}
-	for (uint32_t id = (uint32_t)profile->stacks.count; --id;) {
-		if (!through[id])
-			continue;
-		if (id > LOOK_AHEAD) {
-			__builtin_prefetch(&through[profile->stacks.items[id - LOOK_AHEAD].parent], 1);
-			__builtin_prefetch(&profile->stacks.items[profile->stacks.items[id - LOOK_AHEAD].parent]);
-		}
-		struct stack stack = profile->stacks.items[id];
-		const struct location *location = leaf_of(profile, id), *caller = leaf_of(profile, stack.parent);
-		through[stack.parent] += through[id];
-		locations[stack.location].is_on_stacks = true;
-		locations[stack.location].entered += caller->module != location->module ? through[id] : 0;
-		if (caller->kind == FP_AT_CUT && caller->address && caller->address < CUT_KINDS) {
-			assessment->cut[caller->address] += through[id];
-			assessment->modules[location->module].cut_here[caller->address] += through[id];
-		}
-	}
-	for (size_t id = 0; id < profile->locations.count; id++)
-		weigh_location(assessment, &profile->locations.items[id], locations[id]);
 }
 
 static void add_caveat(struct assessment *assessment, struct caveat caveat)
@@ -193,7 +90,7 @@ static void explain_unnamed(struct assessment *assessment, size_t id, bool was_r
 {
 	struct fp_strings *texts = &assessment->trust->texts;
 	const struct module *module = &assessment->profile->modules.items[id];
-	const struct module_weights *weights = &assessment->modules[id];
+	const struct module_weights *weights = &assessment->weights.modules[id];
 	bool lacks_binary = module->reason && starts_with(module->reason, NO_BINARY_PREFIX) && weights->lacks_segments;
 	bool has_all = module->status >= IMAGE_SYMTAB && !lacks_binary;
 	const char *why = has_all || !module->reason ? "no symbol covers those addresses" : module->reason;
@@ -228,7 +125,7 @@ static void add_unnamed(struct assessment *assessment)
 	size_t light_count = 0;
 	for (size_t id = 0; id < assessment->profile->modules.count; id++) {
 		const struct module *module = &assessment->profile->modules.items[id];
-		const struct module_weights *weights = &assessment->modules[id];
+		const struct module_weights *weights = &assessment->weights.modules[id];
 		bool was_refused = module->reason && starts_with(module->reason, "refused") && weights->is_on_stacks;
 		bool is_start_up_code = assessment->selection->unit == FP_UNIT_BYTES && is_runtime_module(module->path);
 		bool lacks_callers = id && !is_start_up_code && (module->status < IMAGE_DYNSYM || weights->lacks_address) &&
@@ -258,8 +155,8 @@ static void add_unverified(struct assessment *assessment)
 	size_t count = 0;
 	for (size_t id = 1; id < assessment->profile->modules.count; id++) {
 		const struct module *module = &assessment->profile->modules.items[id];
-		uint64_t named = assessment->modules[id].self - assessment->modules[id].unnamed_self;
-		if (!assessment->modules[id].is_on_stacks || module->status < IMAGE_DYNSYM || module->verified)
+		uint64_t named = assessment->weights.modules[id].self - assessment->weights.modules[id].unnamed_self;
+		if (!assessment->weights.modules[id].is_on_stacks || module->status < IMAGE_DYNSYM || module->verified)
 			continue;
 		if (module->reason && starts_with(module->reason, DOUBT_PREFIX)) {
 			FP_AUTO_FREE char *doubt =
@@ -279,19 +176,20 @@ static void add_unverified(struct assessment *assessment)
 		return;
 	FP_AUTO_FREE char *others = count > 1 ? fp_format(" and %zu more", count - 1) : fp_strdup("");
 	FP_AUTO_FREE char *subject =
-		assessment->has_findings ? fp_strdup("findings are") : fp_format("of the %s is", assessment->cost);
+		assessment->weights.has_findings ? fp_strdup("findings are") : fp_format("of the %s is", assessment->cost);
 	FP_AUTO_FREE char *what = fp_format("%s named from files that nothing proves to be the build that ran: %s%s",
 										subject, base_name(heaviest->path), others);
 	add_caveat(assessment,
-			   (struct caveat){"unverified", FP_NOTE, assessment->has_findings ? -1 : share_of(assessment, weight), 0,
-							   what, "record with fieldprof-collect, which notes each build ID on the board"});
+			   (struct caveat){"unverified", FP_NOTE,
+							   assessment->weights.has_findings ? -1 : share_of(assessment, weight), 0, what,
+							   "record with fieldprof-collect, which notes each build ID on the board"});
 }
 
 static void add_inferred(struct assessment *assessment)
 {
 	const char *names = NULL;
 	for (size_t id = 1; id < assessment->profile->modules.count; id++)
-		if (assessment->modules[id].has_inferred_address && (!names || strlen(names) < LONGEST_LIST)) {
+		if (assessment->weights.modules[id].has_inferred_address && (!names || strlen(names) < LONGEST_LIST)) {
 			const char *name = base_name(assessment->profile->modules.items[id].path);
 			names = names ? fp_intern_format(&assessment->trust->texts, "%s, %s", names, name) : name;
 		}
@@ -328,13 +226,15 @@ static void add_cuts(struct assessment *assessment)
 								 "record with --call-graph fp", false},
 	};
 	for (size_t cut = 1; cut < CUT_KINDS; cut++) {
-		double share = share_of(assessment, assessment->cut[cut]);
+		double share = share_of(assessment, assessment->weights.cut[cut]);
 		size_t worst = 0;
 		assessment->trust->cut_share += share;
-		if (!assessment->cut[cut])
+		if (!assessment->weights.cut[cut])
 			continue;
 		for (size_t id = 1; id < assessment->profile->modules.count; id++)
-			worst = assessment->modules[id].cut_here[cut] > assessment->modules[worst].cut_here[cut] ? id : worst;
+			worst = assessment->weights.modules[id].cut_here[cut] > assessment->weights.modules[worst].cut_here[cut]
+						? id
+						: worst;
 		const char *path = cuts[cut].names_module ? assessment->profile->modules.items[worst].path : NULL;
 		FP_AUTO_FREE char *what = fp_format("of the cost has stacks that end early: %s%s%s%s", cuts[cut].why,
 											path ? " (most in " : "", path ? path : "", path ? ")" : "");
@@ -381,18 +281,16 @@ static int compare_caveats(const void *left, const void *right)
 
 void trust_assess(const struct selection *selection, struct trust *trust)
 {
-	FP_AUTO_FREE struct module_weights *modules = fp_alloc(selection->profile->modules.count, sizeof(*modules));
-	struct assessment assessment = {selection, selection->profile, trust, modules,
+	struct assessment assessment = {selection, selection->profile, trust, trust_weigh(selection),
 									.cost = selection->unit == FP_UNIT_BYTES ? "memory" : "cost"};
 	*trust = (struct trust){0};
 	add_losses(&assessment);
-	weigh_stacks(&assessment);
-	weigh_findings(&assessment);
 	add_unnamed(&assessment);
 	add_unverified(&assessment);
 	add_inferred(&assessment);
 	add_cuts(&assessment);
 	add_left_out_runs(&assessment);
+	free(assessment.weights.modules);
 	FP_SORT(&trust->caveats, compare_caveats);
 }
 

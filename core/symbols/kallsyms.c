@@ -14,6 +14,7 @@ struct entry {
 
 static bool read_entry(struct fp_cursor line, struct entry *entry)
 {
+	fp_skip_log_prefix(&line);
 	if (!fp_read_number(&line, 16, &entry->address))
 		return false;
 	struct fp_bytes type = fp_read_token(&line);

@@ -123,6 +123,7 @@ void symtab_add_perf_map(symtab *table, struct fp_bytes text)
 	struct fp_cursor lines = fp_cursor_over(text, false), line;
 	for (uint32_t number = 1; fp_read_line(&lines, &line); number++) {
 		struct symbol symbol = {.preference = number};
+		fp_skip_log_prefix(&line);
 		if (!fp_read_number(&line, 16, &symbol.address) || !fp_read_number(&line, 16, &symbol.size))
 			continue;
 		struct fp_bytes name = fp_bytes_trim(fp_rest(&line));

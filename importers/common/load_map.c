@@ -5,7 +5,9 @@
 
 static struct logged_process *add_process(struct load_map *map, struct logged_process process)
 {
-	*fp_map_at(&map->latest_by_pid, (uint32_t)process.pid, 0) = (uint32_t)map->processes.count + 1;
+	uint32_t *latest = fp_map_at(&map->latest_by_pid, (uint32_t)process.pid, 0);
+	process.earlier = *latest;
+	*latest = (uint32_t)map->processes.count + 1;
 	return FP_PUSH(&map->processes, process);
 }
 
@@ -42,8 +44,12 @@ static void take_load(struct load_map *map, struct logged_process *process, stru
 			return;
 		}
 	}
-	FP_PUSH(&process->loads, load);
-	map->has_loads = true;
+	if (!process->loads.count)
+		FP_PUSH(&map->with_loads, (uint32_t)(process - map->processes.items));
+	if (process->loads.count < MOST_LOADS)
+		FP_PUSH(&process->loads, load);
+	else
+		map->is_over_limit = true;
 }
 
 static void take_unload(struct logged_process *process, struct fp_cursor text)
@@ -92,7 +98,8 @@ void load_map_take_line(struct load_map *map, const struct log_line *line)
 		take_unload(process, text);
 	} else if (fp_read_literal(&text, "TT/TC: VG_(init_tt_tc)")) {
 		if (process->is_started || process->loads.count)
-			process = add_process(map, (struct logged_process){process->pid, process->parent, process->command, true});
+			process = add_process(map, (struct logged_process){process->pid, process->parent,
+															   .command = process->command, .is_logged = true});
 		process->is_started = true;
 	} else if (fp_read_literal(&text, "Command: ")) {
 		process->command = intern_bytes(map->texts, fp_rest(&text));
@@ -111,35 +118,52 @@ static void append_loads(load_list *loads, const struct logged_process *process)
 		FP_PUSH(loads, *load);
 }
 
+static const struct logged_process *earlier_program(const struct load_map *map, const struct logged_process *process)
+{
+	return process->earlier ? &map->processes.items[process->earlier - 1] : NULL;
+}
+
 // The program that forked `child`. Where the log leaves several, their loads are all appended, and NULL is returned.
 static const struct logged_process *forker_of(const struct load_map *map, const struct logged_process *child,
 											  load_list *loads)
 {
-	const struct logged_process *latest = load_map_process(map, child->parent), *before = NULL;
-	size_t programs = 0;
-	FP_EACH (process, &map->processes) {
-		programs += process->pid == child->parent;
-		if (process->pid == child->parent && process < child)
-			before = process;
-	}
-	if (programs == 1)
+	const struct logged_process *latest = load_map_process(map, child->parent), *before = latest;
+	if (latest && !latest->earlier)
 		return latest;
-	if (before && child->is_logged)
+	for (size_t i = 0; before && before >= child && i < MOST_LOADS; i++)
+		before = earlier_program(map, before);
+	if (before && before < child && child->is_logged)
 		return before;
-	FP_EACH (process, &map->processes)
-		if (latest ? process->pid == child->parent : child->is_logged && !child->parent && process < child)
-			append_loads(loads, process);
+	const struct logged_process *program = latest;
+	for (size_t i = 0; program && i < MOST_LOADS && loads->count <= MOST_LOADS; i++) {
+		append_loads(loads, program);
+		program = earlier_program(map, program);
+	}
+	if (latest || !child->is_logged || child->parent)
+		return NULL;
+	for (size_t i = 0; i < FP_MIN(map->with_loads.count, MOST_LOADS + 1) && loads->count <= MOST_LOADS; i++)
+		if (&map->processes.items[map->with_loads.items[i]] < child)
+			append_loads(loads, &map->processes.items[map->with_loads.items[i]]);
 	return NULL;
 }
 
 void load_map_loads(const struct load_map *map, int32_t pid, load_list *loads)
 {
 	loads->count = 0;
-	const struct logged_process *process = map->has_loads ? load_map_process(map, pid) : NULL;
-	for (size_t i = 0; process && i < MOST_ANCESTORS; i++) {
+	const struct logged_process *process = map->with_loads.count ? load_map_process(map, pid) : NULL;
+	for (size_t i = 0; process && i < MOST_ANCESTORS && loads->count <= MOST_LOADS; i++) {
 		append_loads(loads, process);
 		process = process->is_started ? NULL : forker_of(map, process, loads);
 	}
+	if (loads->count > MOST_LOADS)
+		loads->count = 0;
+}
+
+struct fp_error *load_map_check(const struct load_map *map, const char *path)
+{
+	return map->is_over_limit
+			   ? fp_error_new("%s: one process loads more than %d objects, which is the limit", path, MOST_LOADS)
+			   : NULL;
 }
 
 void load_map_deinit(struct load_map *map)
@@ -147,5 +171,6 @@ void load_map_deinit(struct load_map *map)
 	FP_EACH (process, &map->processes)
 		FP_ARRAY_FREE(&process->loads);
 	FP_ARRAY_FREE(&map->processes);
+	FP_ARRAY_FREE(&map->with_loads);
 	fp_map_deinit(&map->latest_by_pid);
 }

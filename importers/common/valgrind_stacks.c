@@ -1,6 +1,7 @@
 #include "common/valgrind_stacks.h"
 
 #define MOST_HOLDERS 8
+#define MOST_NEIGHBOURS 64
 
 // One real frame: Valgrind's frames for it, and the objects that may have held its address.
 struct stack_site {
@@ -34,12 +35,17 @@ static bool have_same_names(const struct raw_frame *a, const struct raw_frame *b
 	return a->function == b->function && a->file == b->file && a->line == b->line;
 }
 
-// Inlined frames repeat their address, and so does recursion, which also repeats their names.
-static size_t frames_per_site(const struct raw_frame *frames, size_t count)
+static size_t frames_at_one_address(const struct raw_frame *frames, size_t count)
 {
 	size_t run = 1;
 	while (frames->line && run < count && frames[run].ip == frames->ip)
 		run++;
+	return run;
+}
+
+// Inlined frames repeat their address, and so does recursion, which also repeats their names.
+static size_t frames_per_site(const struct raw_frame *frames, size_t run)
+{
 	for (size_t period = 1; period < run; period++) {
 		size_t at = period;
 		while (run % period == 0 && at < run && have_same_names(&frames[at], &frames[at - period]))
@@ -103,9 +109,10 @@ static enum fp_answer fits(struct stack_builder *builder, size_t index, const st
 {
 	const struct stack_site *sites = builder->sites.items;
 	enum fp_answer answer = FP_NOT_KNOWN;
-	while (index && sites[index - 1].holder_count > 1)
+	size_t end = FP_MIN(index + MOST_NEIGHBOURS, builder->sites.count);
+	for (size_t steps = 0; steps < MOST_NEIGHBOURS && index && sites[index - 1].holder_count > 1; steps++)
 		index--;
-	for (; index < builder->sites.count && sites[index].holder_count > 1 && answer != FP_NO; index++)
+	for (; index < end && sites[index].holder_count > 1 && answer != FP_NO; index++)
 		if (sites[index].is_caller)
 			answer = fp_follows_call(builder->sink, module_of(builder, load->path),
 									 sites[index].frames->ip + 1 - load->bias);
@@ -190,9 +197,12 @@ struct built_stack stack_build(struct stack_builder *builder, const struct raw_f
 							   unsigned traits, fp_stack root)
 {
 	builder->sites.count = 0;
-	for (size_t at = 0; at < count; at += FP_LAST(&builder->sites)->count) {
-		struct stack_site site = {frames + at, frames_per_site(frames + at, count - at),
-								  at || (traits & STACK_STARTS_AT_CALL)};
+	for (size_t at = 0, run_end = 0, per_site = 1; at < count; at += per_site) {
+		if (at == run_end) {
+			run_end += frames_at_one_address(frames + at, count - at);
+			per_site = frames_per_site(frames + at, run_end - at);
+		}
+		struct stack_site site = {frames + at, per_site, at || (traits & STACK_STARTS_AT_CALL)};
 		find_holders(builder, FP_PUSH(&builder->sites, site), traits & STACK_NAMED_LATE);
 	}
 	// Past the start of a thread, Valgrind takes whatever is on the stack for return addresses.

@@ -77,11 +77,6 @@ bool is_valgrind_log(struct fp_file *file)
 	return false;
 }
 
-size_t folder_length(const char *path)
-{
-	return (size_t)(basename(path) - path);
-}
-
 bool read_grouped_number(struct fp_cursor *cursor, uint64_t *number)
 {
 	if (!fp_read_number(cursor, 10, number))
@@ -95,19 +90,10 @@ bool read_grouped_number(struct fp_cursor *cursor, uint64_t *number)
 	return true;
 }
 
-bool skip_past(struct fp_cursor *cursor, const char *phrase)
-{
-	const uint8_t *found = cursor->left ? memmem(cursor->at, cursor->left, phrase, strlen(phrase)) : NULL;
-	if (found)
-		fp_skip(cursor, (size_t)(found - cursor->at) + strlen(phrase));
-	return found;
-}
-
 const char *intern_bytes(struct fp_strings *texts, struct fp_bytes bytes)
 {
 	bytes = fp_bytes_trim(bytes);
-	size_t length = bytes.size ? strnlen((const char *)bytes.data, bytes.size) : 0;
-	return length ? fp_strings_text(texts, fp_strings_add(texts, (const char *)bytes.data, length)) : NULL;
+	return bytes.size && *bytes.data ? intern_text(texts, bytes) : NULL;
 }
 
 // Takes a closing "(in OBJECT)" or "(FILE:LINE)" off `text`. Paths may hold brackets, and so do C++ names.

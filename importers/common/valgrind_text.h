@@ -1,8 +1,9 @@
 // The pieces of text that all of Valgrind's tools write alike.
 #pragma once
 
+#include "common/text.h"
+
 #include <fieldprof/input.h>
-#include <fieldprof/map.h>
 
 // A line that Valgrind wrote, without its "==PID== " and whatever a console or the program put in front of that.
 struct log_line {
@@ -18,13 +19,9 @@ struct fp_cursor without_colour(struct fp_cursor line);
 bool is_valgrind_log(struct fp_file *file);
 // The head of a file that could be text: a binary may hold any of the phrases that importers look for.
 struct fp_bytes text_head(struct fp_file *file);
-// The length of the path up to and with its last '/'.
-size_t folder_length(const char *path);
 
 // A decimal number whose digits may be grouped by commas.
 bool read_grouped_number(struct fp_cursor *cursor, uint64_t *number);
-// Moves past the first `phrase`; stays put if there is none.
-bool skip_past(struct fp_cursor *cursor, const char *phrase);
 // The table's copy, without blanks at either end; NULL for nothing.
 const char *intern_bytes(struct fp_strings *texts, struct fp_bytes bytes);
 

@@ -1,5 +1,5 @@
-#include "common/by_folder.h"
 // Massif's output: a run for each file, with the load map from the logs beside it.
+#include "common/by_folder.h"
 #include "massif/snapshots.h"
 
 #define BANNER "Massif, a heap profiler"
@@ -17,12 +17,6 @@ static int bid(struct fp_file *file)
 	return fp_bytes_contain(text_head(file), BANNER) && is_valgrind_log(file) ? 50 : 0;
 }
 
-static bool is_in_folder_of(const struct fp_file *file, const struct fp_file *other)
-{
-	size_t length = folder_length(fp_file_path(other));
-	return folder_length(fp_file_path(file)) == length && strncmp(fp_file_path(file), fp_file_path(other), length) == 0;
-}
-
 static struct fp_error *read_log(struct fp_file *file, struct load_map *map)
 {
 	struct fp_bytes contents;
@@ -31,7 +25,7 @@ static struct fp_error *read_log(struct fp_file *file, struct load_map *map)
 	for (struct fp_cursor lines = fp_cursor_over(contents, false), line; fp_read_line(&lines, &line);)
 		if (log_line_parse(line, &parsed))
 			load_map_take_line(map, &parsed);
-	return NULL;
+	return load_map_check(map, fp_file_path(file));
 }
 
 // The file holds no pid, but its name usually does. 0 if nothing tells.
@@ -62,29 +56,24 @@ static void count_missing_output(struct fp_sink *sink, const struct logged_proce
 								.fix = "stop it with SIGTERM, not SIGKILL; --trace-children=yes follows an exec"));
 }
 
-static struct fp_error *import_folder(struct fp_sink *sink, struct fp_input *input, size_t first, bool *is_done)
+static struct fp_error *import_folder(struct fp_sink *sink, struct fp_file **files, size_t count)
 {
 	FP_AUTO(fp_strings_deinit) struct fp_strings texts = {0};
 	FP_AUTO(load_map_deinit) struct load_map map = {.texts = &texts};
 	FP_AUTO(fp_map_deinit) struct fp_map written = {0};
 	FP_AUTO_ARRAY(struct fp_file *) outputs = {0};
-	for (size_t i = first; i < fp_input_count(input); i++) {
-		struct fp_file *file = fp_input_file(input, i);
-		if (!fp_input_won(input, file) || !is_in_folder_of(file, fp_input_file(input, first)))
-			continue;
-		is_done[i] = true;
-		if (is_output(file))
-			FP_PUSH(&outputs, file);
+	for (size_t i = 0; i < count; i++)
+		if (is_output(files[i]))
+			FP_PUSH(&outputs, files[i]);
 		else
-			FP_TRY(read_log(file, &map));
-	}
+			FP_TRY(read_log(files[i], &map));
 	FP_EACH (file, &outputs) {
 		int32_t pid = pid_of(*file, &map);
 		*fp_map_at(&written, (uint32_t)pid, 0) = 1;
 		FP_TRY(read_snapshots(sink, *file, &map, pid));
 	}
 	if (!outputs.count)
-		fp_begin_run(sink, fp_file_path(fp_input_file(input, first)));
+		fp_begin_run(sink, fp_file_path(files[0]));
 	FP_EACH (process, &map.processes)
 		if (process == load_map_process(&map, process->pid) && !fp_map_get(&written, 0, 0) &&
 			!fp_map_get(&written, (uint32_t)process->pid, 0))

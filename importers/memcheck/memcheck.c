@@ -1,6 +1,6 @@
-#include "common/by_folder.h"
 // Memcheck's XML and text logs, and the XML of Helgrind and DRD. The files of one folder make one run if a log among
 // them has a load map; without one, each file's addresses stand alone, and so does the file.
+#include "common/by_folder.h"
 #include "memcheck/run.h"
 
 static bool is_xml(struct fp_file *file)
@@ -55,25 +55,13 @@ static struct fp_error *import_run(struct fp_sink *sink, struct fp_file **files,
 	return error;
 }
 
-static struct fp_error *import_folder(struct fp_sink *sink, struct fp_input *input, size_t first, bool *is_done)
+static struct fp_error *import_folder(struct fp_sink *sink, struct fp_file **files, size_t count)
 {
-	FP_AUTO_ARRAY(struct fp_file *) files = {0};
-	const char *folder = fp_file_path(fp_input_file(input, first));
-	size_t length = folder_length(folder);
-	bool belong_together = false;
-	for (size_t i = first; i < fp_input_count(input); i++) {
-		struct fp_file *file = fp_input_file(input, i);
-		const char *path = fp_file_path(file);
-		if (!fp_input_won(input, file) || folder_length(path) != length || strncmp(path, folder, length) != 0)
-			continue;
-		is_done[i] = true;
-		FP_PUSH(&files, file);
-		belong_together |= !is_xml(file) && (log_goes_with_xml(file) || fp_bytes_contain(text_head(file), " avma 0x"));
-	}
-	if (belong_together)
-		return import_run(sink, files.items, files.count);
-	FP_EACH (file, &files)
-		FP_TRY(import_run(sink, file, 1));
+	for (size_t i = 0; i < count; i++)
+		if (!is_xml(files[i]) && (log_goes_with_xml(files[i]) || fp_bytes_contain(text_head(files[i]), " avma 0x")))
+			return import_run(sink, files, count);
+	for (size_t i = 0; i < count; i++)
+		FP_TRY(import_run(sink, &files[i], 1));
 	return NULL;
 }
 

@@ -169,11 +169,12 @@ struct fp_error *scan_xml_records(struct fp_sink *sink, struct fp_file *file, co
 	scanner.parser = xmlCreatePushParserCtxt(&handler, &scanner, NULL, 0, NULL);
 	if (!scanner.parser)
 		return fp_error_new("%s: the XML parser could not be started", fp_file_path(file));
-	FP_AUTO_FREE uint8_t *buffer = fp_realloc(NULL, WINDOW, 1);
+	size_t capacity = FP_MIN(fp_file_size(file) + 1, WINDOW);
+	FP_AUTO_FREE uint8_t *buffer = fp_realloc(NULL, capacity, 1);
 	struct fp_cursor window = {.at = buffer};
 	uint64_t offset = 0;
 	for (bool is_last = false; !is_last;) {
-		size_t got, room = WINDOW - window.left;
+		size_t got, room = capacity - window.left;
 		memmove(buffer, window.at, window.left);
 		FP_TRY(fp_file_read(file, offset, buffer + window.left, room, &got));
 		window = fp_cursor_over((struct fp_bytes){buffer, window.left + got}, false);

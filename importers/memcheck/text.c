@@ -1,6 +1,8 @@
 // Memcheck's text log. A report is a heading at the margin, then indented stacks and remarks. Processes interleave.
 #include "memcheck/run.h"
 
+#define NONE_WAITS UINT32_MAX
+
 struct draft_stack {
 	const char *title;
 	size_t first, count; // in the draft's frames
@@ -26,7 +28,9 @@ struct reader {
 	uint64_t garbled; // lines and stacks that were meant to be part of a report
 	FP_ARRAY(struct process) processes;
 	struct fp_map by_pid;
-	struct fp_map uncounted; // index + 1 of the first report with some first stack, by that stack and pid
+	// Reports that are alike in pid, heading and first stack wait for their counts in a ring. Numbers are indexes + 1.
+	struct fp_map uncounted;       // of the last of each, or NONE_WAITS
+	FP_ARRAY(uint32_t) next_alike; // by report; the last is followed by the first
 };
 
 static const char *kind_of(struct fp_bytes heading, struct report *report)
@@ -81,19 +85,38 @@ static void add_stacks(struct memcheck_run *run, const struct process *process)
 		memcheck_add_stack(run, stack->title, stack->count ? &process->frames.items[stack->first] : NULL, stack->count);
 }
 
+static uint32_t *last_alike(struct reader *reader, const struct report *report)
+{
+	uint32_t *last =
+		fp_map_at(&reader->uncounted, fp_pair(fp_strings_find(&reader->run->texts, report->what), report->weighed),
+				  (uint32_t)report->pid);
+	*last = *last ? *last : NONE_WAITS;
+	return last;
+}
+
+static void await_count(struct reader *reader)
+{
+	uint32_t number = (uint32_t)reader->run->reports.count, *last = last_alike(reader, FP_LAST(&reader->run->reports));
+	FP_RESIZE(&reader->next_alike, number + 1);
+	uint32_t *next = reader->next_alike.items;
+	next[number] = *last == NONE_WAITS ? number : next[*last];
+	if (*last != NONE_WAITS)
+		next[*last] = number;
+	*last = number;
+}
+
 // The last report only repeats an earlier one: its count goes there.
-static void fold_repeat(struct reader *reader, const struct process *process, uint64_t key)
+static void fold_repeat(struct reader *reader, uint64_t count)
 {
 	struct memcheck_run *run = reader->run;
-	const struct report *repeat = FP_LAST(&run->reports);
-	uint32_t first = fp_map_get(&reader->uncounted, key, (uint32_t)process->pid);
-	for (struct report *report = run->reports.items + (first ? first - 1 : 0); first && report < repeat; report++)
-		if (report->pid == repeat->pid && report->what == repeat->what && report->weighed == repeat->weighed &&
-			!report->count) {
-			report->count = process->repeat_count;
-			break;
-		}
-	run->stacks.count = repeat->first_stack;
+	uint32_t *last = last_alike(reader, FP_LAST(&run->reports)), *next = reader->next_alike.items;
+	if (*last != NONE_WAITS) {
+		uint32_t first = next[*last];
+		run->reports.items[first - 1].count = count;
+		next[*last] = next[first];
+		*last = first == *last ? NONE_WAITS : *last;
+	}
+	run->stacks.count = FP_LAST(&run->reports)->first_stack;
 	run->reports.count--;
 }
 
@@ -121,13 +144,12 @@ static void keep_report(struct reader *reader, struct process *process)
 		report.what = fp_intern_format(&run->texts, "%s: %s", report.what, process->cause);
 	report.kind = report.kind ? report.kind : "Unknown";
 	report.count = is_signal;
-	size_t index = memcheck_add_report(run, report);
+	memcheck_add_report(run, report);
 	add_stacks(run, process);
-	uint64_t key = FP_LAST(&run->reports)->weighed;
 	if (process->repeat_count)
-		fold_repeat(reader, process, key);
-	else if (!fp_map_get(&reader->uncounted, key, (uint32_t)process->pid))
-		*fp_map_at(&reader->uncounted, key, (uint32_t)process->pid) = (uint32_t)index + 1;
+		fold_repeat(reader, process->repeat_count);
+	else if (!is_signal)
+		await_count(reader);
 	process->repeat_count = 0;
 }
 
@@ -333,5 +355,6 @@ struct fp_error *read_memcheck_log(struct memcheck_run *run, struct fp_file *fil
 	FP_ARRAY_FREE(&reader.processes);
 	fp_map_deinit(&reader.by_pid);
 	fp_map_deinit(&reader.uncounted);
-	return NULL;
+	FP_ARRAY_FREE(&reader.next_alike);
+	return load_map_check(&run->map, fp_file_path(file));
 }

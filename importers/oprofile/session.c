@@ -1,5 +1,7 @@
 #include "session.h"
 
+#include "common/text.h"
+
 #define MAX_FILE_SIZE (1 << 30)
 
 struct session {
@@ -26,7 +28,7 @@ static uint32_t text_id(struct session *session, struct fp_bytes bytes)
 
 static const char *text_of(struct session *session, struct fp_bytes bytes)
 {
-	return fp_strings_text(&session->texts, text_id(session, bytes));
+	return intern_text(&session->texts, bytes);
 }
 
 static enum fp_address_kind kind_of_file_keys(const struct session *session, uint32_t version)

@@ -25,14 +25,28 @@ static void count_one(struct fp_sink *sink, const char *name, uint64_t count)
 	fp_count_loss(sink, loss);
 }
 
+static size_t first_file_from(const struct fp_input *input, const char *path)
+{
+	size_t low = 0;
+	for (size_t high = fp_input_count(input); low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (strcmp(fp_file_path(fp_input_file(input, middle)), path) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 void count_lost_samples(struct fp_sink *sink, const struct fp_input *input, const char *session_folder)
 {
-	for (size_t i = 0; i < fp_input_count(input); i++) {
+	FP_AUTO_FREE char *folder = fp_format("%sstats/", session_folder);
+	for (size_t i = first_file_from(input, folder); i < fp_input_count(input); i++) {
 		struct fp_file *file = fp_input_file(input, i);
 		const char *path = fp_file_path(file), *name = basename(path);
 		struct fp_cursor place = fp_cursor_over(fp_bytes_of(path), false);
-		if (!fp_read_literal(&place, session_folder) || !fp_read_literal(&place, "stats/"))
-			continue;
+		if (!fp_read_literal(&place, folder))
+			break;
 		struct fp_cursor text = fp_cursor_over(fp_file_head(file), false), line;
 		uint64_t count;
 		if (fp_read_literal(&place, "throttled/")) {

@@ -48,14 +48,6 @@ static void read_wall_clock(struct recording *recording, struct fp_cursor conten
 		fp_set_fact(recording->sink, "time", text);
 }
 
-static bool skip_past(struct fp_cursor *cursor, const char *text)
-{
-	const uint8_t *found = cursor->left ? memmem(cursor->at, cursor->left, text, strlen(text)) : NULL;
-	if (found)
-		fp_skip(cursor, (size_t)(found - cursor->at) + strlen(text));
-	return found;
-}
-
 // The formats are the kernel's own text, so the one that matters can be picked out without parsing what wraps them.
 static void read_tracepoint_formats(struct recording *recording, struct fp_cursor content)
 {

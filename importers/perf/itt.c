@@ -1,30 +1,7 @@
 // The files fieldprof-itt.PID beside a recording: thread names and markers. core/board/fieldprof-itt.c writes them.
 #include "itt.h"
 
-#define MAGIC "FPROFITT"
 #define SPAN_SIZE 32
-
-bool is_itt_file(struct fp_file *file)
-{
-	return fp_bytes_start_with(fp_file_head(file), MAGIC);
-}
-
-static size_t folder_length(const char *path, size_t length)
-{
-	while (length && path[length - 1] != '/')
-		length--;
-	return length;
-}
-
-// A recording made with --threads is a folder that holds `data`.
-bool itt_lies_beside(const struct fp_file *file, const struct fp_file *recording)
-{
-	const char *own = fp_file_path(file), *other = fp_file_path(recording);
-	size_t length = folder_length(own, strlen(own)), other_length = folder_length(other, strlen(other));
-	if (other_length > length && strcmp(other + other_length, "data") == 0)
-		other_length = folder_length(other, other_length - 1);
-	return length == other_length && strncmp(own, other, length) == 0;
-}
 
 static void read_spans(struct recording *recording, struct itt_process *process, struct fp_cursor slots, bool is_ring)
 {
@@ -77,7 +54,7 @@ static struct fp_error *read_process(struct recording *recording, struct fp_file
 	struct fp_bytes contents;
 	FP_TRY(fp_file_contents(file, &contents));
 	struct fp_cursor cursor = fp_cursor_over(contents, false);
-	fp_skip(&cursor, strlen(MAGIC));
+	fp_skip(&cursor, strlen(ITT_MAGIC));
 	uint32_t version = fp_read_u32(&cursor);
 	cursor.big_endian = version == 1 << 24;
 	if (version != 1 && !cursor.big_endian && !cursor.overrun)
@@ -131,13 +108,10 @@ static void add_process(struct recording *recording, const struct itt_process *p
 	}
 }
 
-void itt_start(struct recording *recording, const struct fp_file *beside)
+void itt_start(struct recording *recording, const file_group *files)
 {
-	for (size_t i = 0; i < fp_input_count(recording->input); i++) {
-		struct fp_file *file = fp_input_file(recording->input, i);
-		if (file == beside || !fp_input_won(recording->input, file) || !itt_lies_beside(file, beside) ||
-			!is_itt_file(file))
-			continue;
+	FP_EACH (slot, files) {
+		struct fp_file *file = *slot;
 		struct itt_process process = {0};
 		struct fp_error *error = fp_error_wrap(read_process(recording, file, &process),
 											   "ITT annotations are missing: %s", fp_file_path(file));

@@ -27,15 +27,23 @@ static struct fp_bytes recorded_build_id(const struct recording *recording, cons
 static fp_module add_module(struct recording *recording, struct fp_module_info *info)
 {
 	const char *path = fp_intern(&recording->texts, info->path);
-	bool has_own_id = info->build_id.size;
-	if (!has_own_id)
+	if (!info->build_id.size)
 		info->build_id = recorded_build_id(recording, path);
 	fp_module module = fp_add_module(recording->sink, info);
 	uint32_t *seen = fp_map_at(&recording->seen_modules, module, 0);
-	if (!*seen)
-		FP_PUSH(&recording->modules, (struct mapped_module){module, path, has_own_id || info->build_id.size});
+	if (*seen)
+		return module;
 	*seen = 1;
+	uint32_t *last = fp_map_at(&recording->last_module_by_path, (uintptr_t)path, 0);
+	FP_PUSH(&recording->modules, (struct mapped_module){module, *last, info->build_id.size > 0});
+	*last = (uint32_t)recording->modules.count;
 	return module;
+}
+
+struct mapped_module *latest_module_at(const struct recording *recording, const char *path)
+{
+	uint32_t number = fp_map_get(&recording->last_module_by_path, (uintptr_t)path, 0);
+	return number ? &recording->modules.items[number - 1] : NULL;
 }
 
 void read_build_id(struct recording *recording, struct record *record)
@@ -56,8 +64,8 @@ void read_build_id(struct recording *recording, struct record *record)
 		path = fp_intern(&recording->texts, KERNEL_NAME);
 	FP_PUSH(&recording->build_ids, id);
 	*fp_map_at(&recording->build_id_by_path, (uintptr_t)path, 0) = (uint32_t)recording->build_ids.count;
-	FP_EACH (module, &recording->modules)
-		if (module->path == path && !module->has_build_id)
+	EACH_MODULE_AT (module, recording, path)
+		if (!module->has_build_id)
 			fp_set_build_id(recording->sink, module->id, (struct fp_bytes){id.bytes, id.size});
 }
 

@@ -188,8 +188,9 @@ static struct fp_error *read_file_layout(struct recording *recording, struct fp_
 
 static void recording_deinit(struct recording *recording)
 {
-	struct fp_map *maps[] = {&recording->attr_by_id,       &recording->count_by_id,  &recording->task_by_tid,
-							 &recording->build_id_by_path, &recording->seen_modules, &recording->inode_by_path};
+	struct fp_map *maps[] = {&recording->attr_by_id,         &recording->count_by_id,  &recording->task_by_tid,
+							 &recording->build_id_by_path,   &recording->seen_modules, &recording->inode_by_path,
+							 &recording->last_module_by_path};
 	void *memory[] = {recording->attrs.items,  recording->counts.items,      recording->chain.items,
 					  recording->tasks.items,  recording->build_ids.items,   recording->modules.items,
 					  recording->pieces.items, recording->kernel_maps.items, recording->kallsyms};
@@ -201,7 +202,8 @@ static void recording_deinit(struct recording *recording)
 	fp_strings_deinit(&recording->texts);
 }
 
-static struct fp_error *import_recording(struct fp_sink *sink, const struct fp_input *input, struct fp_file *file)
+static struct fp_error *import_recording(struct fp_sink *sink, const struct fp_input *input, struct fp_file *file,
+										 const file_group *annotations)
 {
 	struct fp_bytes head = fp_file_head(file);
 	const char *machine = fp_input_fact(input, "arch");
@@ -216,7 +218,7 @@ static struct fp_error *import_recording(struct fp_sink *sink, const struct fp_i
 	struct header header = {0};
 	FP_TRY(read_header(fp_cursor_over(head, recording.big_endian), &header));
 	fp_begin_run(sink, fp_file_path(file));
-	itt_start(&recording, file);
+	itt_start(&recording, annotations);
 	if (header.size == PIPE_HEADER_SIZE) {
 		maps_start(&recording);
 		read_records(&recording, &(struct record_source){file, PIPE_HEADER_SIZE, fp_file_size(file)}, 1);
@@ -241,35 +243,24 @@ static bool is_superseded(const struct fp_input *input, const struct fp_file *fi
 	return current && fp_input_find(input, current);
 }
 
-static bool has_recording(const struct fp_input *input, const struct fp_file *file)
-{
-	for (size_t i = 0; i < fp_input_count(input); i++) {
-		struct fp_file *other = fp_input_file(input, i);
-		if (fp_input_won(input, other) && itt_lies_beside(file, other) && !is_itt_file(other))
-			return true;
-	}
-	return false;
-}
+struct survey {
+	const struct fp_input *input;
+	struct itt_files itt;
+};
 
-// Annotations are read with their recording. `pack` may add a second copy, from where the program left it.
-static struct fp_error *check_itt_file(const struct fp_input *input, const struct fp_file *file)
+static struct fp_error *import_file(struct fp_sink *sink, struct fp_file *file, void *context)
 {
-	const char *name = basename(fp_file_path(file));
-	for (size_t i = 0; i < fp_input_count(input); i++) {
-		const struct fp_file *copy = fp_input_file(input, i);
-		if (strcmp(basename(fp_file_path(copy)), name) == 0 && has_recording(input, copy))
-			return NULL;
-	}
-	return fp_error_new("%s: ITT annotations without their recording; name a folder that holds this file and perf.data",
-						fp_file_path(file));
-}
-
-static struct fp_error *import_file(struct fp_sink *sink, struct fp_input *input, struct fp_file *file)
-{
+	const struct survey *survey = context;
+	// Annotations are read with their recording.
+	if (is_itt_file(file) && itt_file_has_recording(&survey->itt, file))
+		return NULL;
 	if (is_itt_file(file))
-		return check_itt_file(input, file);
-	if (!is_superseded(input, file))
-		return fp_error_wrap(import_recording(sink, input, file), "%s", fp_file_path(file));
+		return fp_error_new(
+			"%s: ITT annotations without their recording; name a folder that holds this file and perf.data",
+			fp_file_path(file));
+	if (!is_superseded(survey->input, file))
+		return fp_error_wrap(import_recording(sink, survey->input, file, itt_files_beside(&survey->itt, file)), "%s",
+							 fp_file_path(file));
 	FP_AUTO_FREE char *what = fp_format("%s, an earlier recording, was left out", fp_file_path(file));
 	fp_count_loss(sink, FP_INFO(fp_loss, .kind = "left-out", .what = what, .fix = "name that file to read it"));
 	return NULL;
@@ -277,7 +268,11 @@ static struct fp_error *import_file(struct fp_sink *sink, struct fp_input *input
 
 static struct fp_error *perf_import(struct fp_sink *sink, struct fp_input *input)
 {
-	return import_by_file(sink, input, import_file);
+	struct survey survey = {input};
+	itt_files_find(input, &survey.itt);
+	struct fp_error *error = import_by_file(sink, input, import_file, &survey);
+	itt_files_deinit(&survey.itt);
+	return error;
 }
 
 const struct fp_importer perf_importer = {

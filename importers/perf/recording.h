@@ -1,7 +1,9 @@
 // One perf recording while it is read, and the parts of the importer that share it.
 #pragma once
 
+#include "common/text.h"
 #include "format.h"
+#include "itt_files.h"
 
 #include <fieldprof/importer.h>
 #include <fieldprof/map.h>
@@ -38,7 +40,7 @@ struct task {
 
 struct mapped_module {
 	fp_module id;
-	const char *path;
+	uint32_t same_path; // index + 1 of the one before with this path
 	bool has_build_id;
 };
 
@@ -72,7 +74,7 @@ struct recording {
 	FP_ARRAY(struct build_id) build_ids;
 	struct fp_map build_id_by_path; // by the interned path's address
 	FP_ARRAY(struct mapped_module) modules;
-	struct fp_map seen_modules, inode_by_path;
+	struct fp_map seen_modules, inode_by_path, last_module_by_path;
 	FP_ARRAY(struct kernel_map) kernel_maps; // those that lie on top of the kernel's own
 	fp_module kernel, first_program;
 	uint64_t kernel_anchor;
@@ -103,7 +105,7 @@ static inline void recording_loss(struct recording *recording, const char *kind,
 
 static inline const char *recording_text(struct recording *recording, struct fp_bytes bytes)
 {
-	return fp_strings_text(&recording->texts, fp_strings_add(&recording->texts, (const char *)bytes.data, bytes.size));
+	return intern_text(&recording->texts, bytes);
 }
 
 // attrs.c
@@ -121,6 +123,11 @@ void read_feature(struct recording *recording, uint64_t feature, struct fp_curso
 
 // maps.c
 void maps_start(struct recording *recording);
+// Those at an interned path, the latest first.
+#define EACH_MODULE_AT(module, recording, path) \
+	for (struct mapped_module *module = latest_module_at((recording), (path)); module; \
+		 module = module->same_path ? &(recording)->modules.items[module->same_path - 1] : NULL)
+struct mapped_module *latest_module_at(const struct recording *recording, const char *path);
 void read_map(struct recording *recording, struct record *record);
 void read_kernel_symbol(struct recording *recording, struct record *record);
 void read_build_id(struct recording *recording, struct record *record);
@@ -133,10 +140,8 @@ void read_fork(struct recording *recording, struct record *record);
 void read_exit(struct recording *recording, struct record *record);
 
 // itt.c
-bool is_itt_file(struct fp_file *file);
-bool itt_lies_beside(const struct fp_file *file, const struct fp_file *recording);
 // Before the records, whose threads it names.
-void itt_start(struct recording *recording, const struct fp_file *beside);
+void itt_start(struct recording *recording, const file_group *files);
 // A fork or an exec: annotations from before it are another program's.
 void itt_see_new_program(struct recording *recording, int32_t pid, uint64_t time);
 // NULL if the program gave none.

@@ -4,6 +4,8 @@
 enum file_kind { FILE_KERNEL, FILE_KERNEL_MODULE, FILE_ELF, FILE_DEX, FILE_SYMBOL_MAP };
 
 #define MAX_JOINED_SIZE (256 << 20)
+// Each gets a copy of the symbols; any further ones stay unnamed.
+#define MOST_BUILDS_AT_A_PATH 16
 
 struct embedded_symbol {
 	uint64_t address, size;
@@ -17,20 +19,28 @@ struct embedded_file {
 	FP_ARRAY(struct embedded_symbol) symbols;
 };
 
+static void give_symbols(struct recording *recording, const struct embedded_file *file, fp_module module,
+						 uint64_t shift)
+{
+	FP_EACH (symbol, &file->symbols) {
+		FP_AUTO_FREE char *name = fp_bytes_dup(symbol->name);
+		fp_add_symbol(recording->sink, module, symbol->address + shift, symbol->size, name);
+	}
+}
+
 static void add_symbols(struct recording *recording, struct embedded_file *file)
 {
 	// Old versions leave the offset out; their libraries have each address at the same offset.
 	uint64_t shift = file->kind == FILE_ELF && file->has_offset ? file->lowest_offset - file->lowest_address : 0;
+	size_t builds = 0;
 	if (file->kind == FILE_KERNEL)
-		shift = -recording->kernel_anchor;
-	FP_EACH (module, &recording->modules) {
-		bool is_its = file->kind == FILE_KERNEL ? module->id == recording->kernel : module->path == file->path;
-		for (size_t i = 0; is_its && file->kind != FILE_KERNEL_MODULE && i < file->symbols.count; i++) {
-			const struct embedded_symbol *symbol = &file->symbols.items[i];
-			FP_AUTO_FREE char *name = fp_bytes_dup(symbol->name);
-			fp_add_symbol(recording->sink, module->id, symbol->address + shift, symbol->size, name);
+		give_symbols(recording, file, recording->kernel, -recording->kernel_anchor);
+	else if (file->kind != FILE_KERNEL_MODULE)
+		EACH_MODULE_AT (module, recording, file->path) {
+			if (++builds > MOST_BUILDS_AT_A_PATH)
+				break;
+			give_symbols(recording, file, module->id, shift);
 		}
-	}
 	FP_ARRAY_FREE(&file->symbols);
 }
 

@@ -3,6 +3,15 @@
 #include <ctype.h>
 
 #define MAX_LINES_BEFORE_HEADER 40
+#define MAX_COLUMNS 1000
+
+static bool read_line(struct fp_cursor *text, struct fp_cursor *line)
+{
+	if (!fp_read_line(text, line))
+		return false;
+	fp_skip_log_prefix(line);
+	return true;
+}
 
 static size_t skip_spaces(struct fp_cursor *cursor)
 {
@@ -79,7 +88,8 @@ static bool splits_as_header(struct table *table, struct fp_cursor line, bool (*
 {
 	split(table, line, &table->header);
 	FP_EACH (cell, &table->header.cells)
-		if (table->header.cells.count > 1 && !table->header.is_malformed && is_key(cell->text))
+		if (table->header.cells.count > 1 && table->header.cells.count <= MAX_COLUMNS && !table->header.is_malformed &&
+			is_key(cell->text))
 			return true;
 	return false;
 }
@@ -115,10 +125,10 @@ bool table_open(struct fp_bytes text, bool (*is_key)(struct fp_bytes title), str
 {
 	*table = (struct table){.rest = fp_cursor_over(text, false)};
 	struct fp_cursor line, next;
-	while (table->line_number++ < MAX_LINES_BEFORE_HEADER && fp_read_line(&table->rest, &line)) {
+	while (table->line_number++ < MAX_LINES_BEFORE_HEADER && read_line(&table->rest, &line)) {
 		struct fp_cursor ahead = table->rest;
 		table->header_line = fp_rest(&line);
-		table->rule = fp_read_line(&ahead, &next) && is_rule(fp_rest(&next)) ? fp_rest(&next) : (struct fp_bytes){0};
+		table->rule = read_line(&ahead, &next) && is_rule(fp_rest(&next)) ? fp_rest(&next) : (struct fp_bytes){0};
 		if (table->rule.size && splits_as_header(table, line, is_key))
 			return true;
 		table->rule = (struct fp_bytes){0};
@@ -144,7 +154,7 @@ static size_t width_of(const struct row *row)
 
 bool table_next(struct table *table, struct row *row)
 {
-	for (struct fp_cursor line; fp_read_line(&table->rest, &line);) {
+	for (struct fp_cursor line; read_line(&table->rest, &line);) {
 		table->line_number++;
 		bool is_header =
 			line.left == table->header_line.size && memcmp(line.at, table->header_line.data, line.left) == 0;

@@ -3,6 +3,8 @@
 #include "common/by_file.h"
 #include "report.h"
 
+#include <fieldprof/map.h>
+
 // Each result directory has one such file, such as r000hs/r000hs.vtune.
 static bool marks_result(const struct fp_file *file)
 {
@@ -29,48 +31,51 @@ static int vtune_bid(struct fp_file *file)
 	return table_open(head, is_measure_title, &table) ? 60 : 0;
 }
 
-// The perf importer takes that by its content.
-static bool holds_perf_recording(const struct fp_input *input, const char *folder)
+struct survey {
+	size_t reports; // often exported next to their result
+	// The perf importer takes a recording by its content.
+	struct fp_strings folders_with_recordings;
+};
+
+static void survey_input(const struct fp_input *input, struct survey *survey)
 {
+	bool has_result = false;
 	for (size_t i = 0; i < fp_input_count(input); i++) {
-		struct fp_file *file = fp_input_file(input, i);
-		if (fp_bytes_start_with(fp_bytes_of(fp_file_path(file)), folder) &&
-			fp_bytes_start_with(fp_file_head(file), "PERFILE2"))
-			return true;
+		const struct fp_file *file = fp_input_file(input, i);
+		has_result |= marks_result(file);
+		survey->reports += fp_input_won(input, file) && !marks_result(file);
 	}
-	return false;
+	for (size_t i = 0; has_result && i < fp_input_count(input); i++) {
+		struct fp_file *file = fp_input_file(input, i);
+		const char *path = fp_file_path(file);
+		if (!fp_bytes_start_with(fp_file_head(file), "PERFILE2"))
+			continue;
+		for (size_t length = 0; path[length]; length++)
+			if (!length || path[length - 1] == '/')
+				fp_strings_add(&survey->folders_with_recordings, path, length);
+	}
 }
 
-// Reports are often exported next to their result.
-static size_t count_reports(const struct fp_input *input)
-{
-	size_t count = 0;
-	for (size_t i = 0; i < fp_input_count(input); i++)
-		count += fp_input_won(input, fp_input_file(input, i)) && !marks_result(fp_input_file(input, i));
-	return count;
-}
-
-static struct fp_error *check_result(const struct fp_input *input, const char *path)
+static struct fp_error *check_result(const struct survey *survey, const char *path)
 {
 	const char *name = basename(path);
 	FP_AUTO_FREE char *folder = fp_strndup(path, (size_t)(name - path));
 	FP_AUTO_FREE char *stem = fp_strndup(name, (size_t)(strrchr(name, '.') - name));
-	if (holds_perf_recording(input, folder) || count_reports(input))
+	if (survey->reports || fp_strings_find(&survey->folders_with_recordings, folder))
 		return NULL;
 	return fp_error_new(
 		"a VTune result, whose samples only VTune can read; give fieldprof the output of " REPORT_COMMAND,
 		*folder ? folder : stem);
 }
 
-static struct fp_error *import_result_or_report(struct fp_sink *sink, const struct fp_input *input,
-												struct fp_file *file)
+static struct fp_error *import_result_or_report(struct fp_sink *sink, struct fp_file *file, const struct survey *survey)
 {
 	if (marks_result(file))
-		return check_result(input, fp_file_path(file));
+		return check_result(survey, fp_file_path(file));
 	if (is_utf16_report(fp_file_head(file)))
 		return fp_error_new("a VTune report in UTF-16; save it as UTF-8, or export it with -report-output FILE");
 	FP_TRY(import_report(sink, file));
-	if (count_reports(input) > 1)
+	if (survey->reports > 1)
 		fp_count_loss(
 			sink,
 			FP_INFO(fp_loss, .kind = "several-reports", .severity = FP_LOSS, .count = 1,
@@ -79,14 +84,18 @@ static struct fp_error *import_result_or_report(struct fp_sink *sink, const stru
 	return NULL;
 }
 
-static struct fp_error *import_file(struct fp_sink *sink, struct fp_input *input, struct fp_file *file)
+static struct fp_error *import_file(struct fp_sink *sink, struct fp_file *file, void *survey)
 {
-	return fp_error_wrap(import_result_or_report(sink, input, file), "%s", fp_file_path(file));
+	return fp_error_wrap(import_result_or_report(sink, file, survey), "%s", fp_file_path(file));
 }
 
 static struct fp_error *vtune_import(struct fp_sink *sink, struct fp_input *input)
 {
-	return import_by_file(sink, input, import_file);
+	struct survey survey = {0};
+	survey_input(input, &survey);
+	struct fp_error *error = import_by_file(sink, input, import_file, &survey);
+	fp_strings_deinit(&survey.folders_with_recordings);
+	return error;
 }
 
 const struct fp_importer vtune_importer = {

@@ -5,6 +5,7 @@ import struct
 import perfdata
 from perfdata import KERNEL, LOAD_BIAS, Recording
 from support import Case, Elf, sh
+from valgrind_files import as_users_save
 
 SOURCE = """
 volatile int sink;
@@ -339,7 +340,7 @@ class Kernel(WithProgram):
         for text in (
             kallsyms(TEXT),
             kallsyms(TEXT + 0x2A00000),
-            "# cat /proc/kallsyms\r\n" + kallsyms(TEXT).replace("\n", "\r\n"),
+            *(text for name, text in as_users_save(kallsyms(TEXT)) if name != "colour"),
         ):
             self.assertEqual(self.folded(self.recorded(), *self.symbols, "--kallsyms", self.write("k", text)), expected)
 

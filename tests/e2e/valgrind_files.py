@@ -86,5 +86,9 @@ def as_users_save(text):
     yield "lines above", "board login: root\n# cat /tmp/log\n" + text + "# exit\n"
     yield "colour", "".join(f"\x1b[0;33m{line}\x1b[0m\n" for line in lines)
     yield "console", "".join(f"[{n * 0.37:9.3f}] {line}\r\n" for n, line in enumerate(lines))
+    yield "terminal's clock", "".join(f"[2026-03-03 10:00:{n % 60:02}.123] {line}\r\n" for n, line in enumerate(lines))
+    yield "journal, ISO", "".join(f"2026-03-03T10:00:01+0100 rover-7 sh[98]: {line}\n" for line in lines)
+    yield "journal, monotonic", "".join(f"[  12.500000] rover-7 sh[98]: {line}\n" for line in lines)
+    yield "syslog", "".join(f"Mar  3 10:00:01 rover-7 user.notice app: {line}\n" for line in lines)
     yield "journal", "".join(f"Mar 03 10:00:01 rover-7 sh[{n + 98}]: {line}".rstrip() + "\n" for n,
                              line in enumerate(lines))

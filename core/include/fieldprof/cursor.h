@@ -100,6 +100,8 @@ uint64_t fp_read_uleb128(struct fp_cursor *cursor);
 struct fp_bytes fp_read_until(struct fp_cursor *cursor, uint8_t delimiter);
 // The next line without its LF, CR or CRLF and without a byte-order mark. False at the end.
 bool fp_read_line(struct fp_cursor *cursor, struct fp_cursor *line);
+// Takes a console's time stamp, or a journal's date, host and program, off the start of a line that has one.
+void fp_skip_log_prefix(struct fp_cursor *line);
 void fp_skip_blanks(struct fp_cursor *cursor);
 // Skips blanks, then reads up to the next one.
 struct fp_bytes fp_read_token(struct fp_cursor *cursor);

@@ -1,0 +1,26 @@
+// How much of a selection is unnamed or cut, and in which modules. trust.c puts that into words.
+#pragma once
+
+#include "analysis/selection.h"
+
+#define CUT_KINDS (FP_CUT_UNKNOWN_ARCH + 1)
+
+struct module_weights {
+	uint64_t self, unnamed_self;
+	uint64_t unnamed_callers; // an upper bound: a stack may enter the module more than once
+	uint64_t cut_here[CUT_KINDS];
+	uint64_t unnamed_findings;
+	int64_t last_finding; // of those
+	bool is_on_stacks;
+	bool lacks_segments;                      // some file offset could not be turned into an address
+	bool lacks_address, has_inferred_address; // where the tool gave no load address
+};
+
+struct trust_weights {
+	const struct selection *selection;
+	struct module_weights *modules; // by id; the caller's to free
+	uint64_t cut[CUT_KINDS];
+	bool has_findings;
+};
+
+struct trust_weights trust_weigh(const struct selection *selection);

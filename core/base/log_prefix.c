@@ -1,0 +1,74 @@
+// What consoles and journals put in front of each line of a text.
+#include <fieldprof/cursor.h>
+
+#include <ctype.h>
+
+#define LONGEST_STAMP 40
+
+// Consumes bytes that are digits or in `others`, and tells whether a digit and some of `telling` were among them.
+static bool read_stamp(struct fp_cursor *line, const char *others, const char *telling)
+{
+	bool has_digit = false, is_telling = false;
+	for (size_t length = 0; line->left && length < LONGEST_STAMP; length++) {
+		uint8_t byte = *line->at;
+		if (!isdigit(byte) && (!byte || !strchr(others, byte)))
+			break;
+		has_digit |= isdigit(byte) != 0;
+		is_telling |= strchr(telling, byte) != NULL;
+		fp_skip(line, 1);
+	}
+	return has_digit && is_telling;
+}
+
+// "[   12.345678] " of the kernel, or "[2026-03-03 10:00:01.123] " of a terminal program.
+static bool skip_bracketed_time(struct fp_cursor *line)
+{
+	struct fp_cursor rest = *line;
+	if (!fp_read_literal(&rest, "[") || !read_stamp(&rest, " .,:-+/TZ", ".:") || !fp_read_literal(&rest, "]"))
+		return false;
+	fp_read_literal(&rest, " ");
+	*line = rest;
+	return true;
+}
+
+// "Mar 03 10:00:01" or "2026-03-03T10:00:01+0000".
+static bool skip_date(struct fp_cursor *line)
+{
+	struct fp_cursor rest = *line;
+	uint64_t day;
+	if (rest.left && isalpha(*rest.at) &&
+		(fp_read_token(&rest).size != 3 || !fp_read_number(&rest, 10, &day) || !fp_read_literal(&rest, " ")))
+		return false;
+	if (!read_stamp(&rest, ".:-+TZ", ":"))
+		return false;
+	*line = rest;
+	return true;
+}
+
+// "rover-7 sh[98]: ", with up to `words` before the program.
+static bool skip_sender(struct fp_cursor *line, int words, const char *ending)
+{
+	struct fp_cursor rest = *line;
+	for (size_t length = strlen(ending); words-- >= 0;) {
+		struct fp_bytes word = fp_read_token(&rest);
+		if (word.size > length && memcmp(word.data + word.size - length, ending, length) == 0) {
+			fp_read_literal(&rest, " ");
+			*line = rest;
+			return true;
+		}
+	}
+	return false;
+}
+
+void fp_skip_log_prefix(struct fp_cursor *line)
+{
+	bool has_time = false;
+	while (skip_bracketed_time(line))
+		has_time = true;
+	struct fp_cursor rest = *line;
+	// BusyBox's syslog has the host and the priority before the program.
+	if (skip_date(&rest) && skip_sender(&rest, 2, ":"))
+		*line = rest;
+	else if (has_time)
+		skip_sender(line, 1, "]:");
+}
