@@ -197,7 +197,7 @@ static bool read_prologue(struct tracer *tracer, uint32_t address, struct rule_d
 	do {
 		start -= stride;
 		instruction = decode_at(tracer, start);
-		if (address - start > MAX_FUNCTION_SIZE)
+		if (address - start > MAX_FUNCTION_SIZE || code_instructions(tracer->code, start).overrun)
 			return false;
 	} while (instruction.effect != ARM_PUSH || !(instruction.registers >> ARM_LR & 1));
 

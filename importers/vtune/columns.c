@@ -62,7 +62,8 @@ static bool measure_of(struct fp_bytes title, struct measure *measure)
 bool is_measure_title(struct fp_bytes title)
 {
 	struct measure measure;
-	return measure_of(title, &measure) && (measure.unit == FP_UNIT_NANOSECONDS || title.size > strlen("Stores"));
+	// Shorter ones are too common in other tables.
+	return title.size > strlen("Stores") && isalpha(*title.data) && measure_of(title, &measure);
 }
 
 // Of two columns for one event, the one with self cost is used.

@@ -9,8 +9,7 @@ class SavedText(Case):
     def each_way(self, name, text):
         for way, saved in as_users_save(text):
             if way != "colour":
-                with self.subTest(way):
-                    yield self.write(name, saved)
+                yield self.write(name, saved)
 
     def test_vtune_reports(self):
         tree = "Function Stack;CPU Time:Self\nTotal;0\n main;1.0\n  [1.5] f;2.0\n"

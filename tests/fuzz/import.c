@@ -55,7 +55,7 @@ struct db *import_afresh(const char *path)
 		REQUIRE(!db_open_draft("", "the index", &db) && !writer_create(db, &options, &with_places));
 		FOR_EACH_ROW (row, db,
 					  "SELECT group_concat('DELETE FROM ' || name, ';') FROM sqlite_schema WHERE type = 'table'")
-			emptying = fp_format("BEGIN; %s; COMMIT", row_text(row, 0));
+			emptying = fp_format("PRAGMA secure_delete = OFF; BEGIN; %s; COMMIT", row_text(row, 0));
 	}
 	REQUIRE(sqlite3_exec(db->handle, emptying, NULL, NULL, NULL) == SQLITE_OK);
 	FP_AUTO(writer_destroy) struct writer *writer = NULL;

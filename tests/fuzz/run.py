@@ -25,7 +25,7 @@ def write_seeds(folder, targets):
 def fuzz(program, folder, seconds, target):
     env = os.environ | {"FUZZ_TARGET": target, "FUZZ_SYMBOLS": folder / "symbols", "XDG_CACHE_HOME": folder / "cache",
                         "FUZZ_FINDINGS": seeds.TOP / "samples/leaky.tar.gz", "XDG_DATA_HOME": folder / "cache",
-                        "DEBUGINFOD_URLS": ""}
+                        "DEBUGINFOD_URLS": "", "ASAN_OPTIONS": "quarantine_size_mb=24:malloc_context_size=8"}
     options = [f"-seed={os.environ.get('FUZZ_SEED', 1)}", f"-max_total_time={seconds}", "-max_len=12000", "-timeout=20",
                "-print_final_stats=1", f"-artifact_prefix={folder}/found/{target}-"]
     done = subprocess.run([program, *options, folder / "corpus" / target], env=env, stdout=subprocess.DEVNULL,

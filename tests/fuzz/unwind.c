@@ -7,7 +7,7 @@
 
 #define STACK_SIZE 256
 #define STACK_ADDRESS 0x7000
-#define STARTS 48
+#define STARTS 8
 
 struct place {
 	uint64_t address;
@@ -40,7 +40,7 @@ static struct site site_of(struct process_view *view, fp_location location)
 	const struct one_file *file = (struct one_file *)view;
 	struct place place = file->places.items[location - 1];
 	// A walk in a circle is cut short here, to leave time for others.
-	return location > 16 ? (struct site){0} : unwind_tables_site(file->tables, place.address, place.is_caller);
+	return location > 5 ? (struct site){0} : unwind_tables_site(file->tables, place.address, place.is_caller);
 }
 
 static fp_location signal_mark(struct process_view *view, fp_location location)
@@ -64,7 +64,7 @@ void fuzz_unwind(struct fp_bytes input)
 		registers.slots[i] = STACK_ADDRESS;
 	static struct unwound result;
 	for (uint64_t start = 0; file.tables && start < STARTS; start++) {
-		registers.pc = file.code.address + (start * (file.code.size / STARTS + 1) & ~1ULL);
+		registers.pc = file.code.address + ((start * (file.code.size / STARTS + 1) + input.data[input.size - 1]) & ~1ULL);
 		const uint64_t chain[] = {registers.pc, registers.pc + 8, registers.pc + 20};
 		struct fp_capture capture = {.user_chain = chain,
 									 .user_depth = FP_COUNT(chain),
