@@ -64,7 +64,8 @@ void fuzz_unwind(struct fp_bytes input)
 		registers.slots[i] = STACK_ADDRESS;
 	static struct unwound result;
 	for (uint64_t start = 0; file.tables && start < STARTS; start++) {
-		registers.pc = file.code.address + ((start * (file.code.size / STARTS + 1) + input.data[input.size - 1]) & ~1ULL);
+		registers.pc =
+			file.code.address + ((start * (file.code.size / STARTS + 1) + input.data[input.size - 1]) & ~1ULL);
 		const uint64_t chain[] = {registers.pc, registers.pc + 8, registers.pc + 20};
 		struct fp_capture capture = {.user_chain = chain,
 									 .user_depth = FP_COUNT(chain),

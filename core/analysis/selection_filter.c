@@ -1,0 +1,227 @@
+#include "analysis/selection_filter.h"
+
+#include <fnmatch.h>
+#include <math.h>
+
+static bool is_number(const char *text, int64_t *number)
+{
+	char *end;
+	*number = strtoll(text, &end, 10);
+	return *text >= '0' && *text <= '9' && !*end;
+}
+
+static bool matches(const char *pattern, const char *text)
+{
+	return text && (strcmp(pattern, text) == 0 || fnmatch(pattern, text, 0) == 0);
+}
+
+static const char *run_value(const struct run *run, const char *key)
+{
+	FP_AUTO_FREE char *tag = fp_format("tag.%s", key);
+	if (strcmp(key, "importer") == 0)
+		return run->importer;
+	if (strcmp(key, "release") == 0)
+		return run->release;
+	if (strcmp(key, "bundle") == 0)
+		return base_name(run->bundle);
+	return facts_get(&run->facts, key) ? facts_get(&run->facts, key) : facts_get(&run->facts, tag);
+}
+
+static bool run_matches(const struct run *run, uint32_t id, const char *wish)
+{
+	int64_t number;
+	FP_AUTO_FREE char *key = fp_strndup(wish, strcspn(wish, "="));
+	return strchr(wish, '=') ? matches(strchr(wish, '=') + 1, run_value(run, key))
+							 : is_number(wish, &number) && number == id;
+}
+
+static bool have_same_key(const char *a, const char *b)
+{
+	return strchr(a, '=') ? strncmp(a, b, strcspn(a, "=") + 1) == 0 : !strchr(b, '=');
+}
+
+static struct fp_error *choose_runs(struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	const text_list *wishes = &selection->filter.runs;
+	bool has_any = false;
+	for (uint32_t id = 1; id < profile->runs.count; id++) {
+		bool is_chosen = profile->runs.items[id].exists;
+		FP_EACH (wish, wishes) {
+			bool is_met = false;
+			FP_EACH (other, wishes)
+				is_met = is_met || (have_same_key(*wish, *other) && run_matches(&profile->runs.items[id], id, *other));
+			is_chosen = is_chosen && is_met;
+		}
+		selection->has_run[id] = is_chosen;
+		has_any = has_any || is_chosen;
+	}
+	if (wishes->count && !has_any)
+		return fp_error_new(
+			"no run matches --run %s%s; `fieldprof info` lists the runs, to be chosen by number or KEY=VALUE",
+			wishes->items[0], wishes->count > 1 ? " and the others" : "");
+	return NULL;
+}
+
+static bool thread_matches(const struct filter *filter, const struct thread *thread)
+{
+	bool has_pid = !filter->pids.count, has_name = !filter->threads.count;
+	int64_t number;
+	FP_EACH (pid, &filter->pids)
+		has_pid = has_pid || (is_number(*pid, &number) ? number == thread->pid : matches(*pid, thread->process));
+	FP_EACH (name, &filter->threads)
+		has_name = has_name || matches(*name, thread->name) || (is_number(*name, &number) && number == thread->tid);
+	return has_pid && has_name;
+}
+
+static struct fp_error *choose_threads(struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	const struct filter *filter = &selection->filter;
+	bool has_any = false;
+	for (size_t id = 0; id < profile->threads.count; id++) {
+		const struct thread *thread = &profile->threads.items[id];
+		selection->has_thread[id] = thread_matches(filter, thread);
+		has_any = has_any || (selection->has_thread[id] && selection->has_run[thread->run]);
+	}
+	const text_list *wishes = filter->threads.count ? &filter->threads : &filter->pids;
+	if (has_any || !wishes->items)
+		return NULL;
+	return fp_error_new("no thread matches %s %s; `fieldprof top --by pid,process,tid,thread` lists them",
+						filter->threads.count ? "--thread" : "--pid", wishes->items[0]);
+}
+
+static struct fp_error *choose_cpus(struct selection *selection)
+{
+	FP_EACH (text, &selection->filter.cpus) {
+		struct fp_cursor list = fp_cursor_over(fp_bytes_of(*text), false);
+		uint64_t first, last;
+		do {
+			bool is_read = fp_read_number(&list, 10, &first);
+			last = is_read ? first : 0;
+			if (!is_read || (fp_read_literal(&list, "-") && !fp_read_number(&list, 10, &last)) || last < first ||
+				last > 65535 || (list.left && *list.at != ','))
+				return fp_error_new("--cpu %s: expected numbers such as 2 or 0,4-7", *text);
+			while (first <= last)
+				FP_PUSH(&selection->cpus, (int32_t)first++);
+		} while (fp_read_literal(&list, ","));
+	}
+	if (selection->cpus.count && !db_run(selection->profile->db, "SELECT 1 FROM total_batch WHERE has_cpus"))
+		return fp_error_new(
+			"--cpu: the recording does not say which CPU each sample came from; record with --sample-cpu");
+	return NULL;
+}
+
+// Leaves `nanoseconds` alone if no number comes next.
+static const char *read_seconds(const char *text, int64_t *nanoseconds)
+{
+	char *end;
+	if (!strchr("0123456789.", *text) || !*text)
+		return text;
+	double seconds = strtod(text, &end);
+	seconds /= starts_with(end, "ms") ? 1000 : 1;
+	*nanoseconds = llround(fmin(seconds, 4e9) * 1e9);
+	return end + (starts_with(end, "ms") ? 2 : *end == 's');
+}
+
+static struct fp_error *choose_time(struct selection *selection)
+{
+	const char *text = selection->filter.time;
+	selection->until = INT64_MAX;
+	if (!text)
+		return NULL;
+	const char *dash = read_seconds(text, &selection->from);
+	if (*dash != '-' || *read_seconds(dash + 1, &selection->until) || selection->until <= selection->from)
+		return fp_error_new("--time %s: expected seconds from the first sample, such as 1.5-3, 10- or -200ms", text);
+	for (size_t id = 0; id < selection->profile->runs.count; id++)
+		if (selection->has_run[id] && selection->profile->runs.items[id].has_times)
+			return NULL;
+	return fp_error_new("--time: this input has no times");
+}
+
+static struct fp_error *choose_tasks(struct selection *selection)
+{
+	const struct filter *filter = &selection->filter;
+	if (!filter->tasks.count && !filter->by_task)
+		return NULL;
+	tasks_load(selection->profile, selection->has_run, &filter->tasks, &selection->tasks);
+	if (!selection->tasks.has_any)
+		return fp_error_new(
+			"%s: this input has no tasks; record a program that has ITT annotations with `fieldprof-collect perf --itt LIB`. `fieldprof info` says if any were left out",
+			filter->tasks.count ? "--task" : "--by task");
+	if (filter->tasks.count && !selection->tasks.has_wanted)
+		return fp_error_new("no task matches --task %s; `fieldprof top --by task` lists them", filter->tasks.items[0]);
+	return NULL;
+}
+
+static bool event_matches(const char *wish, const char *name, bool exactly)
+{
+	size_t length = strlen(wish);
+	return exactly ? strcmp(wish, name) == 0
+				   : strncasecmp(wish, name, length) == 0 && (!name[length] || strchr(":/", name[length]));
+}
+
+static struct fp_error *no_such_event(const struct selection *selection)
+{
+	FP_AUTO_FREE char *names = fp_strdup(selection->events.count ? "" : "none");
+	FP_EACH (name, &selection->events) {
+		FP_AUTO_FREE char *before = names;
+		names = fp_format("%s%s%s", before, *before ? ", " : "", *name);
+	}
+	bool wants_sleep = strcmp(selection->filter.event, "off-cpu") == 0;
+	return fp_error_new("there is no event %s (this input has: %s)%s", selection->filter.event, names,
+						wants_sleep ? "; record with `fieldprof-collect perf --off-cpu`" : "");
+}
+
+static struct fp_error *choose_event(struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	const char *wish = selection->filter.event;
+	FP_AUTO(fp_map_deinit) struct fp_map listed = {0};
+	for (uint32_t id = 1; id < profile->events.count; id++) {
+		const struct event *event = &profile->events.items[id];
+		if (!event->name || !selection->has_run[event->run])
+			continue;
+		uint32_t *is_listed = fp_map_at(&listed, (uintptr_t)event->name, 0);
+		if (!*is_listed)
+			FP_PUSH(&selection->events, event->name);
+		*is_listed = 1;
+		if (!wish && !selection->event &&
+			db_run(profile->db, "SELECT 1 FROM total_batch WHERE event_id = ?", db_int(id)))
+			selection->event = event->name;
+	}
+	for (int exactly = 1; wish && exactly >= 0; exactly--)
+		FP_EACH (name, &selection->events)
+			if (!selection->event && event_matches(wish, *name, exactly))
+				selection->event = *name;
+	if (wish && !selection->event)
+		return no_such_event(selection);
+	if (!selection->event && selection->events.count)
+		selection->event = selection->events.items[0];
+	selection->unit = selection_unit_of(selection, selection->event);
+	for (uint32_t id = 1; id < profile->events.count; id++) {
+		const struct event *event = &profile->events.items[id];
+		selection->has_event[id] = event->name && selection->has_run[event->run] &&
+								   (event->name == selection->event || (selection->filter.all_events && !wish));
+	}
+	return NULL;
+}
+
+enum fp_unit selection_unit_of(const struct selection *selection, const char *name)
+{
+	FP_EACH (event, &selection->profile->events)
+		if (event->name == name && selection->has_run[event->run] && !selection->filter.by_samples)
+			return event->unit;
+	return FP_UNIT_COUNT;
+}
+
+struct fp_error *selection_apply_filter(struct selection *selection)
+{
+	FP_TRY(choose_runs(selection));
+	FP_TRY(choose_event(selection));
+	FP_TRY(choose_threads(selection));
+	FP_TRY(choose_cpus(selection));
+	FP_TRY(choose_time(selection));
+	FP_TRY(choose_tasks(selection));
+	return NULL;
+}
