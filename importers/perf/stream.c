@@ -223,8 +223,11 @@ static bool read_more(struct record_stream *stream)
 	struct window *window = &stream->plain;
 	if (map_more(stream))
 		return true;
-	make_room(stream, window);
-	size_t got = 0, wanted = FP_MIN(FP_MIN(window->chunk->size - window->end, READ_SIZE), stream->end - stream->offset);
+	size_t got = 0, wanted = FP_MIN(READ_SIZE, stream->end - stream->offset);
+	if (wanted) {
+		make_room(stream, window);
+		wanted = FP_MIN(wanted, window->chunk->size - window->end);
+	}
 	struct fp_error *error =
 		wanted ? fp_file_read(stream->file, stream->offset, window->chunk->room + window->end, wanted, &got) : NULL;
 	if (error)

@@ -1,4 +1,4 @@
-"""Text inputs as consoles, journals and editors leave them. Valgrind's own files and kallsyms are tested with theirs."""
+"""Text inputs as consoles, journals and editors leave them. Valgrind's files and kallsyms are tested elsewhere."""
 from perfdata import Recording
 from support import Case
 from test_vtune import HOTSPOTS, SELF, delimited
@@ -24,7 +24,7 @@ class SavedText(Case):
         for path in self.each_way("s.supp", "{\n   known: 1\n   Memcheck:Addr4\n   fun:parse\n}\n"):
             report = self.json("findings", found, "--suppressions", path)
             self.assertEqual([finding["function"] for finding in report["findings"]], ["draw"])
-        for text, cause in ("a letter\n", "holds no suppression"), ("name\nMemcheck:Cond\nfun:f\n}\n", ":3: expected {"):
+        for text, cause in ("a letter\n", "holds no suppression"), ("a\nMemcheck:Cond\nfun:f\n}\n", ":3: expected {"):
             self.assertIn(cause, self.refusal("findings", found, "--suppressions", self.write("s.supp", text)))
 
     def test_a_jits_map(self):

@@ -53,6 +53,9 @@ struct db *import_afresh(const char *path)
 	if (!db) {
 		FP_PUSH(&options.symbols.symbols, getenv("FUZZ_SYMBOLS"));
 		REQUIRE(!db_open_draft("", "the index", &db) && !writer_create(db, &options, &with_places));
+		// Small pages are cleared faster. A vacuum attaches a database.
+		sqlite3_limit(db->handle, SQLITE_LIMIT_ATTACHED, 1);
+		REQUIRE(sqlite3_exec(db->handle, "PRAGMA page_size = 1024; VACUUM", NULL, NULL, NULL) == SQLITE_OK);
 		FOR_EACH_ROW (row, db,
 					  "SELECT group_concat('DELETE FROM ' || name, ';') FROM sqlite_schema WHERE type = 'table'")
 			emptying = fp_format("PRAGMA secure_delete = OFF; BEGIN; %s; COMMIT", row_text(row, 0));

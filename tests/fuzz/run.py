@@ -19,7 +19,8 @@ def write_seeds(folder, targets):
     for target in targets:
         (folder / "corpus" / target).mkdir(parents=True, exist_ok=True)
         for number, seed in enumerate(seeds.TARGETS[target](elves, folder)):
-            (folder / "corpus" / target / f"seed-{number}").write_bytes(seed.encode() if isinstance(seed, str) else seed)
+            path = folder / "corpus" / target / f"seed-{number}"
+            path.write_bytes(seed.encode() if isinstance(seed, str) else seed)
 
 
 def fuzz(program, folder, seconds, target):
@@ -27,7 +28,7 @@ def fuzz(program, folder, seconds, target):
                         "FUZZ_FINDINGS": seeds.TOP / "samples/leaky.tar.gz", "XDG_DATA_HOME": folder / "cache",
                         "DEBUGINFOD_URLS": "", "ASAN_OPTIONS": "quarantine_size_mb=24:malloc_context_size=8"}
     options = [f"-seed={os.environ.get('FUZZ_SEED', 1)}", f"-max_total_time={seconds}", "-max_len=12000", "-timeout=20",
-               "-print_final_stats=1", f"-artifact_prefix={folder}/found/{target}-"]
+               "-entropic=0", f"-artifact_prefix={folder}/found/{target}-"]
     done = subprocess.run([program, *options, folder / "corpus" / target], env=env, stdout=subprocess.DEVNULL,
                           stderr=subprocess.PIPE, text=True, errors="replace")
     (folder / f"{target}.log").write_text(done.stderr)

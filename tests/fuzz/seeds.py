@@ -189,7 +189,8 @@ def oprofile(*_):
 def vtune(*_):
     for delimiter in ",;\t":
         yield test_vtune.delimited(test_vtune.HOTSPOTS, delimiter)
-    yield "Function Stack;CPU Time:Total;CPU Time:Self;PID;Thread\nTotal;2,5;0;;\n main;2,5;1,0 s;7;a\n  f;1,5;1 500 ms;7;a\n"
+    yield ("Function Stack;CPU Time:Total;CPU Time:Self;PID;Thread\nTotal;2,5;0;;\n"
+           " main;2,5;1,0 s;7;a\n  f;1,5;1 500 ms;7;a\n")
     yield "Function / Call Stack\tCPU Time\tClockticks\tSource Line\nf\t1.5s\t1,000\t3\n main\t1e0\t20%\t4\n"
     yield "Function  CPU Time  Module\n--------  --------  ------\nfunc@0x1    1.500s  app\n"
     yield members({"r000hs/r000hs.vtune": "", "a.csv": "Function,CPU Time\nf,1\n"})
