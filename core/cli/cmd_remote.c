@@ -6,69 +6,19 @@
 #include "bundle/container.h"
 #include "cli/collector_script.h"
 #include "cli/command.h"
+#include "cli/ssh.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
-#include <stdio.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 EMBED(remote_board, "core/cli/remote_board.sh");
 
 static const char *ssh = "ssh", *board_folder = "", *output;
 
-struct connection {
-	pid_t ssh;
-	int to_board;
-	FILE *from_board;
-};
-
 // What the board says once the collector has ended.
 struct offer {
 	uint64_t status, size;
 	char *path;
 };
-
-static volatile sig_atomic_t stop_fd = -1, ssh_pid;
-
-static void tell_board_to_stop(void)
-{
-	int fd = stop_fd;
-	stop_fd = -1;
-	// A failure means that ssh has ended, which the reader finds out.
-	if (fd >= 0 && write(fd, "\n", 1) < 0)
-		return;
-}
-
-// The first signal ends the recording; a later one gives up, and the bundle stays on the board.
-static void on_signal(int number)
-{
-	(void)number;
-	int saved = errno;
-	if (stop_fd < 0 && ssh_pid > 0)
-		kill(ssh_pid, SIGKILL);
-	tell_board_to_stop();
-	errno = saved;
-}
-
-static void handle_signals(void (*handler)(int))
-{
-	struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
-	sigaction(SIGINT, &action, NULL);
-	sigaction(SIGTERM, &action, NULL);
-}
-
-static void put_word(FILE *command, const char *word)
-{
-	fputs(" '", command);
-	for (; *word; word++)
-		if (*word == '\'')
-			fputs("'\\''", command);
-		else
-			fputc(*word, command);
-	fputc('\'', command);
-}
 
 // The collector's -o names the file on this side.
 static struct fp_error *take_output(const text_list *arguments, text_list *for_board)
@@ -110,52 +60,18 @@ static char *board_command(const text_list *words)
 	size_t size = 0;
 	FILE *command = open_memstream(&text, &size);
 	fputs("sh -c", command);
-	put_word(command, remote_board);
-	put_word(command, "sh");
-	put_word(command, board_folder);
+	ssh_put_word(command, remote_board);
+	ssh_put_word(command, "sh");
+	ssh_put_word(command, board_folder);
 	fprintf(command, " %zu", strlen(collector_script()));
-	put_word(command, ends_with(output, "gz")     ? ".tar.gz"
-					  : ends_with(output, ".zst") ? ".tar.zst"
-					  : ends_with(output, ".tar") ? ".tar"
-												  : "");
+	ssh_put_word(command, ends_with(output, "gz")     ? ".tar.gz"
+						  : ends_with(output, ".zst") ? ".tar.zst"
+						  : ends_with(output, ".tar") ? ".tar"
+													  : "");
 	FP_EACH (word, words)
-		put_word(command, *word);
+		ssh_put_word(command, *word);
 	fclose(command);
 	return text;
-}
-
-static struct fp_error *connect_to(struct connection *connection, const char *host, const char *command)
-{
-	FP_AUTO_FREE char *launcher = fp_format("exec %s \"$@\"", ssh);
-	int to[2], from[2];
-	if (pipe2(to, O_CLOEXEC) != 0 || pipe2(from, O_CLOEXEC) != 0 || (connection->ssh = fork()) < 0)
-		return fp_error_errno("%s", ssh);
-	if (!connection->ssh) {
-		// Ctrl-C reaches ssh too, which must live to bring the bundle.
-		signal(SIGINT, SIG_IGN);
-		dup2(to[0], STDIN_FILENO);
-		dup2(from[1], STDOUT_FILENO);
-		execl("/bin/sh", "sh", "-c", launcher, "sh", host, command, (char *)NULL);
-		_exit(127);
-	}
-	close(to[0]);
-	close(from[1]);
-	stop_fd = -1;
-	ssh_pid = connection->ssh;
-	connection->to_board = to[1];
-	connection->from_board = fdopen(from[0], "r");
-	return NULL;
-}
-
-static void disconnect(struct connection *connection)
-{
-	stop_fd = -1;
-	close_fd(&connection->to_board);
-	if (connection->from_board)
-		fclose(connection->from_board);
-	if (connection->ssh > 0)
-		waitpid(connection->ssh, NULL, 0);
-	ssh_pid = 0;
 }
 
 // Skips whatever the board's login scripts print.
@@ -210,19 +126,14 @@ static struct fp_error *run(struct invocation *invocation)
 	FP_TRY(draft_open(&draft, name));
 
 	FP_AUTO_FREE char *command = board_command(&words);
-	FP_AUTO(disconnect) struct connection connection = {.to_board = -1};
-	FP_TRY(connect_to(&connection, host, command));
-	signal(SIGPIPE, SIG_IGN);
-	handle_signals(on_signal);
-	// If this fails ssh has ended, and says why.
-	fp_error_free(write_all(connection.to_board, collector_script(), strlen(collector_script())));
-	stop_fd = connection.to_board;
+	FP_AUTO(ssh_disconnect) struct connection connection = {.to_board = -1};
+	FP_TRY(ssh_connect(&connection, ssh, host, command, collector_script()));
 
 	struct offer offer = {0};
 	if (!read_offer(connection.from_board, &offer))
 		return fp_error_new("%s: the connection ended before the collector did", host);
 	FP_AUTO_FREE char *board_path = offer.path;
-	tell_board_to_stop();
+	ssh_ask_to_stop();
 	if (!offer.size)
 		return offer.status ? fp_error_new("%s: the collector made no bundle", host) : NULL;
 	FP_TRY(
