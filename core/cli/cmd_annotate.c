@@ -50,8 +50,8 @@ const struct command annotate_command = {
 		"Self is the cost of a line's own code. Total adds all that it called or inlined. Sources come only from\n"
 		"--source, --source-map, --sysroot, --symbols and the store.\n",
 	.examples = "  fieldprof annotate slow.tar.gz --symbols rootfs-dbg.tar.zst\n"
-				"  fieldprof annotate slow.tar.gz plan_route --source ~/src/planner\n"
-				"  fieldprof annotate slow.tar.gz plan_route --asm --source-map /build=$HOME/src\n",
+				"  fieldprof annotate slow.tar.gz plan_path --source ~/src/planner\n"
+				"  fieldprof annotate slow.tar.gz plan_path --asm --source-map /build=$HOME/src\n",
 	.groups = OPTIONS_OF_REPORTS,
 	.options =
 		(const struct option_spec[]){

@@ -81,9 +81,9 @@ const struct command findings_command = {
 		"With several runs, a finding is listed once, with the boards and releases on which it occurs.\n"
 		"--fail-on takes kinds, such as InvalidWrite, and the groups errors, leaks and any, which leave out notes.\n"
 		"An incomplete run never passes it.\n",
-	.examples = "  fieldprof findings leaky.tar.gz --symbols rootfs-dbg/ --source src/\n"
-				"  fieldprof findings leaky.tar.gz --symbols rootfs-dbg/ --format suppressions -o known.supp\n"
-				"  fieldprof findings leaky.tar.gz --symbols rootfs-dbg/ --suppressions known.supp --fail-on any\n",
+	.examples = "  fieldprof findings leaky.tar.gz --symbols leaky-dbg/ --source leaky/\n"
+				"  fieldprof findings leaky.tar.gz --symbols leaky-dbg/ --format suppressions -o known.supp\n"
+				"  fieldprof findings leaky.tar.gz --symbols leaky-dbg/ --suppressions known.supp --fail-on any\n",
 	.groups = OPTIONS_OF_REPORTS,
 	.options =
 		(const struct option_spec[]){

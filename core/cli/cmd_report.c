@@ -41,7 +41,7 @@ const struct command report_command = {
 		"The HTML file needs no network and no other file. It holds every event unless --event names one, and the\n"
 		"source lines around each frame unless --no-source is given.\n",
 	.examples = "  fieldprof report slow.tar.gz --symbols rootfs-dbg/ -o report.html\n"
-				"  fieldprof report leaky.tar.gz --symbols rootfs-dbg/ --no-source -o ticket.md\n",
+				"  fieldprof report leaky.tar.gz --symbols leaky-dbg/ --no-source -o ticket.md\n",
 	.groups = OPTIONS_OF_REPORTS,
 	.options =
 		(const struct option_spec[]){
