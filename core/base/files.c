@@ -70,6 +70,12 @@ struct fp_error *write_all(int fd, const void *data, size_t size)
 	return NULL;
 }
 
+struct fp_error *check_folder(const char *path, int rights)
+{
+	FP_AUTO_FREE char *as_folder = fp_format("%s/.", path);
+	return access(as_folder, rights) == 0 ? NULL : fp_error_new("%s", strerror(errno));
+}
+
 struct fp_error *make_parents(const char *path, mode_t mode)
 {
 	FP_AUTO_FREE char *prefix = fp_strdup(path);
@@ -166,8 +172,7 @@ static int compare_entries(const FTSENT **a, const FTSENT **b)
 
 struct fp_error *walk_folder(const char *folder, file_visitor *visit, void *context, size_t *unreadable)
 {
-	if (access(folder, R_OK | X_OK) != 0)
-		return fp_error_errno("%s", folder);
+	FP_TRY(fp_error_wrap(check_folder(folder, R_OK | X_OK), "%s", folder));
 	char *roots[] = {(char *)folder, NULL};
 	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_entries);
 	if (!walk)

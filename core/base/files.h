@@ -15,6 +15,8 @@ struct fp_error *read_file(const char *path, char **contents, size_t *size);
 // False also for what is no regular file, or cannot be read. `magic` has at most 32 bytes.
 bool file_starts_with(const char *path, const char *magic);
 struct fp_error *write_all(int fd, const void *data, size_t size);
+// That it is a folder, and allows `rights` as for access(). The error does not name it.
+struct fp_error *check_folder(const char *path, int rights);
 // Creates the folders that lead to `path`.
 struct fp_error *make_parents(const char *path, mode_t mode);
 // A file with no name, in $TMPDIR or /var/tmp: nothing is left behind, however the program ends.

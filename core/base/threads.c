@@ -18,7 +18,7 @@ void jobs_set(unsigned count)
 	requested_jobs = count;
 }
 
-unsigned jobs_count(void)
+static unsigned jobs_count(void)
 {
 	cpu_set_t cores;
 	if (requested_jobs)

@@ -5,7 +5,6 @@
 
 // 0 means one per core.
 void jobs_set(unsigned count);
-unsigned jobs_count(void);
 
 // Calls `work` for each index below `count`, starting with the lowest, and waits for all.
 void parallel_for(size_t count, void (*work)(void *context, size_t index), void *context);

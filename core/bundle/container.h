@@ -38,8 +38,3 @@ struct fp_error *container_open(const char *path, enum container_mode mode, stru
 // Reads what was left to stream, and gives every file its final state.
 struct fp_error *container_finish(struct container *container);
 void container_close(struct container **container);
-
-// Tells inputs apart by content, whatever they are called and however they are packed.
-struct digest container_identity(struct container *container);
-// Changes whenever the input at `path` does, without reading it.
-struct fp_error *container_stamp(const char *path, struct digest *stamp);

@@ -1,6 +1,6 @@
 #include "index/bundles.h"
 
-#include "bundle/container.h"
+#include "bundle/identity.h"
 
 #include <sys/stat.h>
 

@@ -3,7 +3,7 @@
 #include "base/cache_files.h"
 #include "base/draft.h"
 #include "base/files.h"
-#include "bundle/container.h"
+#include "bundle/identity.h"
 #include "index/import.h"
 #include "index/importers.h"
 #include "index/resolve.h"

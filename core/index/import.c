@@ -1,10 +1,13 @@
 #include "index/import.h"
 
+#include "bundle/identity.h"
 #include "index/board_state.h"
 #include "index/importers.h"
 #include "index/sink_store.h"
 
 #include <elf.h>
+
+#define MEMBERS_NAMED 10
 
 // Where a member would lie on the board.
 static char *board_place(const struct container *container, const char *path)
@@ -101,17 +104,29 @@ static void count_crash(struct fp_sink *sink, uint32_t run)
 		}
 }
 
-static void count_faults(struct fp_sink *sink)
+static void count_damage(struct fp_sink *sink)
 {
+	struct fp_loss loss = {.kind = "damaged-input",
+						   .severity = FP_INCOMPLETE,
+						   .fix = "ask for the file again; `fieldprof verify` checks a bundle"};
+	size_t members = 0;
 	FP_EACH (fault, &sink->container->faults) {
 		FP_AUTO_FREE char *what =
 			fault->member ? fp_format("member %s %s", fault->member, fault->what) : fp_strdup(fault->what);
-		sink_count_loss(sink, 0,
-						(struct fp_loss){.kind = "damaged-input",
-										 .severity = FP_INCOMPLETE,
-										 .what = what,
-										 .fix = "ask for the file again; `fieldprof verify` checks a bundle"});
+		loss.what = what;
+		if (!fault->member || ++members <= MEMBERS_NAMED)
+			sink_count_loss(sink, 0, loss);
 	}
+	if (members <= MEMBERS_NAMED)
+		return;
+	loss.what = "more members are damaged, missing or not listed";
+	loss.count = members - MEMBERS_NAMED;
+	sink_count_loss(sink, 0, loss);
+}
+
+static void count_faults(struct fp_sink *sink)
+{
+	count_damage(sink);
 	for (uint32_t run = 1; run <= sink->runs.count; run++)
 		count_crash(sink, run);
 	for (uint32_t run = 1; run <= sink->runs.count; run++)

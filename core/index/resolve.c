@@ -20,7 +20,7 @@ struct resolution {
 
 static bool is_kernel(const struct stored_module *module)
 {
-	return module->evidence.kind == FP_MODULE_KERNEL || module->evidence.kind == FP_MODULE_KERNEL_MODULE;
+	return is_kernel_kind(module->evidence.kind);
 }
 
 static void choose_image(struct writer *writer, struct stored_module *module)

@@ -27,7 +27,7 @@ struct capturer {
 
 static enum fp_address_kind address_kind_of(enum fp_module_kind kind)
 {
-	if (kind == FP_MODULE_KERNEL || kind == FP_MODULE_KERNEL_MODULE)
+	if (is_kernel_kind(kind))
 		return FP_AT_KERNEL_OFFSET;
 	return kind == FP_MODULE_FILE || kind == FP_MODULE_VDSO ? FP_AT_FILE_OFFSET : FP_AT_RUN_TIME;
 }

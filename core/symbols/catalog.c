@@ -14,13 +14,20 @@
 
 enum key_kind { KEY_ID, KEY_NAME, KEY_PLACE, KEY_TEXT, KEY_CRC, KEY_UNIT };
 
-struct candidate *candidate_create(const char *name, const char *place, const struct blob *blob, int64_t mtime,
-								   enum origin origin)
+struct candidate *candidate_create_plain(const char *name, const char *place, const struct blob *blob, int64_t mtime,
+										 enum origin origin)
 {
 	struct candidate *candidate = FP_NEW(struct candidate);
 	*candidate = (struct candidate){
 		.name = fp_strdup(name), .place = fp_strdup(place), .blob = *blob, .mtime = mtime, .origin = origin};
 	candidate->blob.path = fp_strdup(blob->path);
+	return candidate;
+}
+
+struct candidate *candidate_create(const char *name, const char *place, const struct blob *blob, int64_t mtime,
+								   enum origin origin)
+{
+	struct candidate *candidate = candidate_create_plain(name, place, blob, mtime, origin);
 	FP_AUTO(elf_file_close) struct elf_file *file = NULL;
 	struct fp_error *error = elf_file_open(blob, name, &file);
 	if (error)

@@ -37,7 +37,10 @@ struct candidate {
 
 typedef FP_ARRAY(struct candidate *) candidate_list;
 
-// Reads the file's facts; one that is not ELF gets a `fault`. Copies the blob's path.
+// Copies the blob's path.
+struct candidate *candidate_create_plain(const char *name, const char *place, const struct blob *blob, int64_t mtime,
+										 enum origin origin);
+// Also reads the file's facts; one that is not ELF gets a `fault`.
 struct candidate *candidate_create(const char *name, const char *place, const struct blob *blob, int64_t mtime,
 								   enum origin origin);
 void candidate_destroy(struct candidate *candidate);

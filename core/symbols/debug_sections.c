@@ -13,6 +13,7 @@
 #include <zstd.h>
 
 #define COMPRESS_ZSTD 2
+#define MAX_DEBUG_SECTIONS 256
 #define WORTH_A_THREAD (128 << 10)
 
 static const char *const linked_sections[] = {
@@ -29,9 +30,7 @@ static void inflate_section(void *context)
 	struct inflated_section *section = context;
 	struct fp_bytes packed = section->packed;
 	uLongf got = section->size;
-	FP_AUTO_FREE uint8_t *data = is_plausible_inflation(packed.size, section->size)
-									 ? on_huge_pages(malloc(section->size + 1), section->size)
-									 : NULL;
+	FP_AUTO_FREE uint8_t *data = section->is_too_large ? NULL : on_huge_pages(malloc(section->size + 1), section->size);
 	if (data && (section->method == COMPRESS_ZSTD
 					 ? ZSTD_decompress(data, section->size, packed.data, packed.size) == section->size
 					 : section->method == ELFCOMPRESS_ZLIB &&
@@ -75,7 +74,11 @@ static struct inflated_section *start_inflating(struct elf_file *file, const cha
 	if (!read_compression(file, name, section))
 		return NULL;
 	section->name = fp_strdup(name);
-	if (section->size < WORTH_A_THREAD)
+	// Sections may overlap, so their sum counts too.
+	section->is_too_large = !is_plausible_inflation(section->packed.size, section->size) ||
+							!is_plausible_inflation(file->mapping.bytes.size, file->inflated_size + section->size);
+	file->inflated_size += section->is_too_large ? 0 : section->size;
+	if (section->size < WORTH_A_THREAD || section->is_too_large)
 		inflate_section(section);
 	else
 		section->chore = chore_start(inflate_section, section);
@@ -96,9 +99,8 @@ struct fp_bytes debug_section_of(struct elf_file *file, const char *name)
 	chore_finish(FP_MOVE(section->chore));
 	if (section->bytes.data)
 		return section->bytes;
-	file->dwarf_fault = is_plausible_inflation(section->packed.size, section->size)
-							? "a compressed debug section is damaged"
-							: "a compressed debug section is damaged, or inflates past the limit";
+	file->dwarf_fault = section->is_too_large ? "a compressed debug section is damaged, or inflates past the limit"
+											  : "a compressed debug section is damaged";
 	return fp_bytes_of("");
 }
 
@@ -144,23 +146,13 @@ Dwarf *debug_sections_open(const struct elf_file *like, const struct debug_secti
 	return dwarf;
 }
 
-static Elf_Scn *section_named(Elf *elf, const char *wanted, GElf_Shdr *header)
-{
-	size_t names = 0;
-	elf_getshdrstrndx(elf, &names);
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) && gelf_getshdr(section, header);)
-		if (text_equal(elf_strptr(elf, names, header->sh_name), wanted))
-			return section;
-	return NULL;
-}
-
 struct fp_cursor debug_sections_cursor(Dwarf *dwarf, const char *name)
 {
 	Elf *elf = dwarf_getelf(dwarf);
 	FP_AUTO_FREE char *gnu_name = fp_format(".z%s", name + 1);
 	GElf_Shdr header;
-	Elf_Scn *section = section_named(elf, name, &header);
-	Elf_Data *data = elf_getdata(section ? section : section_named(elf, gnu_name, &header), NULL);
+	Elf_Scn *section = elf_section_named(elf, name, &header);
+	Elf_Data *data = elf_getdata(section ? section : elf_section_named(elf, gnu_name, &header), NULL);
 	GElf_Ehdr elf_header;
 	return fp_cursor_over(data && data->d_buf ? (struct fp_bytes){data->d_buf, data->d_size} : fp_bytes_of(""),
 						  gelf_getehdr(elf, &elf_header) && elf_header.e_ident[EI_DATA] == ELFDATA2MSB);
@@ -185,18 +177,20 @@ static struct fp_error *patch(const struct elf_file *file, int copy, uint64_t at
 // The file as Dwfl may see it: with nothing compressed, as older versions lack zstd, and with no link to a dwz file.
 static struct fp_error *write_plain_copy(struct elf_file *file, int copy)
 {
-	size_t word = is_64_bit(file) ? 8 : 4, names = 0;
+	size_t word = is_64_bit(file) ? 8 : 4, inflated = 0;
 	GElf_Shdr header;
 	FP_TRY(write_all(copy, file->mapping.bytes.data, file->mapping.bytes.size));
-	elf_getshdrstrndx(file->elf, &names);
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section)) && gelf_getshdr(section, &header);) {
-		const char *name = elf_strptr(file->elf, names, header.sh_name);
+		const char *name = elf_section_name(file->elf, &header);
 		uint64_t at =
 			file->header.e_shoff + elf_ndxscn(section) * (is_64_bit(file) ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr));
-		if (name && strstr(name, "gnu_debugaltlink"))
+		if (strstr(name, "gnu_debugaltlink"))
 			FP_TRY(patch(file, copy, at, 4, 0));
-		if (!name || !starts_with(name, ".debug_") || !(header.sh_flags & SHF_COMPRESSED))
+		if (!starts_with(name, ".debug_") || !(header.sh_flags & SHF_COMPRESSED))
 			continue;
+		if (++inflated > MAX_DEBUG_SECTIONS ||
+			!is_plausible_inflation(file->mapping.bytes.size, (uint64_t)lseek(copy, 0, SEEK_CUR)))
+			return fp_error_new("too many compressed sections");
 		struct fp_bytes bytes = debug_section_of(file, name);
 		FP_TRY(patch(file, copy, at + 8, word, header.sh_flags & ~(uint64_t)SHF_COMPRESSED));
 		FP_TRY(patch(file, copy, at + 8 + 2 * word, word, (uint64_t)lseek(copy, 0, SEEK_CUR)));
@@ -223,7 +217,7 @@ static void open_relocated(struct elf_file *file)
 	Dwarf_Addr bias;
 	Dwarf *dwarf = dwfl_module_getdwarf(module, &bias);
 	GElf_Shdr header;
-	if (dwarf && section_named(dwarf_getelf(dwarf), ".text", &header)) {
+	if (dwarf && elf_section_named(dwarf_getelf(dwarf), ".text", &header)) {
 		file->dwarf = dwarf;
 		file->dwarf_bias = header.sh_addr;
 	}

@@ -24,20 +24,25 @@ bool build_id_matches(const char *recorded, const char *of_file)
 	return starts_with(recorded, of_file) && strspn(recorded + strlen(of_file), "0") == length - strlen(of_file);
 }
 
-static const char *section_name(const struct elf_file *file, const GElf_Shdr *header)
+const char *elf_section_name(Elf *elf, const GElf_Shdr *header)
 {
 	size_t names;
-	const char *name = elf_getshdrstrndx(file->elf, &names) == 0 ? elf_strptr(file->elf, names, header->sh_name) : NULL;
+	const char *name = elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, header->sh_name) : NULL;
 	return name ? name : "";
+}
+
+Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) && gelf_getshdr(section, header);)
+		if (strcmp(elf_section_name(elf, header), name) == 0)
+			return section;
+	return NULL;
 }
 
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
 {
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
-		if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
-			strcmp(section_name(file, header), name) == 0)
-			return section;
-	return NULL;
+	Elf_Scn *section = elf_section_named(file->elf, name, header);
+	return section && header->sh_type != SHT_NOBITS ? section : NULL;
 }
 
 struct fp_bytes elf_file_section_bytes(const struct elf_file *file, const char *name)
@@ -68,7 +73,7 @@ static unsigned content_of_section(const struct elf_file *file, const GElf_Shdr 
 {
 	if (header->sh_type == SHT_NOBITS || !header->sh_size)
 		return 0;
-	const char *name = section_name(file, header);
+	const char *name = elf_section_name(file->elf, header);
 	if (header->sh_flags & SHF_EXECINSTR)
 		return ELF_HAS_CODE;
 	if (header->sh_type == SHT_SYMTAB)
@@ -108,20 +113,12 @@ bool elf_file_supplement(const struct elf_file *file, char **path, char **id)
 	return *id != NULL;
 }
 
-static bool has_section(const struct elf_file *file, const char *name)
-{
-	GElf_Shdr header;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section)) && gelf_getshdr(section, &header);)
-		if (strcmp(section_name(file, &header), name) == 0)
-			return true;
-	return false;
-}
-
 static unsigned role_of_relocatable(const struct elf_file *file)
 {
-	if (!has_section(file, ".text"))
+	GElf_Shdr header;
+	if (!elf_section_named(file->elf, ".text", &header))
 		return file->facts.build_id ? ELF_IS_SUPPLEMENT : ELF_IS_OBJECT;
-	return file->facts.build_id || has_section(file, ".modinfo") ? 0 : ELF_IS_OBJECT;
+	return file->facts.build_id || elf_section_named(file->elf, ".modinfo", &header) ? 0 : ELF_IS_OBJECT;
 }
 
 static void read_facts(struct elf_file *file)

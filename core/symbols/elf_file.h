@@ -33,6 +33,7 @@ struct inflated_section {
 	char *name;
 	uint32_t method;
 	uint64_t size;
+	bool is_too_large;
 	struct fp_bytes packed, bytes;
 	struct chore *chore; // while `bytes` is not ready
 };
@@ -49,6 +50,7 @@ struct elf_file {
 	Dwarf *dwarf;
 	const char *dwarf_fault;
 	FP_ARRAY(struct inflated_section *) inflated;
+	uint64_t inflated_size;
 	struct Dwfl *relocator;
 	uint64_t dwarf_bias; // what to add to an address to look it up in `dwarf`
 };
@@ -59,6 +61,10 @@ void dwarf_close_with_elf(Dwarf **dwarf);
 void elf_facts_copy(struct elf_facts *to, const struct elf_facts *from);
 void elf_facts_deinit(struct elf_facts *facts);
 
+// Empty if it has none.
+const char *elf_section_name(Elf *elf, const GElf_Shdr *header);
+// The first of that name, or NULL.
+Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
 // NULL if there is no such section, or it has no bytes in this file.
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 // The section as it lies in the file; empty if absent.

@@ -32,6 +32,11 @@ struct evidence {
 	bool binary_verified;
 };
 
+static inline bool is_kernel_kind(enum fp_module_kind kind)
+{
+	return kind == FP_MODULE_KERNEL || kind == FP_MODULE_KERNEL_MODULE;
+}
+
 static inline void evidence_deinit(struct evidence *evidence)
 {
 	FP_ARRAY_FREE(&evidence->segments);

@@ -2,11 +2,6 @@
 
 #define MAX_FAULTS_NOTED 10
 
-static bool is_kernel(enum fp_module_kind kind)
-{
-	return kind == FP_MODULE_KERNEL || kind == FP_MODULE_KERNEL_MODULE;
-}
-
 static char *file_name_of(const struct evidence *evidence)
 {
 	if (evidence->kind == FP_MODULE_KERNEL_MODULE) {
@@ -63,7 +58,7 @@ static const char *lack_of(const struct image *image)
 		return image->file ? NULL : "code in anonymous memory, and no perf-PID.map names it";
 	if (image->kind == FP_MODULE_OTHER)
 		return "not a file";
-	if (is_kernel(image->kind))
+	if (is_kernel_kind(image->kind))
 		return image->file ? "names without lines: no file with DWARF was found" : "no kallsyms of that boot was found";
 	if (image->status == IMAGE_SYMTAB)
 		return "names without lines: no file with DWARF was found";
@@ -100,7 +95,7 @@ static void sum_up(struct image *image, const struct evidence *evidence)
 		image->reason = lack_of(image);
 	else if (image->dwarf_lack)
 		image->reason = image->dwarf_lack;
-	else if (!image->binary && !is_kernel(image->kind) && !evidence->binary_verified && !evidence->debuglink)
+	else if (!image->binary && !is_kernel_kind(image->kind) && !evidence->binary_verified && !evidence->debuglink)
 		image->reason = image->segments.count ? NO_BINARY_PREFIX ": unwinding needs the binary too"
 											  : NO_BINARY_PREFIX
 							", and the binary is needed to turn file offsets into its addresses";
@@ -117,7 +112,7 @@ static void search_files(struct search *search)
 		search_binary(search);
 		search_debug_file(search);
 		search_debug_parts(search);
-		if (is_kernel(image->kind))
+		if (is_kernel_kind(image->kind))
 			search_kernel_names(search);
 		else
 			choose_segments(search);

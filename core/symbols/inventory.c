@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 struct scan {
-	struct inventory *inventory;
 	char *cache; // never searched, should it lie in the tree
 	struct fp_cursor remembered;
 	struct fp_strings known_keys;
@@ -230,8 +229,7 @@ struct fp_error *inventory_take(const char *path, struct inventory *inventory)
 	FP_AUTO(mapping_deinit) struct mapping mapping = {0};
 	struct fp_bytes before = cached && cache_map(cached, &mapping) ? mapping.bytes : fp_bytes_of("");
 
-	struct scan scan = {inventory, whole_cache_prefix(path),
-						.records = open_memstream(&inventory->records, &inventory->size)};
+	struct scan scan = {whole_cache_prefix(path), .records = open_memstream(&inventory->records, &inventory->size)};
 	sha256_init(&scan.stamp);
 	scan.remembered = fp_cursor_over(before, false);
 	struct fp_error *error = inventory->is_folder ? walk_folder(path, scan_file, &scan, &inventory->unreadable) : NULL;

@@ -3,7 +3,6 @@
 #include "base/bounds.h"
 #include "base/console.h"
 #include "base/files.h"
-#include "base/threads.h"
 #include "symbols/debuginfod.h"
 #include "symbols/inventory.h"
 #include "symbols/store.h"
@@ -60,13 +59,10 @@ struct fp_error *places_create(const struct symbol_options *options, struct plac
 {
 	FP_AUTO(places_destroy) struct places *places = FP_NEW(struct places);
 	places->options = options;
-	places->input.most_found = MAX_NAMESAKES;
+	places->input.most_found = places->input_texts.most_found = MAX_NAMESAKES;
 	places->store = store_folder();
-	FP_EACH (root, &options->sysroots) {
-		FP_AUTO_FREE char *as_folder = fp_format("%s/.", *root);
-		if (access(as_folder, R_OK | X_OK) != 0)
-			return fp_error_errno("--sysroot %s", *root);
-	}
+	FP_EACH (root, &options->sysroots)
+		FP_TRY(fp_error_wrap(check_folder(*root, R_OK | X_OK), "--sysroot %s", *root));
 	if (options->kallsyms && access(options->kallsyms, R_OK) != 0)
 		return fp_error_errno("--kallsyms %s", options->kallsyms);
 	if (options->kallsyms)
@@ -81,24 +77,11 @@ struct fp_error *places_create(const struct symbol_options *options, struct plac
 	return NULL;
 }
 
-static void forget_kallsyms(struct kallsyms_source *source)
-{
-	chore_abandon(source->reading);
-	kallsyms_release(&source->kallsyms);
-	free(source->text);
-	free(source->fault);
-	*source = (struct kallsyms_source){0};
-}
-
 void places_forget_input(struct places *places)
 {
 	catalog_deinit(&places->input);
-	FP_EACH (text, &places->input_texts) {
-		free(text->name);
-		free(text->place);
-	}
-	FP_ARRAY_FREE(&places->input_texts);
-	forget_kallsyms(&places->input_kallsyms);
+	catalog_deinit(&places->input_texts);
+	kallsyms_source_deinit(&places->input_kallsyms);
 }
 
 void places_destroy(struct places **slot)
@@ -109,8 +92,8 @@ void places_destroy(struct places **slot)
 	places_forget_input(places);
 	catalog_deinit(&places->offered);
 	catalog_deinit(&places->opened);
-	forget_kallsyms(&places->offered_kallsyms);
-	forget_kallsyms(&places->host_kallsyms);
+	kallsyms_source_deinit(&places->offered_kallsyms);
+	kallsyms_source_deinit(&places->host_kallsyms);
 	fp_map_deinit(&places->opened_by_name);
 	fp_map_deinit(&places->probed);
 	FP_ARRAY_FREE(&places->probes);
@@ -130,7 +113,7 @@ void places_add_input_file(struct places *places, const char *name, const char *
 	if (candidate)
 		catalog_add(&places->input, candidate);
 	else if (strcmp(last, "kallsyms") == 0 || (starts_with(last, "perf-") && ends_with(last, ".map")))
-		FP_PUSH(&places->input_texts, (struct input_text){fp_strdup(name), fp_strdup(place), *blob, origin});
+		catalog_add_text(&places->input_texts, candidate_create_plain(name, place, blob, mtime, origin));
 }
 
 static void find_by_path(struct places *places, const char *path, const char *place, enum origin origin,
@@ -148,7 +131,7 @@ static void find_by_path(struct places *places, const char *path, const char *pl
 	FP_PUSH(found, places->opened.all.items[*known - 1]);
 }
 
-static char *look_in_root(struct places *places, const char *root, const char *board_path)
+char *places_look_in_root(struct places *places, const char *root, const char *board_path)
 {
 	remember(places, PROBE_IN_ROOT, root, board_path, NULL);
 	return path_in_root(root, board_path);
@@ -160,9 +143,9 @@ void places_find_in_sysroots(struct places *places, const char *board_path, cand
 	FP_AUTO_FREE char *twin =
 		starts_with(board_path, "/usr/") ? fp_strdup(board_path + strlen("/usr")) : fp_format("/usr%s", board_path);
 	FP_EACH (root, &places->options->sysroots) {
-		FP_AUTO_FREE char *path = look_in_root(places, *root, board_path);
+		FP_AUTO_FREE char *path = places_look_in_root(places, *root, board_path);
 		if (!path)
-			path = look_in_root(places, *root, twin);
+			path = places_look_in_root(places, *root, twin);
 		find_by_path(places, path, board_path, ORIGIN_OFFERED, found);
 	}
 }
@@ -279,69 +262,14 @@ void places_find_name(struct places *places, const char *name, const char *board
 		catalog_find_place(&places->input, board_path, &named);
 	}
 	catalog_find_name(&places->offered, name, &named);
+	FP_AUTO_FREE unsigned *likenesses = fp_alloc(named.count, sizeof(unsigned));
 	unsigned best = 0;
-	FP_EACH (candidate, &named)
-		best = FP_MAX(best, path_likeness((*candidate)->place, board_path));
+	for (size_t i = 0; i < named.count; i++) {
+		likenesses[i] = path_likeness(named.items[i]->place, board_path);
+		best = FP_MAX(best, likenesses[i]);
+	}
 	for (unsigned likeness = best; likeness; likeness--)
-		FP_EACH (candidate, &named)
-			if (path_likeness((*candidate)->place, board_path) == likeness)
-				FP_PUSH(found, *candidate);
-}
-
-static bool try_map(const struct blob *blob, struct mapping *text)
-{
-	struct fp_error *error = blob_map(blob, text);
-	bool is_mapped = !error;
-	fp_error_free(error);
-	return is_mapped;
-}
-
-const char *places_map_text(struct places *places, const char *board_path, struct mapping *text, enum origin *origin)
-{
-	FP_EACH (file, &places->input_texts)
-		if (strcmp(base_name(file->place), base_name(board_path)) == 0 && try_map(&file->blob, text)) {
-			*origin = file->origin;
-			return fp_intern(&places->texts, file->name);
-		}
-	*origin = ORIGIN_OFFERED;
-	FP_EACH (root, &places->options->sysroots) {
-		FP_AUTO_FREE char *path = look_in_root(places, *root, board_path);
-		if (path && try_map(&(struct blob){.path = path}, text))
-			return fp_intern(&places->texts, path);
-	}
-	return NULL;
-}
-
-static void read_kallsyms(void *context)
-{
-	struct kallsyms_source *source = context;
-	struct fp_error *error = source->text ? NULL : read_file(source->name, &source->text, &source->size);
-	if (!error)
-		error = kallsyms_parse(FP_MOVE(source->text), source->size, &source->kallsyms);
-	source->fault = error ? fp_strdup(fp_error_message(error)) : NULL;
-	fp_error_free(error);
-}
-
-bool places_prepare_kallsyms(struct places *places, struct kallsyms_source *source)
-{
-	if (source->was_sought)
-		return source->name;
-	source->was_sought = true;
-	if (source == &places->input_kallsyms) {
-		FP_AUTO(mapping_deinit) struct mapping mapping = {0};
-		source->name = places_map_text(places, "/proc/kallsyms", &mapping, &places->input_kallsyms_origin);
-		source->size = mapping.bytes.size;
-		source->text =
-			source->name ? memcpy(fp_realloc(NULL, source->size, 1), mapping.bytes.data, source->size) : NULL;
-	} else {
-		source->name = source == &places->host_kallsyms ? "/proc/kallsyms" : places->options->kallsyms;
-	}
-	source->reading = source->name ? chore_start(read_kallsyms, source) : NULL;
-	return source->name;
-}
-
-void places_read_kallsyms(struct places *places, struct kallsyms_source *source)
-{
-	places_prepare_kallsyms(places, source);
-	chore_finish(FP_MOVE(source->reading));
+		for (size_t i = 0; i < named.count; i++)
+			if (likenesses[i] == likeness)
+				FP_PUSH(found, named.items[i]);
 }

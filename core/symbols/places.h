@@ -23,13 +23,6 @@ struct probe {
 	const char *stamp;
 };
 
-// A file of the input that is not ELF: kallsyms, or a JIT's map.
-struct input_text {
-	char *name, *place;
-	struct blob blob;
-	enum origin origin;
-};
-
 // A kallsyms, parsed at most once.
 struct kallsyms_source {
 	bool was_sought;
@@ -41,11 +34,13 @@ struct kallsyms_source {
 	char *fault;
 };
 
+void kallsyms_source_deinit(struct kallsyms_source *source);
+
 struct places {
 	const struct symbol_options *options;
 	char *store; // or NULL
 	struct catalog offered, input;
-	FP_ARRAY(struct input_text) input_texts;
+	struct catalog input_texts; // kallsyms, and the maps of JITs
 	struct kallsyms_source offered_kallsyms, input_kallsyms, host_kallsyms;
 	enum origin input_kallsyms_origin;
 
@@ -87,6 +82,8 @@ bool places_prepare_kallsyms(struct places *places, struct kallsyms_source *sour
 // Reads the source if that has not been done; afterwards it has either `kallsyms` or, if a file was there, `fault`.
 void places_read_kallsyms(struct places *places, struct kallsyms_source *source);
 
+// As path_in_root, and remembers the look.
+char *places_look_in_root(struct places *places, const char *root, const char *board_path);
 // Remembers that an answer rests on this candidate.
 void places_rely_on(struct places *places, const struct candidate *candidate);
 // What the probe would see now. The caller frees it.

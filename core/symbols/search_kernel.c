@@ -98,12 +98,10 @@ void prepare_kernel_search(struct places *places, const struct evidence *evidenc
 
 static bool text_comes_first(const struct elf_file *file)
 {
-	size_t names = 0;
 	GElf_Shdr header;
-	elf_getshdrstrndx(file->elf, &names);
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section)) && gelf_getshdr(section, &header);) {
-		const char *name = elf_strptr(file->elf, names, header.sh_name);
-		if (name && (header.sh_flags & SHF_EXECINSTR) && header.sh_size && !starts_with(name, ".init"))
+		const char *name = elf_section_name(file->elf, &header);
+		if ((header.sh_flags & SHF_EXECINSTR) && header.sh_size && !starts_with(name, ".init"))
 			return strcmp(name, ".text") == 0;
 	}
 	return false;

@@ -5,6 +5,7 @@
 #include "symbols/inventory.h"
 #include "symbols/store.h"
 
+#include <limits.h>
 #include <nettle/md5.h>
 #include <unistd.h>
 
@@ -29,11 +30,8 @@ struct wanted {
 
 struct fp_error *source_options_check(const struct source_options *options)
 {
-	FP_EACH (folder, &options->folders) {
-		FP_AUTO_FREE char *as_folder = fp_format("%s/.", *folder);
-		if (access(as_folder, X_OK) != 0)
-			return fp_error_errno("--source %s", *folder);
-	}
+	FP_EACH (folder, &options->folders)
+		FP_TRY(fp_error_wrap(check_folder(*folder, X_OK), "--source %s", *folder));
 	FP_EACH (map, &options->maps) {
 		const char *equals = strchr(*map, '=');
 		if (!equals || !equals[1])
@@ -257,7 +255,7 @@ static void search(struct wanted *wanted)
 
 const struct source_text *sources_find_with(struct sources *sources, const char *path, struct source_hints hints)
 {
-	if (!path)
+	if (!path || strlen(path) >= PATH_MAX)
 		return NULL;
 	struct fp_strings *texts = &sources->texts;
 	uint64_t key = fp_pair(fp_strings_id(texts, path), fp_strings_id(texts, hints.build_id));

@@ -235,6 +235,12 @@ class Places(Scenario):
             self.assertTrue(self.json("verify", "-", input=data)["whole"], name)
             self.assertEqual(self.top("function", name, *self.symbols), SELF, name)
 
+    def test_many_faults_are_summed_up(self):
+        members = bundle_members({"runs/1/perf.data": self.data.read_bytes()} | {f"system/{n}": "" for n in range(50)})
+        bundle = write_tar(self.dir / "b.tar", dict(list(members.items())[:3]))
+        self.assertRegex(self.fieldprof("top", bundle).stdout, r"(?s)system/9 is missing.*\b40 more members")
+        self.assertEqual(len(self.faults(bundle.read_bytes())), 50)
+
     def test_a_member_that_was_appended_again_counts_once(self):
         with tarfile.open(write_tar(self.dir / "b.tar", self.members()), "a") as tar:
             tar.add(self.data, "bundle/runs/1/perf.data")

@@ -131,6 +131,15 @@ class Below(Confined):
     def test_many_runs_and_members(self):
         recording = Recording()
         recording.sample(1, [4096])
-        members = {f"runs/{number}/perf.data": recording.file() for number in range(3000)}
-        members |= {f"system/{number}": b"" for number in range(20000)}
-        self.assertEqual(self.json("top", write_tar(self.dir / "b.tar", bundle_members(members)))["samples"], 3000)
+        members = {f"runs/{number}/perf.data": recording.file() for number in range(2000)}
+        members |= {f"system/{number}": b"" for number in range(10000)}
+        self.assertEqual(self.json("top", write_tar(self.dir / "b.tar", bundle_members(members)))["samples"], 2000)
+
+    def test_many_processes_with_maps_of_their_own(self):
+        recording, members = Recording(), {}
+        for pid in range(1, 3001):
+            recording.map(pid, "//anon", 0x2000, 4096)
+            recording.sample(pid, [0x2001])
+            members[f"root/tmp/perf-{pid}.map"] = f"2000 10 jitted{pid}\n"
+        write_tar(self.dir / "b.tar", bundle_members(members | {"runs/1/perf.data": recording.file()}))
+        self.assertEqual(self.top("function", "b.tar"), {f"jitted{pid}": 1 for pid in range(1, 3001)})

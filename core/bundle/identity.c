@@ -1,0 +1,50 @@
+#include "bundle/identity.h"
+
+#include "base/files.h"
+#include "bundle/parts.h"
+
+#define LARGEST_HASHED (16 << 20)
+
+struct digest container_identity(struct container *container)
+{
+	struct sha256_ctx state;
+	sha256_init(&state);
+	FP_EACH (slot, &container->files) {
+		struct fp_file *file = *slot;
+		// A cut or damaged copy must not stand in for the sound one that comes later.
+		digest_field(&state, "%ju %d", (uintmax_t)file->blob.size,
+					 file->state == FILE_DAMAGED || file->state == FILE_SUSPECT);
+		const char *listed = checksums_get(&container->checksums, file->path);
+		// Hashing a huge recording would cost as much as importing it; its head holds times that no other has.
+		bool is_huge = file->blob.size > LARGEST_HASHED;
+		if (!listed && !is_huge)
+			fp_error_free(file_compute_digest(file));
+		digest_field(&state, "%s", listed ? listed : is_huge ? digest_of(fp_file_head(file)).hex : file->digest.hex);
+	}
+	return digest_finish(&state);
+}
+
+static void stamp_file(void *context, const char *path, const char *relative, const struct stat *status)
+{
+	(void)path;
+	digest_field(context, "%s %s", stamp_of_status(status).text, relative);
+}
+
+struct fp_error *container_stamp(const char *path, struct digest *stamp)
+{
+	struct stat status;
+	struct sha256_ctx state;
+	sha256_init(&state);
+	FP_AUTO(parts_deinit) struct parts parts = {0};
+	FP_TRY(fp_error_wrap(parts_find(path, &parts), "%s", path));
+	for (size_t i = 0; i < parts.count; i++)
+		digest_field(&state, "%s", stamp_of_path(parts.paths[i]).text);
+	if (stat(parts.count ? parts.paths[0] : path, &status) != 0)
+		return fp_error_errno("%s", path);
+	if (S_ISDIR(status.st_mode))
+		FP_TRY(walk_folder(path, stamp_file, &state, NULL));
+	else
+		stamp_file(&state, path, "", &status);
+	*stamp = digest_finish(&state);
+	return NULL;
+}

@@ -1,0 +1,9 @@
+// Whether two inputs are the same one.
+#pragma once
+
+#include "bundle/container.h"
+
+// Tells inputs apart by content, whatever they are called and however they are packed.
+struct digest container_identity(struct container *container);
+// Changes whenever the input at `path` does, without reading it.
+struct fp_error *container_stamp(const char *path, struct digest *stamp);
