@@ -184,7 +184,7 @@ class Usage(Scenario):
             self.write("notes.txt", "hello\n").name: "not a bundle",
             str(self.elf.path): "--symbols",
             self.write("short.data", b"PERFILE2h").name: "ends inside its header",
-            self.write("cut.gz", self.bundle.read_bytes()[:30]).name: "truncated",
+            self.write("cut.gz", self.bundle.read_bytes()[:30]).name: "cut short",
         }
         for name, cause in cases.items():
             for command in "top", "info":
