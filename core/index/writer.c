@@ -10,6 +10,18 @@ static void load_names(struct writer *writer, sqlite3_stmt *rows, struct fp_stri
 			db_fail(writer->db, "a damaged index: its names are out of order");
 }
 
+// New rows count on from the highest id, in 32 bits.
+static void check_ids(struct db *db)
+{
+	if (db_run(db,
+			   "SELECT 1 FROM (SELECT max(id) AS last FROM run UNION ALL SELECT max(id) FROM event "
+			   "UNION ALL SELECT max(id) FROM thread UNION ALL SELECT max(id) FROM module "
+			   "UNION ALL SELECT max(id) FROM location UNION ALL SELECT max(id) FROM stack) "
+			   "WHERE last NOT BETWEEN 1 AND ?",
+			   db_int(INT32_MAX)))
+		db_fail(db, "a damaged index: an id is out of range");
+}
+
 static struct fp_error *create(struct db *db, const struct index_options *options, struct places *places,
 							   struct writer **result)
 {
@@ -17,6 +29,7 @@ static struct fp_error *create(struct db *db, const struct index_options *option
 	*writer = (struct writer){.db = db, .options = options, .places = places, .owns_places = !places};
 	if (!places)
 		FP_TRY(places_create(&options->symbols, &writer->places));
+	check_ids(db);
 	load_names(writer, db_query(db, "SELECT id, symbol FROM function ORDER BY id"), &writer->functions);
 	load_names(writer, db_query(db, "SELECT id, path FROM source_file ORDER BY id"), &writer->files);
 	FP_TRY(db_status(db));

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import time
 import unittest
+from pathlib import Path
 
 from scenario import COSTS, SELF, Scenario
 from support import PROGRAM, write_tar
@@ -129,13 +130,12 @@ class Writers(Scenario):
         self.assertEqual(list(files_in(self.dir / "out")), ["b.db"])
 
     def test_a_mapped_file_that_shrinks(self):
-        self.restore({})
         self.fieldprof("import", self.data, "-o", "index.db")
         # The output is a pipe, so the command waits there with the index mapped, and reads from it afterwards.
         os.mkfifo(self.dir / "pipe")
         with self.start(PROGRAM, "export", "index.db", "--format", "trace", "-o", "pipe") as process:
-            deadline = time.monotonic() + 60
-            while "index.db" not in open(f"/proc/{process.pid}/maps").read() and time.monotonic() < deadline:
+            maps, deadline = Path(f"/proc/{process.pid}/maps"), time.monotonic() + 60
+            while "index.db" not in maps.read_text() and time.monotonic() < deadline:
                 time.sleep(0.001)
             os.truncate(self.dir / "index.db", 0)
             reader = os.open(self.dir / "pipe", os.O_RDONLY | os.O_NONBLOCK)

@@ -103,6 +103,11 @@ class Indexes(Confined):
                 self.assertIn("are not fieldprof's", self.refusal(*command, "index.db"), script)
             self.assertEqual((self.dir / "index.db").read_bytes(), before)
 
+    def test_ids_that_would_overflow_are_refused(self):
+        for table in "run", "event", "thread", "module", "location", "stack":
+            self.index(f"UPDATE {table} SET id = {2**63 - 1} WHERE id = 1")
+            self.assertIn("id is out of range", self.refusal("import", self.data, "-o", "index.db"), table)
+
     def test_what_a_user_may_add_does_no_harm(self):
         self.index(
             "CREATE VIEW mine AS SELECT 7 AS n; CREATE TABLE notes (text); CREATE INDEX by_name ON thread (name);"
