@@ -13,6 +13,8 @@
 // Starts a member, and is followed by its name and a line end. Mutations would rarely leave a real tar readable.
 #define MEMBER_MARK "\n@@@ "
 
+#define READ_BACK_ONE_IN 4
+
 static void add_member(struct archive *tar, struct fp_cursor member)
 {
 	FP_AUTO_FREE char *name = fp_bytes_dup(fp_read_until(&member, '\n'));
@@ -55,10 +57,11 @@ struct db *import_afresh(const char *path)
 		REQUIRE(!db_open_draft("", "the index", &db) && !writer_create(db, &options, &with_places));
 		// Small pages are cleared faster. A vacuum attaches a database.
 		sqlite3_limit(db->handle, SQLITE_LIMIT_ATTACHED, 1);
-		REQUIRE(sqlite3_exec(db->handle, "PRAGMA page_size = 1024; VACUUM", NULL, NULL, NULL) == SQLITE_OK);
+		REQUIRE(sqlite3_exec(db->handle, "PRAGMA secure_delete = OFF; PRAGMA page_size = 1024; VACUUM", NULL, NULL,
+							 NULL) == SQLITE_OK);
 		FOR_EACH_ROW (row, db,
 					  "SELECT group_concat('DELETE FROM ' || name, ';') FROM sqlite_schema WHERE type = 'table'")
-			emptying = fp_format("PRAGMA secure_delete = OFF; BEGIN; %s; COMMIT", row_text(row, 0));
+			emptying = fp_format("BEGIN; %s; COMMIT", row_text(row, 0));
 	}
 	REQUIRE(sqlite3_exec(db->handle, emptying, NULL, NULL, NULL) == SQLITE_OK);
 	FP_AUTO(writer_destroy) struct writer *writer = NULL;
@@ -113,7 +116,8 @@ void fuzz_import(struct fp_bytes input)
 {
 	bool has_members = fp_bytes_start_with(input, MEMBER_MARK);
 	struct db *db = import_afresh(has_members ? tar_of_members(fp_cursor_over(input, false)) : file_holding(input));
-	if (!db)
+	// Reading back costs as much as importing, and the parsers are the point.
+	if (!db || input.size % READ_BACK_ONE_IN)
 		return;
 	FP_AUTO(profile_deinit) struct profile profile = {0};
 	FP_AUTO(selection_deinit) struct selection selection = {0};
@@ -123,6 +127,6 @@ void fuzz_import(struct fp_bytes input)
 	trust_assess(&selection, &trust);
 	require_whole_top(&selection);
 	read_memory(&selection);
-	export_once(&selection, &trust, input.size);
+	export_once(&selection, &trust, input.size / READ_BACK_ONE_IN);
 	REQUIRE(!db_status(db));
 }
