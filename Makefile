@@ -1,7 +1,8 @@
 # make            build build/fieldprof
 # make setup ...  install the distribution packages that the other goals on the line need
 # make install    into PREFIX, below DESTDIR; `make deb` builds a package
-# make demo | test | test-browser | lint | lint-js | format | sanitize | sanitize-threads | fuzz | bench | clean
+# make demo | test | test-browser | lint | lint-js | format | clean
+# make sanitize | sanitize-threads | coverage | fuzz | bench
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -33,7 +34,7 @@ FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/fuzz/*.c))
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
-.PHONY: all install deb setup demo test sanitize sanitize-threads fuzz bench lint format clean FORCE
+.PHONY: all install deb setup demo test sanitize sanitize-threads coverage fuzz bench lint format clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY: $(UNIT_TESTS:=.o)
 
@@ -118,6 +119,11 @@ sanitize: $(AFTER_SETUP)
 
 sanitize-threads: $(AFTER_SETUP)
 	@$(MAKE) test BUILD=$(BUILD)/threads CFLAGS='-O1 -g -fsanitize=thread'
+
+# The share of lines that the tests reach.
+coverage: $(AFTER_SETUP)
+	@$(MAKE) test BUILD=$(BUILD)/coverage CFLAGS='-O0 --coverage -fprofile-update=atomic'
+	@gcovr --print-summary --output $(BUILD)/coverage/lines.txt --filter 'core/|importers/|exporters/' $(BUILD)/coverage
 
 # Each target runs for FUZZ_SECONDS; 600 makes a long round. FUZZ_TARGETS='perf unwind' runs some.
 FUZZ_SECONDS ?= 30
