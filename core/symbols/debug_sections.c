@@ -121,11 +121,10 @@ static const char section_names[] = "\0.debug_info\0.debug_abbrev\0.debug_str\0.
 									".debug_info.dwo\0.debug_abbrev.dwo\0.debug_str.dwo\0.debug_str_offsets.dwo\0"
 									".debug_addr.dwo";
 
-Dwarf *debug_sections_open(const struct elf_file *like, const struct debug_section *sections, size_t count)
+// An ELF file like `like` that has these sections, empty, from number 2 on.
+static bool write_outline(int fd, const struct elf_file *like, const struct debug_section *sections, size_t count)
 {
-	// An ELF file that is being written, and never is, can borrow its contents.
-	FP_AUTO(close_fd) int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-	Elf *elf = elf_begin(nowhere, ELF_C_WRITE, NULL);
+	Elf *elf = elf_begin(fd, ELF_C_WRITE, NULL);
 	GElf_Ehdr header = {.e_type = ET_DYN,
 						.e_machine = like->header.e_machine,
 						.e_flags = like->header.e_flags,
@@ -138,8 +137,32 @@ Dwarf *debug_sections_open(const struct elf_file *like, const struct debug_secti
 	for (size_t i = 0; is_built && i < count; i++) {
 		const char *name = memmem(section_names, sizeof(section_names), sections[i].name, strlen(sections[i].name) + 1);
 		if (sections[i].bytes.size)
-			is_built = name && add_section(elf, (uint32_t)(name - section_names), SHT_PROGBITS, sections[i].bytes);
+			is_built = name && add_section(elf, (uint32_t)(name - section_names), SHT_PROGBITS, fp_bytes_of(""));
 	}
+	is_built = is_built && elf_update(elf, ELF_C_WRITE) >= 0;
+	elf_end(elf);
+	return is_built;
+}
+
+// Some versions of libdw ask for a section's data, and others for its raw data, which only a file that was read has.
+static bool lend(Elf_Scn *section, struct fp_bytes bytes)
+{
+	Elf_Data *data = elf_getdata(section, NULL), *raw = elf_rawdata(section, NULL);
+	if (!data || !raw)
+		return false;
+	data->d_buf = raw->d_buf = (void *)bytes.data;
+	data->d_size = raw->d_size = bytes.size;
+	return true;
+}
+
+Dwarf *debug_sections_open(const struct elf_file *like, const struct debug_section *sections, size_t count)
+{
+	FP_AUTO(close_fd) int outline = memfd_create("outline", MFD_CLOEXEC);
+	Elf *elf = write_outline(outline, like, sections, count) ? elf_begin(outline, ELF_C_READ_MMAP, NULL) : NULL;
+	bool is_built = elf != NULL;
+	for (size_t i = 0, number = 2; is_built && i < count; i++)
+		if (sections[i].bytes.size)
+			is_built = lend(elf_getscn(elf, number++), sections[i].bytes);
 	Dwarf *dwarf = is_built ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
 	if (!dwarf)
 		elf_end(elf);
