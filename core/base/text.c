@@ -62,7 +62,8 @@ static size_t decode(const char *text, wchar_t *character)
 static bool is_control(wchar_t character)
 {
 	return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
-		   (character >= 0x2028 && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);
+		   (character >= 0x2028 && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069) ||
+		   character == 0x200e || character == 0x200f || character == 0x61c;
 }
 
 static char *clean(const char *text, bool spell_controls)
