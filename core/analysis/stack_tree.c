@@ -1,5 +1,7 @@
 #include "analysis/stack_tree.h"
 
+#include "base/threads.h"
+
 #define LOOK_AHEAD 12
 
 // A node before its place in the walk is known. Its parent's draft comes before it.
@@ -16,6 +18,7 @@ struct visit {
 };
 
 struct builder {
+	const struct selection *selection;
 	const struct profile *profile;
 	key_set keys;
 	struct stack_tree *tree;
@@ -23,7 +26,7 @@ struct builder {
 	struct visit *visits;
 	FP_ARRAY(uint32_t) unvisited;
 	struct fp_map contexts, context_by_label, cpus_and_tasks;
-	const struct fp_strings *task_names;
+	bool *is_reached; // by location
 };
 
 static uint32_t keyed_label(struct builder *builder, struct label *label)
@@ -38,6 +41,12 @@ static uint32_t add_draft(struct builder *builder, uint32_t parent, uint32_t con
 {
 	FP_PUSH(&builder->drafts, (struct draft_node){parent, content, .size = 1});
 	return (uint32_t)builder->drafts.count - 1;
+}
+
+static uint32_t draft_location(struct builder *builder, uint32_t parent, uint32_t location)
+{
+	builder->is_reached[location] = true;
+	return add_draft(builder, parent, location);
 }
 
 // One number for the cost's CPU and task.
@@ -64,7 +73,7 @@ static uint32_t context_label(struct builder *builder, const struct cost *cost)
 	label.values[KEY_TID].number = (uint32_t)thread->tid + 1U;
 	label.values[KEY_THREAD].text = thread->name;
 	label.values[KEY_CPU].number = (uint32_t)cost->cpu + 1U;
-	label.values[KEY_TASK].text = fp_strings_text(builder->task_names, cost->task);
+	label.values[KEY_TASK].text = fp_strings_text(&builder->selection->tasks.names, cost->task);
 	return keyed_label(builder, &label);
 }
 
@@ -85,7 +94,7 @@ static uint32_t draft_stack(struct builder *builder, uint32_t context, uint32_t 
 {
 	const struct stack *stacks = builder->profile->stacks.items;
 	if (!stack && builder->visits[0].context != context)
-		builder->visits[0] = (struct visit){context, add_draft(builder, context, 0)};
+		builder->visits[0] = (struct visit){context, draft_location(builder, context, 0)};
 	if (!stack)
 		return builder->visits[0].draft;
 	for (; stack && builder->visits[stack].context != context; stack = stacks[stack].parent)
@@ -93,7 +102,7 @@ static uint32_t draft_stack(struct builder *builder, uint32_t context, uint32_t 
 	uint32_t draft = stack ? builder->visits[stack].draft : context;
 	while (builder->unvisited.count) {
 		stack = builder->unvisited.items[--builder->unvisited.count];
-		draft = add_draft(builder, draft, stacks[stack].location);
+		draft = draft_location(builder, draft, stacks[stack].location);
 		builder->visits[stack] = (struct visit){context, draft};
 	}
 	return draft;
@@ -134,7 +143,6 @@ static void lay_out(struct builder *builder)
 {
 	struct stack_tree *tree = builder->tree;
 	struct draft_node *drafts = builder->drafts.items;
-	FP_AUTO_FREE bool *is_labelled = fp_alloc(builder->profile->locations.count, sizeof(bool));
 	for (size_t i = builder->drafts.count; --i;)
 		drafts[drafts[i].parent].size += drafts[i].size;
 	tree->nodes.count = tree->nodes.capacity = builder->drafts.count;
@@ -151,9 +159,6 @@ static void lay_out(struct builder *builder)
 		draft->size = draft->place + 1;
 		if (draft->parent) {
 			const struct location *location = &builder->profile->locations.items[draft->content];
-			if (!is_labelled[draft->content])
-				label_frames(builder, location);
-			is_labelled[draft->content] = true;
 			node.first_frame = location->first_frame;
 			node.frame_count = location->frame_count;
 		}
@@ -181,10 +186,25 @@ static void add_weights(struct builder *builder, const struct selection *selecti
 	}
 }
 
+// The two parts touch nothing in common.
+static void finish_part(void *context, size_t part)
+{
+	struct builder *builder = context;
+	if (part == 0) {
+		lay_out(builder);
+		add_weights(builder, builder->selection);
+		return;
+	}
+	for (size_t id = 0; id < builder->profile->locations.count; id++)
+		if (builder->is_reached[id])
+			label_frames(builder, &builder->profile->locations.items[id]);
+}
+
 void stack_tree_build(const struct selection *selection, key_set keys, struct stack_tree *tree)
 {
 	*tree = (struct stack_tree){.node_of_cost = fp_alloc(selection->costs.count, sizeof(uint32_t))};
-	struct builder builder = {selection->profile, keys, tree, .task_names = &selection->tasks.names};
+	FP_AUTO_FREE bool *is_reached = fp_alloc(selection->profile->locations.count, sizeof(bool));
+	struct builder builder = {selection, selection->profile, keys, tree, .is_reached = is_reached};
 	FP_RESIZE(&tree->label_of_frame, selection->profile->frames.count);
 	labels_add(&tree->labels, &(struct label){0});
 	builder.drafts.items = fp_array_reserve(NULL, &builder.drafts.capacity, selection->profile->stacks.count + 1,
@@ -194,8 +214,7 @@ void stack_tree_build(const struct selection *selection, key_set keys, struct st
 		tree->node_of_cost[i] = draft_context(&builder, &selection->costs.items[i]);
 	if (keys & ~CONTEXT_KEYS)
 		draft_stacks(&builder, selection);
-	lay_out(&builder);
-	add_weights(&builder, selection);
+	parallel_for(2, finish_part, &builder);
 	fp_map_deinit(&builder.contexts);
 	fp_map_deinit(&builder.context_by_label);
 	fp_map_deinit(&builder.cpus_and_tasks);

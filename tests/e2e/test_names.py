@@ -23,12 +23,12 @@ from valgrind_files import MALLOC, document, error, frame, leak
 
 HARMLESS = "name"
 # Escapes, C1 controls, direction overrides, line separators, invalid UTF-8, and what XML forbids.
-UNPRINTABLE = "\x1b]0;title\x07\x1b[2J\x9b2J\x7f\x08\t\r\u202e\u2066\u2028\udcff\udced\udca0\udc80\uffff"
+UNPRINTABLE = "\x1b]0;title\x07\x1b[2J\x9b2J\x7f\x08\t\r\u202e\u200f\u2066\u2028\udcff\udced\udca0\udc80\uffff"
 MARKUP = "\"',;|<b>&amp;]]></script>[a](http://b.example) www.c.example *d* _e_ `f` {0} \\"
 LINES = "\n}\n{\n# g\nfn=(1) h\ni;j 99\n"
 HOSTILE = ["=1+1" + UNPRINTABLE + MARKUP + LINES, "- -2+3", "1. @SUM(A1)", "    + k"]
 
-FORBIDDEN = re.compile("[\0-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+FORBIDDEN = re.compile("[\0-\x09\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
 
 def valid(name):

@@ -107,7 +107,8 @@ class Parts(SymbolCase):
                 build = split_build(self.dir / name, flag, compiler=compiler)
                 parts = [self.copy(build.folder / f"{unit}.dwo", f"{name}-dwo/{unit}.x") for unit in ("main", "work")]
                 self.assert_resolves(build, "-s", build.debug, "-s", f"{name}-dwo")
-                if name != "gcc5":  # no packager here reads its output
+                # No packager reads GCC's DWARF 5, and Debian 13 has dwp only with the gold linker.
+                if compiler == "clang" or (name != "gcc5" and shutil.which("dwp")):
                     sh("llvm-dwp" if compiler == "clang" else "dwp", *parts, "-o", self.dir / "package")
                     self.assert_resolves(build, "-s", build.debug, "-s", "package")
                     self.copy(self.dir / "package", f"{name}-pair/renamed.dwp")
