@@ -86,7 +86,9 @@ static void check_limits(struct archive_reader *reader)
 {
 	struct unpack_budget *budget = reader->input.budget;
 	struct unpack_trouble *trouble = &reader->trouble;
-	if (++budget->members > MAX_MEMBERS)
+	if (archive_entry_is_encrypted(reader->entry))
+		trouble->refusal = fp_strdup("is protected by a password; unpack it first");
+	else if (++budget->members > MAX_MEMBERS)
 		trouble->refusal = fp_format("holds more than %d members, which is the limit", MAX_MEMBERS);
 	else if (reader->name && strlen(reader->name) > MAX_MEMBER_NAME)
 		trouble->refusal = fp_format("has a member's name of more than %d bytes, which is the limit", MAX_MEMBER_NAME);

@@ -20,11 +20,23 @@ static bool read_stamp(struct fp_cursor *line, const char *others, const char *t
 	return has_digit && is_telling;
 }
 
-// "[   12.345678] " of the kernel, or "[2026-03-03 10:00:01.123] " of a terminal program.
+// "Mar" or "Tue Mar".
+static bool skip_date_names(struct fp_cursor *line)
+{
+	size_t count = 0;
+	for (; count < 2 && line->left > 3 && isupper(*line->at) && line->at[3] == ' '; count++)
+		fp_skip(line, 4);
+	return count;
+}
+
+// "[   12.345678] " of the kernel; "[2026-03-03 10:00:01.123] " or "[Tue Mar 03 10:00:01 2026] " of a terminal.
 static bool skip_bracketed_time(struct fp_cursor *line)
 {
 	struct fp_cursor rest = *line;
-	if (!fp_read_literal(&rest, "[") || !read_stamp(&rest, " .,:-+/TZ", ".:") || !fp_read_literal(&rest, "]"))
+	if (!fp_read_literal(&rest, "["))
+		return false;
+	skip_date_names(&rest);
+	if (!read_stamp(&rest, " .,:-+/TZ", ".:") || !fp_read_literal(&rest, "]"))
 		return false;
 	fp_read_literal(&rest, " ");
 	*line = rest;
@@ -36,8 +48,7 @@ static bool skip_date(struct fp_cursor *line)
 {
 	struct fp_cursor rest = *line;
 	uint64_t day;
-	if (rest.left && isalpha(*rest.at) &&
-		(fp_read_token(&rest).size != 3 || !fp_read_number(&rest, 10, &day) || !fp_read_literal(&rest, " ")))
+	if (skip_date_names(&rest) && (!fp_read_number(&rest, 10, &day) || !fp_read_literal(&rest, " ")))
 		return false;
 	if (!read_stamp(&rest, ".:-+TZ", ":"))
 		return false;
@@ -66,7 +77,7 @@ void fp_skip_log_prefix(struct fp_cursor *line)
 	while (skip_bracketed_time(line))
 		has_time = true;
 	struct fp_cursor rest = *line;
-	// BusyBox's syslog has the host and the priority before the program.
+	// A syslog has the host or the year, and the priority, before the program.
 	if (skip_date(&rest) && skip_sender(&rest, 2, ":"))
 		*line = rest;
 	else if (has_time)

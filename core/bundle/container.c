@@ -257,6 +257,24 @@ struct fp_error *container_finish(struct container *container)
 	return NULL;
 }
 
+struct fp_error *container_explain(const struct container *container)
+{
+	static const char *const archives[] = {".tar", ".tar.gz", ".tgz", ".tar.zst"};
+	const file_list *files = &container->files;
+	if (!files->count || (files->count == 1 && !files->items[0]->blob.size))
+		return fp_error_new("it is empty");
+	FP_EACH (file, files) {
+		const char *path = (*file)->path;
+		struct fp_bytes head = fp_file_head(*file);
+		if (fp_bytes_start_with(head, "\xff\xfe") || fp_bytes_start_with(head, "\xfe\xff"))
+			return fp_error_new("%s is text in UTF-16; save it as UTF-8", container->is_single_file ? "it" : path);
+		for (size_t i = 0; i < FP_COUNT(archives) && !container->is_single_file; i++)
+			if (ends_with(path, archives[i]))
+				return fp_error_new("it holds the archive %s; take that out, and name it instead", path);
+	}
+	return NULL;
+}
+
 void container_close(struct container **slot)
 {
 	struct container *container = FP_MOVE(*slot);

@@ -37,4 +37,6 @@ struct container {
 struct fp_error *container_open(const char *path, enum container_mode mode, struct container **container);
 // Reads what was left to stream, and gives every file its final state.
 struct fp_error *container_finish(struct container *container);
+// Why an input that is no bundle holds nothing to read, where its files show that; else NULL.
+struct fp_error *container_explain(const struct container *container);
 void container_close(struct container **container);

@@ -24,6 +24,15 @@ struct digest container_identity(struct container *container)
 	return digest_finish(&state);
 }
 
+struct digest container_origin(struct container *container)
+{
+	struct fp_file *sums = container->checksums.digests.count ? files_find(&container->files, "SHA256SUMS") : NULL;
+	if (!sums)
+		return (struct digest){0};
+	fp_error_free(file_compute_digest(sums));
+	return sums->digest;
+}
+
 static void stamp_file(void *context, const char *path, const char *relative, const struct stat *status)
 {
 	(void)path;

@@ -22,8 +22,10 @@ static struct fp_error *run(struct invocation *invocation)
 	FP_TRY(destination_choose(writes_documents, path, &destination));
 	FP_TRY(container_open(path, CONTAINER_CHECK, &container));
 	FP_TRY(container_finish(container));
-	if (!container->is_bundle && !container->faults.count)
+	if (!container->is_bundle && !container->faults.count) {
+		FP_TRY(fp_error_wrap(container_explain(container), "%s", path));
 		return fp_error_new("%s: not a bundle from fieldprof-collect, so it has no checksums", path);
+	}
 
 	size_t sound = 0, listed = container->checksums.digests.count;
 	FP_EACH (file, &container->files)

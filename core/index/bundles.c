@@ -1,5 +1,6 @@
 #include "index/bundles.h"
 
+#include "base/console.h"
 #include "bundle/identity.h"
 
 #include <sys/stat.h>
@@ -28,7 +29,7 @@ char *bundle_find(struct db *db, int64_t bundle, const char *index_path, const t
 {
 	FP_AUTO_FREE char *recorded = NULL;
 	FP_AUTO_FREE char *identity = NULL;
-	FOR_EACH_ROW (row, db, "SELECT path, identity FROM bundle WHERE id = ? LIMIT 1", db_int(bundle)) {
+	FOR_EACH_ROW (row, db, "SELECT path, substr(identity, 1, 64) FROM bundle WHERE id = ? LIMIT 1", db_int(bundle)) {
 		recorded = fp_strdup(row_text(row, 0));
 		identity = fp_strdup(row_text(row, 1));
 	}
@@ -82,6 +83,27 @@ void bundle_remove(struct db *db, int64_t bundle)
 		   "FROM arc UNION SELECT coalesce(callee_id, 0) FROM arc)");
 	db_run(db, "DELETE FROM module WHERE id NOT IN (SELECT module_id FROM location WHERE module_id NOTNULL)");
 	remove_orphans(db);
+}
+
+void bundles_keep_best_copies(struct db *db)
+{
+	FP_AUTO_ARRAY(int64_t) worse = {0};
+	FOR_EACH_ROW (
+		row, db,
+		"WITH copy AS (SELECT id, path, substr(identity, 65) AS origin, count(*) OVER (PARTITION BY substr(identity, 65)) AS copies FROM bundle) "
+		"SELECT id, path, first_value(path) OVER best, row_number() OVER best FROM copy WHERE origin != '' AND copies > 1 AND path NOTNULL "
+		"WINDOW best AS (PARTITION BY origin ORDER BY "
+		"(SELECT count(*) FROM loss WHERE bundle_id = copy.id AND kind = 'damaged-input'), "
+		"(SELECT total(length(totals)) FROM total_batch JOIN event ON event.id = event_id JOIN run ON run.id = run_id WHERE bundle_id = copy.id) DESC, id)")
+		if (row_int(row, 3) > 1) {
+			console_say("%s is left out: the index has a better copy of that bundle, from %s", row_text(row, 1),
+						row_text(row, 2));
+			FP_PUSH(&worse, row_int(row, 0));
+		}
+	db_run(db, "BEGIN");
+	FP_EACH (bundle, &worse)
+		bundle_remove(db, *bundle);
+	db_run(db, "COMMIT");
 }
 
 void runs_renumber(struct db *db, int64_t first, int64_t new_first)

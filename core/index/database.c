@@ -21,7 +21,8 @@ static bool check(struct db *db, int status)
 {
 	bool is_good = status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE;
 	if (!is_good)
-		db_fail(db, sqlite3_errmsg(db->handle));
+		db_fail(db, status == SQLITE_CORRUPT ? "a damaged index: it is cut short or garbled; import its inputs again"
+											 : sqlite3_errmsg(db->handle));
 	return is_good;
 }
 

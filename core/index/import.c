@@ -78,8 +78,7 @@ static struct fp_error *explain_unrecognised(const struct container *container)
 		return fp_error_new("no recording could be saved from it: %s%s%s", fault->member ? fault->member : "",
 							fault->member ? " " : "", fault->what);
 	}
-	if (!container->files.count || (container->files.count == 1 && !container->files.items[0]->blob.size))
-		return fp_error_new("it is empty");
+	FP_TRY(container_explain(container));
 	if (container->is_single_file && fp_bytes_start_with(fp_file_head(container->files.items[0]), ELFMAG))
 		return fp_error_new("a program or library, not a profile; give it with --symbols");
 	FP_AUTO_FREE char *names = NULL;
@@ -181,7 +180,7 @@ static struct fp_error *read_container(struct writer *writer, struct container *
 
 static bool is_imported(struct db *db, struct digest identity)
 {
-	return db_run(db, "SELECT id FROM bundle WHERE identity = ?", db_text(identity.hex));
+	return db_run(db, "SELECT id FROM bundle WHERE identity >= ?1 AND identity < ?1 || '~'", db_text(identity.hex));
 }
 
 struct attempt {
@@ -208,9 +207,11 @@ static struct fp_error *attempt_import(struct writer *writer, const char *path, 
 		db_run(db, "ROLLBACK");
 	} else {
 		FP_AUTO_FREE char *whole_path = realpath(path, NULL);
+		struct digest origin = container_origin(container);
 		sink_store(sink, writer,
-				   db_insert(db, "INSERT INTO bundle VALUES (NULL, ?, ?, ?)", db_text(whole_path ? whole_path : path),
-							 db_text(identity.hex), db_int(container->is_bundle)));
+				   db_insert(db, "INSERT INTO bundle VALUES (NULL, ?, ? || ?, ?)",
+							 db_text(whole_path ? whole_path : path), db_text(identity.hex), db_text(origin.hex),
+							 db_int(container->is_bundle)));
 		db_run(db, "COMMIT");
 	}
 	places_forget_input(writer->places);

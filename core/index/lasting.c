@@ -2,6 +2,7 @@
 
 #include "base/console.h"
 #include "base/draft.h"
+#include "index/bundles.h"
 #include "index/import.h"
 #include "index/resolve.h"
 #include "index/unwind_again.h"
@@ -42,6 +43,7 @@ static struct fp_error *fill_draft(const struct draft *draft, const char *name, 
 	}
 	FP_TRY(writer_resolve_late(writer));
 	FP_TRY(writer_unwind_again(writer, name, inputs));
+	bundles_keep_best_copies(db);
 	FOR_EACH_ROW (
 		row, db,
 		"SELECT path, what, fix FROM loss JOIN bundle ON bundle.id = bundle_id WHERE kind = 'stale-stacks' AND path || what || fix NOTNULL")

@@ -6,7 +6,8 @@
 CREATE TABLE bundle (
 	id INTEGER PRIMARY KEY,
 	path TEXT NOT NULL,
-	identity TEXT NOT NULL UNIQUE, -- by content, so that importing it again adds nothing
+	-- 64 hex digits by content, so that importing it again adds nothing; then 64 that all copies of one bundle share
+	identity TEXT NOT NULL UNIQUE,
 	is_bundle INTEGER NOT NULL     -- made by the collector
 );
 

@@ -245,3 +245,30 @@ class Places(Scenario):
         with tarfile.open(write_tar(self.dir / "b.tar", self.members()), "a") as tar:
             tar.add(self.data, "bundle/runs/1/perf.data")
         self.assertEqual(self.top("event", "b.tar"), {"cpu-clock": 100})
+
+    def test_of_a_bundle_that_was_sent_again_the_best_copy_counts(self):
+        recording = self.recording([(*cost[:3], cost[3] * 20) for cost in COSTS]).file()
+        whole = write_tar(self.dir / "whole.tar", self.members(recording)).read_bytes()
+        start = whole.index(b"PERFILE2")
+        short, longer = (self.write(f"{size}.tar", whole[: start + size]) for size in (50000, 150000))
+        for number, copies in enumerate(([short, "whole.tar"], ["whole.tar", short], [longer, short], [short, longer])):
+            said = [self.fieldprof("import", copy, "-o", f"{number}.db").stderr for copy in copies]
+            self.assertIn(f"{short} is left out", said[1])
+            best = next(copy for copy in copies if copy != short)
+            self.assertEqual(self.top("thread", f"{number}.db"), self.top("thread", best))
+            self.assertEqual(self.json("top", f"{number}.db")["trust"]["complete"], best == "whole.tar")
+
+    def test_what_only_looks_damaged_gets_its_own_message(self):
+        locked = bytearray(zipped({"bundle/manifest": bytes(40)}, zipfile.ZIP_STORED))
+        locked[6] = locked[locked.index(b"PK\1\2") + 8] = 1
+        for data, cause in (
+            (bytes(locked), "protected by a password"),
+            (zipped({"mail/slow.tar.gz": self.bundle.read_bytes()}), "holds the archive mail/slow.tar.gz"),
+            ("==1== Memcheck, a memory error detector\n".encode("utf-16"), "UTF-16; save it as UTF-8"),
+            (b"", "it is empty"),
+        ):
+            for command in "top", "verify":
+                self.assertIn(cause, self.refusal(command, self.write("input", data)))
+        self.fieldprof("import", self.bundle, "-o", "index.db")
+        cut = self.write("cut.db", (self.dir / "index.db").read_bytes()[:100000])
+        self.assertIn("cut.db: a damaged index", self.refusal("top", cut))

@@ -89,6 +89,8 @@ def as_users_save(text):
     yield "terminal's clock", "".join(f"[2026-03-03 10:00:{n % 60:02}.123] {line}\r\n" for n, line in enumerate(lines))
     yield "journal, ISO", "".join(f"2026-03-03T10:00:01+0100 rover-7 sh[98]: {line}\n" for line in lines)
     yield "journal, monotonic", "".join(f"[  12.500000] rover-7 sh[98]: {line}\n" for line in lines)
+    yield "logread", "".join(f"Tue Mar  3 10:00:01 2026 user.notice app: {line}\n" for line in lines)
+    yield "terminal's date", "".join(f"[Tue Mar 03 10:00:01.123 2026] {line}\n" for line in lines)
     yield "syslog", "".join(f"Mar  3 10:00:01 rover-7 user.notice app: {line}\n" for line in lines)
     yield "journal", "".join(f"Mar 03 10:00:01 rover-7 sh[{n + 98}]: {line}".rstrip() + "\n" for n,
                              line in enumerate(lines))
