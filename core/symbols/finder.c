@@ -1,3 +1,4 @@
+#include "symbols/places_text.h"
 #include "symbols/search.h"
 
 #define MAX_FAULTS_NOTED 10

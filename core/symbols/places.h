@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "symbols/catalog.h"
-#include "symbols/kallsyms.h"
+#include "symbols/kallsyms_source.h"
 
 struct symbol_options {
 	text_list symbols, sysroots;
@@ -22,19 +22,6 @@ struct probe {
 	const char *root, *path;
 	const char *stamp;
 };
-
-// A kallsyms, parsed at most once.
-struct kallsyms_source {
-	bool was_sought;
-	const char *name;
-	struct chore *reading; // while the fields below are not ready
-	char *text;            // where it is not to be read from `name`
-	size_t size;
-	struct kallsyms *kallsyms;
-	char *fault;
-};
-
-void kallsyms_source_deinit(struct kallsyms_source *source);
 
 struct places {
 	const struct symbol_options *options;
@@ -75,12 +62,6 @@ void places_find_in_sysroots(struct places *places, const char *board_path, cand
 void places_find_on_host(struct places *places, const char *path, candidate_list *found);
 // Asks a debuginfod server for a build's "debuginfo" or "executable". On success, places_find_id finds it.
 struct fp_error *places_download(struct places *places, const char *server, const char *build_id, const char *kind);
-// Maps a file that is not ELF, by its board path. Returns its name, or NULL.
-const char *places_map_text(struct places *places, const char *board_path, struct mapping *text, enum origin *origin);
-// Starts on places_read_kallsyms. False if there is no such file.
-bool places_prepare_kallsyms(struct places *places, struct kallsyms_source *source);
-// Reads the source if that has not been done; afterwards it has either `kallsyms` or, if a file was there, `fault`.
-void places_read_kallsyms(struct places *places, struct kallsyms_source *source);
 
 // As path_in_root, and remembers the look.
 char *places_look_in_root(struct places *places, const char *root, const char *board_path);

@@ -1,7 +1,5 @@
-// The files that are not ELF: kallsyms, and the maps that JITs write.
-#include "symbols/places.h"
+#include "symbols/places_text.h"
 
-#include "base/files.h"
 #include "base/threads.h"
 
 static bool try_map(const struct blob *blob, struct mapping *text)
@@ -30,16 +28,6 @@ const char *places_map_text(struct places *places, const char *board_path, struc
 	return NULL;
 }
 
-static void read_kallsyms(void *context)
-{
-	struct kallsyms_source *source = context;
-	struct fp_error *error = source->text ? NULL : read_file(source->name, &source->text, &source->size);
-	if (!error)
-		error = kallsyms_parse(FP_MOVE(source->text), source->size, &source->kallsyms);
-	source->fault = error ? fp_strdup(fp_error_message(error)) : NULL;
-	fp_error_free(error);
-}
-
 bool places_prepare_kallsyms(struct places *places, struct kallsyms_source *source)
 {
 	if (source->was_sought)
@@ -54,7 +42,8 @@ bool places_prepare_kallsyms(struct places *places, struct kallsyms_source *sour
 	} else {
 		source->name = source == &places->host_kallsyms ? "/proc/kallsyms" : places->options->kallsyms;
 	}
-	source->reading = source->name ? chore_start(read_kallsyms, source) : NULL;
+	if (source->name)
+		kallsyms_source_start(source);
 	return source->name;
 }
 
@@ -62,13 +51,4 @@ void places_read_kallsyms(struct places *places, struct kallsyms_source *source)
 {
 	places_prepare_kallsyms(places, source);
 	chore_finish(FP_MOVE(source->reading));
-}
-
-void kallsyms_source_deinit(struct kallsyms_source *source)
-{
-	chore_abandon(source->reading);
-	kallsyms_release(&source->kallsyms);
-	free(source->text);
-	free(source->fault);
-	*source = (struct kallsyms_source){0};
 }

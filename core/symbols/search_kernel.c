@@ -1,6 +1,7 @@
 // Ties the kernel's and its modules' offsets to kallsyms, and to a vmlinux or .ko file.
 #include "symbols/finder.h"
 #include "symbols/host.h"
+#include "symbols/places_text.h"
 #include "symbols/search.h"
 
 #define PAGE 4096
