@@ -126,6 +126,7 @@ static const struct total **totals_by_event(const struct sample_log *log, size_t
 {
 	const __typeof__(log->totals) *lists[] = {&log->totals, &log->further_totals};
 	FP_AUTO_ARRAY(size_t) places = {0};
+	FP_RESIZE(&places, 1);
 	for (size_t i = 0; i < FP_COUNT(lists); i++)
 		FP_EACH (total, lists[i]) {
 			if (total->event >= places.count)
