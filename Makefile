@@ -26,9 +26,9 @@ includes_of = $(if $(filter importers/%,$1),-Iimporters,-Icore -Iexporters)
 # A new importer, exporter or command is a new folder or file.
 IMPORTERS := $(filter-out common,$(notdir $(wildcard importers/*)))
 EXPORTERS := $(filter-out common,$(basename $(notdir $(wildcard exporters/*))))
-COMMANDS := $(patsubst core/cli/cmd_%.c,%,$(wildcard core/cli/cmd_*.c))
+COMMANDS := $(patsubst core/cli/commands/cmd_%.c,%,$(wildcard core/cli/commands/cmd_*.c))
 
-SOURCES := $(filter-out core/board/%,$(wildcard core/*/*.c importers/*/*.c exporters/*.c exporters/*/*.c))
+SOURCES := $(sort $(filter-out core/board/%,$(shell find core importers exporters -name "*.c")))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/lists.o
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/fuzz/*.c))
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
@@ -86,7 +86,7 @@ install: $(filter setup,$(MAKECMDGOALS)) $(BUILD)/fieldprof
 	install -D -t $(INTO)/bin $(BUILD)/fieldprof core/board/fieldprof-collect
 	install -D -m 644 -t $(INTO)/include/fieldprof core/include/fieldprof/*.h
 	@for file in $(MANUAL); do install -D -m 644 $$file $(INTO)/$(DOCS)/$$file || exit; done
-	install -D -m 644 -t $(INTO)/share/fieldprof core/board/fieldprof-itt.c core/index/schema.sql
+	install -D -m 644 -t $(INTO)/share/fieldprof core/board/fieldprof-itt.c core/index/db/schema.sql
 	install -D -m 644 core/cli/install/completion.bash $(INTO)/share/bash-completion/completions/fieldprof
 	install -d $(INTO)/lib/fieldprof/plugins $(INTO)/share/pkgconfig $(INTO)/share/man/man1
 	sh core/cli/install/manual-pages $(BUILD)/fieldprof $(INTO)/share/man/man1 '$(PREFIX)/$(DOCS)'

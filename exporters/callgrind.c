@@ -1,5 +1,5 @@
 // The Callgrind format, for KCachegrind and callgrind_annotate: self cost by line, and inclusive cost by call.
-#include "analysis/calltree.h"
+#include "analysis/cost/calltree.h"
 #include "common/exporter.h"
 #include "common/wording.h"
 

@@ -1,5 +1,5 @@
 // One line per distinct stack, `thread;root;...;leaf weight`, as flame graph tools read it.
-#include "analysis/calltree.h"
+#include "analysis/cost/calltree.h"
 #include "common/exporter.h"
 #include "common/wording.h"
 

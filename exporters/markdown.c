@@ -1,5 +1,5 @@
 #include "common/exporter.h"
-#include "common/view_report.h"
+#include "common/views/view_report.h"
 #include "common/wording.h"
 
 #include <ctype.h>

@@ -1,5 +1,5 @@
 // speedscope's own format: a profile per thread, in time order where that is known and not too long.
-#include "analysis/timeline.h"
+#include "analysis/cost/timeline.h"
 #include "common/exporter.h"
 #include "common/json_writer.h"
 #include "common/wording.h"

@@ -1,5 +1,5 @@
 // A Valgrind suppression for each finding.
-#include "analysis/suppressions.h"
+#include "analysis/findings/suppressions.h"
 #include "common/exporter.h"
 #include "common/finding_words.h"
 

@@ -1,5 +1,5 @@
 // A flame graph as a picture that stands alone. It holds no script; each frame's figures show on hover.
-#include "analysis/calltree.h"
+#include "analysis/cost/calltree.h"
 #include "analysis/names.h"
 #include "common/exporter.h"
 #include "common/wording.h"

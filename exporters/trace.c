@@ -1,6 +1,6 @@
 // Chrome trace events, for Perfetto. Its viewer has no notion of samples, so samples that follow each other and share
 // callers are merged into nested slices.
-#include "analysis/timeline.h"
+#include "analysis/cost/timeline.h"
 #include "common/exporter.h"
 #include "common/json_writer.h"
 #include "common/wording.h"

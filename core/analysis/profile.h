@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/facts.h"
-#include "index/database.h"
-#include "symbols/image.h"
+#include "index/db/database.h"
+#include "symbols/module_files.h"
 
 struct naming_options {
 	bool no_inline, no_demangle;

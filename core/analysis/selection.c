@@ -1,7 +1,7 @@
 #include "analysis/selection.h"
 
 #include "analysis/selection_filter.h"
-#include "index/sample_log.h"
+#include "index/db/sample_log.h"
 
 bool selection_admits(const struct selection *selection, uint32_t event, uint32_t thread, int32_t cpu)
 {

@@ -1,7 +1,7 @@
 #include "bundle/container.h"
 
 #include "base/bounds.h"
-#include "base/files.h"
+#include "base/io/files.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "bundle/parts.h"

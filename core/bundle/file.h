@@ -1,8 +1,8 @@
 // One file of an input, wherever its bytes are.
 #pragma once
 
-#include "base/blob.h"
 #include "base/digest.h"
+#include "base/io/blob.h"
 
 #include <fieldprof/array.h>
 #include <fieldprof/input.h>

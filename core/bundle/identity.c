@@ -1,6 +1,6 @@
 #include "bundle/identity.h"
 
-#include "base/files.h"
+#include "base/io/files.h"
 #include "bundle/parts.h"
 
 #define LARGEST_HASHED (16 << 20)

@@ -1,6 +1,6 @@
 #include "bundle/parts.h"
 
-#include "base/files.h"
+#include "base/io/files.h"
 #include "base/text.h"
 
 #include <unistd.h>

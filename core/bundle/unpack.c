@@ -1,8 +1,8 @@
 #include "bundle/unpack.h"
 
-#include "base/archives.h"
 #include "base/console.h"
-#include "base/files.h"
+#include "base/io/archives.h"
+#include "base/io/files.h"
 #include "base/text.h"
 #include "base/threads.h"
 #include "bundle/parts.h"

@@ -2,7 +2,7 @@
 // becomes a host path.
 #pragma once
 
-#include "base/decoder.h"
+#include "base/io/decoder.h"
 #include "bundle/file.h"
 
 struct unpacker;

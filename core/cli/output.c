@@ -1,7 +1,7 @@
 #include "cli/output.h"
 
 #include "base/console.h"
-#include "base/files.h"
+#include "base/io/files.h"
 #include "cli/settings.h"
 #include "common/wording.h"
 

@@ -1,7 +1,7 @@
 // Where a command's result goes, and in which format.
 #pragma once
 
-#include "base/draft.h"
+#include "base/io/atomic_file.h"
 #include "common/exporter.h"
 
 struct destination {

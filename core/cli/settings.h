@@ -3,7 +3,7 @@
 
 #include "analysis/selection.h"
 #include "cli/command.h"
-#include "index/writer.h"
+#include "index/db/writer.h"
 #include "symbols/sources.h"
 
 struct settings {

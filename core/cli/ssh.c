@@ -1,6 +1,6 @@
 #include "cli/ssh.h"
 
-#include "base/files.h"
+#include "base/io/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

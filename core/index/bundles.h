@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "index/database.h"
+#include "index/db/database.h"
 
 // Where the input of row `bundle` lies now: where it was imported from, beside the index `index_path`, or among
 // `offered` (may be NULL). It is known by its content. NULL if it is not found; the caller frees the path.

@@ -1,14 +1,14 @@
 #include "index/cache.h"
 
-#include "base/cache_files.h"
-#include "base/draft.h"
-#include "base/files.h"
+#include "base/io/atomic_file.h"
+#include "base/io/cache_files.h"
+#include "base/io/files.h"
 #include "bundle/identity.h"
 #include "index/import.h"
 #include "index/importers.h"
-#include "index/resolve.h"
-#include "index/unwind_again.h"
-#include "symbols/store.h"
+#include "index/resolve/resolve.h"
+#include "index/resolve/unwind_again.h"
+#include "symbols/store/store.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bundle/container.h"
-#include "index/writer.h"
+#include "index/db/writer.h"
 
 // Makes the container's sound files candidates for symbols, until places_forget_input.
 void offer_files(struct places *places, const struct container *container);

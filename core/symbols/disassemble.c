@@ -1,10 +1,10 @@
 #include "symbols/disassemble.h"
 
-#include "base/files.h"
+#include "base/io/files.h"
+#include "base/io/tool.h"
 #include "base/machine.h"
 #include "base/text.h"
-#include "symbols/demangle.h"
-#include "symbols/tool.h"
+#include "symbols/elf/demangle.h"
 
 #include <ctype.h>
 #include <sys/mman.h>

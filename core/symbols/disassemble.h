@@ -1,7 +1,7 @@
 // Instructions as text, from the first of objdump and llvm-objdump that knows the architecture, or $FIELDPROF_OBJDUMP.
 #pragma once
 
-#include "symbols/image.h"
+#include "symbols/module_files.h"
 
 struct instruction {
 	uint64_t address;

@@ -1,9 +1,9 @@
 #include "symbols/sources.h"
 
 #include "base/bounds.h"
-#include "base/files.h"
-#include "symbols/inventory.h"
-#include "symbols/store.h"
+#include "base/io/files.h"
+#include "symbols/paths/scan_cache.h"
+#include "symbols/store/store.h"
 
 #include <limits.h>
 #include <nettle/md5.h>

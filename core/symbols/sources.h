@@ -2,7 +2,7 @@
 // because a debug file names it.
 #pragma once
 
-#include "symbols/places.h"
+#include "symbols/paths/search_paths.h"
 
 struct source_options {
 	text_list folders;

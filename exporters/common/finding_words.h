@@ -1,7 +1,7 @@
 // The words that all formats of findings share. They are not yet made printable.
 #pragma once
 
-#include "analysis/findings.h"
+#include "analysis/findings/findings.h"
 #include "analysis/trust.h"
 #include "symbols/sources.h"
 

@@ -1,6 +1,6 @@
 // One page that holds its data, its code and its style. The views are computed in the browser.
 #include "common/exporter.h"
-#include "common/view_report.h"
+#include "common/views/view_report.h"
 #include "html/assemble.h"
 #include "html/parts.h"
 

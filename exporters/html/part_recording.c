@@ -1,4 +1,4 @@
-#include "analysis/timeline.h"
+#include "analysis/cost/timeline.h"
 #include "common/wording.h"
 #include "html/parts.h"
 

@@ -1,8 +1,8 @@
 // The members of the payload's outermost object.
 #pragma once
 
-#include "analysis/comparison.h"
-#include "analysis/heap.h"
+#include "analysis/diff/comparison.h"
+#include "analysis/heap/heap.h"
 #include "html/stack_table.h"
 
 struct page {

@@ -1,6 +1,6 @@
 #include "html/stack_table.h"
 
-#include "analysis/annotate.h"
+#include "analysis/cost/annotate.h"
 #include "analysis/names.h"
 #include "analysis/trust.h"
 #include "common/wording.h"

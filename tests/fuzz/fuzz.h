@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/selection.h"
-#include "base/blob.h"
+#include "base/io/blob.h"
 
 // A property that must hold for every input.
 #define REQUIRE(condition) ((condition) ? (void)0 : __builtin_trap())

@@ -1,9 +1,9 @@
 // All that an input passes through: the container, an importer, the sink, the index, analyses and an export.
 #include "fuzz.h"
 
-#include "analysis/findings.h"
-#include "analysis/heap.h"
-#include "analysis/top.h"
+#include "analysis/cost/top.h"
+#include "analysis/findings/findings.h"
+#include "analysis/heap/heap.h"
 #include "common/exporter.h"
 #include "index/import.h"
 

@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "base/files.h"
+#include "base/io/files.h"
 #include "base/threads.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // A suppression file, read and then matched against the findings of a real run.
 #include "fuzz.h"
 
-#include "analysis/suppressions.h"
+#include "analysis/findings/suppressions.h"
 
 static const struct selection *sample_run(void)
 {

@@ -1,7 +1,7 @@
 // Sources of names: ELF symbol tables, PLTs and DWARF; and as text, kallsyms and a JIT's map.
 #include "fuzz.h"
 
-#include "symbols/image.h"
+#include "symbols/module_files.h"
 
 #define ADDRESSES_PER_SEGMENT 96
 

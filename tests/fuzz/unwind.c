@@ -2,7 +2,7 @@
 // The input's last bytes are also the stack.
 #include "fuzz.h"
 
-#include "symbols/elf_file.h"
+#include "symbols/elf/elf_file.h"
 #include "unwind/unwind.h"
 
 #define STACK_SIZE 256

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "index/address_space.h"
+#include "index/sink/address_space.h"
 
 TEST(maps_agree_with_a_byte_by_byte_model)
 {

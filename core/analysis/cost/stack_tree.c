@@ -1,0 +1,231 @@
+#include "analysis/cost/stack_tree.h"
+
+#include "base/threads.h"
+
+#define LOOK_AHEAD 12
+
+// A node before its place in the walk is known. Its parent's draft comes before it.
+struct draft_node {
+	uint32_t parent;
+	uint32_t content; // a location; for a context, its frame
+	uint32_t size;    // of its subtree, and later the next free place in it
+	uint32_t place;
+};
+
+// Which draft a stack got, in the context that was last at it.
+struct visit {
+	uint32_t context, draft;
+};
+
+struct builder {
+	const struct selection *selection;
+	const struct profile *profile;
+	key_set keys;
+	struct stack_tree *tree;
+	FP_ARRAY(struct draft_node) drafts;
+	struct visit *visits;
+	FP_ARRAY(uint32_t) unvisited;
+	struct fp_map contexts, context_by_label, cpus_and_tasks;
+	bool *is_reached; // by location
+};
+
+static uint32_t keyed_label(struct builder *builder, struct label *label)
+{
+	for (enum key key = 0; key < KEY_COUNT; key++)
+		if (!(builder->keys & KEY_BIT(key)))
+			label->values[key].number = 0;
+	return labels_add(&builder->tree->labels, label);
+}
+
+static uint32_t add_draft(struct builder *builder, uint32_t parent, uint32_t content)
+{
+	FP_PUSH(&builder->drafts, (struct draft_node){parent, content, .size = 1});
+	return (uint32_t)builder->drafts.count - 1;
+}
+
+static uint32_t draft_location(struct builder *builder, uint32_t parent, uint32_t location)
+{
+	builder->is_reached[location] = true;
+	return add_draft(builder, parent, location);
+}
+
+// One number for the cost's CPU and task.
+static uint32_t cpu_and_task(struct builder *builder, const struct cost *cost)
+{
+	if (!(builder->keys & KEY_BIT(KEY_TASK)))
+		return (uint32_t)cost->cpu;
+	uint32_t *number = fp_map_at(&builder->cpus_and_tasks, (uint32_t)cost->cpu, cost->task);
+	return *number ? *number : (*number = (uint32_t)builder->cpus_and_tasks.count);
+}
+
+static uint32_t context_label(struct builder *builder, const struct cost *cost)
+{
+	const struct profile *profile = builder->profile;
+	const struct event *event = &profile->events.items[cost->event];
+	const struct thread *thread = &profile->threads.items[cost->thread];
+	struct label label = {0};
+	label.values[KEY_EVENT].text = event->name;
+	label.values[KEY_RUN].number = event->run + 1ULL;
+	label.values[KEY_BOARD].text = profile->runs.items[event->run].board;
+	label.values[KEY_RELEASE].text = profile->runs.items[event->run].release;
+	label.values[KEY_PID].number = (uint32_t)thread->pid + 1U;
+	label.values[KEY_PROCESS].text = thread->process;
+	label.values[KEY_TID].number = (uint32_t)thread->tid + 1U;
+	label.values[KEY_THREAD].text = thread->name;
+	label.values[KEY_CPU].number = (uint32_t)cost->cpu + 1U;
+	label.values[KEY_TASK].text = fp_strings_text(&builder->selection->tasks.names, cost->task);
+	return keyed_label(builder, &label);
+}
+
+static uint32_t draft_context(struct builder *builder, const struct cost *cost)
+{
+	uint32_t *known = fp_map_at(&builder->contexts, fp_pair(cost->event, cost->thread), cpu_and_task(builder, cost));
+	if (*known)
+		return *known;
+	uint32_t label = context_label(builder, cost), *draft = fp_map_at(&builder->context_by_label, label, 0);
+	if (!*draft) {
+		*draft = add_draft(builder, 0, (uint32_t)builder->tree->label_of_frame.count);
+		FP_PUSH(&builder->tree->label_of_frame, label);
+	}
+	return *known = *draft;
+}
+
+static uint32_t draft_stack(struct builder *builder, uint32_t context, uint32_t stack)
+{
+	const struct stack *stacks = builder->profile->stacks.items;
+	if (!stack && builder->visits[0].context != context)
+		builder->visits[0] = (struct visit){context, draft_location(builder, context, 0)};
+	if (!stack)
+		return builder->visits[0].draft;
+	for (; stack && builder->visits[stack].context != context; stack = stacks[stack].parent)
+		FP_PUSH(&builder->unvisited, stack);
+	uint32_t draft = stack ? builder->visits[stack].draft : context;
+	while (builder->unvisited.count) {
+		stack = builder->unvisited.items[--builder->unvisited.count];
+		draft = draft_location(builder, draft, stacks[stack].location);
+		builder->visits[stack] = (struct visit){context, draft};
+	}
+	return draft;
+}
+
+// One context at a time, so that each stack is walked once for it.
+static void draft_stacks(struct builder *builder, const struct selection *selection)
+{
+	uint32_t *draft_of_cost = builder->tree->node_of_cost;
+	FP_AUTO_FREE uint32_t *first_of_context = fp_alloc(builder->drafts.count, sizeof(uint32_t));
+	FP_AUTO_FREE uint32_t *next_of_cost = fp_alloc(selection->costs.count, sizeof(uint32_t));
+	builder->visits = fp_alloc(builder->profile->stacks.count, sizeof(struct visit));
+	for (uint32_t cost = (uint32_t)selection->costs.count; cost--;) {
+		next_of_cost[cost] = first_of_context[draft_of_cost[cost]];
+		first_of_context[draft_of_cost[cost]] = cost + 1;
+	}
+	for (uint32_t context = 1, end = (uint32_t)builder->drafts.count; context < end; context++)
+		for (uint32_t at = first_of_context[context]; at; at = next_of_cost[at - 1])
+			draft_of_cost[at - 1] = draft_stack(builder, context, selection->costs.items[at - 1].stack);
+	free(builder->visits);
+}
+
+static void label_frames(struct builder *builder, const struct location *location)
+{
+	for (uint32_t index = location->first_frame; index < location->first_frame + location->frame_count; index++) {
+		const struct frame *frame = &builder->profile->frames.items[index];
+		struct label label = {.is_cut_mark = location->kind == FP_AT_CUT};
+		label.values[KEY_MODULE].text = builder->profile->modules.items[location->module].path;
+		label.values[KEY_FUNCTION].text = frame->function;
+		label.values[KEY_FILE].text = frame->file;
+		label.values[KEY_LINE].number = frame->line ? frame->line + 1ULL : 0;
+		label.values[KEY_BUILD].number = location->module ? location->module + 1ULL : 0;
+		builder->tree->label_of_frame.items[index] = keyed_label(builder, &label);
+	}
+}
+
+static void lay_out(struct builder *builder)
+{
+	struct stack_tree *tree = builder->tree;
+	struct draft_node *drafts = builder->drafts.items;
+	for (size_t i = builder->drafts.count; --i;)
+		drafts[drafts[i].parent].size += drafts[i].size;
+	tree->nodes.count = tree->nodes.capacity = builder->drafts.count;
+	tree->nodes.items = fp_realloc(NULL, tree->nodes.count, sizeof(struct stack_node));
+	tree->nodes.items[0] = (struct stack_node){.end = drafts[0].size};
+	drafts[0].size = 1;
+	for (struct draft_node *draft = drafts + 1; draft < drafts + builder->drafts.count; draft++) {
+		if (draft + LOOK_AHEAD < drafts + builder->drafts.count)
+			__builtin_prefetch(&drafts[draft[LOOK_AHEAD].parent], 1);
+		struct draft_node *parent = &drafts[draft->parent];
+		draft->place = parent->size;
+		parent->size += draft->size;
+		struct stack_node node = {parent->place, draft->place + draft->size, draft->content, 1};
+		draft->size = draft->place + 1;
+		if (draft->parent) {
+			const struct location *location = &builder->profile->locations.items[draft->content];
+			node.first_frame = location->first_frame;
+			node.frame_count = location->frame_count;
+		}
+		tree->nodes.items[draft->place] = node;
+	}
+}
+
+static void add_weights(struct builder *builder, const struct selection *selection)
+{
+	struct stack_tree *tree = builder->tree;
+	for (size_t i = 0; i < selection->costs.count; i++)
+		tree->node_of_cost[i] = builder->drafts.items[tree->node_of_cost[i]].place;
+	for (size_t i = 0; i < selection->costs.count; i++) {
+		if (i + LOOK_AHEAD < selection->costs.count)
+			__builtin_prefetch(&tree->nodes.items[tree->node_of_cost[i + LOOK_AHEAD]].self, 1);
+		tree->nodes.items[tree->node_of_cost[i]].self += selection->costs.items[i].weight;
+		tree->nodes.items[tree->node_of_cost[i]].self_samples += selection->costs.items[i].samples;
+	}
+	for (size_t i = tree->nodes.count; --i;) {
+		struct stack_node *node = &tree->nodes.items[i], *parent = &tree->nodes.items[node->parent];
+		node->total += node->self;
+		node->total_samples += node->self_samples;
+		parent->total += node->total;
+		parent->total_samples += node->total_samples;
+	}
+}
+
+// The two parts touch nothing in common.
+static void finish_part(void *context, size_t part)
+{
+	struct builder *builder = context;
+	if (part == 0) {
+		lay_out(builder);
+		add_weights(builder, builder->selection);
+		return;
+	}
+	for (size_t id = 0; id < builder->profile->locations.count; id++)
+		if (builder->is_reached[id])
+			label_frames(builder, &builder->profile->locations.items[id]);
+}
+
+void stack_tree_build(const struct selection *selection, key_set keys, struct stack_tree *tree)
+{
+	*tree = (struct stack_tree){.node_of_cost = fp_alloc(selection->costs.count, sizeof(uint32_t))};
+	FP_AUTO_FREE bool *is_reached = fp_alloc(selection->profile->locations.count, sizeof(bool));
+	struct builder builder = {selection, selection->profile, keys, tree, .is_reached = is_reached};
+	FP_RESIZE(&tree->label_of_frame, selection->profile->frames.count);
+	labels_add(&tree->labels, &(struct label){0});
+	builder.drafts.items = fp_array_reserve(NULL, &builder.drafts.capacity, selection->profile->stacks.count + 1,
+											sizeof(struct draft_node));
+	add_draft(&builder, 0, 0);
+	for (size_t i = 0; i < selection->costs.count; i++)
+		tree->node_of_cost[i] = draft_context(&builder, &selection->costs.items[i]);
+	if (keys & ~CONTEXT_KEYS)
+		draft_stacks(&builder, selection);
+	parallel_for(2, finish_part, &builder);
+	fp_map_deinit(&builder.contexts);
+	fp_map_deinit(&builder.context_by_label);
+	fp_map_deinit(&builder.cpus_and_tasks);
+	FP_ARRAY_FREE(&builder.unvisited);
+	FP_ARRAY_FREE(&builder.drafts);
+}
+
+void stack_tree_deinit(struct stack_tree *tree)
+{
+	FP_ARRAY_FREE(&tree->nodes);
+	FP_ARRAY_FREE(&tree->label_of_frame);
+	labels_deinit(&tree->labels);
+	free(FP_MOVE(tree->node_of_cost));
+}

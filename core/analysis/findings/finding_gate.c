@@ -1,0 +1,56 @@
+#include "analysis/findings/finding_gate.h"
+
+static bool word_covers(const char *word, const char *kind, enum finding_level level)
+{
+	if (strcmp(word, "any") == 0)
+		return level > LEVEL_NOTE;
+	if (strcmp(word, "errors") == 0)
+		return level > LEVEL_NOTE && !kind_is_leak(kind);
+	if (strcmp(word, "leaks") == 0)
+		return level > LEVEL_NOTE && kind_is_leak(kind);
+	return strcasecmp(word, kind) == 0;
+}
+
+static struct fp_error *check_word(const char *word, struct findings *findings, bool *covers_leaks, text_list *trips)
+{
+	const struct finding *worst = NULL;
+	size_t count = 0;
+	bool is_known = false;
+	for (const struct finding_kind *kind = finding_kinds; kind->name; kind++)
+		if (word_covers(word, kind->name, kind->level)) {
+			is_known = true;
+			*covers_leaks |= kind_is_leak(kind->name);
+		}
+	FP_EACH (finding, &findings->all)
+		if (word_covers(word, finding->kind, finding->level) && !count++)
+			worst = finding;
+	if (!is_known && !worst)
+		return fp_error_new(
+			"--fail-on %s: expected any, errors, leaks, or a kind such as InvalidWrite or Leak_DefinitelyLost", word);
+	if (worst)
+		FP_PUSH(trips, fp_intern_format(&findings->texts, "--fail-on %s: %zu finding%s, the worst being %s in %s", word,
+										count, count == 1 ? "" : "s", worst->kind,
+										worst->site.function ? worst->site.function : "unnamed code"));
+	return NULL;
+}
+
+struct fp_error *finding_gate_check(const text_list *rules, struct findings *findings, const struct trust *trust,
+									text_list *trips)
+{
+	bool covers_leaks = false;
+	FP_EACH (rule, rules) {
+		struct fp_cursor words = fp_cursor_over(fp_bytes_of(*rule), false);
+		do {
+			FP_AUTO_FREE char *word = fp_bytes_dup(fp_bytes_trim(fp_read_until(&words, ',')));
+			FP_TRY(check_word(word, findings, &covers_leaks, trips));
+		} while (words.left);
+	}
+	FP_EACH (caveat, &trust->caveats)
+		if (rules->count &&
+			(caveat->severity == FP_INCOMPLETE || (covers_leaks && strcmp(caveat->kind, FP_LOSS_LEAKS_UNLISTED) == 0)))
+			FP_PUSH(trips, fp_intern_format(&findings->texts,
+											"--fail-on: the run is incomplete (%s), so it cannot pass: %.0llu%s%s",
+											caveat->kind, (unsigned long long)caveat->count, caveat->count ? " " : "",
+											caveat->what));
+	return NULL;
+}

@@ -1,0 +1,150 @@
+#include "analysis/heap/heap.h"
+
+static int compare_runs(const void *left, const void *right)
+{
+	const struct heap_run *a = left, *b = right;
+	return a->largest != b->largest ? FP_COMPARE(b->largest, a->largest) : FP_COMPARE(a->run, b->run);
+}
+
+void heap_list_runs(const struct selection *selection, heap_runs *runs)
+{
+	const struct profile *profile = selection->profile;
+	FP_AUTO_FREE struct heap_run *by_id = fp_alloc(profile->runs.count, sizeof(*by_id));
+	FOR_EACH_ROW (row, profile->db,
+				  "SELECT run_id, thread_id, max(heap + extra + stacks) FROM snapshot GROUP BY run_id")
+		by_id[PROFILE_ID(&profile->runs, row_int(row, 0))] = (struct heap_run){
+			.thread = PROFILE_ID(&profile->threads, row_int(row, 1)), .largest = (uint64_t)row_int(row, 2)};
+	FP_EACH (event, &profile->events) {
+		struct heap_run run = by_id[event->run];
+		run.run = event->run;
+		if (text_equal(event->name, FP_EVENT_PEAK_HEAP) && selection->has_run[run.run] &&
+			selection->has_thread[run.thread])
+			FP_PUSH(runs, run);
+	}
+	FP_SORT(runs, compare_runs);
+}
+
+void heap_load(const struct profile *profile, uint32_t run, struct heap *heap)
+{
+	FP_AUTO(fp_map_deinit) struct fp_map by_id = {0};
+	*heap = (struct heap){profile, run, facts_get(&profile->runs.items[run].facts, "time_unit")};
+	FOR_EACH_ROW (
+		row, profile->db,
+		"SELECT id, number, time, heap, extra, stacks, is_peak, is_detailed FROM snapshot WHERE run_id = ? ORDER BY id",
+		db_int(run)) {
+		FP_PUSH(&heap->snapshots, (struct heap_snapshot){(uint32_t)row_int(row, 1), (uint64_t)row_int(row, 2),
+														 (uint64_t)row_int(row, 3), (uint64_t)row_int(row, 4),
+														 (uint64_t)row_int(row, 5), row_int(row, 6), row_int(row, 7)});
+		*fp_map_at(&by_id, (uint64_t)row_int(row, 0), 0) = (uint32_t)heap->snapshots.count;
+	}
+	FOR_EACH_ROW (
+		row, profile->db,
+		"SELECT snapshot_id, stack_id, bytes FROM allocation WHERE snapshot_id IN (SELECT id FROM snapshot WHERE run_id = ?)",
+		db_int(run)) {
+		uint32_t number = fp_map_get(&by_id, (uint64_t)row_int(row, 0), 0);
+		if (number)
+			FP_PUSH(&heap->snapshots.items[number - 1].allocations,
+					(struct heap_allocation){PROFILE_ID(&profile->stacks, row_int(row, 1)), (uint64_t)row_int(row, 2)});
+	}
+	FP_EACH (snapshot, &heap->snapshots) {
+		if (snapshot->is_peak)
+			heap->peak = snapshot;
+		if (!heap->largest || snapshot_total(snapshot) > snapshot_total(heap->largest))
+			heap->largest = snapshot;
+	}
+	if (heap->peak && heap->largest && snapshot_total(heap->peak) == snapshot_total(heap->largest))
+		heap->largest = heap->peak;
+}
+
+void heap_deinit(struct heap *heap)
+{
+	FP_EACH (snapshot, &heap->snapshots)
+		FP_ARRAY_FREE(&snapshot->allocations);
+	FP_ARRAY_FREE(&heap->snapshots);
+}
+
+const struct heap_snapshot *heap_main_snapshot(const struct heap *heap)
+{
+	const struct heap_snapshot *best = NULL;
+	FP_EACH (snapshot, &heap->snapshots)
+		if (snapshot->is_detailed && (!best || snapshot_total(snapshot) > snapshot_total(best)))
+			best = snapshot;
+	return heap->peak ? heap->peak : best ? best : heap->largest;
+}
+
+// Index 0 is the root, and ends a list.
+struct linked_node {
+	struct heap_node node;
+	uint32_t first_child, next_sibling;
+};
+
+struct growing_tree {
+	FP_ARRAY(struct linked_node) nodes;
+	struct fp_map keys, children;
+};
+
+static uint32_t key_number(struct growing_tree *tree, uint64_t key, uint32_t subkey)
+{
+	uint32_t *number = fp_map_at(&tree->keys, key, subkey);
+	return *number = *number ? *number : (uint32_t)tree->keys.count;
+}
+
+// Calls from one source line are one node; without a line, each address is its own.
+static uint32_t child_for(struct growing_tree *tree, uint32_t parent, const struct stack_frame *frame)
+{
+	uint32_t key = key_number(tree, (uintptr_t)frame->function,
+							  key_number(tree, (uintptr_t)frame->file, frame->module_id << 1 | frame->is_inlined));
+	uint32_t *child =
+		fp_map_at(&tree->children, frame->line ? frame->line : frame->address, key_number(tree, parent, key));
+	if (!*child) {
+		struct linked_node *above = &tree->nodes.items[parent];
+		struct linked_node node = {{above->node.depth + 1, 0, *frame}, 0, above->first_child};
+		above->first_child = *child = (uint32_t)tree->nodes.count;
+		FP_PUSH(&tree->nodes, node);
+	}
+	return *child;
+}
+
+// The lightest first, and among equals the latest: the walk takes nodes from the end.
+static int compare_pending(const void *left, const void *right)
+{
+	const struct linked_node *a = *(const struct linked_node *const *)left,
+							 *b = *(const struct linked_node *const *)right;
+	return a->node.bytes != b->node.bytes ? FP_COMPARE(a->node.bytes, b->node.bytes) : FP_COMPARE(b, a);
+}
+
+static void flatten(const struct growing_tree *grown, heap_tree *tree)
+{
+	FP_AUTO_ARRAY(const struct linked_node *) pending = {0};
+	FP_PUSH(&pending, (const struct linked_node *)grown->nodes.items);
+	while (pending.count) {
+		const struct linked_node *next = pending.items[--pending.count];
+		size_t first = pending.count;
+		FP_PUSH(tree, next->node);
+		for (uint32_t child = next->first_child; child; child = grown->nodes.items[child].next_sibling)
+			FP_PUSH(&pending, (const struct linked_node *)&grown->nodes.items[child]);
+		qsort(pending.items + first, pending.count - first, sizeof(*pending.items), compare_pending);
+	}
+}
+
+void heap_tree_build(const struct heap *heap, const struct heap_snapshot *snapshot, heap_tree *tree)
+{
+	if (!snapshot->is_detailed)
+		return;
+	FP_AUTO_FREE stack_frames frames = {0};
+	struct growing_tree grown = {0};
+	FP_PUSH(&grown.nodes, (struct linked_node){0});
+	FP_EACH (allocation, &snapshot->allocations) {
+		uint32_t node = 0;
+		grown.nodes.items[0].node.bytes += allocation->bytes;
+		stack_expand(heap->profile, allocation->stack, &frames);
+		FP_EACH (frame, &frames) {
+			node = child_for(&grown, node, frame);
+			grown.nodes.items[node].node.bytes += allocation->bytes;
+		}
+	}
+	flatten(&grown, tree);
+	FP_ARRAY_FREE(&grown.nodes);
+	fp_map_deinit(&grown.keys);
+	fp_map_deinit(&grown.children);
+}

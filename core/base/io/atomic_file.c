@@ -1,0 +1,201 @@
+#include "base/io/atomic_file.h"
+
+#include "base/digest.h"
+#include "base/io/files.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define HIDDEN_PREFIX ".fieldprof-"
+#define HIDDEN_SUFFIX ".part"
+
+static _Atomic(const char *) open_drafts[16];
+
+void drafts_remove_all(void)
+{
+	for (size_t i = 0; i < FP_COUNT(open_drafts); i++) {
+		const char *path = atomic_exchange(&open_drafts[i], NULL);
+		if (path)
+			unlink(path);
+	}
+}
+
+static void end_on_signal(int number)
+{
+	drafts_remove_all();
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static void watch_for_the_end(void)
+{
+	static atomic_flag watching = ATOMIC_FLAG_INIT;
+	static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+	if (atomic_flag_test_and_set(&watching))
+		return;
+	atexit(drafts_remove_all);
+	for (size_t i = 0; i < FP_COUNT(endings); i++)
+		if (signal(endings[i], end_on_signal) == SIG_IGN)
+			signal(endings[i], SIG_IGN);
+}
+
+static void replace_entry(const char *old, const char *new)
+{
+	for (size_t i = 0; i < FP_COUNT(open_drafts); i++) {
+		const char *expected = old;
+		if (atomic_compare_exchange_strong(&open_drafts[i], &expected, new))
+			return;
+	}
+}
+
+bool is_draft_name(const char *name)
+{
+	return starts_with(name, HIDDEN_PREFIX) && ends_with(name, HIDDEN_SUFFIX);
+}
+
+// A folder takes only shared locks, but one writer can see another's. So each takes its own and then looks, and steps
+// back if it is not alone. The byte stands for the target's name.
+static bool lock_name(int folder, off_t byte)
+{
+	for (;;) {
+		struct flock own = {.l_type = F_RDLCK, .l_start = byte, .l_len = 1}, other = own;
+		other.l_type = F_WRLCK;
+		if (fcntl(folder, F_OFD_SETLK, &own) != 0 || fcntl(folder, F_OFD_GETLK, &other) != 0)
+			return false;
+		if (other.l_type == F_UNLCK)
+			return true;
+		own.l_type = F_UNLCK;
+		fcntl(folder, F_OFD_SETLK, &own);
+		usleep(2000 + (unsigned)gettid() % 16 * 500);
+	}
+}
+
+static bool open_nameless(struct draft *draft, const char *folder, off_t byte)
+{
+	FP_AUTO(close_fd) int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+	FP_AUTO(close_fd) int lock = fd < 0 ? -1 : open(folder, O_RDONLY | O_CLOEXEC);
+	FP_AUTO_FREE char *path = fp_format("/proc/self/fd/%d", fd);
+	if (lock < 0 || access(path, F_OK) != 0 || !lock_name(lock, byte))
+		return false;
+	draft->path = FP_MOVE(path);
+	draft->fd = fd;
+	draft->folder = lock;
+	fd = lock = -1;
+	return true;
+}
+
+static bool is_at(int fd, const char *path)
+{
+	struct stat held, named;
+	return fstat(fd, &held) == 0 && lstat(path, &named) == 0 && named.st_ino == held.st_ino;
+}
+
+// A draft that nobody holds was left by a killed process.
+static void sweep(const char *folder)
+{
+	DIR *listing = opendir(folder);
+	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+		if (!is_draft_name(entry->d_name))
+			continue;
+		FP_AUTO_FREE char *path = fp_format("%s%s", folder, entry->d_name);
+		FP_AUTO(close_fd) int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+		if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 && is_at(fd, path))
+			unlink(path);
+	}
+	if (listing)
+		closedir(listing);
+}
+
+static bool open_hidden(struct draft *draft, const char *folder)
+{
+	sweep(folder);
+	watch_for_the_end();
+	// The writer that this one waited for has renamed or removed the file.
+	do {
+		close_fd(&draft->fd);
+		draft->fd = open(draft->hidden_name, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+		if (draft->fd < 0 || flock(draft->fd, LOCK_EX) != 0)
+			return false;
+	} while (!is_at(draft->fd, draft->hidden_name));
+	draft->path = fp_strdup(draft->hidden_name);
+	replace_entry(NULL, draft->path);
+	return ftruncate(draft->fd, 0) == 0;
+}
+
+struct fp_error *draft_open(struct draft *draft, const char *target)
+{
+	// Write through a symbolic link, not over it.
+	FP_AUTO_FREE char *real = realpath(target, NULL);
+	const char *final = real ? real : target, *name = base_name(final);
+	FP_AUTO_FREE char *folder = name > final ? fp_strndup(final, (size_t)(name - final)) : fp_strdup("./");
+	struct digest key = digest_of(fp_bytes_of(name));
+	key.hex[15] = 0;
+	*draft = (struct draft){fp_strdup(final), .fd = -1, .folder = -1,
+							.hidden_name = fp_format("%s" HIDDEN_PREFIX "%s" HIDDEN_SUFFIX, folder, key.hex)};
+	if (!open_nameless(draft, folder, (off_t)strtoll(key.hex, NULL, 16)) && !open_hidden(draft, folder)) {
+		struct fp_error *error = fp_error_errno("cannot write %s", target);
+		draft_deinit(draft);
+		return error;
+	}
+	struct stat status;
+	if (stat(final, &status) == 0)
+		fchmod(draft->fd, (status.st_mode & 0777) | 0600);
+	return NULL;
+}
+
+static bool link_as(const struct draft *draft, const char *name)
+{
+	return linkat(AT_FDCWD, draft->path, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
+// A link cannot replace a file, so the draft bears its hidden name for a moment, during which only SIGKILL is heard.
+static bool place_nameless(const struct draft *draft)
+{
+	unlink(draft->hidden_name);
+	if (link_as(draft, draft->target))
+		return true;
+	if (errno != EEXIST)
+		return false;
+	sigset_t all, before;
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+	bool is_placed = link_as(draft, draft->hidden_name) && rename(draft->hidden_name, draft->target) == 0;
+	int cause = errno;
+	if (!is_placed)
+		unlink(draft->hidden_name);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	errno = cause;
+	return is_placed;
+}
+
+struct fp_error *draft_commit(struct draft *draft)
+{
+	replace_entry(draft->path, NULL);
+	if (draft->folder >= 0 ? !place_nameless(draft) : rename(draft->path, draft->target) != 0)
+		return fp_error_errno("cannot write %s", draft->target);
+	free(FP_MOVE(draft->path));
+	return NULL;
+}
+
+void draft_deinit(struct draft *draft)
+{
+	if (draft->path && draft->folder < 0) {
+		replace_entry(draft->path, NULL);
+		unlink(draft->path);
+	}
+	if (draft->target) {
+		close_fd(&draft->fd);
+		close_fd(&draft->folder);
+	}
+	free(draft->path);
+	free(draft->target);
+	free(draft->hidden_name);
+	*draft = (struct draft){0};
+}

@@ -1,0 +1,17 @@
+// The files in $XDG_CACHE_HOME/fieldprof. Any of them may be dropped or damaged at any time.
+#pragma once
+
+#include "base/io/blob.h"
+
+// Not created; NULL without a home.
+char *cache_folder(void);
+// Where to remember something about `key`, in a folder of the cache that this creates; NULL without a home.
+char *cache_entry_path(const char *folder, const char *key, const char *extension);
+// Appends a checksum to a finished draft.
+struct fp_error *cache_seal(int fd);
+// Maps what was sealed, and notes the use. False if the file is absent or damaged.
+bool cache_map(const char *path, struct mapping *mapping);
+// The time of last use decides what a full cache drops.
+void cache_note_use(int fd);
+// Drops files until the rest fit in $FIELDPROF_CACHE_MB, but never `kept`, which may be NULL.
+void cache_trim(const char *kept);

@@ -1,0 +1,83 @@
+#include "analysis/cost/arcs.h"
+#include "cli/loaded_profile.h"
+#include "common/views/views.h"
+
+static bool bottom_up;
+static const char *function;
+static double min_percent = 1;
+static size_t max_depth;
+
+static struct fp_error *fill_from_arcs(struct document *document, const struct selection *selection,
+									   const struct call_graph *graph, struct tree_options options)
+{
+	FP_AUTO(tree_deinit) struct tree up = {0}, down = {0};
+	call_graph_tree(graph, function, true, options, &up);
+	if (function && !up.rows.count)
+		return no_such_function(&graph->labels, function);
+	view_tree(document, function ? "callers" : "tree",
+			  "Self cost, and under it how often each direct caller was on the stack", selection, &up, true);
+	if (function) {
+		call_graph_tree(graph, function, false, options, &down);
+		view_tree(document, "callees", "Self cost, and under it how often each direct callee was on the stack",
+				  selection, &down, true);
+	}
+	return NULL;
+}
+
+static struct fp_error *fill(struct document *document, const struct reading *reading)
+{
+	const struct selection *selection = &reading->selection;
+	struct tree_options options = {min_percent / 100, max_depth};
+	FP_AUTO(call_graph_deinit) struct call_graph graph;
+	call_graph_load(selection, &graph);
+	if (graph.arcs.count && (function || bottom_up))
+		return fill_from_arcs(document, selection, &graph, options);
+
+	FP_AUTO(stack_tree_deinit) struct stack_tree stacks;
+	FP_AUTO(tree_deinit) struct tree up = {0}, down = {0};
+	stack_tree_build(selection, FUNCTION_KEYS, &stacks);
+	if (function) {
+		FP_TRY(tree_around(&stacks, function, options, &up, &down));
+		view_tree(document, "callers", "Callers", selection, &up, true);
+		view_tree(document, "callees", "Callees", selection, &down, false);
+	} else if (bottom_up) {
+		tree_bottom_up(&stacks, options, &up);
+		view_tree(document, "tree", "Where the cost is, and under each function its callers", selection, &up, true);
+	} else {
+		tree_top_down(&stacks, options, &down);
+		view_tree(document, "tree", NULL, selection, &down, false);
+	}
+	return NULL;
+}
+
+static struct fp_error *run(struct invocation *invocation)
+{
+	return print_report(invocation, fill);
+}
+
+const struct command tree_command = {
+	.name = "tree",
+	.rank = 21,
+	.summary = "show who calls whom, from the top or from the hot spots up",
+	.arguments = "INPUT",
+	.least_arguments = 1,
+	.most_arguments = 1,
+	.details =
+		"A line marked ↳ is the only child shown of the line above. Stacks that end early stand under [cut stack].\n",
+	.examples = "  fieldprof tree slow.tar.gz --symbols rootfs-dbg/\n"
+				"  fieldprof tree slow.tar.gz --symbols rootfs-dbg/ --bottom-up\n"
+				"  fieldprof tree slow.tar.gz --function Planner::search\n"
+				"  fieldprof tree stall.tar.gz --event off-cpu --thread control\n",
+	.groups = OPTIONS_OF_REPORTS,
+	.options =
+		(const struct option_spec[]){
+			{"bottom-up", 'b', OPTION_FLAG, &bottom_up, NULL, "start from where the cost is, and show callers"},
+			{"function", 0, OPTION_TEXT, &function, "F",
+			 "show the callers and callees of F; scopes and parameters may be left out"},
+			{"min", 0, OPTION_REAL, &min_percent, "PERCENT", "leave out lighter branches (default: 1)"},
+			{"depth", 0, OPTION_COUNT, &max_depth, "N", "show N levels"},
+			{0},
+		},
+	.can_write = writes_documents,
+	.run = run,
+};

@@ -1,0 +1,88 @@
+// An index file, and a thin layer over SQLite. The first failure sticks: later calls do nothing, so a caller checks
+// db_status once after a stretch of work. One thread at a time.
+#pragma once
+
+#include "base/io/blob.h"
+
+#include <fieldprof/cursor.h>
+#include <fieldprof/map.h>
+
+#include <sqlite3.h>
+
+struct db {
+	sqlite3 *handle;
+	struct mapping mapping; // of one that is only read
+	char *name;             // for messages
+	struct fp_error *failure;
+	bool has_failed; // stays set after db_status
+	struct fp_map prepared_by_text;
+	FP_ARRAY(sqlite3_stmt *) prepared;
+};
+
+// Whether the file is an SQLite database, and so to be opened as an index.
+bool db_is_database(const char *path);
+// Read-only, and distrusting the file.
+struct fp_error *db_open(const char *path, const char *name, struct db **db);
+// The same for a file that is mapped already. Takes the mapping.
+struct fp_error *db_open_mapped(struct mapping mapping, const char *name, struct db **db);
+// For writing, with no journal on disk: `path` must be an empty draft, which gets the schema; "" is a temporary one.
+struct fp_error *db_open_draft(const char *path, const char *name, struct db **db);
+// Replaces all of a draft with the index at `path`.
+struct fp_error *db_copy(struct db *draft, const char *path);
+void db_close(struct db **db);
+// Takes the failure, if there was one.
+struct fp_error *db_status(struct db *db);
+void db_fail(struct db *db, const char *what);
+
+struct db_value {
+	int type;
+	int64_t integer;
+	const char *text;
+};
+
+#define db_int(value) ((struct db_value){SQLITE_INTEGER, (int64_t)(value), NULL})
+#define db_null ((struct db_value){SQLITE_NULL, 0, NULL})
+// 0 is stored as NULL.
+#define db_id(value) ((value) ? db_int(value) : db_null)
+#define db_text(value) ((struct db_value){SQLITE_TEXT, 0, (value)})
+#define db_blob(data, size) ((struct db_value){SQLITE_BLOB, (int64_t)(size), (const char *)(data)})
+
+// `sql` must be a string literal: statements are kept by its address. Texts must last while rows are read.
+sqlite3_stmt *db_bind(struct db *db, const char *sql, const struct db_value *values, size_t count);
+#define db_query(db, sql, ...) \
+	db_bind((db), "" sql, (const struct db_value[]){{0}, __VA_ARGS__} + 1, \
+			sizeof((const struct db_value[]){{0}, __VA_ARGS__}) / sizeof(struct db_value) - 1)
+// Accepts NULL.
+bool db_step(struct db *db, sqlite3_stmt *statement);
+// Runs a statement to its end, and returns the first column of its first row, or 0.
+int64_t db_finish(struct db *db, sqlite3_stmt *statement);
+#define db_run(db, ...) db_finish((db), db_query((db), __VA_ARGS__))
+// Yields the new row's id.
+#define db_insert(db, ...) (db_run((db), __VA_ARGS__), sqlite3_last_insert_rowid((db)->handle))
+#define FOR_EACH_ROW(row, db, ...) for (sqlite3_stmt *row = db_query((db), __VA_ARGS__); db_step((db), row);)
+
+static inline const char *row_text(sqlite3_stmt *row, int column)
+{
+	return (const char *)sqlite3_column_text(row, column);
+}
+
+static inline struct fp_bytes row_bytes(sqlite3_stmt *row, int column)
+{
+	const uint8_t *data = sqlite3_column_blob(row, column);
+	return (struct fp_bytes){data, (size_t)sqlite3_column_bytes(row, column)};
+}
+
+static inline int64_t row_int(sqlite3_stmt *row, int column)
+{
+	return sqlite3_column_int64(row, column);
+}
+
+static inline int64_t row_int_or(sqlite3_stmt *row, int column, int64_t if_null)
+{
+	return sqlite3_column_type(row, column) == SQLITE_NULL ? if_null : sqlite3_column_int64(row, column);
+}
+
+#define DB_SCAN_COLUMNS 8
+// Reads a large table of integers about twice as fast as stepping. `sql` selects `scan(COLUMN, ...)`; NULL reads as 0.
+typedef void row_visitor(void *context, const int64_t *values);
+void db_scan(struct db *db, const char *sql, row_visitor *visit, void *context);

@@ -1,0 +1,226 @@
+#include "index/db/writer.h"
+
+#include "base/machine.h"
+#include "symbols/elf/demangle.h"
+
+static void load_names(struct writer *writer, sqlite3_stmt *rows, struct fp_strings *names)
+{
+	while (db_step(writer->db, rows))
+		if (fp_strings_id(names, row_text(rows, 1)) != row_int(rows, 0))
+			db_fail(writer->db, "a damaged index: its names are out of order");
+}
+
+// New rows count on from the highest id, in 32 bits.
+static void check_ids(struct db *db)
+{
+	if (db_run(db,
+			   "SELECT 1 FROM (SELECT max(id) AS last FROM run UNION ALL SELECT max(id) FROM event "
+			   "UNION ALL SELECT max(id) FROM thread UNION ALL SELECT max(id) FROM module "
+			   "UNION ALL SELECT max(id) FROM location UNION ALL SELECT max(id) FROM stack) "
+			   "WHERE last NOT BETWEEN 1 AND ?",
+			   db_int(INT32_MAX)))
+		db_fail(db, "a damaged index: an id is out of range");
+}
+
+static struct fp_error *create(struct db *db, const struct index_options *options, struct places *places,
+							   struct writer **result)
+{
+	FP_AUTO(writer_destroy) struct writer *writer = FP_NEW(struct writer);
+	*writer = (struct writer){.db = db, .options = options, .places = places, .owns_places = !places};
+	if (!places)
+		FP_TRY(places_create(&options->symbols, &writer->places));
+	check_ids(db);
+	load_names(writer, db_query(db, "SELECT id, symbol FROM function ORDER BY id"), &writer->functions);
+	load_names(writer, db_query(db, "SELECT id, path FROM source_file ORDER BY id"), &writer->files);
+	FP_TRY(db_status(db));
+	*result = FP_MOVE(writer);
+	return NULL;
+}
+
+struct fp_error *writer_create(struct db *db, const struct index_options *options, struct writer **writer)
+{
+	return create(db, options, NULL, writer);
+}
+
+struct fp_error *writer_create_beside(const struct writer *other, struct db *db, struct writer **writer)
+{
+	return create(db, other->options, other->places, writer);
+}
+
+void writer_release_module(struct stored_module *module)
+{
+	image_destroy(&module->image);
+	image_destroy(&module->fresh);
+	evidence_deinit(&module->evidence);
+	FP_ARRAY_FREE(&module->locations);
+	fp_map_deinit(&module->location_by_address);
+}
+
+void writer_destroy(struct writer **slot)
+{
+	struct writer *writer = FP_MOVE(*slot);
+	if (!writer)
+		return;
+	FP_EACH (module, &writer->modules) {
+		writer_release_module(*module);
+		free(*module);
+	}
+	FP_ARRAY_FREE(&writer->modules);
+	fp_map_deinit(&writer->module_by_row);
+	if (writer->owns_places)
+		places_destroy(&writer->places);
+	fp_strings_deinit(&writer->texts);
+	fp_strings_deinit(&writer->functions);
+	fp_strings_deinit(&writer->files);
+	free(writer);
+}
+
+static void load_evidence(struct writer *writer, struct stored_module *module)
+{
+	struct fp_strings *texts = &writer->texts;
+	module->evidence.path = "";
+	FOR_EACH_ROW (
+		row, writer->db,
+		"SELECT path, kind, build_id, mtime, arch, anchor, anchor_address, segments, code_maps, binary_build_id, "
+		"debuglink, debuglink_crc, binary_verified, status, identity IS NOT NULL FROM module WHERE id = ? AND path NOTNULL",
+		db_int(module->row)) {
+		module->evidence = (struct evidence){
+			.path = fp_intern(texts, row_text(row, 0)),
+			.kind = (enum fp_module_kind)FP_MIN((uint64_t)row_int(row, 1), FP_MODULE_OTHER),
+			.build_id = fp_intern(texts, row_text(row, 2)),
+			.mtime = row_int(row, 3),
+			.arch = fp_arch_named(row_text(row, 4)),
+			.anchor = fp_intern(texts, row_text(row, 5)),
+			.anchor_address = (uint64_t)row_int(row, 6),
+			.binary_build_id = fp_intern(texts, row_text(row, 9)),
+			.debuglink = fp_intern(texts, row_text(row, 10)),
+			.debuglink_crc = (uint32_t)row_int(row, 11),
+			.binary_verified = row_int(row, 12),
+		};
+		segments_parse(&module->evidence.segments, row_text(row, 7));
+		segments_parse(&module->evidence.code_maps, row_text(row, 8));
+		module->stored_status = (enum image_status)row_int(row, 13);
+		module->is_shared = row_int(row, 14);
+	}
+}
+
+struct stored_module *writer_module_at(struct writer *writer, int64_t id)
+{
+	uint32_t *known = fp_map_at(&writer->module_by_row, (uint64_t)id, 0);
+	if (*known)
+		return writer->modules.items[*known - 1];
+	struct stored_module *module = FP_NEW(struct stored_module);
+	FP_PUSH(&writer->modules, module);
+	*known = (uint32_t)writer->modules.count;
+	module->row = id;
+	load_evidence(writer, module);
+	FOR_EACH_ROW (row, writer->db, "SELECT id, address, kind, named_by, is_caller FROM location WHERE module_id = ?",
+				  db_int(id)) {
+		struct stored_location location = {row_int(row, 0), (uint64_t)row_int(row, 1), (uint8_t)row_int(row, 2),
+										   (uint8_t)row_int(row, 3), row_int(row, 4) != 0};
+		FP_PUSH(&module->locations, location);
+		if (location.named_by < NAMED_BY_TOOL)
+			*fp_map_at(&module->location_by_address, location.address,
+					   (uint32_t)location.kind << 1 | location.is_caller) = (uint32_t)module->locations.count;
+	}
+	return module;
+}
+
+struct stored_module *writer_module(struct writer *writer, const char *identity, const struct evidence *evidence)
+{
+	struct db *db = writer->db;
+	int64_t row = db_run(db, "SELECT id FROM module WHERE identity = ?", db_text(identity));
+	if (!row)
+		row = db_insert(db, "INSERT INTO module (identity, path, kind) VALUES (?, ?, ?)", db_text(identity),
+						db_text(evidence->path), db_int(evidence->kind));
+	struct stored_module *module = writer_module_at(writer, row);
+
+	// The newest input's evidence counts, with whatever an earlier one showed of the binary.
+	struct evidence earlier = module->evidence, *now = &module->evidence;
+	*now = *evidence;
+	const char **texts[] = {&now->path,  &now->build_id,       &now->anchor,
+							&now->board, &now->kernel_release, &now->binary_build_id};
+	for (size_t i = 0; i < FP_COUNT(texts); i++)
+		*texts[i] = fp_intern(&writer->texts, *texts[i]);
+	now->segments = earlier.segments;
+	now->code_maps = earlier.code_maps;
+	if (evidence->segments.count)
+		segments_copy(&now->segments, &evidence->segments);
+	segments_copy(&now->code_maps, &evidence->code_maps);
+	now->debuglink = earlier.debuglink;
+	now->debuglink_crc = earlier.debuglink_crc;
+	return module;
+}
+
+void writer_store_evidence(struct writer *writer, const struct stored_module *module)
+{
+	struct evidence evidence = module->evidence;
+	const struct image *image = module->image;
+	if (image->binary) {
+		evidence.binary_build_id = image->binary->facts.build_id;
+		evidence.debuglink = image->binary->facts.debuglink;
+		evidence.debuglink_crc = image->binary->facts.debuglink_crc;
+		evidence.binary_verified = image->verified;
+	}
+	// The file has the whole ID where the recording padded or cut it.
+	const struct elf_file *file = image_names_file(image);
+	if (file && build_id_matches(evidence.build_id, file->facts.build_id))
+		evidence.build_id = file->facts.build_id;
+	FP_AUTO_FREE char *segments = segments_format(image->segments.count ? &image->segments : &evidence.segments);
+	FP_AUTO_FREE char *code_maps = segments_format(&evidence.code_maps);
+	db_run(
+		writer->db,
+		"UPDATE module SET (build_id, mtime, arch, anchor, anchor_address, segments, code_maps, binary_build_id, debuglink, "
+		"debuglink_crc, binary_verified) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+		db_text(evidence.build_id), db_id(evidence.mtime), db_text(arch_name(evidence.arch)), db_text(evidence.anchor),
+		db_id(evidence.anchor_address), db_text(segments), db_text(code_maps), db_text(evidence.binary_build_id),
+		db_text(evidence.debuglink), db_int(evidence.debuglink_crc), db_int(evidence.binary_verified),
+		db_int(module->row));
+}
+
+static uint32_t function_row(struct writer *writer, const char *symbol)
+{
+	size_t known = writer->functions.texts.count;
+	uint32_t id = fp_strings_id(&writer->functions, symbol);
+	if (id > known) {
+		FP_AUTO_FREE char *demangled = demangle(symbol);
+		db_run(writer->db, "INSERT INTO function VALUES (?, ?, ?)", db_int(id), db_text(symbol), db_text(demangled));
+	}
+	return id;
+}
+
+static uint32_t file_row(struct writer *writer, const char *path)
+{
+	size_t known = writer->files.texts.count;
+	uint32_t id = fp_strings_id(&writer->files, path);
+	if (id > known)
+		db_run(writer->db, "INSERT INTO source_file VALUES (?, ?)", db_int(id), db_text(path));
+	return id;
+}
+
+struct bulk *writer_open_locations(struct writer *writer)
+{
+	return bulk_create(writer->db, "location (id, module_id, kind, address, is_caller, elf_address, named_by)", 7);
+}
+
+void writer_store_location(struct bulk *locations, int64_t module, struct stored_location *location,
+						   int64_t elf_address)
+{
+	BULK_ADD(locations, location->row, module, location->kind, BULK_NUMBER(location->address), location->is_caller,
+			 elf_address, location->named_by);
+	location->is_new = false;
+}
+
+struct bulk *writer_open_frames(struct writer *writer)
+{
+	return bulk_create(writer->db, "frame (location_id, depth, function_id, file_id, line)", 5);
+}
+
+void writer_store_frames(struct writer *writer, struct bulk *frames, int64_t location, const struct fp_name *names,
+						 size_t count)
+{
+	for (size_t depth = 0; depth < count; depth++) {
+		uint32_t function = function_row(writer, names[depth].function), file = file_row(writer, names[depth].file);
+		BULK_ADD(frames, location, (int64_t)depth, BULK_ID(function), BULK_ID(file), BULK_ID(names[depth].line));
+	}
+}

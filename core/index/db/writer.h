@@ -1,0 +1,72 @@
+// Adds inputs to an index. It remembers modules between inputs, so a build that many bundles share is resolved once.
+#pragma once
+
+#include "base/facts.h"
+#include "index/db/bulk.h"
+#include "symbols/match/finder.h"
+
+struct index_options {
+	struct symbol_options symbols;
+	fact_list for_importers;
+};
+
+// How far a location's names can be relied on; below these come the values of enum image_status.
+#define NAMED_BY_TOOL 8
+#define NAMED_BY_TOOL_WITH_LINE 9
+
+struct stored_location {
+	int64_t row;
+	uint64_t address;
+	uint8_t kind, named_by;
+	bool is_caller;
+	bool is_new; // it gets its row in writer_resolve
+};
+
+struct stored_module {
+	int64_t row;
+	bool is_shared;  // it has an identity, so later inputs may add to it
+	bool is_pending; // it awaits writer_resolve
+	struct evidence evidence;
+	struct image *image; // the best found by this writer
+	enum image_status stored_status;
+	unsigned unwind_tables; // that a late search found, as image_unwind_tables gives them
+	FP_ARRAY(struct stored_location) locations;
+	struct fp_map location_by_address; // of those that the tool gave no names for
+	struct image *fresh;               // what the current input's own search found
+};
+
+struct writer {
+	struct db *db;
+	const struct index_options *options;
+	struct places *places;
+	bool owns_places;
+	struct fp_strings texts;
+	FP_ARRAY(struct stored_module *) modules;
+	struct fp_map module_by_row;
+	// Ids are those of the tables `function` and `source_file`.
+	struct fp_strings functions, files;
+};
+
+// `db` and `options` must outlive the writer.
+struct fp_error *writer_create(struct db *db, const struct index_options *options, struct writer **writer);
+// For a second database, or for the same one after rows were removed. It borrows the places of `other`.
+struct fp_error *writer_create_beside(const struct writer *other, struct db *db, struct writer **writer);
+void writer_destroy(struct writer **writer);
+
+// The module with this identity (NULL for none), which is added if it is not there.
+struct stored_module *writer_module(struct writer *writer, const char *identity, const struct evidence *evidence);
+// Loads a module with its evidence and locations.
+struct stored_module *writer_module_at(struct writer *writer, int64_t row);
+// Stores `evidence` and what the image has shown of the binary.
+void writer_store_evidence(struct writer *writer, const struct stored_module *module);
+// Drops what a resolved module no longer needs.
+void writer_release_module(struct stored_module *module);
+// Rows reach the index when the result is destroyed.
+struct bulk *writer_open_locations(struct writer *writer);
+struct bulk *writer_open_frames(struct writer *writer);
+// Either number may be BULK_NULL.
+void writer_store_location(struct bulk *locations, int64_t module, struct stored_location *location,
+						   int64_t elf_address);
+// For a location that has none; `names` has the innermost first.
+void writer_store_frames(struct writer *writer, struct bulk *frames, int64_t location, const struct fp_name *names,
+						 size_t count);

@@ -1,0 +1,79 @@
+#include "index/persistent.h"
+
+#include "base/console.h"
+#include "base/io/atomic_file.h"
+#include "index/bundles.h"
+#include "index/import.h"
+#include "index/resolve/resolve.h"
+#include "index/resolve/unwind_again.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct fp_error *add_input(struct writer *writer, const char *input, struct import_outcome *outcome)
+{
+	bool was_there = false, is_fatal = false;
+	struct fp_error *error = db_is_database(input)
+								 ? fp_error_new("%s: already an index; import the bundles that it was made from", input)
+								 : writer_import(writer, input, &was_there, &is_fatal);
+	if (is_fatal)
+		return error;
+	if (error)
+		FP_PUSH(&outcome->failures, error);
+	else if (was_there)
+		outcome->already_there++;
+	else
+		outcome->added++;
+	return NULL;
+}
+
+static struct fp_error *fill_draft(const struct draft *draft, const char *name, bool exists, const text_list *inputs,
+								   const struct index_options *options, struct import_outcome *outcome)
+{
+	FP_AUTO(db_close) struct db *db = NULL;
+	FP_AUTO(writer_destroy) struct writer *writer = NULL;
+	FP_TRY(db_open_draft(draft->path, name, &db));
+	if (exists)
+		FP_TRY(db_copy(db, name));
+	FP_TRY(writer_create(db, options, &writer));
+	for (size_t i = 0; i < inputs->count; i++) {
+		if (inputs->count > 1)
+			progress_show("importing", i, inputs->count);
+		FP_TRY(add_input(writer, inputs->items[i], outcome));
+	}
+	FP_TRY(writer_resolve_late(writer));
+	FP_TRY(writer_unwind_again(writer, name, inputs));
+	bundles_keep_best_copies(db);
+	FOR_EACH_ROW (
+		row, db,
+		"SELECT path, what, fix FROM loss JOIN bundle ON bundle.id = bundle_id WHERE kind = 'stale-stacks' AND path || what || fix NOTNULL")
+		console_say("warning: %s: %s; fix: %s", row_text(row, 0), row_text(row, 1), row_text(row, 2));
+	return db_status(db);
+}
+
+struct fp_error *lasting_import(const char *path, const text_list *inputs, const struct index_options *options,
+								struct import_outcome *outcome)
+{
+	FP_AUTO(draft_deinit) struct draft draft = {0};
+	struct stat status;
+	warn_of_damaged_offers(&options->symbols);
+	FP_TRY(draft_open(&draft, path));
+	bool exists = stat(path, &status) == 0 && (status.st_size || !S_ISREG(status.st_mode));
+	if (exists && !db_is_database(path))
+		return fp_error_new("%s: exists and is no fieldprof index; it was left as it is", path);
+	if (!exists && !inputs->count)
+		return fp_error_new("%s: no such index, and no input to make it from", path);
+	FP_TRY(fill_draft(&draft, path, exists, inputs, options, outcome));
+	if (!exists && !outcome->added)
+		return NULL;
+	if (fsync(draft.fd) != 0)
+		return fp_error_errno("cannot write %s", path);
+	return draft_commit(&draft);
+}
+
+void import_outcome_deinit(struct import_outcome *outcome)
+{
+	FP_EACH (failure, &outcome->failures)
+		fp_error_free(*failure);
+	FP_ARRAY_FREE(&outcome->failures);
+}

@@ -1,0 +1,46 @@
+#include "index/resolve/address_translation.h"
+
+#include "index/resolve/call_sites.h"
+
+#define PAGE 4096
+
+static uint64_t start_of_mapping(const struct stored_module *module)
+{
+	return module->image->segments.count ? module->image->segments.items[0].offset / PAGE * PAGE : 0;
+}
+
+int64_t lean_to_map_offsets(const struct stored_module *module)
+{
+	const segment_list *segments = &module->image->segments;
+	uint64_t address;
+	int64_t leaning = 0;
+	FP_EACH (location, &module->locations)
+		if (location->kind == FP_AT_FILE_OR_MAP_OFFSET)
+			leaning += segments_address(segments, location->address + start_of_mapping(module), &address) -
+					   segments_address(segments, location->address, &address);
+	return leaning;
+}
+
+void place_locations(const struct stored_module *module, bool run_has_map_offsets, placed_list *placed)
+{
+	if (refuse_if_calls_differ(module))
+		return;
+	int64_t leaning = lean_to_map_offsets(module);
+	bool has_map_offsets = leaning > 0 || (leaning == 0 && run_has_map_offsets);
+	uint64_t bias;
+	bool has_bias = infer_load_bias(module, &bias);
+	for (uint32_t i = 0; i < module->locations.count; i++) {
+		struct stored_location location = module->locations.items[i];
+		uint64_t address;
+		if (location.kind == FP_AT_FILE_OR_MAP_OFFSET || location.kind == FP_AT_MAP_OFFSET) {
+			location.address += location.kind == FP_AT_MAP_OFFSET || has_map_offsets ? start_of_mapping(module) : 0;
+			location.kind = FP_AT_FILE_OFFSET;
+		}
+		if (location.kind == FP_AT_RUN_TIME && has_bias) {
+			location.address -= bias;
+			location.kind = FP_AT_ELF_ADDRESS;
+		}
+		if (image_address(module->image, location.kind, location.address, &address))
+			FP_PUSH(placed, (struct placed){address, i});
+	}
+}

@@ -1,0 +1,164 @@
+#include "symbols/dwarf/dwarf_lines.h"
+
+#include <dwarf.h>
+
+// Empty, with `overrun` set, for a form that no producer uses here.
+static struct fp_bytes read_field(struct fp_cursor *cursor, uint64_t form, unsigned offset_size)
+{
+	switch (form) {
+	case DW_FORM_string:
+		return fp_read_until(cursor, 0);
+	case DW_FORM_strp:
+	case DW_FORM_line_strp:
+	case DW_FORM_strp_sup:
+	case DW_FORM_GNU_strp_alt:
+		return fp_read_bytes(cursor, offset_size);
+	case DW_FORM_udata:
+		fp_read_uleb128(cursor);
+		return fp_bytes_of("");
+	case DW_FORM_data1:
+		return fp_read_bytes(cursor, 1);
+	case DW_FORM_data2:
+		return fp_read_bytes(cursor, 2);
+	case DW_FORM_data4:
+		return fp_read_bytes(cursor, 4);
+	case DW_FORM_data8:
+		return fp_read_bytes(cursor, 8);
+	case DW_FORM_data16:
+		return fp_read_bytes(cursor, 16);
+	default:
+		return fp_read_bytes(cursor, UINT64_MAX);
+	}
+}
+
+// DWARF 5's table of folders, or of files.
+static void read_entries(struct fp_cursor *header, unsigned offset_size, struct line_program *program)
+{
+	uint8_t field_count = fp_read_u8(header);
+	struct fp_cursor layout = *header;
+	for (int i = 0; i < 2 * field_count; i++)
+		fp_read_uleb128(header);
+	for (uint64_t count = fp_read_uleb128(header); count && field_count && header->left; count--) {
+		struct fp_cursor fields = layout;
+		for (int i = 0; i < field_count; i++) {
+			uint64_t meaning = fp_read_uleb128(&fields);
+			struct fp_bytes value = read_field(header, fp_read_uleb128(&fields), offset_size);
+			if (meaning == DW_LNCT_MD5 && value.size == 16)
+				FP_PUSH(&program->md5s, value.data);
+		}
+	}
+}
+
+bool line_program_open(struct fp_cursor lines, Dwarf_Die *unit, struct line_program *program)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word offset;
+	*program = (struct line_program){0};
+	if (dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) != 0)
+		return false;
+	fp_skip(&lines, offset);
+	uint32_t length = fp_read_u32(&lines);
+	unsigned offset_size = length == UINT32_MAX ? 8 : 4;
+	struct fp_cursor *code = &program->code;
+	*code = fp_read_cursor(&lines, offset_size == 8 ? fp_read_u64(&lines) : length, 1);
+	program->version = fp_read_u16(code);
+	fp_skip(code, program->version >= 5 ? 2 : 0);
+	struct fp_cursor header = fp_read_cursor(code, fp_read_word(code, offset_size), 1);
+	program->step = fp_read_u8(&header);
+	fp_skip(&header, program->version >= 4 ? 2 : 1);
+	program->line_base = (int8_t)fp_read_u8(&header);
+	program->line_range = fp_read_u8(&header);
+	program->operand_counts = fp_read_bytes(&header, (uint64_t)fp_read_u8(&header) - 1);
+	if (header.overrun || !program->line_range || program->version < 2 || program->version > 5)
+		return false;
+	for (int table = 0; table < 2 && program->version == 5; table++)
+		read_entries(&header, offset_size, program);
+	return true;
+}
+
+void line_program_deinit(struct line_program *program)
+{
+	FP_ARRAY_FREE(&program->md5s);
+}
+
+struct line_machine {
+	uint64_t address, file;
+	uint32_t line;
+	bool has_rows, is_discarded;
+	struct line_range open; // the last row, which ends where the next begins
+};
+
+static void add_row(struct line_machine *machine, line_visitor *visit, void *context)
+{
+	machine->open.high = machine->address;
+	if (machine->has_rows && !machine->is_discarded && machine->open.high > machine->open.low)
+		visit(context, &machine->open);
+	machine->open = (struct line_range){.low = machine->address, .file = machine->file, .line = machine->line};
+	machine->has_rows = true;
+}
+
+// The low 32 bits, which is all that a line has.
+static uint32_t read_signed(struct fp_cursor *cursor)
+{
+	size_t before = cursor->left;
+	uint32_t value = (uint32_t)fp_read_uleb128(cursor);
+	size_t bits = (before - cursor->left) * 7;
+	return bits && bits < 32 && value >> (bits - 1) ? value | UINT32_MAX << bits : value;
+}
+
+static void run_extended(struct fp_cursor *code, struct line_machine *machine, line_visitor *visit, void *context)
+{
+	struct fp_cursor operands = fp_read_cursor(code, fp_read_uleb128(code), 1);
+	uint8_t opcode = fp_read_u8(&operands);
+	if (opcode == DW_LNE_end_sequence) {
+		add_row(machine, visit, context);
+		*machine = (struct line_machine){.file = 1, .line = 1};
+	} else if (opcode == DW_LNE_set_address) {
+		uint64_t highest = operands.left == 4 ? UINT32_MAX : UINT64_MAX;
+		machine->address = fp_read_word(&operands, (unsigned)operands.left);
+		// Linkers leave 0, 1, -1 or -2 for code that they dropped.
+		if (!machine->has_rows)
+			machine->is_discarded = machine->address <= 1 || machine->address >= highest - 1;
+	}
+}
+
+void line_program_run(const struct line_program *program, line_visitor *visit, void *context)
+{
+	struct line_machine machine = {.file = 1, .line = 1};
+	unsigned first_special = (unsigned)program->operand_counts.size + 1;
+	for (struct fp_cursor code = program->code; code.left;) {
+		unsigned opcode = fp_read_u8(&code);
+		if (opcode >= first_special) {
+			machine.address += (opcode - first_special) / program->line_range * program->step;
+			machine.line += (uint32_t)program->line_base + (opcode - first_special) % program->line_range;
+			add_row(&machine, visit, context);
+			continue;
+		}
+		switch (opcode) {
+		case 0:
+			run_extended(&code, &machine, visit, context);
+			break;
+		case DW_LNS_copy:
+			add_row(&machine, visit, context);
+			break;
+		case DW_LNS_advance_pc:
+			machine.address += fp_read_uleb128(&code) * program->step;
+			break;
+		case DW_LNS_advance_line:
+			machine.line += read_signed(&code);
+			break;
+		case DW_LNS_set_file:
+			machine.file = fp_read_uleb128(&code);
+			break;
+		case DW_LNS_const_add_pc:
+			machine.address += (255 - first_special) / program->line_range * program->step;
+			break;
+		case DW_LNS_fixed_advance_pc:
+			machine.address += fp_read_u16(&code);
+			break;
+		default:
+			for (uint8_t count = program->operand_counts.data[opcode - 1]; count; count--)
+				fp_read_uleb128(&code);
+		}
+	}
+}

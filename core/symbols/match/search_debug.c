@@ -1,0 +1,109 @@
+// Which file has the best names for the build that ran.
+#include "symbols/match/search.h"
+
+// What a debug file must agree with.
+struct tie {
+	const char *build_id, *debuglink;
+	uint32_t crc;
+};
+
+static unsigned richness(const struct elf_facts *facts)
+{
+	return facts->content & (ELF_HAS_DWARF | ELF_HAS_SYMTAB);
+}
+
+static void gather(struct search *search, const struct tie *tie, candidate_list *candidates)
+{
+	const char *path = search->evidence->path;
+	places_find_id(search->places, tie->build_id, candidates);
+	if (*path == '/') {
+		int folder = (int)(base_name(path) - path);
+		FP_AUTO_FREE char *usual = fp_format("%s.debug", base_name(path));
+		const char *link = tie->debuglink ? base_name(tie->debuglink) : usual;
+		char *board_paths[] = {
+			fp_format("%.*s.debug/%s", folder, path, link),
+			fp_format("%.*s.debug/%s", folder, path, base_name(path)),
+			fp_format("%.*s%s", folder, path, link),
+			fp_format("/usr/lib/debug%.*s%s", folder, path, link),
+			starts_with(path, "/usr/") ? fp_format("/usr/lib/debug%.*s%s", folder - 4, path + 4, link)
+									   : fp_format("/usr/lib/debug/usr%.*s%s", folder, path, link),
+		};
+		for (size_t i = 0; i < FP_COUNT(board_paths); i++) {
+			places_find_in_sysroots(search->places, board_paths[i], candidates);
+			free(board_paths[i]);
+		}
+	}
+	if (tie->debuglink)
+		places_find_crc(search->places, tie->crc, candidates);
+	places_find_name(search->places, tie->debuglink, path, candidates);
+	places_find_name(search->places, search->name, path, candidates);
+}
+
+static bool has_same_code(const struct elf_file *binary, const struct candidate *candidate)
+{
+	FP_AUTO(elf_file_close) struct elf_file *file = NULL;
+	if (binary && (candidate->facts.content & ELF_HAS_CODE))
+		fp_error_free(candidate_open(candidate, &file));
+	if (!file)
+		return false;
+	struct fp_bytes ours = elf_file_section_bytes(binary, ".text"), theirs = elf_file_section_bytes(file, ".text");
+	return ours.size && ours.size == theirs.size && memcmp(ours.data, theirs.data, ours.size) == 0 &&
+		   file->header.e_entry == binary->header.e_entry;
+}
+
+// Why the candidate belongs to the build, or NULL after refusing it.
+static const char *judge(struct search *search, const struct tie *tie, struct candidate *candidate)
+{
+	const char *found = candidate->facts.build_id;
+	if (!search_accepts_kind(search, candidate))
+		return NULL;
+	if (build_id_matches(tie->build_id, found))
+		return "its build ID matches";
+	if (tie->build_id && found)
+		search_refuse(search, candidate->name, true, "its build ID is %s, but the board ran %s", found, tie->build_id);
+	else if (tie->debuglink && candidate_crc(candidate) == tie->crc)
+		return "its CRC matches the binary's debuglink";
+	else if (has_same_code(search->image->binary, candidate))
+		return "it is an unstripped copy: its code equals the binary's";
+	else if (tie->debuglink)
+		search_refuse(search, candidate->name, true, "its CRC is %08x, but the binary's debuglink says %08x",
+					  candidate_crc(candidate), tie->crc);
+	else
+		search_refuse(search, candidate->name, false, "neither a build ID nor a debuglink ties it to the binary");
+	return NULL;
+}
+
+void search_debug_file(struct search *search)
+{
+	const struct evidence *evidence = search->evidence;
+	struct image *image = search->image;
+	const struct elf_file *known = image_names_file(image);
+	struct tie tie = {evidence->build_id ? evidence->build_id : evidence->binary_build_id, evidence->debuglink,
+					  evidence->debuglink_crc};
+	if (known)
+		tie = (struct tie){known->facts.build_id, known->facts.debuglink, known->facts.debuglink_crc};
+	unsigned best = known ? richness(&known->facts) : 0;
+
+	FP_AUTO_FREE candidate_list candidates = {0};
+	if (best < ELF_HAS_DWARF && (tie.build_id || tie.debuglink || image->binary))
+		gather(search, &tie, &candidates);
+	const struct candidate *chosen = NULL;
+	const char *reason = NULL;
+	FP_EACH (candidate, &candidates) {
+		const char *why =
+			best < ELF_HAS_DWARF && richness(&(*candidate)->facts) > best ? judge(search, &tie, *candidate) : NULL;
+		if (why) {
+			chosen = *candidate;
+			reason = why;
+			best = richness(&chosen->facts);
+		}
+	}
+	if (chosen) {
+		elf_file_close(&image->debug);
+		image->debug = search_adopt(search, chosen, reason);
+		if (image->debug)
+			search->names_candidate = chosen;
+		if (image->debug && !known)
+			image->verified = evidence->build_id || evidence->binary_verified;
+	}
+}

@@ -1,0 +1,66 @@
+// The files chosen for one module, why others were not, and the names that they give. One thread at a time.
+#pragma once
+
+#include "symbols/dwarf/dwarf_names.h"
+#include "symbols/elf/kallsyms.h"
+
+// Ordered from worst to best. The numbers are stored in indexes.
+enum image_status { IMAGE_MISSING, IMAGE_MISMATCH, IMAGE_DYNSYM, IMAGE_SYMTAB, IMAGE_DEBUG };
+
+// How two kinds of reason start, for those who read them back from an index.
+#define DOUBT_PREFIX "used because of --ignore-mtime: "
+#define NO_BINARY_PREFIX "only the debug file was found"
+
+struct verdict {
+	const char *file;
+	const char *why;
+	bool is_used;
+	bool is_other_build; // refused because there is evidence against it
+};
+
+struct image {
+	enum fp_module_kind kind;
+	enum image_status status;
+	bool verified;
+	const char *file;   // where the names come from
+	const char *reason; // why there is nothing better; NULL if nothing could be
+	const char *doubt;  // evidence against the binary that the user overrode; it becomes the reason
+	FP_ARRAY(struct verdict) verdicts;
+
+	struct elf_file *binary;       // has the code and the unwind tables
+	struct elf_file *debug;        // has better names than `binary`, or NULL
+	struct elf_file *shared_debug; // made by dwz
+	struct elf_file *mini_debug;   // from inside `binary`
+	struct split_files split;
+	const char *missing_supplement; // the ID of a dwz file that was not found
+	const char *dwarf_lack;         // which part of the DWARF was not found; NULL if it is whole
+	segment_list segments;
+	struct mapping perf_map;
+
+	// A kernel offset is looked up at `elf_base` more in the ELF file, and at `kallsyms_base` more in kallsyms.
+	uint64_t elf_base, kallsyms_base;
+	uint64_t shown_base; // in place of `kallsyms_base`, which in this machine's kallsyms is a secret
+	struct kallsyms *kallsyms;
+	const symtab *kallsyms_table;
+
+	bool symbols_are_read;
+	symtab symbols;
+	struct fp_strings texts;
+};
+
+void image_destroy(struct image **image);
+const char *image_status_name(enum image_status status);
+void image_note(struct image *image, struct verdict verdict);
+// The file with the best names, or NULL.
+struct elf_file *image_names_file(const struct image *image);
+
+// False if this kind of address cannot be placed in this image.
+bool image_address(const struct image *image, enum fp_address_kind kind, uint64_t address, uint64_t *own);
+// For addresses that image_address gave.
+void image_name_addresses(struct image *image, struct naming *naming);
+// The function at an address of the ELF file, or NULL.
+const struct symbol *image_symbol_at(struct image *image, uint64_t elf_address);
+// Which unwind tables it has: ELF_HAS_CODE for the binary's own, and ELF_HAS_DEBUG_FRAME.
+unsigned image_unwind_tables(const struct image *image);
+// Whether `address` lies in a function that threads start from, and so has no caller.
+bool image_is_stack_base(struct image *image, uint64_t address, bool is_caller);

@@ -1,0 +1,221 @@
+#include "symbols/paths/archive_cache.h"
+
+#include "base/console.h"
+#include "base/io/archives.h"
+#include "base/io/atomic_file.h"
+#include "base/io/cache_files.h"
+#include "base/io/checksum.h"
+#include "base/io/files.h"
+#include "base/text.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define MAX_NESTING 4
+#define MEMBER_ALIGNMENT 64
+#define PIECE_SIZE (1 << 17)
+#define INSTALLER_SCRIPT_SIZE (1 << 17)
+
+struct unpacking {
+	const struct pack_visitor *visitor; // or NULL
+	int fd;
+	uint64_t end;
+	bool keeps;
+	struct unpack_budget budget;
+};
+
+bool looks_packed(const char *name, struct fp_bytes head)
+{
+	static const char *const magics[] = {"\x1f\x8b",
+										 "\3757zXZ",
+										 "\x28\xb5\x2f\xfd",
+										 "BZh",
+										 "\x04\x22\x4d\x18",
+										 "PK\x03\x04",
+										 "7z\xbc\xaf",
+										 "\xed\xab\xee\xdb",
+										 "07070",
+										 "!<arch>\ndebian-binary",
+										 "!<arch>\ncontrol.tar",
+										 "!<arch>\ndata.tar"};
+	for (size_t i = 0; i < FP_COUNT(magics); i++)
+		if (fp_bytes_start_with(head, magics[i]))
+			return true;
+	struct fp_cursor tar = fp_cursor_over(head, false);
+	fp_skip(&tar, 257);
+	return fp_read_literal(&tar, "ustar") || (ends_with(name, ".sh") && fp_bytes_start_with(head, "#!"));
+}
+
+// Yocto's SDK is a shell script with the archive behind a marker. Any other script holds nothing.
+static struct fp_bytes without_installer(struct fp_bytes file)
+{
+	static const char marker[] = "\nMARKER:\n";
+	if (!fp_bytes_start_with(file, "#!"))
+		return file;
+	const uint8_t *found = memmem(file.data, FP_MIN(file.size, INSTALLER_SCRIPT_SIZE), marker, strlen(marker));
+	size_t start = found ? (size_t)(found - file.data) + strlen(marker) : file.size;
+	return (struct fp_bytes){file.data + start, file.size - start};
+}
+
+static bool may_be_source(const char *place, struct fp_bytes head)
+{
+	static const char *const extensions[] = {".c",   ".h",   ".cc",  ".cpp", ".cxx", ".c++", ".C",   ".hh",
+											 ".hpp", ".hxx", ".tcc", ".inl", ".ipp", ".inc", ".def", ".rs",
+											 ".go",  ".zig", ".S",   ".s",   ".asm", ".y",   ".l",   ".d",
+											 ".adb", ".ads", ".f",   ".f90", ".vala"};
+	bool is_named_so = strstr(place, "include/") || strstr(place, "usr/src/") || starts_with(place, "sources/") ||
+					   starts_with(base_name(place), "source");
+	for (size_t i = 0; i < FP_COUNT(extensions) && !is_named_so; i++)
+		is_named_so = ends_with(place, extensions[i]);
+	return is_named_so && !memchr(head.data, 0, head.size);
+}
+
+// Copies `head` and the rest of the current member to where `blob` starts, and sets its size.
+static struct fp_error *copy_member(struct archive_reader *reader, struct fp_bytes head, struct blob *blob)
+{
+	FP_AUTO_FREE char *piece = fp_realloc(NULL, PIECE_SIZE, 1);
+	lseek(blob->fd, (off_t)blob->offset, SEEK_SET);
+	FP_TRY(write_all(blob->fd, head.data, head.size));
+	blob->size = head.size;
+	for (size_t count; (count = archive_reader_read(reader, piece, PIECE_SIZE)); blob->size += count)
+		FP_TRY(write_all(blob->fd, piece, count));
+	return NULL;
+}
+
+static struct fp_error *unpack(struct unpacking *unpacking, const struct blob *blob, struct pack_member outer,
+							   int depth);
+
+static struct fp_error *take_member(struct unpacking *unpacking, struct archive_reader *reader,
+									struct pack_member member, int depth)
+{
+	uint8_t start[PACK_HEAD_SIZE];
+	struct fp_bytes head = {start, archive_reader_read(reader, start, sizeof(start))};
+	if (!head.size)
+		return NULL;
+	member.is_elf = fp_bytes_start_with(head, ELFMAG);
+	if (!member.is_elf && depth < MAX_NESTING && looks_packed(member.place, head)) {
+		FP_AUTO(close_fd) int scratch = -1;
+		FP_TRY(open_scratch(&scratch));
+		struct blob inner = {.fd = scratch};
+		FP_TRY(copy_member(reader, head, &inner));
+		return reader->end == MEMBER_DAMAGED ? NULL : unpack(unpacking, &inner, member, depth + 1);
+	}
+	if (!member.is_elf && !may_be_source(member.place, head))
+		return NULL;
+	member.blob = (struct blob){.fd = unpacking->fd, .offset = unpacking->end};
+	FP_TRY(copy_member(reader, head, &member.blob));
+	unpacking->end += (member.blob.size + MEMBER_ALIGNMENT - 1) / MEMBER_ALIGNMENT * MEMBER_ALIGNMENT;
+	if (reader->end == MEMBER_WHOLE && unpacking->visitor) {
+		FP_TRY(checksum_of_blob(&member.blob, &member.checksum));
+		unpacking->visitor->member(unpacking->visitor->context, &member);
+	}
+	return unpacking->keeps || ftruncate(unpacking->fd, 0) == 0 ? NULL : fp_error_errno("cannot write");
+}
+
+static struct fp_error *take_members(struct unpacking *unpacking, struct archive_reader *reader,
+									 struct pack_member outer, const char *trail, int depth)
+{
+	// One compressed file keeps its name, less the last extension.
+	const char *dot = strrchr(base_name(outer.place), '.');
+	FP_AUTO_FREE char *plain_name = fp_strndup(outer.place, dot ? (size_t)(dot - outer.place) : strlen(outer.place));
+	while (archive_reader_next(reader) && !archive_reader_is_bare(reader)) {
+		struct pack_member member = {
+			.trail = trail, .place = reader->name, .mtime = archive_entry_mtime(reader->entry)};
+		if (!reader->name)
+			member = (struct pack_member){.trail = outer.trail, .place = plain_name, .mtime = outer.mtime};
+		if (!depth)
+			progress_show("unpacking symbols", decoder_position(reader->decoder), unpacking->budget.packed);
+		// ar gives its members no type.
+		if (!archive_entry_filetype(reader->entry) || archive_entry_filetype(reader->entry) == AE_IFREG)
+			FP_TRY(take_member(unpacking, reader, member, depth));
+	}
+	return NULL;
+}
+
+static struct fp_error *unpack(struct unpacking *unpacking, const struct blob *blob, struct pack_member outer,
+							   int depth)
+{
+	const struct pack_visitor *visitor = unpacking->visitor;
+	FP_AUTO(mapping_deinit) struct mapping mapping;
+	FP_TRY(blob_map(blob, &mapping));
+	struct packed_input input = {
+		.bytes = without_installer(mapping.bytes), .budget = &unpacking->budget, .is_nested = depth > 0};
+	if (!input.bytes.size)
+		return NULL;
+	FP_AUTO_FREE char *trail = depth ? fp_format("%s%s:", outer.trail, outer.place) : fp_strdup("");
+	FP_AUTO(archive_reader_close) struct archive_reader *reader = NULL;
+	long mark = visitor ? visitor->mark(visitor->context) : 0;
+	struct fp_error *fault = archive_reader_open(input, &reader);
+	if (fault) {
+		if (visitor)
+			visitor->damage(visitor->context, trail, fp_error_message(fault));
+		fp_error_free(fault);
+		return NULL;
+	}
+	FP_TRY(take_members(unpacking, reader, outer, trail, depth));
+	const struct unpack_trouble *trouble = &reader->trouble;
+	if (visitor && trouble->is_garbled)
+		visitor->take_back(visitor->context, mark);
+	if (visitor && (trouble->refusal || trouble->damage))
+		visitor->damage(visitor->context, trail, trouble->refusal ? trouble->refusal : trouble->damage);
+	return NULL;
+}
+
+static char *cached_pack_path(const char *archive)
+{
+	FP_AUTO_FREE char *key = fp_format("%s %s", stamp_of_path(archive).text, archive);
+	return cache_entry_path("symbols", key, ".pack");
+}
+
+static struct fp_error *unpack_file(const char *archive, struct unpacking unpacking)
+{
+	struct stat status;
+	if (stat(archive, &status) != 0)
+		return fp_error_errno("%s", archive);
+	struct pack_member whole = {.trail = "", .place = base_name(archive), .mtime = status.st_mtime};
+	return fp_error_wrap(unpack(&unpacking, &(struct blob){.path = archive}, whole, 0), "unpacking %s", archive);
+}
+
+static struct fp_error *make_cached_pack(const char *archive, const struct pack_visitor *visitor, int *fd)
+{
+	FP_AUTO(draft_deinit) struct draft draft = {0};
+	FP_AUTO_FREE char *cached = cached_pack_path(archive);
+	if (!cached)
+		return fp_error_new("there is no cache");
+	FP_TRY(draft_open(&draft, cached));
+	FP_TRY(unpack_file(archive, (struct unpacking){visitor, draft.fd, .keeps = true}));
+	struct stat status;
+	FP_TRY(open_regular(draft.path, fd, &status));
+	return draft_commit(&draft);
+}
+
+// Without a cache that can be written, the pack is a temporary file.
+static struct fp_error *make_pack(const char *archive, bool keep, const struct pack_visitor *visitor, int *fd)
+{
+	long mark = visitor ? visitor->mark(visitor->context) : 0;
+	*fd = -1;
+	if (keep)
+		fp_error_free(make_cached_pack(archive, visitor, fd));
+	if (*fd >= 0)
+		return NULL;
+	if (visitor)
+		visitor->take_back(visitor->context, mark);
+	FP_TRY(open_scratch(fd));
+	return unpack_file(archive, (struct unpacking){visitor, *fd, .keeps = keep});
+}
+
+struct fp_error *pack_list(const char *archive, bool keep, const struct pack_visitor *visitor)
+{
+	FP_AUTO(close_fd) int fd = -1;
+	return make_pack(archive, keep, visitor, &fd);
+}
+
+struct fp_error *pack_open(const char *archive, bool afresh, int *fd)
+{
+	FP_AUTO_FREE char *cached = cached_pack_path(archive);
+	*fd = cached && !afresh ? open(cached, O_RDONLY | O_CLOEXEC) : -1;
+	if (*fd >= 0)
+		cache_note_use(*fd);
+	return *fd >= 0 ? NULL : make_pack(archive, true, NULL, fd);
+}

@@ -1,0 +1,28 @@
+#include "symbols/paths/kallsyms_source.h"
+
+#include "base/io/files.h"
+#include "base/threads.h"
+
+static void read_kallsyms(void *context)
+{
+	struct kallsyms_source *source = context;
+	struct fp_error *error = source->text ? NULL : read_file(source->name, &source->text, &source->size);
+	if (!error)
+		error = kallsyms_parse(FP_MOVE(source->text), source->size, &source->kallsyms);
+	source->fault = error ? fp_strdup(fp_error_message(error)) : NULL;
+	fp_error_free(error);
+}
+
+void kallsyms_source_start(struct kallsyms_source *source)
+{
+	source->reading = chore_start(read_kallsyms, source);
+}
+
+void kallsyms_source_deinit(struct kallsyms_source *source)
+{
+	chore_abandon(source->reading);
+	kallsyms_release(&source->kallsyms);
+	free(source->text);
+	free(source->fault);
+	*source = (struct kallsyms_source){0};
+}

@@ -1,0 +1,172 @@
+#include "symbols/store/store_add.h"
+
+#include "base/console.h"
+#include "base/io/atomic_file.h"
+#include "base/io/cache_files.h"
+#include "base/io/files.h"
+#include "symbols/dwarf/dwarf_names.h"
+#include "symbols/paths/scan_cache.h"
+#include "symbols/store/store.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+// The umask decides who may read them, as a store is often shared.
+#define FOLDER_MODE 0777
+
+struct adding {
+	const char *store;
+	struct sources *sources;
+	struct store_tally *tally;
+};
+
+// Of enum elf_content; 0 for a file that is absent or damaged.
+static unsigned content_at(const char *path)
+{
+	FP_AUTO(elf_file_close) struct elf_file *file = NULL;
+	fp_error_free(elf_file_open(&(struct blob){.path = path}, path, &file));
+	return file ? file->facts.content : 0;
+}
+
+// What is there stays, unless it is an ELF file that lacks some of `wanted`.
+static bool must_write(const char *path, unsigned wanted)
+{
+	return access(path, F_OK) != 0 || (wanted & ~content_at(path));
+}
+
+static struct fp_error *put(const char *path, struct fp_bytes bytes, unsigned wanted, bool *is_new)
+{
+	FP_AUTO(draft_deinit) struct draft draft = {0};
+	if (!must_write(path, wanted))
+		return NULL;
+	FP_TRY(make_parents(path, FOLDER_MODE));
+	FP_TRY(draft_open(&draft, path));
+	// Another writer may have held the draft until now.
+	if (!must_write(path, wanted))
+		return NULL;
+	FP_TRY(fp_error_wrap(write_all(draft.fd, bytes.data, bytes.size), "%s", path));
+	*is_new = true;
+	return draft_commit(&draft);
+}
+
+// Contents that several names lead to are kept once. `link` lies `depth` folders below the store.
+static struct fp_error *put_shared(const char *store, struct fp_bytes bytes, const struct digest *key, const char *link,
+								   int depth, bool *is_new)
+{
+	FP_AUTO_FREE char *object = fp_format("%s/objects/%.2s/%s", store, key->hex, key->hex + 2);
+	FP_AUTO_FREE char *target = fp_format("%.*s%s", 3 * depth, "../../../", object + strlen(store) + 1);
+	bool object_is_new;
+	FP_TRY(put(object, bytes, 0, &object_is_new));
+	FP_TRY(make_parents(link, FOLDER_MODE));
+	// Adding again corrects a wrong source.
+	char before[PATH_MAX] = "";
+	if (readlink(link, before, sizeof(before) - 1) > 0 && strcmp(before, target) != 0)
+		unlink(link);
+	if (symlink(target, link) == 0)
+		*is_new = true;
+	else if (errno != EEXIST)
+		return fp_error_errno("cannot create %s", link);
+	return NULL;
+}
+
+static struct fp_error *add_sources(const struct adding *adding, struct elf_file *file)
+{
+	FP_AUTO(naming_deinit) struct naming named = {0};
+	FP_AUTO(fp_map_deinit) struct fp_map md5_by_path = {0};
+	FP_AUTO(fp_map_deinit) struct fp_map seen = {0};
+	if (elf_file_dwarf(file))
+		dwarf_list_sources(file->dwarf, &named);
+	FP_EACH (checksum, &named.checksums)
+		*fp_map_at(&md5_by_path, (uintptr_t)checksum->path, 0) = fp_strings_id(&named.texts, checksum->md5);
+	FP_EACH (frame, &named.frames) {
+		if (!frame->file || (*fp_map_at(&seen, (uintptr_t)frame->file, 0))++)
+			continue;
+		const char *md5 = fp_strings_text(&named.texts, fp_map_get(&md5_by_path, (uintptr_t)frame->file, 0));
+		const struct source_text *text =
+			sources_find_with(adding->sources, frame->file, (struct source_hints){file->facts.build_id, md5});
+		if (text && text->has_changed)
+			console_say("left out %s: it has changed since %s was compiled", text->found_at, file->name);
+		if (!text || text->has_changed)
+			continue;
+		FP_AUTO_FREE char *folder = store_source_folder(adding->store, frame->file);
+		FP_AUTO_FREE char *link = fp_format("%s/%s", folder, file->facts.build_id);
+		struct digest key = digest_of(text->bytes);
+		bool is_new = false;
+		FP_TRY(put_shared(adding->store, text->bytes, &key, link, 3, &is_new));
+		adding->tally->sources += is_new;
+	}
+	sources_forget(adding->sources);
+	return NULL;
+}
+
+// As GDB expects: ID.debug has the DWARF, and ID is the binary. An unstripped binary is both.
+static struct fp_error *add_build(const struct adding *adding, struct elf_file *file, bool *is_new)
+{
+	unsigned content = file->facts.content;
+	FP_AUTO_FREE char *folder = store_id_folder(adding->store, file->facts.build_id);
+	FP_AUTO_FREE char *binary = fp_format("%s/%s", folder, file->facts.build_id + 2);
+	FP_AUTO_FREE char *debug = fp_format("%s.debug", binary);
+	if ((content & ELF_HAS_DWARF) || !(content & ELF_HAS_CODE))
+		FP_TRY(put(debug, file->mapping.bytes, content & ELF_HAS_DWARF, is_new));
+	if ((content & ELF_HAS_CODE) && !(content_at(debug) & ELF_HAS_CODE))
+		FP_TRY(put(binary, file->mapping.bytes, content & (ELF_HAS_CODE | ELF_HAS_SYMTAB), is_new));
+	return (content & (ELF_HAS_DWARF | ELF_IS_SUPPLEMENT)) == ELF_HAS_DWARF ? add_sources(adding, file) : NULL;
+}
+
+static struct fp_error *add_file(const struct adding *adding, struct candidate *candidate, struct elf_file *file)
+{
+	bool is_new = false;
+	if (candidate->split_ids.count) {
+		struct digest key = digest_of(file->mapping.bytes);
+		FP_EACH (id, &candidate->split_ids) {
+			FP_AUTO_FREE char *link = store_unit_path(adding->store, *id);
+			FP_TRY(put_shared(adding->store, file->mapping.bytes, &key, link, 2, &is_new));
+		}
+	} else if (is_build_id(file->facts.build_id)) {
+		FP_TRY(add_build(adding, file, &is_new));
+	} else if (candidate_needs_crc(candidate)) {
+		FP_AUTO_FREE char *path = store_crc_path(adding->store, candidate_crc(candidate));
+		FP_TRY(put(path, file->mapping.bytes, 0, &is_new));
+	} else {
+		adding->tally->without_id++;
+		return NULL;
+	}
+	++*(is_new ? &adding->tally->added : &adding->tally->already_there);
+	return NULL;
+}
+
+static struct fp_error *add_path(const struct adding *adding, const char *path)
+{
+	FP_AUTO(inventory_deinit) struct inventory inventory = {0};
+	FP_AUTO(catalog_deinit) struct catalog catalog = {0};
+	FP_TRY(inventory_take(path, &inventory));
+	inventory_fill(&inventory, HOLDING_ELF | HOLDING_DAMAGE, &catalog);
+	FP_EACH (damaged, &catalog.faults)
+		console_say("%s: %s", (*damaged)->name, (*damaged)->fault);
+	adding->tally->faults += catalog.faults.count;
+	FP_EACH (candidate, &catalog.all) {
+		FP_AUTO(elf_file_close) struct elf_file *file = NULL;
+		progress_show("storing", (uint64_t)(candidate - catalog.all.items), catalog.all.count);
+		struct fp_error *fault = candidate_open(*candidate, &file);
+		if (fault) {
+			console_say("%s: %s", (*candidate)->name, fp_error_message(fault));
+			adding->tally->faults++;
+			fp_error_free(fault);
+		} else {
+			FP_TRY(add_file(adding, *candidate, file));
+		}
+	}
+	return NULL;
+}
+
+struct fp_error *store_add(const char *store, const struct symbol_options *offered,
+						   const struct source_options *source_options, struct store_tally *tally)
+{
+	FP_AUTO(sources_destroy) struct sources *sources = sources_create(source_options, offered);
+	struct adding adding = {store, sources, tally};
+	FP_EACH (path, &offered->symbols)
+		FP_TRY(add_path(&adding, *path));
+	cache_trim(NULL);
+	return NULL;
+}

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "analysis/heap/heap.h"
+#include "common/document.h"
+
+struct heap_view {
+	const struct heap_snapshot *shown; // whose tree; may be NULL
+	double min_share;                  // people see no lighter branches
+	unsigned width;                    // of the chart, in columns; 0 for the usual
+	bool lists_snapshots;              // for people too
+};
+
+// `runs` are all that could have been shown.
+void view_heap(struct document *document, const struct heap *heap, const heap_runs *runs, struct heap_view view);

@@ -1,0 +1,93 @@
+// Flat profiles and trees.
+#include "common/views/views.h"
+#include "common/wording.h"
+
+static struct cell cell_of_key(const struct label *label, enum key key)
+{
+	union key_value value = label->values[key];
+	if (!value.number)
+		return (struct cell){.type = CELL_NULL, .remark = key == KEY_LINE || label->is_cut_mark ? NULL : "[unknown]"};
+	if (key_is_number(key))
+		return cell_number(value.number - 1);
+	return typed_text(key == KEY_FUNCTION                    ? CELL_FUNCTION
+					  : key == KEY_MODULE || key == KEY_FILE ? CELL_PATH
+															 : CELL_TEXT,
+					  value.text);
+}
+
+static const char *amount_heading(const struct selection *selection)
+{
+	if (selection->filter.all_events && selection->events.count > 1)
+		return "weight";
+	return selection->unit == FP_UNIT_NANOSECONDS ? "time" : selection->unit == FP_UNIT_BYTES ? "bytes" : "count";
+}
+
+void view_top(struct document *document, const struct selection *selection, const struct key_list *keys, bool by_total,
+			  size_t limit)
+{
+	FP_AUTO_FREE top_rows rows = {0};
+	top_compute(selection, keys->set, by_total, &rows);
+	struct table *table = document_add_table(document, "rows", NULL, LAYOUT_GRID);
+	bool has_frames = keys->set & ~CONTEXT_KEYS;
+	table_add_column(table, NULL, "self", FOR_PEOPLE);
+	table_add_column(table, NULL, amount_heading(selection), FOR_PEOPLE);
+	table_add_column(table, NULL, "total", has_frames ? FOR_PEOPLE : FOR_NOBODY);
+	table_add_column(table, NULL, counted_things(selection),
+					 selection->filter.by_samples || !counted_things(selection) ? FOR_NOBODY : FOR_PEOPLE);
+	for (size_t i = 0; i < keys->count; i++)
+		table_add_column(table, key_name(keys->keys[i]), NULL, FOR_ALL);
+	TABLE_ADD_KEYS(table, FOR_SCRIPTS, "samples", "self", "total");
+
+	size_t shown_of_event = 0, left_out = 0;
+	FP_EACH (row, &rows) {
+		shown_of_event = row > rows.items && row->event_number == row[-1].event_number ? shown_of_event + 1 : 1;
+		if (limit && shown_of_event > limit) {
+			left_out++;
+			continue;
+		}
+		const char *event = row->label.values[KEY_EVENT].text;
+		table_add(table, cell_share(row->self, row->of_event));
+		table_add(table, cell_amount(row->self, event ? selection_unit_of(selection, event) : selection->unit));
+		table_add(table, cell_share(row->total, row->of_event));
+		table_add(table, cell_count(row->samples));
+		for (size_t i = 0; i < keys->count; i++)
+			table_add(table, cell_of_key(&row->label, keys->keys[i]));
+		table_add(table, cell_count(row->samples));
+		table_add(table, cell_count(row->self));
+		table_add(table, cell_count(row->total));
+	}
+	if (left_out)
+		table->footnote = document_text(document, "… and %s more; --limit 0 shows all", words_of_count(left_out).text);
+}
+
+void view_tree(struct document *document, const char *key, const char *title, const struct selection *selection,
+			   const struct tree *tree, bool goes_up)
+{
+	struct table *table = document_add_table(document, key, title, LAYOUT_TREE);
+	table_add_column(table, NULL, goes_up ? "share" : "total", FOR_PEOPLE);
+	table_add_column(table, NULL, amount_heading(selection), FOR_PEOPLE);
+	table_add_column(table, NULL, "self", goes_up ? FOR_NOBODY : FOR_PEOPLE);
+	table->tree_column = table->columns.count;
+	table_add_column(table, "function", NULL, FOR_ALL);
+	table_add_column(table, "module", NULL, FOR_ALL);
+	TABLE_ADD_KEYS(table, FOR_SCRIPTS, "inlined", "samples", "self", "total");
+
+	FP_EACH (row, &tree->rows) {
+		struct cell function = cell_of_key(row->label, KEY_FUNCTION);
+		if (row->is_inlined)
+			function.remark = function.type == CELL_NULL ? "[unknown] (inlined)" : "(inlined)";
+		FP_PUSH(&table->depths, row->depth);
+		table_add(table, cell_share(row->total, selection->weight));
+		table_add(table, cell_amount(row->total, selection->unit));
+		table_add(table, row->self ? cell_share(row->self, selection->weight) : cell_null);
+		table_add(table, function);
+		table_add(table, cell_of_key(row->label, KEY_MODULE));
+		table_add(table, cell_flag(row->is_inlined));
+		table_add(table, cell_count(row->samples));
+		table_add(table, cell_count(row->self));
+		table_add(table, cell_count(row->total));
+	}
+	if (tree->branches_left_out)
+		table->footnote = document_text(document, "… and %s lighter or deeper branches; --min 0 shows all",
+										words_of_count(tree->branches_left_out).text);
+}

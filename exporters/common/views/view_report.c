@@ -1,0 +1,108 @@
+#include "common/views/view_report.h"
+
+#include "common/views/view_findings.h"
+#include "common/views/view_heap.h"
+#include "common/views/views.h"
+
+#define FUNCTIONS_SHOWN 15
+#define FINDINGS_SHOWN 10
+#define LEAST_HEAP_SHARE 0.02
+
+// Puts the tables that are added next under a heading. Its footnote stands right below that.
+static struct table *begin_section(struct document *document, const char *title)
+{
+	struct table *section = document_add_table(document, NULL, title, LAYOUT_GRID);
+	section->footnote = "";
+	return section;
+}
+
+static struct fp_error *view_runs_and_events(struct document *document, const struct selection *selection)
+{
+	FP_AUTO(selection_deinit) struct selection everything = {0};
+	struct filter filter = selection->filter;
+	filter.all_events = true;
+	FP_TRY(selection_make(selection->profile, &filter, &everything));
+	view_info(document, &everything);
+	return NULL;
+}
+
+// The footnotes of other commands' tables point at options that `report` does not have.
+static void refer_to_command(struct document *document, size_t first_table, const char *command)
+{
+	for (size_t i = first_table; i < document->tables.count; i++) {
+		struct table *table = document->tables.items[i];
+		const char *option = table->footnote ? strstr(table->footnote, "; --") : NULL;
+		if (option)
+			table->footnote = document_text(document, "%.*s; fieldprof %s %s", (int)(option - table->footnote),
+											table->footnote, command, option + strlen("; "));
+	}
+}
+
+static void view_hottest(struct document *document, const struct selection *selection)
+{
+	const struct key_list keys = {{KEY_FUNCTION, KEY_MODULE}, 2, FUNCTION_KEYS};
+	size_t first = document->tables.count;
+	begin_section(document, document_text(document, "Hottest functions: %s", selection->event));
+	view_top(document, selection, &keys, false, FUNCTIONS_SHOWN);
+	refer_to_command(document, first, "top");
+}
+
+// Memcheck's and Massif's events restate the findings and the heap, so only the default one of those is listed.
+static struct fp_error *view_other_events(struct document *document, const struct selection *first)
+{
+	FP_EACH (event, &first->events) {
+		bool is_sampled = selection_unit_of(first, *event) != FP_UNIT_BYTES && !text_equal(*event, FP_EVENT_ERRORS);
+		if (first->filter.event || *event == first->event || !is_sampled)
+			continue;
+		FP_AUTO(selection_deinit) struct selection selection = {0};
+		struct filter filter = first->filter;
+		filter.event = *event;
+		FP_TRY(selection_make(first->profile, &filter, &selection));
+		if (selection.weight)
+			view_hottest(document, &selection);
+	}
+	return NULL;
+}
+
+static void view_worst_findings(struct document *document, const struct report *report, bool full_names)
+{
+	const struct findings_report findings = {report->findings, report->trust, report->sources};
+	size_t first = document->tables.count;
+	struct table *section = begin_section(document, "Findings");
+	view_findings(document, &findings, (struct findings_view){FINDINGS_SHOWN, full_names});
+	section->footnote = document->subtitle;
+	refer_to_command(document, first, "findings");
+}
+
+static void view_largest_heap(struct document *document, const struct report *report)
+{
+	FP_AUTO(heap_deinit) struct heap heap = {0};
+	size_t first = document->tables.count;
+	struct table *section = begin_section(document, "Heap");
+	heap_load(report->selection->profile, report->heaps->items[0].run, &heap);
+	view_heap(document, &heap, report->heaps, (struct heap_view){heap_main_snapshot(&heap), LEAST_HEAP_SHARE});
+	section->footnote = document->subtitle;
+	refer_to_command(document, first, "heap");
+}
+
+struct fp_error *view_report(struct document *document, const char *input_name, const struct report *report,
+							 bool full_names)
+{
+	const struct selection *selection = report->selection;
+	document->trust = report->trust;
+	view_heading(document, input_name, selection);
+	const char *subtitle = document->subtitle;
+	begin_section(document, "Recording");
+	FP_TRY(view_runs_and_events(document, selection));
+	if (selection->weight)
+		view_hottest(document, selection);
+	FP_TRY(view_other_events(document, selection));
+	if (report->findings->run_count || report->findings->all.count)
+		view_worst_findings(document, report, full_names);
+	if (report->heaps->count)
+		view_largest_heap(document, report);
+	begin_section(document, "Symbols and build IDs");
+	view_symbols(document, selection, false);
+	document->subtitle = subtitle;
+	return db_status(selection->profile->db);
+}

@@ -1,0 +1,19 @@
+// All that an input holds, summed up in one document.
+#pragma once
+
+#include "analysis/findings/findings.h"
+#include "analysis/heap/heap.h"
+#include "common/document.h"
+#include "symbols/sources.h"
+
+// All that a format needs to write a report.
+struct report {
+	const struct selection *selection;
+	const struct trust *trust;
+	const struct findings *findings;
+	const heap_runs *heaps;
+	struct sources *sources; // NULL if no source text may be written
+};
+
+struct fp_error *view_report(struct document *document, const char *input_name, const struct report *report,
+							 bool full_names);
