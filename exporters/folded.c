@@ -22,14 +22,14 @@ static struct fp_error *write_profile(const struct output *output, const struct 
 	FP_AUTO(calltree_deinit) struct calltree tree;
 	calltree_build(selection, KEY_BIT(KEY_THREAD) | FUNCTION_KEYS, &tree);
 	calltree_sort(&tree);
-	FP_AUTO(fp_strings_deinit) struct fp_strings texts = {0};
+	FP_AUTO(fp_strings_deinit) struct fp_strings strings = {0};
 	FP_AUTO_FREE const char **names = fp_alloc(tree.labels.all.count, sizeof(*names));
 	FP_AUTO_ARRAY(char) line = {0};
 	for (struct tree_walk walk = {.tree = &tree}; tree_walk_next(&walk);) {
 		const struct call_node *node = &tree.nodes.items[walk.node];
 		if (!names[node->label]) {
 			FP_AUTO_FREE char *name = folded_name(calltree_label(&tree, walk.node), walk.depth == 1);
-			names[node->label] = fp_intern_format(&texts, "%s;", name);
+			names[node->label] = fp_intern_format(&strings, "%s;", name);
 		}
 		size_t length = strlen(names[node->label]);
 		FP_RESIZE(&line, walk.is_leaving ? line.count - length : line.count + length);

@@ -1,6 +1,6 @@
 // Findings as a compiler's diagnostics, for an editor's list of problems.
 #include "common/exporter.h"
-#include "common/finding_words.h"
+#include "common/finding_text.h"
 
 static void write_diagnostic(const struct output *output, const struct findings_report *report,
 							 const struct stack_frame *frame, const char *level, const char *message)

@@ -101,7 +101,7 @@ static void write_trust(struct json *json, const struct trust *trust)
 	json_open(json, "trust", '{');
 	json_flag(json, "complete", !trust->is_incomplete);
 	json_real(json, "named_share", trust->named_share);
-	json_real(json, "cut_share", trust->cut_share);
+	json_real(json, "cut_share", trust->truncated_share);
 	json_open(json, "caveats", '[');
 	FP_EACH (caveat, &trust->caveats) {
 		FP_AUTO_FREE char *sentence = caveat_sentence(caveat);

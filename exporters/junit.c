@@ -1,19 +1,19 @@
 // Findings as failed test cases, for a CI server's test report. Notes are skipped cases.
 #include "common/exporter.h"
-#include "common/finding_words.h"
+#include "common/finding_text.h"
 #include "common/wording.h"
 #include "common/xml_writer.h"
 
 static void write_case(FILE *file, const struct findings_report *report, const struct finding *finding)
 {
-	FP_AUTO(fp_strings_deinit) struct fp_strings texts = {0};
-	FP_AUTO_FREE text_list lines = {0};
+	FP_AUTO(fp_strings_deinit) struct fp_strings strings = {0};
+	FP_AUTO_FREE string_list lines = {0};
 	FP_AUTO_FREE char *message = finding_message(finding);
 	FP_AUTO_FREE char *function = frame_function_text(&finding->site, true);
 	const char *element = finding->level == LEVEL_NOTE ? "skipped" : "failure";
 	xml_write(file, "    <testcase classname=\"", finding->kind, "\"");
 	xml_write(file, " name=\"",
-			  fp_intern_format(&texts, "%s [%s:%u]", function, finding->fingerprint.text, finding->ordinal),
+			  fp_intern_format(&strings, "%s [%s:%u]", function, finding->fingerprint.text, finding->ordinal),
 			  "\" time=\"0\"");
 	if (finding->site.file)
 		xml_write(file, " file=\"", source_path_here(report, finding->site.file), "\"");
@@ -22,7 +22,7 @@ static void write_case(FILE *file, const struct findings_report *report, const s
 		xml_write(file, " type=\"", finding->kind, "\"");
 	xml_write(file, " message=\"", message, "\">");
 	xml_write(file, "", message, "\n");
-	finding_stack_lines(report->findings->profile, finding, false, &texts, &lines);
+	finding_stack_lines(report->findings->profile, finding, false, &strings, &lines);
 	FP_EACH (line, &lines)
 		xml_write(file, "", *line, "\n");
 	fprintf(file, "</%s>\n    </testcase>\n", element);

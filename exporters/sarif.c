@@ -1,7 +1,7 @@
 // Findings in SARIF 2.1.0, for code scanning and editors.
 #include "base/version.h"
 #include "common/exporter.h"
-#include "common/finding_words.h"
+#include "common/finding_text.h"
 #include "common/json_writer.h"
 #include "common/wording.h"
 

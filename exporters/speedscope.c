@@ -24,8 +24,8 @@ static void write_frames(struct json *json, const struct calltree *tree)
 	json_close(json, '}');
 }
 
-static void write_thread(struct json *json, const struct calltree *tree, enum fp_unit unit, const struct moment *first,
-						 const struct moment *end)
+static void write_thread(struct json *json, const struct calltree *tree, enum fp_unit unit,
+						 const struct timed_sample *first, const struct timed_sample *end)
 {
 	FP_AUTO_FREE char *name = thread_title(calltree_label(tree, first->context));
 	FP_AUTO_ARRAY(uint32_t) path = {0};
@@ -36,8 +36,8 @@ static void write_thread(struct json *json, const struct calltree *tree, enum fp
 	json_text(json, "name", name);
 	json_text(json, "unit", unit == FP_UNIT_COUNT ? "none" : unit_name(unit));
 	json_open(json, "samples", '[');
-	for (const struct moment *moment = first; moment < end; moment++) {
-		for (uint32_t node = moment->node; node != moment->context; node = tree->nodes.items[node].parent)
+	for (const struct timed_sample *timed = first; timed < end; timed++) {
+		for (uint32_t node = timed->node; node != timed->context; node = tree->nodes.items[node].parent)
 			FP_PUSH(&path, tree->nodes.items[node].label);
 		json_open(json, NULL, '[');
 		while (path.count)
@@ -46,8 +46,8 @@ static void write_thread(struct json *json, const struct calltree *tree, enum fp
 	}
 	json_close(json, ']');
 	json_open(json, "weights", '[');
-	for (const struct moment *moment = first; moment < end; total += moment++->weight)
-		json_unsigned(json, NULL, moment->weight);
+	for (const struct timed_sample *timed = first; timed < end; total += timed++->weight)
+		json_unsigned(json, NULL, timed->weight);
 	json_close(json, ']');
 	json_unsigned(json, "startValue", 0);
 	json_unsigned(json, "endValue", total);
@@ -59,12 +59,12 @@ static struct fp_error *write_profile(const struct output *output, const struct 
 {
 	(void)trust;
 	FP_AUTO(calltree_deinit) struct calltree tree;
-	FP_AUTO_FREE moment_list moments = {0};
+	FP_AUTO_FREE timed_sample_list samples = {0};
 	calltree_build(selection, TIMELINE_KEYS | FUNCTION_KEYS, &tree);
 	if (selection->samples <= MOST_TIMED_SAMPLES && timeline_is_whole(selection))
-		FP_TRY(timeline_moments(selection, &tree, &moments));
+		FP_TRY(timeline_samples(selection, &tree, &samples));
 	else
-		timeline_of_sums(&tree, &moments);
+		timeline_of_sums(&tree, &samples);
 
 	struct json json = {.file = output->file};
 	size_t threads = 0, heaviest = 0;
@@ -75,10 +75,10 @@ static struct fp_error *write_profile(const struct output *output, const struct 
 	json_text(&json, "exporter", "fieldprof");
 	write_frames(&json, &tree);
 	json_open(&json, "profiles", '[');
-	for (size_t first = 0, end; first < moments.count; first = end, threads++) {
-		uint64_t weight = tree.nodes.items[moments.items[first].context].total;
-		end = end_of_context(&moments, first);
-		write_thread(&json, &tree, selection->unit, &moments.items[first], &moments.items[end]);
+	for (size_t first = 0, end; first < samples.count; first = end, threads++) {
+		uint64_t weight = tree.nodes.items[samples.items[first].context].total;
+		end = end_of_context(&samples, first);
+		write_thread(&json, &tree, selection->unit, &samples.items[first], &samples.items[end]);
 		heaviest = weight > most ? threads : heaviest;
 		most = FP_MAX(most, weight);
 	}

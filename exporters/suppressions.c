@@ -1,7 +1,7 @@
 // A Valgrind suppression for each finding.
 #include "analysis/findings/suppressions.h"
 #include "common/exporter.h"
-#include "common/finding_words.h"
+#include "common/finding_text.h"
 
 static void write_line(FILE *file, const char *before, const char *text)
 {

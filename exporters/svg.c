@@ -53,8 +53,8 @@ static void write_frame(FILE *file, const struct selection *selection, const str
 	FP_AUTO_FREE char *title = fp_format(
 		"%s%s%s%s (%s, %s)", name, node->is_inlined ? ", inlined" : "", label->values[KEY_MODULE].text ? " in " : "",
 		label->values[KEY_MODULE].text ? base_name(label->values[KEY_MODULE].text) : "",
-		words_of_amount(node->total, selection->unit).text,
-		words_of_share((double)node->total / (double)selection->weight).text);
+		format_amount(node->total, selection->unit).text,
+		format_share((double)node->total / (double)selection->weight).text);
 	fputs("<g><title>", file);
 	write_text(file, title, SIZE_MAX);
 	fprintf(file, "</title><rect x=\"%.2f\" y=\"%zu\" width=\"%.2f\" height=\"%d\" fill=\"", x, y, width, ROW - 1);
@@ -78,7 +78,7 @@ static void write_heading(const struct output *output, const struct selection *s
 {
 	FP_AUTO_FREE char *title =
 		fp_format("%s: %s, %s", base_name(output->input_name), selection->event ? selection->event : "no event",
-				  words_of_amount(selection->weight, selection->unit).text);
+				  format_amount(selection->weight, selection->unit).text);
 	fprintf(output->file, "<text x=\"%d\" y=\"%d\" font-size=\"14\" font-weight=\"bold\">", MARGIN, ROW + 4);
 	write_text(output->file, title, 130);
 	for (size_t i = 0; i < caveats; i++) {

@@ -64,33 +64,33 @@ static int compare_gaps(const void *a, const void *b)
 }
 
 // How long a sample stands for where its weight is no time: the usual gap between two.
-static int64_t usual_gap(const moment_list *moments)
+static int64_t usual_gap(const timed_sample_list *samples)
 {
 	FP_AUTO_ARRAY(int64_t) gaps = {0};
-	for (size_t i = 1; i < moments->count; i++)
-		if (moments->items[i].context == moments->items[i - 1].context)
-			FP_PUSH(&gaps, moments->items[i].time - moments->items[i - 1].time);
+	for (size_t i = 1; i < samples->count; i++)
+		if (samples->items[i].context == samples->items[i - 1].context)
+			FP_PUSH(&gaps, samples->items[i].time - samples->items[i - 1].time);
 	FP_SORT(&gaps, compare_gaps);
 	return gaps.count ? FP_MAX(gaps.items[gaps.count / 2], 1) : 1000000;
 }
 
 // Parents come before their children. `gap` is 0 where weights are the lengths.
 static void write_thread(struct json *json, const struct calltree *tree, struct track track,
-						 const struct moment *moment, const struct moment *end, int64_t gap)
+						 const struct timed_sample *timed, const struct timed_sample *end, int64_t gap)
 {
 	FP_AUTO_ARRAY(struct slice) slices = {0};
 	FP_AUTO_ARRAY(size_t) open = {0};
 	FP_AUTO_ARRAY(uint32_t) path = {0};
-	for (int64_t now = 0; moment < end; moment++) {
+	for (int64_t now = 0; timed < end; timed++) {
 		int64_t length =
-			gap ? gap : (int64_t)FP_MIN(moment->weight, (uint64_t)(INT64_MAX / 4 - FP_MIN(now, INT64_MAX / 4)));
+			gap ? gap : (int64_t)FP_MIN(timed->weight, (uint64_t)(INT64_MAX / 4 - FP_MIN(now, INT64_MAX / 4)));
 		// Timer jitter must not tear slices apart, nor change their sum: a sample that is nearly on time is moved.
-		if (moment->time - now > length / 2) {
-			now = moment->time;
+		if (timed->time - now > length / 2) {
+			now = timed->time;
 			open.count = 0;
 		}
 		path.count = 0;
-		for (uint32_t node = moment->node; node != moment->context; node = tree->nodes.items[node].parent)
+		for (uint32_t node = timed->node; node != timed->context; node = tree->nodes.items[node].parent)
 			FP_PUSH(&path, node);
 		for (size_t depth = 0; depth < path.count; depth++) {
 			uint32_t node = path.items[path.count - 1 - depth];
@@ -138,22 +138,22 @@ static struct fp_error *write_profile(const struct output *output, const struct 
 	if (!timeline_is_whole(selection))
 		return fp_error_new("%s has no times, which a trace needs; the other formats do not", output->input_name);
 	FP_AUTO(calltree_deinit) struct calltree tree;
-	FP_AUTO_FREE moment_list moments = {0};
+	FP_AUTO_FREE timed_sample_list samples = {0};
 	calltree_build(selection, TIMELINE_KEYS | FUNCTION_KEYS, &tree);
-	FP_TRY(timeline_moments(selection, &tree, &moments));
-	int64_t gap = selection->unit == FP_UNIT_NANOSECONDS ? 0 : usual_gap(&moments);
+	FP_TRY(timeline_samples(selection, &tree, &samples));
+	int64_t gap = selection->unit == FP_UNIT_NANOSECONDS ? 0 : usual_gap(&samples);
 
 	struct json json = {.file = output->file};
 	json_open(&json, NULL, '{');
 	json_open(&json, "traceEvents", '[');
-	for (size_t first = 0, end; first < moments.count; first = end) {
-		const union key_value *values = calltree_label(&tree, moments.items[first].context)->values;
+	for (size_t first = 0, end; first < samples.count; first = end) {
+		const union key_value *values = calltree_label(&tree, samples.items[first].context)->values;
 		struct track track = track_of(selection, values[KEY_RUN].number - 1, (int64_t)values[KEY_PID].number - 1,
 									  (int64_t)values[KEY_TID].number - 1);
-		end = end_of_context(&moments, first);
+		end = end_of_context(&samples, first);
 		write_name(&json, "process_name", track, values[KEY_PROCESS].text);
 		write_name(&json, "thread_name", track, values[KEY_THREAD].text);
-		write_thread(&json, &tree, track, &moments.items[first], &moments.items[end], gap);
+		write_thread(&json, &tree, track, &samples.items[first], &samples.items[end], gap);
 	}
 	write_markers(&json, selection);
 	json_close(&json, ']');

@@ -33,7 +33,7 @@ uint32_t labels_add(struct labels *labels, const struct label *label)
 			*number = (uint32_t)labels->all.count;
 		}
 		const struct label *known = &labels->all.items[*number - 1];
-		bool is_same = known->is_cut_mark == label->is_cut_mark;
+		bool is_same = known->is_truncation_mark == label->is_truncation_mark;
 		for (size_t key = 0; key < KEY_COUNT; key++)
 			is_same &= known->values[key].number == label->values[key].number;
 		if (is_same)
@@ -76,10 +76,11 @@ struct fp_error *key_list_parse(const char *text, struct key_list *list)
 		while (key < KEY_BUILD && !fp_bytes_equal(name, keys[key].name))
 			key++;
 		if (key == KEY_BUILD) {
-			char offered[256] = "", *end = offered;
+			char names_of_keys[256] = "", *end = names_of_keys;
 			for (key = 0; key < KEY_BUILD; key++)
 				end = stpcpy(stpcpy(end, " "), keys[key].name);
-			return fp_error_new("--by: there is no key \"%.*s\"; the keys are%s", (int)name.size, name.data, offered);
+			return fp_error_new("--by: there is no key \"%.*s\"; the keys are%s", (int)name.size, name.data,
+								names_of_keys);
 		}
 		if (key == KEY_LINE)
 			add_key(list, KEY_FILE);

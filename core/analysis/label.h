@@ -38,7 +38,7 @@ union key_value {
 
 struct label {
 	union key_value values[KEY_COUNT];
-	bool is_cut_mark; // one of the roots of cut stacks, which are no code
+	bool is_truncation_mark; // one of the roots of cut stacks, which are no code
 };
 
 struct labels {

@@ -26,12 +26,12 @@ static uint32_t checked_id(const struct loader *loader, int64_t id)
 
 static const char *text_at(const struct loader *loader, sqlite3_stmt *row, int column)
 {
-	return fp_intern(&loader->profile->texts, row_text(row, column));
+	return fp_intern(&loader->profile->strings, row_text(row, column));
 }
 
 static const char *required_text(const struct loader *loader, sqlite3_stmt *row, int column)
 {
-	return fp_intern(&loader->profile->texts, row_text(row, column) ? row_text(row, column) : "");
+	return fp_intern(&loader->profile->strings, row_text(row, column) ? row_text(row, column) : "");
 }
 
 static void load_runs(const struct loader *loader)
@@ -56,9 +56,9 @@ static void load_runs(const struct loader *loader)
 				  required_text(loader, row, 1), required_text(loader, row, 2));
 	FP_EACH (run, &profile->runs) {
 		static const char *const release_keys[] = {"tag.release", "tag.version", "os"};
-		run->board = fp_intern(&profile->texts, facts_get(&run->facts, "board"));
+		run->board = fp_intern(&profile->strings, facts_get(&run->facts, "board"));
 		for (size_t i = 0; i < FP_COUNT(release_keys) && !run->release; i++)
-			run->release = fp_intern(&profile->texts, facts_get(&run->facts, release_keys[i]));
+			run->release = fp_intern(&profile->strings, facts_get(&run->facts, release_keys[i]));
 	}
 	FOR_EACH_ROW (row, profile->db, "SELECT id, run_id, name, unit FROM event")
 		*SLOT(loader, &profile->events, row_int(row, 0)) =
@@ -80,7 +80,7 @@ static void load_modules(const struct loader *loader)
 			.file = text_at(loader, row, 3),
 			.reason = text_at(loader, row, 4),
 			.kind = (enum fp_module_kind)FP_MIN((uint64_t)row_int(row, 5), FP_MODULE_OTHER),
-			.status = (enum image_status)FP_MIN((uint64_t)row_int(row, 6), IMAGE_DEBUG),
+			.status = (enum symbol_status)FP_MIN((uint64_t)row_int(row, 6), SYMBOLS_DEBUG),
 			.verified = row_int(row, 7),
 		};
 }
@@ -212,6 +212,6 @@ void profile_deinit(struct profile *profile)
 					  profile->locations.items, profile->frames.items, profile->stacks.items};
 	for (size_t i = 0; i < FP_COUNT(arrays); i++)
 		free(arrays[i]);
-	fp_strings_deinit(&profile->texts);
+	fp_strings_deinit(&profile->strings);
 	*profile = (struct profile){0};
 }

@@ -37,7 +37,7 @@ struct thread {
 struct module {
 	const char *path, *build_id, *file, *reason;
 	enum fp_module_kind kind;
-	enum image_status status;
+	enum symbol_status status;
 	bool verified;
 };
 
@@ -61,7 +61,7 @@ struct stack {
 
 struct profile {
 	struct db *db; // borrowed
-	struct fp_strings texts;
+	struct fp_strings strings;
 	FP_ARRAY(struct run) runs;
 	FP_ARRAY(struct event) events;
 	FP_ARRAY(struct thread) threads;

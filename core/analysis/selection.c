@@ -60,10 +60,10 @@ static void take_sample(void *context, const int64_t *values)
 	if (!read_cost(selection, values, &cost))
 		return;
 	if (selection->tasks.has_any) {
-		const struct stretch *stretch = tasks_at(&selection->tasks, cost.thread, values[6]);
-		if (!stretch->is_wanted)
+		const struct task_interval *interval = tasks_at(&selection->tasks, cost.thread, values[6]);
+		if (!interval->is_wanted)
 			return;
-		cost.task = stretch->task;
+		cost.task = interval->task;
 	}
 	const struct event *event = &selection->profile->events.items[cost.event];
 	int64_t first = selection->profile->runs.items[event->run].first_time,

@@ -5,10 +5,10 @@
 
 // Within a list, any entry may match.
 struct filter {
-	text_list runs; // numbers, or KEY=GLOB on a run's facts; different keys must all match
-	text_list pids, cpus;
-	text_list threads; // names (globs) or ids
-	text_list tasks;   // names (globs) of the innermost task or one around it
+	string_list runs; // numbers, or KEY=GLOB on a run's facts; different keys must all match
+	string_list pids, cpus;
+	string_list threads; // names (globs) or ids
+	string_list tasks;   // names (globs) of the innermost task or one around it
 	const char *event;
 	const char *time; // "A-B", in seconds from each run's first sample
 	bool all_events;  // for reports that keep events apart themselves
@@ -26,9 +26,9 @@ struct cost {
 struct selection {
 	const struct profile *profile;
 	struct filter filter;
-	const char *event; // the chosen one, or with `all_events` the default; NULL if the runs have no event
-	enum fp_unit unit; // of the weights
-	text_list events;  // all that the chosen runs have, in order
+	const char *event;  // the chosen one, or with `all_events` the default; NULL if the runs have no event
+	enum fp_unit unit;  // of the weights
+	string_list events; // all that the chosen runs have, in order
 	bool *has_run, *has_event, *has_thread; // by id
 	FP_ARRAY(int32_t) cpus;
 	struct tasks tasks;          // loaded only if the filter concerns tasks

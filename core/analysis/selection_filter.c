@@ -27,12 +27,12 @@ static const char *run_value(const struct run *run, const char *key)
 	return facts_get(&run->facts, key) ? facts_get(&run->facts, key) : facts_get(&run->facts, tag);
 }
 
-static bool run_matches(const struct run *run, uint32_t id, const char *wish)
+static bool run_matches(const struct run *run, uint32_t id, const char *wanted)
 {
 	int64_t number;
-	FP_AUTO_FREE char *key = fp_strndup(wish, strcspn(wish, "="));
-	return strchr(wish, '=') ? matches(strchr(wish, '=') + 1, run_value(run, key))
-							 : is_number(wish, &number) && number == id;
+	FP_AUTO_FREE char *key = fp_strndup(wanted, strcspn(wanted, "="));
+	return strchr(wanted, '=') ? matches(strchr(wanted, '=') + 1, run_value(run, key))
+							   : is_number(wanted, &number) && number == id;
 }
 
 static bool have_same_key(const char *a, const char *b)
@@ -43,23 +43,24 @@ static bool have_same_key(const char *a, const char *b)
 static struct fp_error *choose_runs(struct selection *selection)
 {
 	const struct profile *profile = selection->profile;
-	const text_list *wishes = &selection->filter.runs;
+	const string_list *wanted_list = &selection->filter.runs;
 	bool has_any = false;
 	for (uint32_t id = 1; id < profile->runs.count; id++) {
 		bool is_chosen = profile->runs.items[id].exists;
-		FP_EACH (wish, wishes) {
+		FP_EACH (wanted, wanted_list) {
 			bool is_met = false;
-			FP_EACH (other, wishes)
-				is_met = is_met || (have_same_key(*wish, *other) && run_matches(&profile->runs.items[id], id, *other));
+			FP_EACH (other, wanted_list)
+				is_met =
+					is_met || (have_same_key(*wanted, *other) && run_matches(&profile->runs.items[id], id, *other));
 			is_chosen = is_chosen && is_met;
 		}
 		selection->has_run[id] = is_chosen;
 		has_any = has_any || is_chosen;
 	}
-	if (wishes->count && !has_any)
+	if (wanted_list->count && !has_any)
 		return fp_error_new(
 			"no run matches --run %s%s; `fieldprof info` lists the runs, to be chosen by number or KEY=VALUE",
-			wishes->items[0], wishes->count > 1 ? " and the others" : "");
+			wanted_list->items[0], wanted_list->count > 1 ? " and the others" : "");
 	return NULL;
 }
 
@@ -84,11 +85,11 @@ static struct fp_error *choose_threads(struct selection *selection)
 		selection->has_thread[id] = thread_matches(filter, thread);
 		has_any = has_any || (selection->has_thread[id] && selection->has_run[thread->run]);
 	}
-	const text_list *wishes = filter->threads.count ? &filter->threads : &filter->pids;
-	if (has_any || !wishes->items)
+	const string_list *wanted_list = filter->threads.count ? &filter->threads : &filter->pids;
+	if (has_any || !wanted_list->items)
 		return NULL;
 	return fp_error_new("no thread matches %s %s; `fieldprof top --by pid,process,tid,thread` lists them",
-						filter->threads.count ? "--thread" : "--pid", wishes->items[0]);
+						filter->threads.count ? "--thread" : "--pid", wanted_list->items[0]);
 }
 
 static struct fp_error *choose_cpus(struct selection *selection)
@@ -154,11 +155,11 @@ static struct fp_error *choose_tasks(struct selection *selection)
 	return NULL;
 }
 
-static bool event_matches(const char *wish, const char *name, bool exactly)
+static bool event_matches(const char *wanted, const char *name, bool exactly)
 {
-	size_t length = strlen(wish);
-	return exactly ? strcmp(wish, name) == 0
-				   : strncasecmp(wish, name, length) == 0 && (!name[length] || strchr(":/", name[length]));
+	size_t length = strlen(wanted);
+	return exactly ? strcmp(wanted, name) == 0
+				   : strncasecmp(wanted, name, length) == 0 && (!name[length] || strchr(":/", name[length]));
 }
 
 static struct fp_error *no_such_event(const struct selection *selection)
@@ -176,7 +177,7 @@ static struct fp_error *no_such_event(const struct selection *selection)
 static struct fp_error *choose_event(struct selection *selection)
 {
 	const struct profile *profile = selection->profile;
-	const char *wish = selection->filter.event;
+	const char *wanted = selection->filter.event;
 	FP_AUTO(fp_map_deinit) struct fp_map listed = {0};
 	for (uint32_t id = 1; id < profile->events.count; id++) {
 		const struct event *event = &profile->events.items[id];
@@ -186,15 +187,15 @@ static struct fp_error *choose_event(struct selection *selection)
 		if (!*is_listed)
 			FP_PUSH(&selection->events, event->name);
 		*is_listed = 1;
-		if (!wish && !selection->event &&
+		if (!wanted && !selection->event &&
 			db_run(profile->db, "SELECT 1 FROM total_batch WHERE event_id = ?", db_int(id)))
 			selection->event = event->name;
 	}
-	for (int exactly = 1; wish && exactly >= 0; exactly--)
+	for (int exactly = 1; wanted && exactly >= 0; exactly--)
 		FP_EACH (name, &selection->events)
-			if (!selection->event && event_matches(wish, *name, exactly))
+			if (!selection->event && event_matches(wanted, *name, exactly))
 				selection->event = *name;
-	if (wish && !selection->event)
+	if (wanted && !selection->event)
 		return no_such_event(selection);
 	if (!selection->event && selection->events.count)
 		selection->event = selection->events.items[0];
@@ -202,7 +203,7 @@ static struct fp_error *choose_event(struct selection *selection)
 	for (uint32_t id = 1; id < profile->events.count; id++) {
 		const struct event *event = &profile->events.items[id];
 		selection->has_event[id] = event->name && selection->has_run[event->run] &&
-								   (event->name == selection->event || (selection->filter.all_events && !wish));
+								   (event->name == selection->event || (selection->filter.all_events && !wanted));
 	}
 	return NULL;
 }

@@ -10,7 +10,7 @@ struct span {
 
 typedef FP_ARRAY(struct span) span_list;
 
-static bool is_wanted(const text_list *patterns, const char *name, bool may_glob)
+static bool is_wanted(const string_list *patterns, const char *name, bool may_glob)
 {
 	FP_EACH (pattern, patterns)
 		if (strcmp(*pattern, name) == 0 || (may_glob && fnmatch(*pattern, name, 0) == 0))
@@ -27,14 +27,14 @@ static int compare_spans(const void *left, const void *right)
 }
 
 // Closes the spans that have ended by `time`.
-static void close_spans(span_list *open, int64_t time, stretch_list *track)
+static void close_spans(span_list *open, int64_t time, interval_list *track)
 {
 	while (open->count && FP_LAST(open)->end <= time) {
 		int64_t end = FP_LAST(open)->end;
 		while (open->count && FP_LAST(open)->end <= end)
 			open->count--;
 		const struct span around = open->count ? *FP_LAST(open) : (struct span){0};
-		FP_PUSH(track, (struct stretch){end, around.task, around.is_wanted});
+		FP_PUSH(track, (struct task_interval){end, around.task, around.is_wanted});
 	}
 }
 
@@ -43,11 +43,11 @@ static void flatten(const span_list *spans, struct tasks *tasks)
 	FP_AUTO_FREE span_list open = {0};
 	for (size_t i = 0; i < spans->count; i++) {
 		struct span span = spans->items[i];
-		stretch_list *track = &tasks->tracks.items[span.track - 1];
+		interval_list *track = &tasks->tracks.items[span.track - 1];
 		close_spans(&open, span.start, track);
 		span.is_wanted = span.is_wanted || (open.count && FP_LAST(&open)->is_wanted);
 		FP_PUSH(&open, span);
-		FP_PUSH(track, (struct stretch){span.start, span.task, span.is_wanted});
+		FP_PUSH(track, (struct task_interval){span.start, span.task, span.is_wanted});
 		if (i + 1 == spans->count || spans->items[i + 1].track != span.track)
 			close_spans(&open, INT64_MAX, track);
 	}
@@ -70,14 +70,14 @@ static void make_tracks(const struct profile *profile, struct tasks *tasks)
 	FP_RESIZE(&tasks->tracks, numbers.count);
 }
 
-static struct stretch pseudo_task(struct tasks *tasks, const text_list *patterns, const char *name)
+static struct task_interval pseudo_task(struct tasks *tasks, const string_list *patterns, const char *name)
 {
-	struct stretch stretch = {0, fp_strings_id(&tasks->names, name), is_wanted(patterns, name, false)};
-	tasks->has_wanted = tasks->has_wanted || stretch.is_wanted;
-	return stretch;
+	struct task_interval interval = {0, fp_strings_id(&tasks->names, name), is_wanted(patterns, name, false)};
+	tasks->has_wanted = tasks->has_wanted || interval.is_wanted;
+	return interval;
 }
 
-void tasks_load(const struct profile *profile, const bool *has_run, const text_list *patterns, struct tasks *tasks)
+void tasks_load(const struct profile *profile, const bool *has_run, const string_list *patterns, struct tasks *tasks)
 {
 	tasks->tasks_of_thread = fp_alloc(profile->threads.count, sizeof(uint32_t));
 	tasks->pauses_of_thread = fp_alloc(profile->threads.count, sizeof(uint32_t));
@@ -113,16 +113,16 @@ void tasks_deinit(struct tasks *tasks)
 	free(FP_MOVE(tasks->pauses_of_thread));
 }
 
-static const struct stretch *stretch_at(const stretch_list *track, int64_t time)
+static const struct task_interval *interval_at(const interval_list *track, int64_t time)
 {
 	size_t count = FP_UPPER_BOUND(track, start, time);
 	return count && track->items[count - 1].task ? &track->items[count - 1] : NULL;
 }
 
-const struct stretch *tasks_at(const struct tasks *tasks, uint32_t thread, int64_t time)
+const struct task_interval *tasks_at(const struct tasks *tasks, uint32_t thread, int64_t time)
 {
-	if (stretch_at(&tasks->tracks.items[tasks->pauses_of_thread[thread] - 1], time))
+	if (interval_at(&tasks->tracks.items[tasks->pauses_of_thread[thread] - 1], time))
 		return &tasks->paused;
-	const struct stretch *stretch = stretch_at(&tasks->tracks.items[tasks->tasks_of_thread[thread] - 1], time);
-	return stretch ? stretch : &tasks->outside;
+	const struct task_interval *interval = interval_at(&tasks->tracks.items[tasks->tasks_of_thread[thread] - 1], time);
+	return interval ? interval : &tasks->outside;
 }

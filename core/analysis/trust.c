@@ -23,9 +23,9 @@ static double share_of(const struct assessment *assessment, uint64_t weight)
 static void add_caveat(struct assessment *assessment, struct caveat caveat)
 {
 	struct trust *trust = assessment->trust;
-	caveat.kind = fp_intern(&trust->texts, caveat.kind);
-	caveat.what = fp_intern(&trust->texts, caveat.what);
-	caveat.fix = fp_intern(&trust->texts, caveat.fix);
+	caveat.kind = fp_intern(&trust->strings, caveat.kind);
+	caveat.what = fp_intern(&trust->strings, caveat.what);
+	caveat.fix = fp_intern(&trust->strings, caveat.fix);
 	trust->is_incomplete |= caveat.severity == FP_INCOMPLETE;
 	FP_PUSH(&trust->caveats, caveat);
 }
@@ -57,8 +57,8 @@ static void add_losses(struct assessment *assessment)
 								row_text(row, 5),
 								row_text(row, 6)};
 		if (bundles.count > 1 && caveat.severity == FP_INCOMPLETE && !caveat.count)
-			caveat.what = fp_intern_format(&trust->texts, "%s: %s", base_name(row_text(row, 7)), caveat.what);
-		uint32_t *number = fp_map_at(&known, fp_strings_id(&trust->texts, caveat.what), 0);
+			caveat.what = fp_intern_format(&trust->strings, "%s: %s", base_name(row_text(row, 7)), caveat.what);
+		uint32_t *number = fp_map_at(&known, fp_strings_id(&trust->strings, caveat.what), 0);
 		if (*number) {
 			trust->caveats.items[*number - 1].count += caveat.count;
 		} else {
@@ -75,8 +75,8 @@ const char *module_fix(const struct module *module)
 	if (module->kind == FP_MODULE_JIT)
 		return "have the JIT write /tmp/perf-PID.map, and give the board's root with --sysroot DIR";
 	if (module->kind == FP_MODULE_KERNEL || module->kind == FP_MODULE_KERNEL_MODULE)
-		return module->status >= IMAGE_SYMTAB ? "give the vmlinux and .ko files with --symbols PATH"
-											  : "give the board's /proc/kallsyms with --kallsyms FILE";
+		return module->status >= SYMBOLS_SYMTAB ? "give the vmlinux and .ko files with --symbols PATH"
+												: "give the board's /proc/kallsyms with --kallsyms FILE";
 	if (module->kind == FP_MODULE_VDSO)
 		return "give the kernel build's vdso.so.dbg with --symbols PATH";
 	if (starts_with(module->reason, NO_BINARY_PREFIX))
@@ -88,11 +88,11 @@ const char *module_fix(const struct module *module)
 
 static void explain_unnamed(struct assessment *assessment, size_t id, bool was_refused)
 {
-	struct fp_strings *texts = &assessment->trust->texts;
+	struct fp_strings *strings = &assessment->trust->strings;
 	const struct module *module = &assessment->profile->modules.items[id];
 	const struct module_weights *weights = &assessment->weights.modules[id];
 	bool lacks_binary = module->reason && starts_with(module->reason, NO_BINARY_PREFIX) && weights->lacks_segments;
-	bool has_all = module->status >= IMAGE_SYMTAB && !lacks_binary;
+	bool has_all = module->status >= SYMBOLS_SYMTAB && !lacks_binary;
 	const char *why = has_all || !module->reason ? "no symbol covers those addresses" : module->reason;
 	struct caveat caveat = {was_refused ? "refused-file" : "unnamed", FP_LOSS,
 							share_of(assessment, weights->unnamed_self), .fix = has_all ? NULL : module_fix(module)};
@@ -104,23 +104,24 @@ static void explain_unnamed(struct assessment *assessment, size_t id, bool was_r
 	if (weights->unnamed_findings) {
 		caveat.share = -1;
 		caveat.count = weights->unnamed_findings;
-		caveat.what = fp_intern_format(texts, "%s frames with no name, in %s: %s",
+		caveat.what = fp_intern_format(strings, "%s frames with no name, in %s: %s",
 									   caveat.count == 1 ? "finding has" : "findings have", module->path, why);
 	} else if (!id) {
-		caveat.what =
-			fp_intern_format(texts, "of the %s is at addresses where nothing is known to be mapped", assessment->cost);
+		caveat.what = fp_intern_format(strings, "of the %s is at addresses where nothing is known to be mapped",
+									   assessment->cost);
 	} else if (caveat.share > 0) {
-		caveat.what = fp_intern_format(texts, "of the %s has no name, in %s: %s", assessment->cost, module->path, why);
+		caveat.what =
+			fp_intern_format(strings, "of the %s has no name, in %s: %s", assessment->cost, module->path, why);
 	} else {
 		caveat.share = -1;
-		caveat.what = fp_intern_format(texts, "callers in %s have no names: %s", module->path, why);
+		caveat.what = fp_intern_format(strings, "callers in %s have no names: %s", module->path, why);
 	}
 	add_caveat(assessment, caveat);
 }
 
 static void add_unnamed(struct assessment *assessment)
 {
-	struct fp_strings *texts = &assessment->trust->texts;
+	struct fp_strings *strings = &assessment->trust->strings;
 	uint64_t unnamed = 0, light = 0;
 	size_t light_count = 0;
 	for (size_t id = 0; id < assessment->profile->modules.count; id++) {
@@ -128,7 +129,7 @@ static void add_unnamed(struct assessment *assessment)
 		const struct module_weights *weights = &assessment->weights.modules[id];
 		bool was_refused = module->reason && starts_with(module->reason, "refused") && weights->is_on_stacks;
 		bool is_start_up_code = assessment->selection->unit == FP_UNIT_BYTES && is_runtime_module(module->path);
-		bool lacks_callers = id && !is_start_up_code && (module->status < IMAGE_DYNSYM || weights->lacks_address) &&
+		bool lacks_callers = id && !is_start_up_code && (module->status < SYMBOLS_DYNSYM || weights->lacks_address) &&
 							 share_of(assessment, weights->unnamed_callers) >= WORTH_A_LINE;
 		double share = share_of(assessment, weights->unnamed_self);
 		unnamed += weights->unnamed_self;
@@ -142,7 +143,7 @@ static void add_unnamed(struct assessment *assessment)
 	if (share_of(assessment, light) >= WORTH_A_LINE / 10)
 		add_caveat(assessment,
 				   (struct caveat){"unnamed", FP_NOTE, share_of(assessment, light), 0,
-								   fp_intern_format(texts, "of the %s has no name, in %zu lightly used module%s",
+								   fp_intern_format(strings, "of the %s has no name, in %zu lightly used module%s",
 													assessment->cost, light_count, light_count == 1 ? "" : "s"),
 								   "`fieldprof symbols` lists what each lacks"});
 	assessment->trust->named_share = 1 - share_of(assessment, unnamed);
@@ -156,7 +157,7 @@ static void add_unverified(struct assessment *assessment)
 	for (size_t id = 1; id < assessment->profile->modules.count; id++) {
 		const struct module *module = &assessment->profile->modules.items[id];
 		uint64_t named = assessment->weights.modules[id].self - assessment->weights.modules[id].unnamed_self;
-		if (!assessment->weights.modules[id].is_on_stacks || module->status < IMAGE_DYNSYM || module->verified)
+		if (!assessment->weights.modules[id].is_on_stacks || module->status < SYMBOLS_DYNSYM || module->verified)
 			continue;
 		if (module->reason && starts_with(module->reason, DOUBT_PREFIX)) {
 			FP_AUTO_FREE char *doubt =
@@ -191,7 +192,7 @@ static void add_inferred(struct assessment *assessment)
 	for (size_t id = 1; id < assessment->profile->modules.count; id++)
 		if (assessment->weights.modules[id].has_inferred_address && (!names || strlen(names) < LONGEST_LIST)) {
 			const char *name = base_name(assessment->profile->modules.items[id].path);
-			names = names ? fp_intern_format(&assessment->trust->texts, "%s, %s", names, name) : name;
+			names = names ? fp_intern_format(&assessment->trust->strings, "%s, %s", names, name) : name;
 		}
 	if (!names)
 		return;
@@ -203,12 +204,12 @@ static void add_inferred(struct assessment *assessment)
 							   "record with fieldprof-collect, or run Valgrind with -v -v and keep its log"});
 }
 
-static void add_cuts(struct assessment *assessment)
+static void add_truncations(struct assessment *assessment)
 {
 	static const struct {
 		const char *kind, *why, *fix;
 		bool names_module;
-	} cuts[CUT_KINDS] = {
+	} cuts[TRUNCATION_KINDS] = {
 		[FP_CUT_STACK_COPY] = {"cut-stack-copy", "they are deeper than the copy that perf took",
 							   "record with a larger copy, such as --call-graph dwarf,32768 (at most 65528)", false},
 		[FP_CUT_NO_BINARY] =
@@ -225,14 +226,15 @@ static void add_cuts(struct assessment *assessment)
 		[FP_CUT_UNKNOWN_ARCH] = {"cut-unknown-arch", "fieldprof cannot unwind this architecture; self costs are right",
 								 "record with --call-graph fp", false},
 	};
-	for (size_t cut = 1; cut < CUT_KINDS; cut++) {
+	for (size_t cut = 1; cut < TRUNCATION_KINDS; cut++) {
 		double share = share_of(assessment, assessment->weights.cut[cut]);
 		size_t worst = 0;
-		assessment->trust->cut_share += share;
+		assessment->trust->truncated_share += share;
 		if (!assessment->weights.cut[cut])
 			continue;
 		for (size_t id = 1; id < assessment->profile->modules.count; id++)
-			worst = assessment->weights.modules[id].cut_here[cut] > assessment->weights.modules[worst].cut_here[cut]
+			worst = assessment->weights.modules[id].truncated_here[cut] >
+							assessment->weights.modules[worst].truncated_here[cut]
 						? id
 						: worst;
 		const char *path = cuts[cut].names_module ? assessment->profile->modules.items[worst].path : NULL;
@@ -288,7 +290,7 @@ void trust_assess(const struct selection *selection, struct trust *trust)
 	add_unnamed(&assessment);
 	add_unverified(&assessment);
 	add_inferred(&assessment);
-	add_cuts(&assessment);
+	add_truncations(&assessment);
 	add_left_out_runs(&assessment);
 	free(assessment.weights.modules);
 	FP_SORT(&trust->caveats, compare_caveats);
@@ -297,5 +299,5 @@ void trust_assess(const struct selection *selection, struct trust *trust)
 void trust_deinit(struct trust *trust)
 {
 	FP_ARRAY_FREE(&trust->caveats);
-	fp_strings_deinit(&trust->texts);
+	fp_strings_deinit(&trust->strings);
 }

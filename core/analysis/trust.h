@@ -15,9 +15,9 @@ struct caveat {
 struct trust {
 	FP_ARRAY(struct caveat) caveats; // the gravest first
 	double named_share;              // of the weight whose leaf has a name
-	double cut_share;
+	double truncated_share;
 	bool is_incomplete; // some run cannot be taken as whole
-	struct fp_strings texts;
+	struct fp_strings strings;
 };
 
 void trust_assess(const struct selection *selection, struct trust *trust);

@@ -84,9 +84,9 @@ static void weigh_stacks(struct trust_weights *all)
 		through[stack.parent] += through[id];
 		locations[stack.location].is_on_stacks = true;
 		locations[stack.location].entered += caller->module != location->module ? through[id] : 0;
-		if (caller->kind == FP_AT_CUT && caller->address && caller->address < CUT_KINDS) {
+		if (caller->kind == FP_AT_CUT && caller->address && caller->address < TRUNCATION_KINDS) {
 			all->cut[caller->address] += through[id];
-			all->modules[location->module].cut_here[caller->address] += through[id];
+			all->modules[location->module].truncated_here[caller->address] += through[id];
 		}
 	}
 	for (size_t id = 0; id < profile->locations.count; id++)

@@ -3,12 +3,12 @@
 
 #include "analysis/selection.h"
 
-#define CUT_KINDS (FP_CUT_UNKNOWN_ARCH + 1)
+#define TRUNCATION_KINDS (FP_CUT_UNKNOWN_ARCH + 1)
 
 struct module_weights {
 	uint64_t self, unnamed_self;
 	uint64_t unnamed_callers; // an upper bound: a stack may enter the module more than once
-	uint64_t cut_here[CUT_KINDS];
+	uint64_t truncated_here[TRUNCATION_KINDS];
 	uint64_t unnamed_findings;
 	int64_t last_finding; // of those
 	bool is_on_stacks;
@@ -19,7 +19,7 @@ struct module_weights {
 struct trust_weights {
 	const struct selection *selection;
 	struct module_weights *modules; // by id; the caller's to free
-	uint64_t cut[CUT_KINDS];
+	uint64_t cut[TRUNCATION_KINDS];
 	bool has_findings;
 };
 

@@ -4,7 +4,7 @@
 #include <fieldprof/array.h>
 #include <fieldprof/cursor.h>
 
-typedef FP_ARRAY(const char *) text_list;
+typedef FP_ARRAY(const char *) string_list;
 
 // Both accept NULL, which equals only NULL and sorts last.
 bool text_equal(const char *a, const char *b);

@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <sys/resource.h>
 
-#define NICENESS_OF_CHORES 8
+#define NICENESS_OF_FUTURES 8
 
 static unsigned requested_jobs;
 
@@ -54,43 +54,43 @@ void parallel_for(size_t count, void (*work)(void *context, size_t index), void 
 		pthread_join(helpers[--started], NULL);
 }
 
-struct chore {
+struct future {
 	void (*work)(void *);
 	void *context;
 	pthread_t thread;
 	bool has_thread;
 };
 
-static void *run_chore(void *argument)
+static void *run_future(void *argument)
 {
-	const struct chore *chore = argument;
+	const struct future *future = argument;
 	// Nobody waits for it yet, so it gives way to the stages of a pipeline. On Linux this affects one thread.
-	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS_OF_CHORES);
-	chore->work(chore->context);
+	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS_OF_FUTURES);
+	future->work(future->context);
 	return NULL;
 }
 
-struct chore *chore_start(void (*work)(void *context), void *context)
+struct future *future_start(void (*work)(void *context), void *context)
 {
-	struct chore *chore = FP_NEW(struct chore);
-	chore->work = work;
-	chore->context = context;
-	chore->has_thread = jobs_count() > 1 && pthread_create(&chore->thread, NULL, run_chore, chore) == 0;
-	return chore;
+	struct future *future = FP_NEW(struct future);
+	future->work = work;
+	future->context = context;
+	future->has_thread = jobs_count() > 1 && pthread_create(&future->thread, NULL, run_future, future) == 0;
+	return future;
 }
 
-void chore_finish(struct chore *chore)
+void future_finish(struct future *future)
 {
-	if (chore && !chore->has_thread)
-		chore->work(chore->context);
-	chore_abandon(chore);
+	if (future && !future->has_thread)
+		future->work(future->context);
+	future_abandon(future);
 }
 
-void chore_abandon(struct chore *chore)
+void future_abandon(struct future *future)
 {
-	if (chore && chore->has_thread)
-		pthread_join(chore->thread, NULL);
-	free(chore);
+	if (future && future->has_thread)
+		pthread_join(future->thread, NULL);
+	free(future);
 }
 
 // A bounded queue between two threads, with the thread at its far end.
@@ -216,41 +216,41 @@ void fp_feed_destroy(struct fp_feed *feed)
 	free(feed);
 }
 
-struct drain {
+struct consumer_queue {
 	struct channel channel;
 	void (*consume)(void *, void *);
 	void *context;
 };
 
-static void *run_drain(void *argument)
+static void *run_consumer(void *argument)
 {
-	struct drain *drain = argument;
-	for (void *item; (item = channel_take(&drain->channel));)
-		drain->consume(drain->context, item);
+	struct consumer_queue *queue = argument;
+	for (void *item; (item = channel_take(&queue->channel));)
+		queue->consume(queue->context, item);
 	return NULL;
 }
 
-struct drain *drain_create(void (*consume)(void *context, void *item), void *context, size_t depth)
+struct consumer_queue *consumer_queue_create(void (*consume)(void *context, void *item), void *context, size_t depth)
 {
-	struct drain *drain = FP_NEW(struct drain);
-	*drain = (struct drain){.consume = consume, .context = context};
-	channel_init(&drain->channel, depth, run_drain, drain);
-	return drain;
+	struct consumer_queue *queue = FP_NEW(struct consumer_queue);
+	*queue = (struct consumer_queue){.consume = consume, .context = context};
+	channel_init(&queue->channel, depth, run_consumer, queue);
+	return queue;
 }
 
-void drain_put(struct drain *drain, void *item)
+void consumer_queue_put(struct consumer_queue *queue, void *item)
 {
-	if (drain->channel.has_thread)
-		channel_put(&drain->channel, item);
+	if (queue->channel.has_thread)
+		channel_put(&queue->channel, item);
 	else
-		drain->consume(drain->context, item);
+		queue->consume(queue->context, item);
 }
 
-void drain_destroy(struct drain *drain)
+void consumer_queue_destroy(struct consumer_queue *queue)
 {
-	if (!drain)
+	if (!queue)
 		return;
-	channel_stop(&drain->channel);
-	channel_deinit(&drain->channel);
-	free(drain);
+	channel_stop(&queue->channel);
+	channel_deinit(&queue->channel);
+	free(queue);
 }

@@ -10,17 +10,17 @@ void jobs_set(unsigned count);
 void parallel_for(size_t count, void (*work)(void *context, size_t index), void *context);
 
 // Work that is done ahead if there is a core for it, and otherwise when its result is needed.
-struct chore;
+struct future;
 
-struct chore *chore_start(void (*work)(void *context), void *context);
+struct future *future_start(void (*work)(void *context), void *context);
 // Both accept NULL. Work that is abandoned has either ended or will not begin.
-void chore_finish(struct chore *chore);
-void chore_abandon(struct chore *chore);
+void future_finish(struct future *future);
+void future_abandon(struct future *future);
 
 // The reverse of a feed: `consume` takes the items in order, at most `depth` behind.
-struct drain;
+struct consumer_queue;
 
-struct drain *drain_create(void (*consume)(void *context, void *item), void *context, size_t depth);
-void drain_put(struct drain *drain, void *item);
+struct consumer_queue *consumer_queue_create(void (*consume)(void *context, void *item), void *context, size_t depth);
+void consumer_queue_put(struct consumer_queue *queue, void *item);
 // Waits until every item is consumed. Accepts NULL.
-void drain_destroy(struct drain *drain);
+void consumer_queue_destroy(struct consumer_queue *queue);

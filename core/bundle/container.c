@@ -20,10 +20,10 @@ static bool is_clutter(const char *path)
 		   strcasecmp(name, "Thumbs.db") == 0 || strcasecmp(name, "desktop.ini") == 0;
 }
 
-static void add_fault(struct container *container, const char *member, const char *what)
+static void add_damage(struct container *container, const char *member, const char *what)
 {
-	FP_PUSH(&container->faults,
-			(struct container_fault){fp_intern(&container->texts, member), fp_intern(&container->texts, what)});
+	FP_PUSH(&container->damaged,
+			(struct container_damage){fp_intern(&container->strings, member), fp_intern(&container->strings, what)});
 }
 
 // The path below the bundle's top folder, or NULL for a file outside it.
@@ -123,7 +123,7 @@ static struct fp_error *read_files(struct container *container, enum container_m
 		return NULL;
 	}
 	FP_TRY(fp_error_wrap(read_archive(container, mode), "%s", path));
-	const char *damage = container->owned.count ? NULL : unpacker_trouble(container->unpacker)->damage;
+	const char *damage = container->owned.count ? NULL : unpacker_damage(container->unpacker)->damage;
 	if (damage)
 		return fp_error_new("%s: cannot be unpacked: %s", path, damage);
 	return NULL;
@@ -135,7 +135,7 @@ static void list_files(struct container *container)
 	FP_AUTO(fp_strings_deinit) struct fp_strings names = {0};
 	// The archive's own check cannot tell which member is wrong.
 	bool suspects_all =
-		container->unpacker && !container->checksums.digests.count && unpacker_trouble(container->unpacker)->is_garbled;
+		container->unpacker && !container->checksums.digests.count && unpacker_damage(container->unpacker)->is_garbled;
 	for (size_t i = container->owned.count; i--;) {
 		struct fp_file *file = container->owned.items[i];
 		const char *inner = container->is_bundle ? below_top(container, file->path) : file->path;
@@ -204,16 +204,16 @@ struct fp_error *container_open(const char *path, enum container_mode mode, stru
 	return NULL;
 }
 
-static void find_bundle_faults(struct container *container)
+static void find_bundle_damage(struct container *container)
 {
 	const struct checksums *sums = &container->checksums;
 	if (!files_find(&container->files, "SHA256SUMS"))
-		add_fault(container, "SHA256SUMS", "is missing, so nothing could be checked");
+		add_damage(container, "SHA256SUMS", "is missing, so nothing could be checked");
 	else if (sums->bad_lines || !checksums_get(sums, "manifest"))
-		add_fault(container, "SHA256SUMS", "is damaged");
+		add_damage(container, "SHA256SUMS", "is damaged");
 	FP_EACH (path, &sums->paths.texts)
 		if (!files_find(&container->files, *path))
-			add_fault(container, *path, "is missing");
+			add_damage(container, *path, "is missing");
 }
 
 static struct fp_error *read_to_the_end(struct container *container)
@@ -226,16 +226,16 @@ static struct fp_error *read_to_the_end(struct container *container)
 		FP_PUSH(&container->owned, file);
 		FP_TRY(unpacker_hash(container->unpacker, file));
 		if (below_top(container, file->path) && !is_clutter(file->path))
-			add_fault(container, below_top(container, file->path),
-					  "follows the bundle's last member, and was not read");
+			add_damage(container, below_top(container, file->path),
+					   "follows the bundle's last member, and was not read");
 	}
 }
 
 struct fp_error *container_finish(struct container *container)
 {
-	static const char *const faults[] = {
+	static const char *const damaged[] = {
 		[FILE_DAMAGED] = "is damaged: its checksum differs",
-		[FILE_CUT] = "is cut short; what is there could not be checked",
+		[FILE_TRUNCATED] = "is cut short; what is there could not be checked",
 		[FILE_UNLISTED] = "is not in the bundle's list of checksums",
 		[FILE_SUSPECT] = NULL,
 	};
@@ -243,17 +243,18 @@ struct fp_error *container_finish(struct container *container)
 		FP_TRY(fp_error_wrap(read_to_the_end(container), "%s", container->path));
 	FP_EACH (file, &container->files) {
 		FP_TRY(check_file(container, *file));
-		if (faults[(*file)->state])
-			add_fault(container, (*file)->path, faults[(*file)->state]);
+		if (damaged[(*file)->state])
+			add_damage(container, (*file)->path, damaged[(*file)->state]);
 	}
 	if (container->is_bundle)
-		find_bundle_faults(container);
-	const char *damage = container->unpacker ? unpacker_trouble(container->unpacker)->damage : NULL;
+		find_bundle_damage(container);
+	const char *damage = container->unpacker ? unpacker_damage(container->unpacker)->damage : NULL;
 	if (damage)
-		add_fault(container, NULL, fp_intern_format(&container->texts, "the archive is not whole: %s", damage));
+		add_damage(container, NULL, fp_intern_format(&container->strings, "the archive is not whole: %s", damage));
 	if (container->unreadable)
-		add_fault(container, NULL,
-				  fp_intern_format(&container->texts, "%zu files or folders may not be read", container->unreadable));
+		add_damage(
+			container, NULL,
+			fp_intern_format(&container->strings, "%zu files or folders may not be read", container->unreadable));
 	return NULL;
 }
 
@@ -285,10 +286,10 @@ void container_close(struct container **slot)
 		file_destroy(*file);
 	FP_ARRAY_FREE(&container->owned);
 	FP_ARRAY_FREE(&container->files);
-	FP_ARRAY_FREE(&container->faults);
+	FP_ARRAY_FREE(&container->damaged);
 	facts_deinit(&container->manifest);
 	checksums_deinit(&container->checksums);
-	fp_strings_deinit(&container->texts);
+	fp_strings_deinit(&container->strings);
 	free(container->top);
 	free(container->path);
 	free(container);

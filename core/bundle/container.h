@@ -12,7 +12,7 @@ enum container_mode {
 };
 
 // Something that keeps the input from being whole.
-struct container_fault {
+struct container_damage {
 	const char *member; // NULL if it concerns the whole
 	const char *what;
 };
@@ -24,13 +24,13 @@ struct container {
 	bool is_single_file;
 	fact_list manifest;
 	struct checksums checksums;
-	FP_ARRAY(struct container_fault) faults; // complete after container_finish
+	FP_ARRAY(struct container_damage) damaged; // complete after container_finish
 
 	struct unpacker *unpacker;
 	file_list owned;
 	char *top; // the bundle's folder with its slash, or ""
 	size_t unreadable;
-	struct fp_strings texts;
+	struct fp_strings strings;
 };
 
 // Errors name `path`. Damage that leaves something to read is no error.

@@ -10,10 +10,10 @@
 enum file_state {
 	FILE_UNCHECKED, // there are no checksums, or it is still being read
 	FILE_SOUND,
-	FILE_DAMAGED,  // its checksum differs
-	FILE_CUT,      // the archive ends inside it; the bytes before that are there
-	FILE_UNLISTED, // the bundle's checksums leave it out
-	FILE_SUSPECT,  // there are no checksums, and the archive as a whole fails its own
+	FILE_DAMAGED,   // its checksum differs
+	FILE_TRUNCATED, // the archive ends inside it; the bytes before that are there
+	FILE_UNLISTED,  // the bundle's checksums leave it out
+	FILE_SUSPECT,   // there are no checksums, and the archive as a whole fails its own
 };
 
 // How a file that is still inside its archive gets its bytes.

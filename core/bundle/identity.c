@@ -33,13 +33,13 @@ struct digest container_origin(struct container *container)
 	return sums->digest;
 }
 
-static void stamp_file(void *context, const char *path, const char *relative, const struct stat *status)
+static void add_file_signature(void *context, const char *path, const char *relative, const struct stat *status)
 {
 	(void)path;
-	digest_field(context, "%s %s", stamp_of_status(status).text, relative);
+	digest_field(context, "%s %s", signature_of_status(status).text, relative);
 }
 
-struct fp_error *container_stamp(const char *path, struct digest *stamp)
+struct fp_error *container_signature(const char *path, struct digest *signature)
 {
 	struct stat status;
 	struct sha256_ctx state;
@@ -47,13 +47,13 @@ struct fp_error *container_stamp(const char *path, struct digest *stamp)
 	FP_AUTO(parts_deinit) struct parts parts = {0};
 	FP_TRY(fp_error_wrap(parts_find(path, &parts), "%s", path));
 	for (size_t i = 0; i < parts.count; i++)
-		digest_field(&state, "%s", stamp_of_path(parts.paths[i]).text);
+		digest_field(&state, "%s", signature_of_path(parts.paths[i]).text);
 	if (stat(parts.count ? parts.paths[0] : path, &status) != 0)
 		return fp_error_errno("%s", path);
 	if (S_ISDIR(status.st_mode))
-		FP_TRY(walk_folder(path, stamp_file, &state, NULL));
+		FP_TRY(walk_folder(path, add_file_signature, &state, NULL));
 	else
-		stamp_file(&state, path, "", &status);
-	*stamp = digest_finish(&state);
+		add_file_signature(&state, path, "", &status);
+	*signature = digest_finish(&state);
 	return NULL;
 }

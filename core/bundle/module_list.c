@@ -8,7 +8,7 @@ static const char *read_optional(struct module_list *list, struct fp_cursor *lin
 	struct fp_bytes field = fp_read_token(line);
 	if (!field.size || fp_bytes_equal(field, "-"))
 		return NULL;
-	return fp_strings_text(&list->texts, fp_strings_add(&list->texts, (const char *)field.data, field.size));
+	return fp_strings_text(&list->strings, fp_strings_add(&list->strings, (const char *)field.data, field.size));
 }
 
 static bool parse_line(struct module_list *list, struct fp_cursor line)
@@ -26,9 +26,9 @@ static bool parse_line(struct module_list *list, struct fp_cursor line)
 	fp_skip_blanks(&line);
 	if (!line.left || (module.build_id && module.build_id[strspn(module.build_id, "0123456789abcdef")]))
 		return false;
-	uint32_t path = fp_strings_add(&list->texts, (const char *)line.at, line.left);
+	uint32_t path = fp_strings_add(&list->strings, (const char *)line.at, line.left);
 	uint32_t *last = fp_map_at(&list->last_by_path, path, 0);
-	module.path = fp_strings_text(&list->texts, path);
+	module.path = fp_strings_text(&list->strings, path);
 	module.same_path = *last;
 	module.namesakes = *last ? list->entries.items[*last - 1].namesakes + 1 : 0;
 	if (module.namesakes == MAX_BUILDS_OF_PATH)
@@ -49,7 +49,7 @@ void module_list_parse(struct module_list *list, struct fp_bytes text)
 const struct listed_module *module_list_find(const struct module_list *list, const char *path, const char *build_id,
 											 uint64_t inode)
 {
-	uint32_t last = fp_map_get(&list->last_by_path, fp_strings_find(&list->texts, path), 0);
+	uint32_t last = fp_map_get(&list->last_by_path, fp_strings_find(&list->strings, path), 0);
 	if (!last)
 		return NULL;
 	const struct listed_module *any = &list->entries.items[last - 1];
@@ -66,6 +66,6 @@ const struct listed_module *module_list_find(const struct module_list *list, con
 void module_list_deinit(struct module_list *list)
 {
 	FP_ARRAY_FREE(&list->entries);
-	fp_strings_deinit(&list->texts);
+	fp_strings_deinit(&list->strings);
 	fp_map_deinit(&list->last_by_path);
 }

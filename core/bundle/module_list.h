@@ -17,7 +17,7 @@ struct listed_module {
 
 struct module_list {
 	FP_ARRAY(struct listed_module) entries;
-	struct fp_strings texts;
+	struct fp_strings strings;
 	struct fp_map last_by_path;
 	size_t bad_lines;
 };

@@ -40,7 +40,7 @@ struct unpacker {
 
 	struct fp_file *streamed;
 	struct fp_feed *feed;
-	struct drain *hasher; // of the blocks that were read
+	struct consumer_queue *hasher; // of the blocks that were read
 	struct block *block;
 	struct sha256_ctx hash;
 	uint8_t head[FP_HEAD_SIZE];
@@ -48,7 +48,7 @@ struct unpacker {
 
 static struct fp_error *refusal(const struct unpacker *unpacker)
 {
-	return unpacker->reader->trouble.refusal ? fp_error_new("%s", unpacker->reader->trouble.refusal) : NULL;
+	return unpacker->reader->problems.refusal ? fp_error_new("%s", unpacker->reader->problems.refusal) : NULL;
 }
 
 static struct fp_error *open_archive(struct unpacker *unpacker)
@@ -112,8 +112,8 @@ struct fp_error *unpacker_next(struct unpacker *unpacker, struct fp_file **file)
 	if (*file && unpacker->link_target)
 		unpacker->budget.read += unpacker->link_target->blob.size;
 	bool is_known = *file && unpacker->can_reopen && decoder_is_compressed(reader->decoder);
-	budget_refuses(&unpacker->budget, unpacker->budget.read + (is_known ? (*file)->blob.size : 0), &reader->trouble);
-	if (*file && reader->trouble.refusal)
+	budget_refuses(&unpacker->budget, unpacker->budget.read + (is_known ? (*file)->blob.size : 0), &reader->problems);
+	if (*file && reader->problems.refusal)
 		file_destroy(FP_MOVE(*file));
 	return refusal(unpacker);
 }
@@ -143,8 +143,8 @@ static struct fp_error *close_member(struct unpacker *unpacker, struct fp_file *
 {
 	file->digest = digest_finish(&unpacker->hash);
 	// The padding behind a member may be all that is missing.
-	if (unpacker->reader->end == MEMBER_CUT && (size < file->blob.size || !file->blob.size))
-		file->state = FILE_CUT;
+	if (unpacker->reader->end == MEMBER_TRUNCATED && (size < file->blob.size || !file->blob.size))
+		file->state = FILE_TRUNCATED;
 	if (unpacker->reader->end == MEMBER_DAMAGED)
 		file->state = FILE_DAMAGED;
 	file->blob.size = size;
@@ -213,7 +213,7 @@ static size_t read_streamed(struct file_stream *stream, void *buffer, size_t siz
 		done += count;
 		block->taken += count;
 		if (block->taken == block->size)
-			drain_put(unpacker->hasher, FP_MOVE(unpacker->block));
+			consumer_queue_put(unpacker->hasher, FP_MOVE(unpacker->block));
 	}
 	stream->position += done;
 	return done;
@@ -222,7 +222,7 @@ static size_t read_streamed(struct file_stream *stream, void *buffer, size_t siz
 static struct fp_file *stop_stream(struct unpacker *unpacker)
 {
 	fp_feed_destroy(FP_MOVE(unpacker->feed));
-	drain_destroy(FP_MOVE(unpacker->hasher));
+	consumer_queue_destroy(FP_MOVE(unpacker->hasher));
 	free(FP_MOVE(unpacker->block));
 	unpacker->streamed->stream = NULL;
 	return FP_MOVE(unpacker->streamed);
@@ -254,7 +254,7 @@ struct fp_error *unpacker_stream(struct unpacker *unpacker, struct fp_file *file
 	unpacker->stream = (struct file_stream){.read = read_streamed, .settle = settle_streamed};
 	unpacker->feed = fp_feed_create(read_block, discard_block, unpacker, BLOCKS_AHEAD);
 	sha256_init(&unpacker->hash);
-	unpacker->hasher = drain_create(hash_block, &unpacker->hash, BLOCKS_AHEAD);
+	unpacker->hasher = consumer_queue_create(hash_block, &unpacker->hash, BLOCKS_AHEAD);
 	size_t head_size = read_streamed(&unpacker->stream, unpacker->head, FP_HEAD_SIZE);
 	unpacker->stream.head = (struct fp_bytes){unpacker->head, head_size};
 	file->stream = &unpacker->stream;
@@ -269,9 +269,9 @@ struct fp_error *unpacker_end_stream(struct unpacker *unpacker)
 	return close_member(unpacker, stop_stream(unpacker), unpacker->stream.position);
 }
 
-const struct unpack_trouble *unpacker_trouble(const struct unpacker *unpacker)
+const struct unpack_damage *unpacker_damage(const struct unpacker *unpacker)
 {
-	return &unpacker->reader->trouble;
+	return &unpacker->reader->problems;
 }
 
 void unpacker_destroy(struct unpacker *unpacker)

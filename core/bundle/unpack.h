@@ -19,5 +19,5 @@ struct fp_error *unpacker_hash(struct unpacker *unpacker, struct fp_file *file);
 struct fp_error *unpacker_stream(struct unpacker *unpacker, struct fp_file *file);
 // Reads what is left of a streamed member, so that it has a digest. unpacker_next may then go on.
 struct fp_error *unpacker_end_stream(struct unpacker *unpacker);
-const struct unpack_trouble *unpacker_trouble(const struct unpacker *unpacker);
+const struct unpack_damage *unpacker_damage(const struct unpacker *unpacker);
 void unpacker_destroy(struct unpacker *unpacker);

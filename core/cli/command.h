@@ -12,7 +12,7 @@ struct option_spec {
 	const char *name;
 	char letter; // or 0
 	enum option_type type;
-	void *target;      // bool, const char *, text_list, size_t or double, by type
+	void *target;      // bool, const char *, string_list, size_t or double, by type
 	const char *value; // what help calls it
 	const char *help;
 };
@@ -29,7 +29,7 @@ enum option_group {
 enum exit_status { EXIT_DONE, EXIT_CHECK_FAILED, EXIT_UNUSABLE };
 
 struct invocation {
-	text_list arguments;
+	string_list arguments;
 	enum exit_status status; // a command may raise it; returning an error makes it EXIT_UNUSABLE
 };
 

@@ -4,17 +4,17 @@
 #include "cli/output.h"
 #include "cli/settings.h"
 
-struct reading {
+struct loaded_profile {
 	struct db *db;
 	struct profile profile;
 	struct selection selection;
 	struct trust trust;
 };
 
-struct fp_error *reading_open(const char *path, const struct index_options *options, const struct filter *filter,
-							  struct reading *reading);
-void reading_deinit(struct reading *reading);
+struct fp_error *loaded_profile_open(const char *path, const struct index_options *options, const struct filter *filter,
+									 struct loaded_profile *loaded);
+void loaded_profile_deinit(struct loaded_profile *loaded);
 
 // The whole of a command that prints a document about its first argument. `fill` adds to the heading and caveats.
-typedef struct fp_error *document_filler(struct document *document, const struct reading *reading);
+typedef struct fp_error *document_filler(struct document *document, const struct loaded_profile *loaded);
 struct fp_error *print_report(const struct invocation *invocation, document_filler *fill);

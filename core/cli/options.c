@@ -33,7 +33,7 @@ static struct fp_error *apply(const struct option_spec *spec, const char *value)
 		*(const char **)spec->target = value;
 		break;
 	case OPTION_LIST:
-		FP_PUSH((text_list *)spec->target, value);
+		FP_PUSH((string_list *)spec->target, value);
 		break;
 	case OPTION_COUNT:
 		*(size_t *)spec->target = strtoull(value, &end, 10);
@@ -58,7 +58,7 @@ static const struct option_spec *spec_of(const spec_list *specs, int value)
 	return NULL;
 }
 
-struct fp_error *options_parse(const struct command *command, int argc, char **argv, text_list *arguments)
+struct fp_error *options_parse(const struct command *command, int argc, char **argv, string_list *arguments)
 {
 	FP_AUTO_FREE spec_list specs = {0};
 	gather(command, &specs);

@@ -74,8 +74,8 @@ static struct fp_error *open_file(struct destination *destination)
 	if (starts_with(settings.output, "/dev/") || (stat(settings.output, &status) == 0 && !S_ISREG(status.st_mode))) {
 		destination->output.file = fopen(settings.output, "we");
 	} else {
-		FP_TRY(draft_open(&destination->draft, settings.output));
-		destination->output.file = fopen(destination->draft.path, "we");
+		FP_TRY(atomic_file_open(&destination->atomic, settings.output));
+		destination->output.file = fopen(destination->atomic.path, "we");
 	}
 	return destination->output.file ? NULL : fp_error_errno("cannot write %s", settings.output);
 }
@@ -108,14 +108,14 @@ struct fp_error *destination_commit(struct destination *destination)
 	FILE *file = destination->output.file;
 	if (fflush(file) != 0 || ferror(file))
 		return fp_error_errno("cannot write %s", is_to_file() ? settings.output : "the output");
-	return destination->draft.path ? draft_commit(&destination->draft) : NULL;
+	return destination->atomic.path ? atomic_file_commit(&destination->atomic) : NULL;
 }
 
 void destination_deinit(struct destination *destination)
 {
 	if (destination->output.file && destination->output.file != stdout)
 		fclose(FP_MOVE(destination->output.file));
-	draft_deinit(&destination->draft);
+	atomic_file_deinit(&destination->atomic);
 }
 
 struct fp_error *destination_write(struct destination *destination, const struct document *document)

@@ -7,7 +7,7 @@
 struct destination {
 	const struct exporter *exporter;
 	struct output output;
-	struct draft draft; // a named file appears whole or not at all
+	struct atomic_file atomic; // a named file appears whole or not at all
 };
 
 // For `can_write` of commands that print tables and trees.

@@ -80,7 +80,7 @@ static void settle_path(const char **path)
 {
 	FP_AUTO_FREE char *whole = *path ? realpath(*path, NULL) : NULL;
 	if (whole)
-		*path = fp_intern(&settings.texts, whole);
+		*path = fp_intern(&settings.strings, whole);
 }
 
 void settings_settle_paths(struct symbol_options *options)
@@ -99,7 +99,7 @@ static void take_image_paths(void)
 		FP_AUTO_FREE char *copy = fp_strdup(*list);
 		for (char *rest = copy, *folder; (folder = strsep(&rest, ","));)
 			if (access(folder, F_OK) == 0)
-				FP_PUSH(&settings.index.symbols.symbols, fp_intern(&settings.texts, folder));
+				FP_PUSH(&settings.index.symbols.symbols, fp_intern(&settings.strings, folder));
 	}
 }
 

@@ -11,11 +11,11 @@ struct settings {
 	struct source_options sources;
 	struct filter filter;
 	struct naming_options naming;
-	text_list image_paths, plugins;
+	string_list image_paths, plugins;
 	const char *session, *weight, *format, *output;
 	bool full_names, wants_help;
 	size_t jobs;
-	struct fp_strings texts;
+	struct fp_strings strings;
 };
 
 extern struct settings settings;

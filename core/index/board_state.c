@@ -3,12 +3,12 @@
 // Memory is short when less than one part in this many is available.
 #define SCARCE_MEMORY 20
 
-static const char *const moments[] = {"before", "after"};
+static const char *const phases[] = {"before", "after"};
 
 // A reading is one number, or one for each CPU or sensor. It is empty where the board has none.
-static struct fp_cursor state_value(const fact_list *facts, const char *moment, const char *name)
+static struct fp_cursor state_value(const fact_list *facts, const char *phase, const char *name)
 {
-	FP_AUTO_FREE char *key = fp_format("%s.%s", moment, name);
+	FP_AUTO_FREE char *key = fp_format("%s.%s", phase, name);
 	const char *text = facts_get(facts, key);
 	return fp_cursor_over((struct fp_bytes){(const uint8_t *)(text ? text : ""), text ? strlen(text) : 0}, false);
 }
@@ -36,13 +36,13 @@ static char *find_throttling(const fact_list *facts)
 	uint64_t events = rise(facts, "throttle_count");
 	if (events)
 		return fp_format("its CPU overheated %ju times during the run", (uintmax_t)events);
-	for (size_t i = 0; i < FP_COUNT(moments); i++) {
-		struct fp_cursor limits = state_value(facts, moments[i], "scaling_max_freq");
-		struct fp_cursor tops = state_value(facts, moments[i], "cpuinfo_max_freq");
+	for (size_t i = 0; i < FP_COUNT(phases); i++) {
+		struct fp_cursor limits = state_value(facts, phases[i], "scaling_max_freq");
+		struct fp_cursor tops = state_value(facts, phases[i], "cpuinfo_max_freq");
 		for (uint64_t limit, top; next_number(&limits, &limit) && next_number(&tops, &top);)
 			if (limit < top)
 				return fp_format("a CPU was held to %ju of %ju MHz %s the run", (uintmax_t)limit / 1000,
-								 (uintmax_t)top / 1000, moments[i]);
+								 (uintmax_t)top / 1000, phases[i]);
 	}
 	return NULL;
 }
@@ -52,13 +52,13 @@ static char *find_memory_shortage(const fact_list *facts)
 	uint64_t killed = rise(facts, "oom_kill"), swapped = rise(facts, "pswpout");
 	if (killed)
 		return fp_format("the kernel killed %ju of its processes during the run", (uintmax_t)killed);
-	for (size_t i = 0; i < FP_COUNT(moments); i++) {
-		struct fp_cursor totals = state_value(facts, moments[i], "MemTotal");
-		struct fp_cursor availables = state_value(facts, moments[i], "MemAvailable");
+	for (size_t i = 0; i < FP_COUNT(phases); i++) {
+		struct fp_cursor totals = state_value(facts, phases[i], "MemTotal");
+		struct fp_cursor availables = state_value(facts, phases[i], "MemAvailable");
 		uint64_t total, available;
 		if (next_number(&totals, &total) && next_number(&availables, &available) && available < total / SCARCE_MEMORY)
 			return fp_format("%ju of %ju MiB were available %s the run", (uintmax_t)available / 1024,
-							 (uintmax_t)total / 1024, moments[i]);
+							 (uintmax_t)total / 1024, phases[i]);
 	}
 	return swapped ? fp_format("%ju pages were swapped out during the run", (uintmax_t)swapped) : NULL;
 }
@@ -96,11 +96,11 @@ void judge_board_state(struct fp_sink *sink)
 			count_warnings(sink, warnings);
 		for (const struct condition *condition = conditions; condition < conditions + FP_COUNT(conditions);
 			 condition++) {
-			FP_AUTO_FREE char *evidence = condition->find(facts);
-			if (!evidence)
+			FP_AUTO_FREE char *cause = condition->find(facts);
+			if (!cause)
 				continue;
-			FP_AUTO_FREE char *what = fp_format("the board was %s: %s", condition->words, evidence);
-			facts_set(facts, condition->fact, evidence);
+			FP_AUTO_FREE char *what = fp_format("the board was %s: %s", condition->words, cause);
+			facts_set(facts, condition->fact, cause);
 			sink_count_loss(
 				sink, run,
 				(struct fp_loss){.kind = condition->kind, .severity = FP_LOSS, .what = what, .fix = condition->fix});

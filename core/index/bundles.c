@@ -25,7 +25,7 @@ static bool may_follow(const char *recorded, const char *index_path)
 											stat(manifest, &status) == 0 || stat(inner, &status) == 0);
 }
 
-char *bundle_find(struct db *db, int64_t bundle, const char *index_path, const text_list *offered)
+char *bundle_find(struct db *db, int64_t bundle, const char *index_path, const string_list *other_inputs)
 {
 	FP_AUTO_FREE char *recorded = NULL;
 	FP_AUTO_FREE char *identity = NULL;
@@ -40,9 +40,9 @@ char *bundle_find(struct db *db, int64_t bundle, const char *index_path, const t
 	const char *name = base_name(recorded);
 	if (name[strspn(name, ".")] && has_identity(beside, identity))
 		return FP_MOVE(beside);
-	for (size_t i = 0; offered && i < offered->count; i++)
-		if (has_identity(offered->items[i], identity))
-			return fp_strdup(offered->items[i]);
+	for (size_t i = 0; other_inputs && i < other_inputs->count; i++)
+		if (has_identity(other_inputs->items[i], identity))
+			return fp_strdup(other_inputs->items[i]);
 	return NULL;
 }
 

@@ -5,8 +5,8 @@
 #include "index/db/database.h"
 
 // Where the input of row `bundle` lies now: where it was imported from, beside the index `index_path`, or among
-// `offered` (may be NULL). It is known by its content. NULL if it is not found; the caller frees the path.
-char *bundle_find(struct db *db, int64_t bundle, const char *index_path, const text_list *offered);
+// `other_inputs` (may be NULL). It is known by its content. NULL if it is not found; the caller frees the path.
+char *bundle_find(struct db *db, int64_t bundle, const char *index_path, const string_list *other_inputs);
 // Removes an input with all that only it needed.
 void bundle_remove(struct db *db, int64_t bundle);
 // A damaged bundle is often sent again, and must not count twice. Removes all but the least damaged copy, and says so.

@@ -12,7 +12,7 @@
 
 #include <unistd.h>
 
-static bool offers_symbols(const struct symbol_options *options)
+static bool has_symbol_options(const struct symbol_options *options)
 {
 	return options->symbols.count || options->sysroots.count || options->debuginfod.count || options->kallsyms ||
 		   options->ignore_mtime;
@@ -36,10 +36,10 @@ static struct fp_error *cache_key(const char *path, const struct index_options *
 {
 	struct sha256_ctx state;
 	struct digest input;
-	FP_TRY(container_stamp(path, &input));
+	FP_TRY(container_signature(path, &input));
 	FP_AUTO_FREE char *whole_path = realpath(path, NULL);
 	sha256_init(&state);
-	digest_field(&state, "%s %s", stamp_of_path("/proc/self/exe").text, input.hex);
+	digest_field(&state, "%s %s", signature_of_path("/proc/self/exe").text, input.hex);
 	digest_field(&state, "%s", whole_path ? whole_path : path);
 	FP_EACH (place, &options->symbols.symbols)
 		digest_field(&state, "symbols %s", *place);
@@ -55,7 +55,7 @@ static struct fp_error *cache_key(const char *path, const struct index_options *
 		digest_field(&state, "%s=%s", option->key, option->value);
 	for (size_t i = 0; i < importer_count(); i++)
 		if (importer_file(i))
-			digest_field(&state, "plugin %s", stamp_of_path(importer_file(i)).text);
+			digest_field(&state, "plugin %s", signature_of_path(importer_file(i)).text);
 	*key = digest_finish(&state);
 	return NULL;
 }
@@ -85,8 +85,8 @@ static struct db *open_if_current(const char *cached, const char *name)
 		return NULL;
 	FOR_EACH_ROW (row, db,
 				  "SELECT kind, root, path, stamp FROM probe WHERE path NOTNULL AND (kind IN (0, 2) OR root NOTNULL)") {
-		FP_AUTO_FREE char *now =
-			probe_stamp(&(struct probe){(enum probe_kind)row_int(row, 0), row_text(row, 1), row_text(row, 2), NULL});
+		FP_AUTO_FREE char *now = dependency_signature(&(struct cache_dependency){
+			(enum dependency_kind)row_int(row, 0), row_text(row, 1), row_text(row, 2), NULL});
 		if (!text_equal(now, row_text(row, 3)))
 			return NULL;
 	}
@@ -104,48 +104,49 @@ static struct fp_error *fill(struct db *db, const char *path, bool is_index, con
 	db_run(db, "BEGIN");
 	// An index from elsewhere must not choose what is looked at here.
 	db_run(db, "DELETE FROM probe");
-	FP_EACH (probe, &writer->places->probes)
-		if (probe->kind != PROBE_TREE || writer->places->wants_more)
-			db_run(db, "INSERT INTO probe VALUES (?, ?, ?, ?)", db_int(probe->kind), db_text(probe->root),
-				   db_text(probe->path), db_text(probe->stamp));
+	FP_EACH (dependency, &writer->paths->dependencies)
+		if (dependency->kind != DEPENDS_ON_TREE || writer->paths->wants_more)
+			db_run(db, "INSERT INTO probe VALUES (?, ?, ?, ?)", db_int(dependency->kind), db_text(dependency->root),
+				   db_text(dependency->path), db_text(dependency->signature));
 	db_run(db, "COMMIT");
 	return db_status(db);
 }
 
 // Into an empty draft, or a temporary file for "". Leaves `db` open on failure too.
-static struct fp_error *build(const char *draft, const char *path, const struct index_options *options, struct db **db)
+static struct fp_error *build(const char *atomic, const char *path, const struct index_options *options, struct db **db)
 {
-	FP_AUTO_FREE char *name = fp_format("the index of %s in %s", path, *draft ? "the cache" : "a temporary file");
+	FP_AUTO_FREE char *name = fp_format("the index of %s in %s", path, *atomic ? "the cache" : "a temporary file");
 	bool is_index = db_is_database(path);
-	FP_TRY(db_open_draft(draft, name, db));
+	FP_TRY(db_create(atomic, name, db));
 	if (is_index)
 		FP_TRY(db_copy(*db, path));
 	return fill(*db, path, is_index, options);
 }
 
-static struct fp_error *keep(struct draft *draft, const char *name, struct db **db)
+static struct fp_error *keep(struct atomic_file *atomic, const char *name, struct db **db)
 {
-	FP_TRY(db_open(draft->path, name, db));
-	FP_TRY(cache_seal(draft->fd));
-	return draft_commit(draft);
+	FP_TRY(db_open(atomic->path, name, db));
+	FP_TRY(cache_seal(atomic->fd));
+	return atomic_file_commit(atomic);
 }
 
 // Leaves `db` NULL where the cache cannot be written.
 static struct fp_error *build_cached(const char *cached, const char *path, const struct index_options *options,
 									 struct db **db)
 {
-	FP_AUTO(draft_deinit) struct draft draft = {0};
-	struct file_stamp before = stamp_of_path(cached);
-	fp_error_free(draft_open(&draft, cached));
+	FP_AUTO(atomic_file_deinit) struct atomic_file atomic = {0};
+	struct file_signature before = signature_of_path(cached);
+	fp_error_free(atomic_file_open(&atomic, cached));
 	// Another command may have made it while this one waited for the draft.
-	if (!draft.path || (strcmp(before.text, stamp_of_path(cached).text) != 0 && (*db = open_if_current(cached, path))))
+	if (!atomic.path ||
+		(strcmp(before.text, signature_of_path(cached).text) != 0 && (*db = open_if_current(cached, path))))
 		return NULL;
-	struct fp_error *error = build(draft.path, path, options, db);
+	struct fp_error *error = build(atomic.path, path, options, db);
 	bool is_the_inputs_fault = error && *db && !(*db)->has_failed;
 	db_close(db);
 	if (is_the_inputs_fault)
 		return error;
-	fp_error_free(error ? error : keep(&draft, path, db));
+	fp_error_free(error ? error : keep(&atomic, path, db));
 	cache_trim(cached);
 	return NULL;
 }
@@ -153,8 +154,8 @@ static struct fp_error *build_cached(const char *cached, const char *path, const
 struct fp_error *index_for_input(const char *path, const struct index_options *options, bool rebuild, struct db **db)
 {
 	if (!rebuild)
-		warn_of_damaged_offers(&options->symbols);
-	if (db_is_database(path) && !offers_symbols(&options->symbols)) {
+		warn_of_damaged_symbol_files(&options->symbols);
+	if (db_is_database(path) && !has_symbol_options(&options->symbols)) {
 		FP_TRY(db_open(path, path, db));
 		if (!store_may_help(*db))
 			return NULL;

@@ -10,7 +10,7 @@
 #define MEMBERS_NAMED 10
 
 // Where a member would lie on the board.
-static char *board_place(const struct container *container, const char *path)
+static char *board_path(const struct container *container, const char *path)
 {
 	if (!container->is_bundle)
 		return fp_strdup(path);
@@ -20,7 +20,7 @@ static char *board_place(const struct container *container, const char *path)
 	return starts_with(path, "root") && strchr(path, '/') ? fp_strdup(strchr(path, '/')) : fp_strdup(path);
 }
 
-void offer_files(struct places *places, const struct container *container)
+void add_input_files(struct search_paths *paths, const struct container *container)
 {
 	FP_EACH (slot, &container->files) {
 		struct fp_file *file = *slot;
@@ -28,11 +28,11 @@ void offer_files(struct places *places, const struct container *container)
 			continue;
 		bool is_packed =
 			container->is_bundle && (starts_with(file->path, "root/") || starts_with(file->path, "system/"));
-		FP_AUTO_FREE char *place = board_place(container, file->path);
+		FP_AUTO_FREE char *relative_path = board_path(container, file->path);
 		FP_AUTO_FREE char *name =
 			file->blob.path ? fp_strdup(file->blob.path) : fp_format("%s:%s", base_name(container->path), file->path);
-		places_add_input_file(places, name, place, &file->blob, fp_file_head(file), file->mtime,
-							  is_packed ? ORIGIN_BUNDLE : ORIGIN_OFFERED);
+		search_paths_add_input_file(paths, name, relative_path, &file->blob, fp_file_head(file), file->mtime,
+									is_packed ? ORIGIN_BUNDLE : ORIGIN_USER);
 	}
 }
 
@@ -73,10 +73,10 @@ static struct fp_error *run_importers(struct fp_sink *sink, struct fp_input *inp
 
 static struct fp_error *explain_unrecognised(const struct container *container)
 {
-	if (container->faults.count) {
-		const struct container_fault *fault = &container->faults.items[container->faults.count - 1];
-		return fp_error_new("no recording could be saved from it: %s%s%s", fault->member ? fault->member : "",
-							fault->member ? " " : "", fault->what);
+	if (container->damaged.count) {
+		const struct container_damage *damage = &container->damaged.items[container->damaged.count - 1];
+		return fp_error_new("no recording could be saved from it: %s%s%s", damage->member ? damage->member : "",
+							damage->member ? " " : "", damage->what);
 	}
 	FP_TRY(container_explain(container));
 	if (container->is_single_file && fp_bytes_start_with(fp_file_head(container->files.items[0]), ELFMAG))
@@ -109,11 +109,11 @@ static void count_damage(struct fp_sink *sink)
 						   .severity = FP_INCOMPLETE,
 						   .fix = "ask for the file again; `fieldprof verify` checks a bundle"};
 	size_t members = 0;
-	FP_EACH (fault, &sink->container->faults) {
+	FP_EACH (damage, &sink->container->damaged) {
 		FP_AUTO_FREE char *what =
-			fault->member ? fp_format("member %s %s", fault->member, fault->what) : fp_strdup(fault->what);
+			damage->member ? fp_format("member %s %s", damage->member, damage->what) : fp_strdup(damage->what);
 		loss.what = what;
-		if (!fault->member || ++members <= MEMBERS_NAMED)
+		if (!damage->member || ++members <= MEMBERS_NAMED)
 			sink_count_loss(sink, 0, loss);
 	}
 	if (members <= MEMBERS_NAMED)
@@ -123,7 +123,7 @@ static void count_damage(struct fp_sink *sink)
 	sink_count_loss(sink, 0, loss);
 }
 
-static void count_faults(struct fp_sink *sink)
+static void count_problems(struct fp_sink *sink)
 {
 	count_damage(sink);
 	for (uint32_t run = 1; run <= sink->runs.count; run++)
@@ -143,7 +143,7 @@ static struct fp_error *read_container(struct writer *writer, struct container *
 	FP_AUTO(inputs_deinit) input_list inputs = {0};
 	struct fp_error *failure = NULL;
 	size_t succeeded = 0;
-	offer_files(writer->places, container);
+	add_input_files(writer->paths, container);
 	inputs_of_container(container, &inputs);
 	FP_EACH (input, &inputs) {
 		if (sink->refusal)
@@ -164,7 +164,7 @@ static struct fp_error *read_container(struct writer *writer, struct container *
 		sink->refusal ? fp_error_wrap(FP_MOVE(sink->refusal), "%s", container->path) : container_finish(container);
 	if (refusal || succeeded || holds_data(sink)) {
 		fp_error_free(failure);
-		count_faults(sink);
+		count_problems(sink);
 		judge_board_state(sink);
 		return refusal;
 	}
@@ -193,7 +193,7 @@ static struct fp_error *attempt_import(struct writer *writer, const char *path, 
 	struct db *db = writer->db;
 	FP_AUTO(container_close) struct container *container = NULL;
 	FP_TRY(container_open(path, attempt->mode, &container));
-	FP_AUTO(sink_destroy) struct fp_sink *sink = sink_create(db, writer->places, container);
+	FP_AUTO(sink_destroy) struct fp_sink *sink = sink_create(db, writer->paths, container);
 	db_run(db, "BEGIN");
 	// A streamed member's verdict is not in yet, so for such a bundle this takes it to be sound.
 	attempt->was_there = sink->bases.run && is_imported(db, container_identity(container));
@@ -214,7 +214,7 @@ static struct fp_error *attempt_import(struct writer *writer, const char *path, 
 							 db_int(container->is_bundle)));
 		db_run(db, "COMMIT");
 	}
-	places_forget_input(writer->places);
+	search_paths_forget_input(writer->paths);
 	return error;
 }
 

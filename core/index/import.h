@@ -4,8 +4,8 @@
 #include "bundle/container.h"
 #include "index/db/writer.h"
 
-// Makes the container's sound files candidates for symbols, until places_forget_input.
-void offer_files(struct places *places, const struct container *container);
+// Makes the container's sound files candidates for symbols, until search_paths_forget_input.
+void add_input_files(struct search_paths *paths, const struct container *container);
 
 // An error leaves the index as it was, unless `*is_fatal` says that the index itself has failed (a full disk).
 // `*was_there` tells that the index already held this input, and nothing was added.

@@ -116,7 +116,7 @@ static void load_folder(const char *folder)
 	free(entries);
 }
 
-struct fp_error *importers_load_plugins(const text_list *named)
+struct fp_error *importers_load_plugins(const string_list *named)
 {
 	FP_EACH (path, named)
 		FP_TRY(load_plugin(*path));

@@ -10,7 +10,7 @@ extern const struct fp_importer *const built_in_importers[];
 
 // Loads the `named` files, then those in $FIELDPROF_PLUGIN_PATH and in the installed plugin folder. A named one that
 // cannot be used is an error; any other is passed over with a warning. Nothing else is ever loaded.
-struct fp_error *importers_load_plugins(const text_list *named);
+struct fp_error *importers_load_plugins(const string_list *named);
 
 size_t importer_count(void);
 const struct fp_importer *importer_at(size_t index);

@@ -27,12 +27,13 @@ static struct fp_error *add_input(struct writer *writer, const char *input, stru
 	return NULL;
 }
 
-static struct fp_error *fill_draft(const struct draft *draft, const char *name, bool exists, const text_list *inputs,
-								   const struct index_options *options, struct import_outcome *outcome)
+static struct fp_error *fill_index(const struct atomic_file *atomic, const char *name, bool exists,
+								   const string_list *inputs, const struct index_options *options,
+								   struct import_outcome *outcome)
 {
 	FP_AUTO(db_close) struct db *db = NULL;
 	FP_AUTO(writer_destroy) struct writer *writer = NULL;
-	FP_TRY(db_open_draft(draft->path, name, &db));
+	FP_TRY(db_create(atomic->path, name, &db));
 	if (exists)
 		FP_TRY(db_copy(db, name));
 	FP_TRY(writer_create(db, options, &writer));
@@ -51,24 +52,24 @@ static struct fp_error *fill_draft(const struct draft *draft, const char *name, 
 	return db_status(db);
 }
 
-struct fp_error *lasting_import(const char *path, const text_list *inputs, const struct index_options *options,
-								struct import_outcome *outcome)
+struct fp_error *persistent_import(const char *path, const string_list *inputs, const struct index_options *options,
+								   struct import_outcome *outcome)
 {
-	FP_AUTO(draft_deinit) struct draft draft = {0};
+	FP_AUTO(atomic_file_deinit) struct atomic_file atomic = {0};
 	struct stat status;
-	warn_of_damaged_offers(&options->symbols);
-	FP_TRY(draft_open(&draft, path));
+	warn_of_damaged_symbol_files(&options->symbols);
+	FP_TRY(atomic_file_open(&atomic, path));
 	bool exists = stat(path, &status) == 0 && (status.st_size || !S_ISREG(status.st_mode));
 	if (exists && !db_is_database(path))
 		return fp_error_new("%s: exists and is no fieldprof index; it was left as it is", path);
 	if (!exists && !inputs->count)
 		return fp_error_new("%s: no such index, and no input to make it from", path);
-	FP_TRY(fill_draft(&draft, path, exists, inputs, options, outcome));
+	FP_TRY(fill_index(&atomic, path, exists, inputs, options, outcome));
 	if (!exists && !outcome->added)
 		return NULL;
-	if (fsync(draft.fd) != 0)
+	if (fsync(atomic.fd) != 0)
 		return fp_error_errno("cannot write %s", path);
-	return draft_commit(&draft);
+	return atomic_file_commit(&atomic);
 }
 
 void import_outcome_deinit(struct import_outcome *outcome)

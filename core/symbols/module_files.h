@@ -5,7 +5,7 @@
 #include "symbols/elf/kallsyms.h"
 
 // Ordered from worst to best. The numbers are stored in indexes.
-enum image_status { IMAGE_MISSING, IMAGE_MISMATCH, IMAGE_DYNSYM, IMAGE_SYMTAB, IMAGE_DEBUG };
+enum symbol_status { SYMBOLS_MISSING, SYMBOLS_MISMATCH, SYMBOLS_DYNSYM, SYMBOLS_SYMTAB, SYMBOLS_DEBUG };
 
 // How two kinds of reason start, for those who read them back from an index.
 #define DOUBT_PREFIX "used because of --ignore-mtime: "
@@ -18,9 +18,9 @@ struct verdict {
 	bool is_other_build; // refused because there is evidence against it
 };
 
-struct image {
+struct module_files {
 	enum fp_module_kind kind;
-	enum image_status status;
+	enum symbol_status status;
 	bool verified;
 	const char *file;   // where the names come from
 	const char *reason; // why there is nothing better; NULL if nothing could be
@@ -33,7 +33,7 @@ struct image {
 	struct elf_file *mini_debug;   // from inside `binary`
 	struct split_files split;
 	const char *missing_supplement; // the ID of a dwz file that was not found
-	const char *dwarf_lack;         // which part of the DWARF was not found; NULL if it is whole
+	const char *missing_dwarf;      // which part of the DWARF was not found; NULL if it is whole
 	segment_list segments;
 	struct mapping perf_map;
 
@@ -45,22 +45,22 @@ struct image {
 
 	bool symbols_are_read;
 	symtab symbols;
-	struct fp_strings texts;
+	struct fp_strings strings;
 };
 
-void image_destroy(struct image **image);
-const char *image_status_name(enum image_status status);
-void image_note(struct image *image, struct verdict verdict);
+void module_files_destroy(struct module_files **files);
+const char *symbol_status_name(enum symbol_status status);
+void module_files_note(struct module_files *files, struct verdict verdict);
 // The file with the best names, or NULL.
-struct elf_file *image_names_file(const struct image *image);
+struct elf_file *module_names_file(const struct module_files *files);
 
 // False if this kind of address cannot be placed in this image.
-bool image_address(const struct image *image, enum fp_address_kind kind, uint64_t address, uint64_t *own);
-// For addresses that image_address gave.
-void image_name_addresses(struct image *image, struct naming *naming);
+bool module_address(const struct module_files *files, enum fp_address_kind kind, uint64_t address, uint64_t *own);
+// For addresses that module_address gave.
+void module_symbolize(struct module_files *files, struct symbolization *symbolization);
 // The function at an address of the ELF file, or NULL.
-const struct symbol *image_symbol_at(struct image *image, uint64_t elf_address);
+const struct symbol *module_symbol_at(struct module_files *files, uint64_t elf_address);
 // Which unwind tables it has: ELF_HAS_CODE for the binary's own, and ELF_HAS_DEBUG_FRAME.
-unsigned image_unwind_tables(const struct image *image);
+unsigned module_unwind_tables(const struct module_files *files);
 // Whether `address` lies in a function that threads start from, and so has no caller.
-bool image_is_stack_base(struct image *image, uint64_t address, bool is_caller);
+bool module_is_stack_base(struct module_files *files, uint64_t address, bool is_caller);

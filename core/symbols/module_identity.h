@@ -9,7 +9,7 @@
 enum packed_state { PACKED_UNKNOWN, PACKED_UNCHANGED, PACKED_CHANGED };
 
 // Strings are borrowed.
-struct evidence {
+struct module_identity {
 	enum fp_module_kind kind;
 	const char *path;
 	const char *build_id; // recorded with the run, or read by the collector during it
@@ -37,8 +37,8 @@ static inline bool is_kernel_kind(enum fp_module_kind kind)
 	return kind == FP_MODULE_KERNEL || kind == FP_MODULE_KERNEL_MODULE;
 }
 
-static inline void evidence_deinit(struct evidence *evidence)
+static inline void module_identity_deinit(struct module_identity *identity)
 {
-	FP_ARRAY_FREE(&evidence->segments);
-	FP_ARRAY_FREE(&evidence->code_maps);
+	FP_ARRAY_FREE(&identity->segments);
+	FP_ARRAY_FREE(&identity->code_maps);
 }

@@ -13,9 +13,9 @@ struct sources {
 	const struct source_options *options;
 	const struct symbol_options *symbols;
 	char *store;
-	bool has_offered;
-	struct catalog offered; // what may be sources under --symbols, listed on first need
-	struct fp_strings texts;
+	bool has_user_files;
+	struct catalog user_files; // what may be sources under --symbols, listed on first need
+	struct fp_strings strings;
 	struct fp_map answer_by_question;
 	FP_ARRAY(struct source_text *) answers; // NULL for a file that was not found
 };
@@ -64,7 +64,7 @@ void sources_forget(struct sources *sources)
 		text_destroy(*text);
 	FP_ARRAY_FREE(&sources->answers);
 	fp_map_deinit(&sources->answer_by_question);
-	fp_strings_deinit(&sources->texts);
+	fp_strings_deinit(&sources->strings);
 }
 
 void sources_destroy(struct sources **slot)
@@ -73,7 +73,7 @@ void sources_destroy(struct sources **slot)
 	if (!sources)
 		return;
 	sources_forget(sources);
-	catalog_deinit(&sources->offered);
+	catalog_deinit(&sources->user_files);
 	free(sources->store);
 	free(sources);
 }
@@ -108,7 +108,7 @@ static void consider(struct wanted *wanted, const struct blob *blob, const char 
 		return;
 	text_destroy(wanted->best);
 	wanted->best = FP_NEW(struct source_text);
-	*wanted->best = (struct source_text){.found_at = fp_intern(&wanted->sources->texts, name),
+	*wanted->best = (struct source_text){.found_at = fp_intern(&wanted->sources->strings, name),
 										 .bytes = {FP_MOVE(data), bytes.size},
 										 .has_changed = has_changed};
 	for (struct fp_cursor rest = fp_cursor_over(bytes, false), line; fp_read_line(&rest, &line);)
@@ -156,7 +156,7 @@ static void look_in_store(struct wanted *wanted)
 	FP_EACH (build, &builds) {
 		if (build_id_matches(wanted->hints.build_id, base_name(*build)))
 			look_at(wanted, *build);
-		all_agree = all_agree && strcmp(stamp_of_path(*build).text, stamp_of_path(builds.items[0]).text) == 0;
+		all_agree = all_agree && strcmp(signature_of_path(*build).text, signature_of_path(builds.items[0]).text) == 0;
 	}
 	if (all_agree && !wanted->hints.build_id)
 		look_at(wanted, builds.items[0]);
@@ -173,13 +173,13 @@ static unsigned count_components(const char *path)
 // 0 if a shared name may well be chance: in a large tree, there is many a config.h.
 static unsigned likeness_of(const struct wanted *wanted, const struct candidate *file)
 {
-	unsigned shared = path_likeness(file->place, wanted->path);
-	if (shared < 2 && shared < count_components(file->place) && shared < count_components(wanted->path))
+	unsigned shared = path_likeness(file->relative_path, wanted->path);
+	if (shared < 2 && shared < count_components(file->relative_path) && shared < count_components(wanted->path))
 		return 0;
-	return 2 * shared + (wanted->hints.build_id && strstr(file->place, wanted->hints.build_id));
+	return 2 * shared + (wanted->hints.build_id && strstr(file->relative_path, wanted->hints.build_id));
 }
 
-static void consider_offered(struct wanted *wanted, const struct candidate *file)
+static void consider_user_files(struct wanted *wanted, const struct candidate *file)
 {
 	struct blob blob;
 	struct fp_error *error = candidate_fetch(file, &blob);
@@ -191,31 +191,31 @@ static void consider_offered(struct wanted *wanted, const struct candidate *file
 static bool has_other_text(const struct wanted *wanted, const struct candidate *file, const struct source_text *text)
 {
 	struct wanted again = {.sources = wanted->sources};
-	consider_offered(&again, file);
+	consider_user_files(&again, file);
 	bool differs = again.best && (again.best->bytes.size != text->bytes.size ||
 								  memcmp(again.best->bytes.data, text->bytes.data, text->bytes.size) != 0);
 	text_destroy(again.best);
 	return differs;
 }
 
-static const struct catalog *offered_texts(struct sources *sources)
+static const struct catalog *user_texts(struct sources *sources)
 {
-	for (size_t i = 0; !sources->has_offered && i < sources->symbols->symbols.count; i++) {
-		FP_AUTO(inventory_deinit) struct inventory inventory = {0};
-		struct fp_error *error = inventory_take(sources->symbols->symbols.items[i], &inventory);
+	for (size_t i = 0; !sources->has_user_files && i < sources->symbols->symbols.count; i++) {
+		FP_AUTO(scan_deinit) struct scan scan = {0};
+		struct fp_error *error = scan_cache_load(sources->symbols->symbols.items[i], &scan);
 		if (!error)
-			inventory_fill(&inventory, HOLDING_TEXT, &sources->offered);
+			scan_fill_catalog(&scan, SCAN_TEXT, &sources->user_files);
 		fp_error_free(error);
 	}
-	sources->has_offered = true;
-	return &sources->offered;
+	sources->has_user_files = true;
+	return &sources->user_files;
 }
 
 // The file whose path ends most like the wanted one. Among equals that differ, only a checksum can choose.
 static void look_in_symbols(struct wanted *wanted)
 {
 	FP_AUTO_FREE candidate_list named = {0};
-	catalog_find_text(offered_texts(wanted->sources), wanted->path, &named);
+	catalog_find_text(user_texts(wanted->sources), wanted->path, &named);
 	unsigned best = 1;
 	FP_EACH (file, &named)
 		best = FP_MAX(best, likeness_of(wanted, *file));
@@ -226,12 +226,12 @@ static void look_in_symbols(struct wanted *wanted)
 			text_destroy(FP_MOVE(wanted->best));
 			return;
 		}
-		consider_offered(wanted, *file);
+		consider_user_files(wanted, *file);
 	}
 	bool has_likely = wanted->best != NULL;
 	FP_EACH (file, &named)
 		if (wanted->hints.md5)
-			consider_offered(wanted, *file);
+			consider_user_files(wanted, *file);
 	if (!has_likely && !is_settled(wanted))
 		text_destroy(FP_MOVE(wanted->best));
 }
@@ -257,9 +257,9 @@ const struct source_text *sources_find_with(struct sources *sources, const char 
 {
 	if (!path || strlen(path) >= PATH_MAX)
 		return NULL;
-	struct fp_strings *texts = &sources->texts;
-	uint64_t key = fp_pair(fp_strings_id(texts, path), fp_strings_id(texts, hints.build_id));
-	uint32_t *known = fp_map_at(&sources->answer_by_question, key, fp_strings_id(texts, hints.md5));
+	struct fp_strings *strings = &sources->strings;
+	uint64_t key = fp_pair(fp_strings_id(strings, path), fp_strings_id(strings, hints.build_id));
+	uint32_t *known = fp_map_at(&sources->answer_by_question, key, fp_strings_id(strings, hints.md5));
 	if (!*known) {
 		struct wanted wanted = {sources, path, hints, NULL};
 		search(&wanted);

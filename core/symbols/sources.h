@@ -5,8 +5,8 @@
 #include "symbols/paths/search_paths.h"
 
 struct source_options {
-	text_list folders;
-	text_list maps; // "OLD=NEW"
+	string_list folders;
+	string_list maps; // "OLD=NEW"
 };
 
 struct source_text {

@@ -15,17 +15,17 @@ struct source_checksum {
 	const char *path, *md5;
 };
 
-struct naming {
+struct symbolization {
 	FP_ARRAY(struct named_address) addresses;   // the caller fills in `address`, in ascending order
 	FP_ARRAY(struct fp_name) frames;            // functions as in the symbol table
 	FP_ARRAY(struct source_checksum) checksums; // of the frames' files, where DWARF 5 has them
-	struct fp_strings texts;
+	struct fp_strings strings;
 };
 
-static inline void naming_deinit(struct naming *naming)
+static inline void symbolization_deinit(struct symbolization *symbolization)
 {
-	FP_ARRAY_FREE(&naming->addresses);
-	FP_ARRAY_FREE(&naming->frames);
-	FP_ARRAY_FREE(&naming->checksums);
-	fp_strings_deinit(&naming->texts);
+	FP_ARRAY_FREE(&symbolization->addresses);
+	FP_ARRAY_FREE(&symbolization->frames);
+	FP_ARRAY_FREE(&symbolization->checksums);
+	fp_strings_deinit(&symbolization->strings);
 }

@@ -146,9 +146,9 @@ static struct path new_path(uint32_t address)
 }
 
 // `path` is at the function's return.
-static void write_rule(const struct path *path, struct rule_draft *draft)
+static void write_rule(const struct path *path, struct rule_builder *builder)
 {
-	draft->rule = (struct rule){
+	builder->rule = (struct rule){
 		.is_guess = true,
 		.cfa = {.how = RECOVER_REGISTER,
 				.source = path->values[ARM_SP].base,
@@ -162,14 +162,14 @@ static void write_rule(const struct path *path, struct rule_draft *draft)
 							.how = RECOVER_LOAD,
 							.offset = (int32_t)(path->origins[number] - path->values[ARM_SP].offset)};
 		if (number == ARM_LR)
-			draft->rule.return_address = step;
+			builder->rule.return_address = step;
 		else
-			draft_add_step(draft, step);
+			builder_add_step(builder, step);
 	}
 }
 
 // Any path to a return undoes the frame, wherever in the function it starts.
-static bool trace_to_return(struct tracer *tracer, uint32_t address, bool is_caller, struct rule_draft *draft)
+static bool trace_to_return(struct tracer *tracer, uint32_t address, bool is_caller, struct rule_builder *builder)
 {
 	FP_PUSH(&tracer->forks, new_path(address))->origins[ARM_LR] = is_caller ? OVERWRITTEN : AS_IT_WAS;
 	while (tracer->forks.count) {
@@ -182,7 +182,7 @@ static bool trace_to_return(struct tracer *tracer, uint32_t address, bool is_cal
 		bool is_sp_known =
 			sp.base == ARM_SP ? sp.offset >= 0 : sp.base == 7 || sp.base == 11 || (sp.base != NO_SLOT && !is_caller);
 		if (progress == RETURNS && path.origins[ARM_LR] != OVERWRITTEN && is_sp_known) {
-			write_rule(&path, draft);
+			write_rule(&path, builder);
 			return true;
 		}
 	}
@@ -190,7 +190,7 @@ static bool trace_to_return(struct tracer *tracer, uint32_t address, bool is_cal
 }
 
 // For a function that never returns: the nearest push of the link register is taken for its start.
-static bool read_prologue(struct tracer *tracer, uint32_t address, struct rule_draft *draft)
+static bool read_prologue(struct tracer *tracer, uint32_t address, struct rule_builder *builder)
 {
 	uint32_t start = address, stride = tracer->is_thumb ? 2 : 4;
 	struct arm_instruction instruction;
@@ -211,7 +211,7 @@ static bool read_prologue(struct tracer *tracer, uint32_t address, struct rule_d
 	struct path back = new_path(address);
 	back.values[ARM_SP].offset = -forward.values[ARM_SP].offset - instruction.amount;
 	pop(&back, instruction);
-	write_rule(&back, draft);
+	write_rule(&back, builder);
 	return true;
 }
 
@@ -225,14 +225,14 @@ static bool ends_the_thread(const struct tracer *tracer, uint32_t address)
 	return (first == 0x2701 || (first == 0xf04f && fp_read_u16(&code) == 0x0701)) && fp_read_u16(&code) == 0xdf00;
 }
 
-bool arm_code_rule(const struct code *code, uint64_t address, bool is_caller, struct rule_draft *draft)
+bool arm_code_rule(const struct code *code, uint64_t address, bool is_caller, struct rule_builder *builder)
 {
 	struct tracer tracer = {.code = code, .is_thumb = looks_like_thumb(code, address)};
-	draft->rule = (struct rule){0};
+	builder->rule = (struct rule){0};
 	bool is_found =
-		!code_instructions(code, address).overrun &&
-		(ends_the_thread(&tracer, (uint32_t)address) || trace_to_return(&tracer, (uint32_t)address, is_caller, draft) ||
-		 read_prologue(&tracer, (uint32_t)address, draft));
+		!code_instructions(code, address).overrun && (ends_the_thread(&tracer, (uint32_t)address) ||
+													  trace_to_return(&tracer, (uint32_t)address, is_caller, builder) ||
+													  read_prologue(&tracer, (uint32_t)address, builder));
 	FP_ARRAY_FREE(&tracer.forks);
 	fp_map_deinit(&tracer.visited);
 	return is_found;

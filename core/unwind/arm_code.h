@@ -6,4 +6,4 @@
 #include "unwind/rule.h"
 
 // `address` is that of the next instruction to run: for a caller, the return address.
-bool arm_code_rule(const struct code *code, uint64_t address, bool is_caller, struct rule_draft *draft);
+bool arm_code_rule(const struct code *code, uint64_t address, bool is_caller, struct rule_builder *builder);

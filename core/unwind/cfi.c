@@ -47,10 +47,10 @@ static bool read_cfa(Dwarf_Frame *frame, const struct arch *arch, struct step *c
 	return true;
 }
 
-bool cfi_rule(Dwarf_CFI *table, const struct arch *arch, uint64_t address, struct rule_draft *draft)
+bool cfi_rule(Dwarf_CFI *table, const struct arch *arch, uint64_t address, struct rule_builder *builder)
 {
 	FP_AUTO_FREE Dwarf_Frame *frame = NULL;
-	struct rule *rule = &draft->rule;
+	struct rule *rule = &builder->rule;
 	Dwarf_Addr start;
 	*rule = (struct rule){0};
 	if (!table || dwarf_cfi_addrframe(table, address, &frame) != 0 || !read_cfa(frame, arch, &rule->cfa))
@@ -70,7 +70,7 @@ bool cfi_rule(Dwarf_CFI *table, const struct arch *arch, uint64_t address, struc
 		bool is_kept = step.how == RECOVER_NOTHING || (step.how == RECOVER_REGISTER && step.source == slot);
 		bool is_pc = (slot == return_column && arch->link == NO_SLOT) || (arch == &arm_arch && slot == 15);
 		if (!is_kept && !is_pc)
-			draft_add_step(draft, step);
+			builder_add_step(builder, step);
 	}
 	return true;
 }

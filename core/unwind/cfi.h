@@ -4,4 +4,4 @@
 #include "unwind/rule.h"
 
 // False if the table does not cover `address`.
-bool cfi_rule(Dwarf_CFI *table, const struct arch *arch, uint64_t address, struct rule_draft *draft);
+bool cfi_rule(Dwarf_CFI *table, const struct arch *arch, uint64_t address, struct rule_builder *builder);

@@ -22,7 +22,7 @@ static void remove_frame(struct unwound *result, size_t at)
 }
 
 // A leaf that has pushed no frame record hides its caller, who is still in the link register.
-static void mend_aarch64(struct process_view *view, const struct fp_registers *registers, struct unwound *result)
+static void repair_aarch64(struct process_view *view, const struct fp_registers *registers, struct unwound *result)
 {
 	const struct arch *arch = &aarch64_arch;
 	if (!(registers->known >> arch->link & 1))
@@ -38,7 +38,7 @@ static void mend_aarch64(struct process_view *view, const struct fp_registers *r
 
 // The kernel puts the link register after the leaf whether or not it is stale, and then the saved return address
 // whether or not it has been saved.
-static void mend_powerpc(struct process_view *view, const struct arch *arch, struct unwound *result)
+static void repair_powerpc(struct process_view *view, const struct arch *arch, struct unwound *result)
 {
 	struct site leaf = view->site_of(view, result->frames[0]);
 	if (!leaf.rule)
@@ -70,14 +70,14 @@ void unwind_chain(struct process_view *view, const struct fp_capture *capture, s
 		return;
 
 	if (arch == &ppc64_arch || arch == &ppc_arch)
-		mend_powerpc(view, arch, result);
+		repair_powerpc(view, arch, result);
 	size_t recorded = result->depth;
 	drop_junk(view, result);
 	bool has_callers = result->depth > 1;
 	if (result->depth < recorded && result->cut == FP_CUT_DEPTH)
 		result->cut = FP_CUT_NO_FRAME_POINTER;
 	if (arch == &aarch64_arch)
-		mend_aarch64(view, capture->registers, result);
+		repair_aarch64(view, capture->registers, result);
 	if (!has_callers && !view->site_of(view, result->frames[result->depth - 1]).is_stack_base)
 		result->cut = FP_CUT_NO_FRAME_POINTER;
 }

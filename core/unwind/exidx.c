@@ -123,7 +123,7 @@ static bool run_instruction(struct simulation *simulation, uint8_t opcode, struc
 	return true;
 }
 
-bool exidx_rule(const struct exidx *table, const struct code *code, uint64_t address, struct rule_draft *draft)
+bool exidx_rule(const struct exidx *table, const struct code *code, uint64_t address, struct rule_builder *builder)
 {
 	uint64_t entry;
 	struct program program = {0};
@@ -135,7 +135,7 @@ bool exidx_rule(const struct exidx *table, const struct code *code, uint64_t add
 		if (!run_instruction(&simulation, opcode, &cursor) || cursor.overrun)
 			return false;
 
-	draft->rule = (struct rule){
+	builder->rule = (struct rule){
 		.is_signal_frame = (simulation.popped >> SP & 1) && (simulation.popped >> PC & 1),
 		.holds_at_calls_only = true,
 		.cfa = {.how = RECOVER_REGISTER, .source = simulation.base, .offset = (int32_t)simulation.offset},
@@ -148,9 +148,9 @@ bool exidx_rule(const struct exidx *table, const struct code *code, uint64_t add
 		if (!(simulation.popped >> number & 1))
 			continue;
 		if (number >= LR)
-			draft->rule.return_address = step;
+			builder->rule.return_address = step;
 		if (number != PC)
-			draft_add_step(draft, step);
+			builder_add_step(builder, step);
 	}
 	return true;
 }

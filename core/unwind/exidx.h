@@ -9,4 +9,4 @@ struct exidx {
 };
 
 // False if the table has no entry for `address`, or one that says "cannot unwind".
-bool exidx_rule(const struct exidx *table, const struct code *code, uint64_t address, struct rule_draft *draft);
+bool exidx_rule(const struct exidx *table, const struct code *code, uint64_t address, struct rule_builder *builder);

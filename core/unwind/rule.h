@@ -33,20 +33,20 @@ struct rule {
 };
 
 // A rule while it is being made.
-struct rule_draft {
+struct rule_builder {
 	struct rule rule;
 	struct step room[FP_REGISTER_SLOTS];
 };
 
 // Replaces an earlier step for the same slot.
-static inline void draft_add_step(struct rule_draft *draft, struct step step)
+static inline void builder_add_step(struct rule_builder *builder, struct step step)
 {
 	uint8_t at = 0;
-	while (at < draft->rule.step_count && draft->room[at].slot != step.slot)
+	while (at < builder->rule.step_count && builder->room[at].slot != step.slot)
 		at++;
-	draft->room[at] = step;
-	if (at == draft->rule.step_count)
-		draft->rule.step_count++;
+	builder->room[at] = step;
+	if (at == builder->rule.step_count)
+		builder->rule.step_count++;
 }
 
 // The registers of one frame, and the copy of the stack.

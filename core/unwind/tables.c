@@ -70,28 +70,29 @@ void unwind_tables_destroy(struct unwind_tables *tables)
 	free(tables);
 }
 
-static struct rule *finish_rule(const struct rule_draft *draft)
+static struct rule *finish_rule(const struct rule_builder *builder)
 {
-	size_t steps_size = draft->rule.step_count * sizeof(struct step);
+	size_t steps_size = builder->rule.step_count * sizeof(struct step);
 	struct rule *rule = fp_alloc(1, sizeof(*rule) + steps_size);
-	*rule = draft->rule;
-	rule->steps = memcpy(rule + 1, draft->room, steps_size);
+	*rule = builder->rule;
+	rule->steps = memcpy(rule + 1, builder->room, steps_size);
 	return rule;
 }
 
 struct rule *signal_frame_rule(const struct arch *arch, const struct signal_frame *frame, bool big_endian)
 {
 	int32_t low_half = big_endian ? frame->register_size - arch->word_size : 0;
-	struct rule_draft draft = {.rule = {
-								   .is_signal_frame = true,
-								   .cfa = {.how = RECOVER_REGISTER, .source = arch->sp},
-								   .return_address = {.how = RECOVER_LOAD, .offset = frame->pc_offset + low_half},
-							   }};
+	struct rule_builder builder = {.rule = {
+									   .is_signal_frame = true,
+									   .cfa = {.how = RECOVER_REGISTER, .source = arch->sp},
+									   .return_address = {.how = RECOVER_LOAD, .offset = frame->pc_offset + low_half},
+								   }};
 	for (uint8_t i = 0; i < frame->register_count; i++)
-		draft_add_step(&draft, (struct step){.slot = frame->slots ? frame->slots[i] : i,
-											 .how = RECOVER_LOAD,
-											 .offset = frame->registers_offset + i * frame->register_size + low_half});
-	return finish_rule(&draft);
+		builder_add_step(&builder,
+						 (struct step){.slot = frame->slots ? frame->slots[i] : i,
+									   .how = RECOVER_LOAD,
+									   .offset = frame->registers_offset + i * frame->register_size + low_half});
+	return finish_rule(&builder);
 }
 
 static bool code_matches(const struct code *code, uint64_t address, const struct signal_frame *frame)
@@ -115,7 +116,7 @@ static bool are_alike(const struct step *a, const struct step *b)
 // An exception table describes a function's body. The code itself also shows a frame that is half built or half gone.
 static struct rule *find_arm_rule(struct unwind_tables *tables, uint64_t address, bool is_caller)
 {
-	struct rule_draft listed, traced;
+	struct rule_builder listed, traced;
 	bool is_listed = exidx_rule(&tables->exidx, &tables->code, address, &listed);
 	if ((is_listed && (is_caller || listed.rule.is_signal_frame)) ||
 		!arm_code_rule(&tables->code, address + is_caller, is_caller, &traced))
@@ -138,13 +139,14 @@ static struct rule *find_rule(struct unwind_tables *tables, uint64_t address, bo
 		if (is_on_system_call || code_matches(&tables->code, address + is_caller, frame))
 			return signal_frame_rule(arch, frame, tables->code.big_endian);
 	}
-	struct rule_draft draft;
-	if (!cfi_rule(tables->eh_frame, arch, address, &draft) && !cfi_rule(tables->debug_frame, arch, address, &draft))
+	struct rule_builder builder;
+	if (!cfi_rule(tables->eh_frame, arch, address, &builder) && !cfi_rule(tables->debug_frame, arch, address, &builder))
 		return arch == &arm_arch ? find_arm_rule(tables, address, is_caller) : NULL;
 	// On MIPS libdw cannot tell a return address that is still in its register from an undefined one.
-	if ((arch == &mips_arch || arch == &mips64_arch) && !is_caller && draft.rule.return_address.how == RECOVER_NOTHING)
-		draft.rule.return_address = (struct step){.how = RECOVER_REGISTER, .source = arch->link};
-	return finish_rule(&draft);
+	if ((arch == &mips_arch || arch == &mips64_arch) && !is_caller &&
+		builder.rule.return_address.how == RECOVER_NOTHING)
+		builder.rule.return_address = (struct step){.how = RECOVER_REGISTER, .source = arch->link};
+	return finish_rule(&builder);
 }
 
 bool unwind_tables_follows_call(const struct unwind_tables *tables, uint64_t return_address)

@@ -16,13 +16,13 @@ void document_deinit(struct document *document)
 	}
 	FP_ARRAY_FREE(&document->owned);
 	FP_ARRAY_FREE(&document->tables);
-	fp_strings_deinit(&document->texts);
+	fp_strings_deinit(&document->strings);
 }
 
 const char *document_keep(struct document *document, char *text)
 {
 	FP_AUTO_FREE char *owned = text;
-	return fp_intern(&document->texts, owned);
+	return fp_intern(&document->strings, owned);
 }
 
 void document_add_field(struct document *document, const char *key, struct cell value)

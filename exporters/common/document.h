@@ -63,12 +63,12 @@ struct document {
 	const struct trust *trust; // or NULL
 	FP_ARRAY(struct table *) tables;
 	FP_ARRAY(struct table *) owned; // those and the nested ones
-	struct fp_strings texts;
+	struct fp_strings strings;
 };
 
 void document_deinit(struct document *document);
 // A copy that lives as long as the document.
-#define document_text(document, ...) fp_intern_format(&(document)->texts, __VA_ARGS__)
+#define document_text(document, ...) fp_intern_format(&(document)->strings, __VA_ARGS__)
 // The same, and frees `text`.
 const char *document_keep(struct document *document, char *text);
 void document_add_field(struct document *document, const char *key, struct cell value);

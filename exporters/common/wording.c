@@ -8,9 +8,9 @@
 
 #define TAB_WIDTH 4
 
-struct words words_of_count(uint64_t count)
+struct formatted format_count(uint64_t count)
 {
-	struct words words;
+	struct formatted words;
 	char digits[24], *end = words.text;
 	int length = snprintf(digits, sizeof(digits), "%" PRIu64, count);
 	for (int i = 0; i < length; i++) {
@@ -29,7 +29,7 @@ static double rounded(double value, int decimals)
 	return round(value * scale) / scale;
 }
 
-struct words words_of_amount(uint64_t amount, enum fp_unit unit)
+struct formatted format_amount(uint64_t amount, enum fp_unit unit)
 {
 	static const char *const scales[][7] = {
 		[FP_UNIT_COUNT] = {"", "k", "M", "G", "T", "P", "E"},
@@ -37,21 +37,21 @@ struct words words_of_amount(uint64_t amount, enum fp_unit unit)
 		[FP_UNIT_BYTES] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"},
 	};
 	if (unit == FP_UNIT_COUNT && amount < 10000)
-		return words_of_count(amount);
+		return format_count(amount);
 	double value = (double)amount, step = unit == FP_UNIT_BYTES ? 1024 : 1000;
 	size_t scale = 0;
 	for (; value >= step - 0.5 && scale + 1 < FP_COUNT(scales[unit]) && scales[unit][scale + 1]; scale++)
 		value /= step;
-	struct words words = {"0"};
+	struct formatted words = {"0"};
 	int decimals = !scale || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
 	if (amount)
 		snprintf(words.text, sizeof(words.text), "%.*f %s", decimals, rounded(value, decimals), scales[unit][scale]);
 	return words;
 }
 
-struct words words_of_share(double share)
+struct formatted format_share(double share)
 {
-	struct words words = {"<0.1%"};
+	struct formatted words = {"<0.1%"};
 	if (share <= 0 || share >= 0.0005)
 		snprintf(words.text, sizeof(words.text), "%.1f%%", rounded(share * 100, 1));
 	return words;
@@ -81,12 +81,11 @@ char *source_line_text(struct fp_bytes line, size_t most_bytes)
 char *caveat_sentence(const struct caveat *caveat)
 {
 	if (caveat->share >= 0)
-		return fp_format("%s %s", words_of_share(caveat->share).text, caveat->what);
+		return fp_format("%s %s", format_share(caveat->share).text, caveat->what);
 	// `what` is worded for several.
 	if (caveat->count == 1)
 		return fp_format("%s (1 case)", caveat->what);
-	return caveat->count ? fp_format("%s %s", words_of_count(caveat->count).text, caveat->what)
-						 : fp_strdup(caveat->what);
+	return caveat->count ? fp_format("%s %s", format_count(caveat->count).text, caveat->what) : fp_strdup(caveat->what);
 }
 
 static char *value_for_people(const struct cell *cell, bool full_names)
@@ -101,20 +100,20 @@ static char *value_for_people(const struct cell *cell, bool full_names)
 	case CELL_NUMBER:
 		return fp_format("%" PRId64, cell->number);
 	case CELL_COUNT:
-		return fp_strdup(words_of_count((uint64_t)cell->number).text);
+		return fp_strdup(format_count((uint64_t)cell->number).text);
 	case CELL_AMOUNT:
-		return fp_strdup(words_of_amount((uint64_t)cell->number, cell->unit).text);
+		return fp_strdup(format_amount((uint64_t)cell->number, cell->unit).text);
 	case CELL_CHANGE:
 		return fp_format(
 			"%s%s",
 			cell->number > 0 ? "+"
 			: cell->number   ? "-"
 							 : "",
-			words_of_amount(cell->number < 0 ? -(uint64_t)cell->number : (uint64_t)cell->number, cell->unit).text);
+			format_amount(cell->number < 0 ? -(uint64_t)cell->number : (uint64_t)cell->number, cell->unit).text);
 	case CELL_REAL:
 		return fp_format("%.10g", cell->real);
 	case CELL_SHARE:
-		return fp_strdup(words_of_share(cell->real).text);
+		return fp_strdup(format_share(cell->real).text);
 	case CELL_FLAG:
 		return fp_strdup(cell->number ? "yes" : "no");
 	default:

@@ -4,16 +4,16 @@
 #include "analysis/label.h"
 #include "common/document.h"
 
-struct words {
+struct formatted {
 	char text[48];
 };
 
 // "12,345".
-struct words words_of_count(uint64_t count);
+struct formatted format_count(uint64_t count);
 // "1.25 s", "3.4 MiB", "12.3 M".
-struct words words_of_amount(uint64_t amount, enum fp_unit unit);
+struct formatted format_amount(uint64_t amount, enum fp_unit unit);
 // "12.3%", and "<0.1%" for what is not quite nothing.
-struct words words_of_share(double share);
+struct formatted format_share(double share);
 const char *unit_name(enum fp_unit unit);
 const char *severity_name(enum fp_severity severity);
 

@@ -15,7 +15,7 @@ EMBED(dom_js, "exporters/html/page/dom.js");
 EMBED(data_js, "exporters/html/page/data.js");
 EMBED(state_js, "exporters/html/page/state.js");
 EMBED(weights_js, "exporters/html/page/weights.js");
-EMBED(shape_js, "exporters/html/page/shape.js");
+EMBED(merged_tree_js, "exporters/html/page/merged_tree.js");
 EMBED(tree_js, "exporters/html/page/tree.js");
 EMBED(colours_js, "exporters/html/page/colours.js");
 EMBED(tooltip_js, "exporters/html/page/tooltip.js");
@@ -44,7 +44,7 @@ EMBED(main_js, "exporters/html/page/main.js");
 static const char *const styles[] = {frame_css, views_css};
 // Each comes after those that it imports.
 static const char *const scripts[] = {
-	words_js,          dom_js,        data_js,         state_js,         weights_js,         shape_js,
+	words_js,          dom_js,        data_js,         state_js,         weights_js,         merged_tree_js,
 	tree_js,           colours_js,    tooltip_js,      widgets_js,       flame_layout_js,    flame_js,
 	tree_table_js,     time_axis_js,  lanes_js,        filter_bar_js,    listing_js,         trust_js,
 	view_functions_js, view_flame_js, view_calls_js,   view_source_js,   view_timeline_js,   view_findings_js,

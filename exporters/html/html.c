@@ -22,7 +22,7 @@ static void write_filters(struct json *json, const struct filter *filter)
 {
 	const struct {
 		const char *option;
-		const text_list *values;
+		const string_list *values;
 	} lists[] = {{"run", &filter->runs},
 				 {"pid", &filter->pids},
 				 {"thread", &filter->threads},

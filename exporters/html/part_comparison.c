@@ -47,7 +47,7 @@ static void write_costs(struct page *page, const struct cost_diff *diff)
 	json_close(json, '}');
 }
 
-static void write_fates(struct page *page, const struct findings_diff *diff)
+static void write_statuses(struct page *page, const struct findings_diff *diff)
 {
 	struct json *json = &page->payload.json;
 	json_open(json, "findings", '{');
@@ -55,9 +55,9 @@ static void write_fates(struct page *page, const struct findings_diff *diff)
 	json_open(json, "all", '[');
 	FP_EACH (change, &diff->changes) {
 		json_open(json, NULL, '{');
-		json_text(json, "fate", fate_name(change->fate));
+		json_text(json, "fate", diff_status_name(change->status));
 		write_pair(json, "bytesBySide", change->bytes);
-		write_finding(page, diff->sides[change->fate == FATE_FIXED ? OLD : NEW].profile, change->finding);
+		write_finding(page, diff->sides[change->status == DIFF_FIXED ? OLD : NEW].profile, change->finding);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -85,13 +85,13 @@ void write_changes(struct page *page, const struct comparison *comparison)
 	struct json *json = &page->payload.json;
 	json_open(json, "comparison", '{');
 	json_open(json, "failedGates", '[');
-	FP_EACH (trip, &comparison->trips)
-		json_text(json, NULL, *trip);
+	FP_EACH (failure, &comparison->failures)
+		json_text(json, NULL, *failure);
 	json_close(json, ']');
 	if (comparison->has_costs)
 		write_costs(page, &comparison->costs);
 	if (comparison->has_findings)
-		write_fates(page, &comparison->findings);
+		write_statuses(page, &comparison->findings);
 	if (comparison->has_heap)
 		write_peak(page, &comparison->heap);
 	json_close(json, '}');

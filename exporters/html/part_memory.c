@@ -1,4 +1,4 @@
-#include "common/finding_words.h"
+#include "common/finding_text.h"
 #include "html/parts.h"
 
 static void write_frame(struct page *page, const char *key, const struct profile *profile,
@@ -27,10 +27,10 @@ void write_finding(struct page *page, const struct profile *profile, const struc
 	json_flag(json, "isLeak", kind_is_leak(finding->kind));
 	write_frame(page, "frame", profile, &finding->site);
 	json_open(json, "sightings", '[');
-	FP_EACH (sighting, &finding->sightings) {
+	FP_EACH (occurrence, &finding->occurrences) {
 		json_open(json, NULL, '{');
-		json_unsigned(json, "run", sighting->run);
-		json_unsigned(json, "thread", sighting->thread);
+		json_unsigned(json, "run", occurrence->run);
+		json_unsigned(json, "thread", occurrence->thread);
 		json_close(json, '}');
 	}
 	json_close(json, ']');

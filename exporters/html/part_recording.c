@@ -65,7 +65,7 @@ void write_trust(struct page *page, const struct trust *trust)
 	struct json *json = &page->payload.json;
 	json_open(json, "trust", '{');
 	json_real(json, "namedShare", trust->named_share);
-	json_real(json, "cutShare", trust->cut_share);
+	json_real(json, "cutShare", trust->truncated_share);
 	json_open(json, "caveats", '[');
 	FP_EACH (caveat, &trust->caveats) {
 		FP_AUTO_FREE char *sentence = caveat_sentence(caveat);

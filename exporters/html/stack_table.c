@@ -47,11 +47,11 @@ static uint32_t file_id(struct stack_table *table, const struct profile *profile
 }
 
 static uint32_t site_id(struct stack_table *table, const struct profile *profile, const struct stack_frame *frame,
-						bool is_cut_mark)
+						bool is_truncation_mark)
 {
 	const struct module *module = &profile->modules.items[frame->module_id];
 	struct table_site site = {
-		stack_table_function(table, (struct table_function){frame->function, module->path, is_cut_mark}),
+		stack_table_function(table, (struct table_function){frame->function, module->path, is_truncation_mark}),
 		module_id(table, module), file_id(table, profile, frame), frame->line, frame->is_inlined};
 	// A file belongs to one module, so either of them says where the function is.
 	uint32_t place = site.file ? site.file << 1 | 1 : site.module << 1;
@@ -128,12 +128,12 @@ uint32_t stack_table_node_of_frames(struct stack_table *table, const struct prof
 static void write_function(struct payload *payload, const struct table_function *function)
 {
 	FP_AUTO_FREE char *name = frame_name(function->name, function->module);
-	FP_AUTO_FREE char *brief = function->name && !function->is_cut_mark ? short_name(name) : fp_strdup(name);
+	FP_AUTO_FREE char *brief = function->name && !function->is_truncation_mark ? short_name(name) : fp_strdup(name);
 	json_open(&payload->json, NULL, '{');
 	json_text(&payload->json, "name", name);
 	json_text(&payload->json, "brief", brief);
 	json_text(&payload->json, "module", function->module ? function->module : "");
-	json_flag(&payload->json, "isCutMark", function->is_cut_mark);
+	json_flag(&payload->json, "isCutMark", function->is_truncation_mark);
 	json_close(&payload->json, '}');
 }
 
@@ -143,7 +143,7 @@ static void write_module(struct payload *payload, const struct module *module)
 	json_open(json, NULL, '{');
 	json_text(&payload->json, "path", module->path);
 	json_text(json, "buildId", module->build_id);
-	json_text(json, "status", image_status_name(module->status));
+	json_text(json, "status", symbol_status_name(module->status));
 	json_flag(json, "isVerified", module->verified);
 	json_flag(json, "isCode", module->kind != FP_MODULE_OTHER);
 	json_text(json, "file", module->file);

@@ -8,7 +8,7 @@
 
 struct table_function {
 	const char *name, *module;
-	bool is_cut_mark;
+	bool is_truncation_mark;
 };
 
 struct table_file {

@@ -15,8 +15,8 @@ struct grid {
 	const struct output *output;
 	const struct table *table;
 	FP_ARRAY(struct shown_column) columns;
-	char **texts;  // row by row, for the shown columns
-	char **guides; // per row of a tree
+	char **strings; // row by row, for the shown columns
+	char **guides;  // per row of a tree
 };
 
 static bool is_tree_column(const struct grid *grid, const struct shown_column *column)
@@ -64,12 +64,12 @@ static void measure(struct grid *grid)
 		if (table->columns.items[index].audience & FOR_PEOPLE)
 			FP_PUSH(&grid->columns,
 					(struct shown_column){.index = index, .width = text_width(table->columns.items[index].heading)});
-	grid->texts = fp_alloc(rows * grid->columns.count, sizeof(char *));
+	grid->strings = fp_alloc(rows * grid->columns.count, sizeof(char *));
 	for (size_t row = 0; row < rows; row++)
 		for (size_t i = 0; i < grid->columns.count; i++) {
 			struct shown_column *column = &grid->columns.items[i];
 			const struct cell *cell = table_cell(table, row, column->index);
-			char *text = grid->texts[row * grid->columns.count + i] = cell_for_people(cell, grid->output->full_names);
+			char *text = grid->strings[row * grid->columns.count + i] = cell_for_people(cell, grid->output->full_names);
 			size_t width = text_width(text) + (is_tree_column(grid, column) ? text_width(grid->guides[row]) : 0);
 			column->width = FP_MAX(column->width, width);
 			column->is_numeric |= cell_is_numeric(cell);
@@ -113,7 +113,7 @@ static void write_row(const struct grid *grid, ptrdiff_t row)
 		FP_AUTO_FREE char *heading = row < 0 ? text_printable(grid->table->columns.items[column->index].heading) : NULL;
 		size_t room = FP_MAX(column->width, text_width(guide) + NARROWEST_COLUMN) - text_width(guide);
 		FP_AUTO_FREE char *text =
-			text_cut(heading ? heading : grid->texts[(size_t)row * grid->columns.count + i], room);
+			text_cut(heading ? heading : grid->strings[(size_t)row * grid->columns.count + i], room);
 		size_t width = text_width(guide) + text_width(text), padding = column->width - FP_MIN(width, column->width);
 		owed += column->is_numeric ? padding : 0;
 		if (width) {
@@ -141,10 +141,10 @@ void write_grid(const struct output *output, const struct table *table)
 	for (ptrdiff_t row = -1; row < (ptrdiff_t)rows; row++)
 		write_row(&grid, row);
 	for (size_t i = 0; i < rows * grid.columns.count; i++)
-		free(grid.texts[i]);
+		free(grid.strings[i]);
 	for (size_t row = 0; grid.guides && row < rows; row++)
 		free(grid.guides[row]);
-	free(grid.texts);
+	free(grid.strings);
 	free(grid.guides);
 	FP_ARRAY_FREE(&grid.columns);
 }

@@ -140,7 +140,7 @@ struct attr *attr_of_record(const struct recording *recording, const struct reco
 	return attr_with_id(recording, fp_read_u64(&cursor));
 }
 
-struct stamp stamp_of_record(const struct attr *attr, const struct record *record)
+struct stamp signature_of_record(const struct attr *attr, const struct record *record)
 {
 	struct stamp stamp = {-1, -1, -1, 0};
 	bool is_sample = record->type == RECORD_SAMPLE;
@@ -170,5 +170,5 @@ struct stamp stamp_of_record(const struct attr *attr, const struct record *recor
 
 uint64_t time_of_record(const struct recording *recording, const struct record *record)
 {
-	return stamp_of_record(attr_of_record(recording, record), record).time;
+	return signature_of_record(attr_of_record(recording, record), record).time;
 }

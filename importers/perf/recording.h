@@ -115,7 +115,7 @@ void attrs_rename(struct recording *recording, struct attr *attr, const char *na
 struct attr *attr_with_id(const struct recording *recording, uint64_t id);
 // NULL if the record names an event that the file does not describe.
 struct attr *attr_of_record(const struct recording *recording, const struct record *record);
-struct stamp stamp_of_record(const struct attr *attr, const struct record *record);
+struct stamp signature_of_record(const struct attr *attr, const struct record *record);
 uint64_t time_of_record(const struct recording *recording, const struct record *record);
 
 // features.c

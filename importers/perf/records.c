@@ -54,7 +54,7 @@ static void read_kernel_record(struct recording *recording, struct record *recor
 		break;
 	case RECORD_SWITCH:
 	case RECORD_SWITCH_CPU_WIDE:
-		read_switch(recording, stamp_of_record(attr, record), record);
+		read_switch(recording, signature_of_record(attr, record), record);
 		break;
 	case RECORD_KSYMBOL:
 		read_kernel_symbol(recording, record);

@@ -200,7 +200,7 @@ void read_sample(struct recording *recording, const struct attr *attr, struct re
 					   NULL);
 		return;
 	}
-	struct stamp stamp = stamp_of_record(attr, record);
+	struct stamp stamp = signature_of_record(attr, record);
 	struct fp_sample out = {
 		.size = sizeof(out),
 		.event = attr->event,

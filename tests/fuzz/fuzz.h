@@ -8,7 +8,7 @@
 #define REQUIRE(condition) ((condition) ? (void)0 : __builtin_trap())
 
 // A file with these bytes, which lasts until the next call.
-const char *file_holding(struct fp_bytes bytes);
+const char *file_kind(struct fp_bytes bytes);
 // Imports into an index that is emptied each time, with the binaries in FUZZ_SYMBOLS. NULL if the input is refused.
 struct db *import_afresh(const char *path);
 

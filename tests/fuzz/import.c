@@ -42,7 +42,7 @@ static const char *tar_of_members(struct fp_cursor members)
 	}
 	archive_write_free(tar);
 	fclose(memory);
-	return file_holding((struct fp_bytes){(const uint8_t *)bytes, size});
+	return file_kind((struct fp_bytes){(const uint8_t *)bytes, size});
 }
 
 struct db *import_afresh(const char *path)
@@ -54,7 +54,7 @@ struct db *import_afresh(const char *path)
 	static char *emptying;
 	if (!db) {
 		FP_PUSH(&options.symbols.symbols, getenv("FUZZ_SYMBOLS"));
-		REQUIRE(!db_open_draft("", "the index", &db) && !writer_create(db, &options, &with_places));
+		REQUIRE(!db_create("", "the index", &db) && !writer_create(db, &options, &with_places));
 		// Small pages are cleared faster. A vacuum attaches a database.
 		sqlite3_limit(db->handle, SQLITE_LIMIT_ATTACHED, 1);
 		REQUIRE(sqlite3_exec(db->handle, "PRAGMA secure_delete = OFF; PRAGMA page_size = 1024; VACUUM", NULL, NULL,
@@ -115,7 +115,7 @@ static void export_once(const struct selection *selection, const struct trust *t
 void fuzz_import(struct fp_bytes input)
 {
 	bool has_members = fp_bytes_start_with(input, MEMBER_MARK);
-	struct db *db = import_afresh(has_members ? tar_of_members(fp_cursor_over(input, false)) : file_holding(input));
+	struct db *db = import_afresh(has_members ? tar_of_members(fp_cursor_over(input, false)) : file_kind(input));
 	// Reading back costs as much as importing, and the parsers are the point.
 	if (!db || input.size % READ_BACK_ONE_IN)
 		return;

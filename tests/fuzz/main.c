@@ -22,7 +22,7 @@ static const struct {
 
 static void (*chosen)(struct fp_bytes input);
 
-const char *file_holding(struct fp_bytes bytes)
+const char *file_kind(struct fp_bytes bytes)
 {
 	static int fd = -1;
 	static char path[32];

@@ -18,12 +18,12 @@ static const struct selection *sample_run(void)
 void fuzz_suppressions(struct fp_bytes input)
 {
 	FP_AUTO(suppressions_deinit) struct suppressions suppressions = {0};
-	struct fp_error *error = suppressions_read(&suppressions, file_holding(input));
+	struct fp_error *error = suppressions_read(&suppressions, file_kind(input));
 	fp_error_free(error);
 	if (error)
 		return;
 	FP_AUTO(findings_deinit) struct findings findings;
-	findings_collect(sample_run(), &(struct finding_sieve){suppressions_match, &suppressions}, &findings);
+	findings_collect(sample_run(), &(struct finding_filter){suppressions_match, &suppressions}, &findings);
 	size_t uses = 0;
 	FP_EACH (entry, &suppressions.all)
 		uses += entry->uses;

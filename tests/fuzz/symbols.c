@@ -7,26 +7,25 @@
 
 void fuzz_elf(struct fp_bytes input)
 {
-	FP_AUTO(image_destroy) struct image *image = FP_NEW(struct image);
-	fp_error_free(
-		elf_file_open(&(struct blob){.path = file_holding(input), .size = input.size}, "input", &image->binary));
-	if (!image->binary)
+	FP_AUTO(module_files_destroy) struct module_files *files = FP_NEW(struct module_files);
+	fp_error_free(elf_file_open(&(struct blob){.path = file_kind(input), .size = input.size}, "input", &files->binary));
+	if (!files->binary)
 		return;
 	FP_AUTO_FREE char *path = NULL, *id = NULL;
-	elf_file_supplement(image->binary, &path, &id);
-	image->mini_debug = elf_file_mini_debug(image->binary);
+	elf_file_supplement(files->binary, &path, &id);
+	files->mini_debug = elf_file_mini_debug(files->binary);
 
-	FP_AUTO(naming_deinit) struct naming naming = {0}, sources = {0};
+	FP_AUTO(symbolization_deinit) struct symbolization symbolization = {0}, sources = {0};
 	const struct segment code =
-		image->binary->segments.count ? image->binary->segments.items[0] : (struct segment){.size = 256};
+		files->binary->segments.count ? files->binary->segments.items[0] : (struct segment){.size = 256};
 	for (uint64_t i = 0, step = code.size / ADDRESSES_PER_SEGMENT + 1; i < ADDRESSES_PER_SEGMENT; i++)
 		if (code.address + i * step >= code.address)
-			FP_PUSH(&naming.addresses, (struct named_address){.address = code.address + i * step});
-	image_name_addresses(image, &naming);
-	FP_EACH (address, &naming.addresses)
-		REQUIRE(!address->count || address->first + address->count <= naming.frames.count);
-	if (image->binary->dwarf)
-		dwarf_list_sources(image->binary->dwarf, &sources);
+			FP_PUSH(&symbolization.addresses, (struct named_address){.address = code.address + i * step});
+	module_symbolize(files, &symbolization);
+	FP_EACH (address, &symbolization.addresses)
+		REQUIRE(!address->count || address->first + address->count <= symbolization.frames.count);
+	if (files->binary->dwarf)
+		dwarf_list_sources(files->binary->dwarf, &sources);
 }
 
 static void require_only_covering_symbols(const symtab *table)

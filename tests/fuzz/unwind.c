@@ -52,7 +52,7 @@ static fp_location signal_mark(struct process_view *view, fp_location location)
 void fuzz_unwind(struct fp_bytes input)
 {
 	FP_AUTO(elf_file_close) struct elf_file *elf = NULL;
-	fp_error_free(elf_file_open(&(struct blob){.path = file_holding(input), .size = input.size}, "input", &elf));
+	fp_error_free(elf_file_open(&(struct blob){.path = file_kind(input), .size = input.size}, "input", &elf));
 	if (!elf || !elf->segments.count || !elf->segments.items[0].size || input.size < STACK_SIZE)
 		return;
 	struct one_file file = {{locate, is_mapped, site_of, signal_mark}, .code = elf->segments.items[0]};

@@ -45,15 +45,15 @@ TEST(a_typed_name_may_leave_out_scopes_and_parameters)
 
 TEST(amounts_have_real_units)
 {
-	assert_string_equal(words_of_amount(999, FP_UNIT_NANOSECONDS).text, "999 ns");
-	assert_string_equal(words_of_amount(999999, FP_UNIT_NANOSECONDS).text, "1.00 ms");
-	assert_string_equal(words_of_amount(7200000000000, FP_UNIT_NANOSECONDS).text, "7200 s");
-	assert_string_equal(words_of_amount(1536, FP_UNIT_BYTES).text, "1.50 KiB");
-	assert_string_equal(words_of_count(1234567).text, "1,234,567");
-	assert_string_equal(words_of_amount(12345678901, FP_UNIT_COUNT).text, "12.3 G");
-	assert_string_equal(words_of_amount(216500000, FP_UNIT_NANOSECONDS).text, "217 ms");
-	assert_string_equal(words_of_share(0.0625).text, "6.3%");
-	assert_string_equal(words_of_share(0.0001).text, "<0.1%");
+	assert_string_equal(format_amount(999, FP_UNIT_NANOSECONDS).text, "999 ns");
+	assert_string_equal(format_amount(999999, FP_UNIT_NANOSECONDS).text, "1.00 ms");
+	assert_string_equal(format_amount(7200000000000, FP_UNIT_NANOSECONDS).text, "7200 s");
+	assert_string_equal(format_amount(1536, FP_UNIT_BYTES).text, "1.50 KiB");
+	assert_string_equal(format_count(1234567).text, "1,234,567");
+	assert_string_equal(format_amount(12345678901, FP_UNIT_COUNT).text, "12.3 G");
+	assert_string_equal(format_amount(216500000, FP_UNIT_NANOSECONDS).text, "217 ms");
+	assert_string_equal(format_share(0.0625).text, "6.3%");
+	assert_string_equal(format_share(0.0001).text, "<0.1%");
 }
 
 int main(void)

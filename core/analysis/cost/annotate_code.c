@@ -75,21 +75,21 @@ static void weigh(const struct selection *selection, const struct symbol *symbol
 		}
 }
 
-static struct fp_error *read_code(struct image *image, const struct symbol *symbol, struct fp_strings *texts,
+static struct fp_error *read_code(struct module_files *files, const struct symbol *symbol, struct fp_strings *strings,
 								  struct annotated_code *code)
 {
 	FP_AUTO_FREE instruction_list instructions = {0};
-	FP_AUTO(naming_deinit) struct naming naming = {0};
-	FP_TRY(disassemble(image, symbol, texts, &instructions));
+	FP_AUTO(symbolization_deinit) struct symbolization symbolization = {0};
+	FP_TRY(disassemble(files, symbol, strings, &instructions));
 	FP_EACH (instruction, &instructions)
-		FP_PUSH(&naming.addresses, (struct named_address){.address = instruction->address - image->elf_base});
-	image_name_addresses(image, &naming);
+		FP_PUSH(&symbolization.addresses, (struct named_address){.address = instruction->address - files->elf_base});
+	module_symbolize(files, &symbolization);
 	for (size_t i = 0; i < instructions.count; i++) {
-		const struct named_address *named = &naming.addresses.items[i];
-		struct fp_name name = named->count ? naming.frames.items[named->first] : (struct fp_name){0};
+		const struct named_address *named = &symbolization.addresses.items[i];
+		struct fp_name name = named->count ? symbolization.frames.items[named->first] : (struct fp_name){0};
 		FP_PUSH(&code->instructions,
 				(struct annotated_instruction){instructions.items[i].address, instructions.items[i].text,
-											   fp_intern(texts, name.file), name.line});
+											   fp_intern(strings, name.file), name.line});
 	}
 	return NULL;
 }
@@ -109,14 +109,14 @@ struct fp_error *annotate_code(const struct selection *selection, const char *fu
 		struct annotated_code *code =
 			FP_PUSH(&annotation->functions,
 					(struct annotated_code){location->module, physical_frame(profile, location)->function});
-		struct image *image = code_finder_image(finder, location->module);
-		const struct symbol *symbol = image ? image_symbol_at(image, location->address) : NULL;
+		struct module_files *files = code_finder_files(finder, location->module);
+		const struct symbol *symbol = files ? module_symbol_at(files, location->address) : NULL;
 		if (!symbol) {
-			code->lack = image ? "no symbol gives its extent; give its debug file with --symbols PATH"
+			code->lack = files ? "no symbol gives its extent; give its debug file with --symbols PATH"
 							   : "its binary was not found; give it with --symbols PATH or --sysroot DIR";
 			continue;
 		}
-		FP_TRY(read_code(image, symbol, &annotation->texts, code));
+		FP_TRY(read_code(files, symbol, &annotation->strings, code));
 		weigh(selection, symbol, code);
 	}
 	return NULL;
@@ -127,5 +127,5 @@ void code_annotation_deinit(struct code_annotation *annotation)
 	FP_EACH (code, &annotation->functions)
 		FP_ARRAY_FREE(&code->instructions);
 	FP_ARRAY_FREE(&annotation->functions);
-	fp_strings_deinit(&annotation->texts);
+	fp_strings_deinit(&annotation->strings);
 }

@@ -23,7 +23,7 @@ struct annotated_code {
 struct code_annotation {
 	FP_ARRAY(struct annotated_code) functions; // the heaviest first
 	size_t left_out;
-	struct fp_strings texts;
+	struct fp_strings strings;
 };
 
 // The functions that match `function` or have it inlined; all for NULL. Fails if there is no disassembler.

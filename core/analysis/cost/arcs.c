@@ -63,7 +63,7 @@ void call_graph_deinit(struct call_graph *graph)
 }
 
 // A row, with the root that it stands under.
-struct placed_row {
+struct rooted_row {
 	struct tree_row root, row;
 };
 
@@ -72,9 +72,9 @@ static int compare_heaviest_first(const struct tree_row *a, const struct tree_ro
 	return a->total != b->total ? FP_COMPARE(b->total, a->total) : label_compare(a->label, b->label);
 }
 
-static int compare_placed(const void *left, const void *right)
+static int compare_rooted(const void *left, const void *right)
 {
-	const struct placed_row *a = left, *b = right;
+	const struct rooted_row *a = left, *b = right;
 	if (a->root.label != b->root.label)
 		return compare_heaviest_first(&a->root, &b->root);
 	return a->row.depth != b->row.depth ? FP_COMPARE(a->row.depth, b->row.depth)
@@ -86,7 +86,7 @@ void call_graph_tree(const struct call_graph *graph, const char *typed, bool of_
 {
 	const struct label *labels = graph->labels.all.items;
 	double least = typed ? 0 : options.min_share * (double)graph->weight;
-	FP_AUTO_ARRAY(struct placed_row) rows = {0};
+	FP_AUTO_ARRAY(struct rooted_row) rows = {0};
 	FP_AUTO_FREE struct tree_row *roots = fp_alloc(graph->own.count, sizeof(*roots));
 	FP_EACH (own, &graph->own) {
 		const char *function = labels[own->callee].values[KEY_FUNCTION].text;
@@ -97,16 +97,16 @@ void call_graph_tree(const struct call_graph *graph, const char *typed, bool of_
 			continue;
 		}
 		roots[own->callee] = (struct tree_row){0, &labels[own->callee], false, own->weight, own->weight, own->samples};
-		FP_PUSH(&rows, (struct placed_row){roots[own->callee], roots[own->callee]});
+		FP_PUSH(&rows, (struct rooted_row){roots[own->callee], roots[own->callee]});
 	}
 	FP_EACH (arc, &graph->arcs) {
 		const struct tree_row *root = &roots[of_callers ? arc->callee : arc->caller];
 		if (root->label && options.max_depth != 1)
-			FP_PUSH(&rows, (struct placed_row){*root,
+			FP_PUSH(&rows, (struct rooted_row){*root,
 											   {1, &labels[of_callers ? arc->caller : arc->callee], false, arc->weight,
 												0, arc->samples}});
 	}
-	FP_SORT(&rows, compare_placed);
-	FP_EACH (placed, &rows)
-		FP_PUSH(&tree->rows, placed->row);
+	FP_SORT(&rows, compare_rooted);
+	FP_EACH (rooted, &rows)
+		FP_PUSH(&tree->rows, rooted->row);
 }

@@ -5,16 +5,16 @@
 #define LOOK_AHEAD 12
 
 // A node before its place in the walk is known. Its parent's draft comes before it.
-struct draft_node {
+struct pending_node {
 	uint32_t parent;
 	uint32_t content; // a location; for a context, its frame
 	uint32_t size;    // of its subtree, and later the next free place in it
-	uint32_t place;
+	uint32_t position;
 };
 
 // Which draft a stack got, in the context that was last at it.
 struct visit {
-	uint32_t context, draft;
+	uint32_t context, added;
 };
 
 struct builder {
@@ -22,7 +22,7 @@ struct builder {
 	const struct profile *profile;
 	key_set keys;
 	struct stack_tree *tree;
-	FP_ARRAY(struct draft_node) drafts;
+	FP_ARRAY(struct pending_node) pending;
 	struct visit *visits;
 	FP_ARRAY(uint32_t) unvisited;
 	struct fp_map contexts, context_by_label, cpus_and_tasks;
@@ -37,16 +37,16 @@ static uint32_t keyed_label(struct builder *builder, struct label *label)
 	return labels_add(&builder->tree->labels, label);
 }
 
-static uint32_t add_draft(struct builder *builder, uint32_t parent, uint32_t content)
+static uint32_t add_pending(struct builder *builder, uint32_t parent, uint32_t content)
 {
-	FP_PUSH(&builder->drafts, (struct draft_node){parent, content, .size = 1});
-	return (uint32_t)builder->drafts.count - 1;
+	FP_PUSH(&builder->pending, (struct pending_node){parent, content, .size = 1});
+	return (uint32_t)builder->pending.count - 1;
 }
 
-static uint32_t draft_location(struct builder *builder, uint32_t parent, uint32_t location)
+static uint32_t add_location(struct builder *builder, uint32_t parent, uint32_t location)
 {
 	builder->is_reached[location] = true;
-	return add_draft(builder, parent, location);
+	return add_pending(builder, parent, location);
 }
 
 // One number for the cost's CPU and task.
@@ -77,51 +77,51 @@ static uint32_t context_label(struct builder *builder, const struct cost *cost)
 	return keyed_label(builder, &label);
 }
 
-static uint32_t draft_context(struct builder *builder, const struct cost *cost)
+static uint32_t add_context(struct builder *builder, const struct cost *cost)
 {
 	uint32_t *known = fp_map_at(&builder->contexts, fp_pair(cost->event, cost->thread), cpu_and_task(builder, cost));
 	if (*known)
 		return *known;
-	uint32_t label = context_label(builder, cost), *draft = fp_map_at(&builder->context_by_label, label, 0);
-	if (!*draft) {
-		*draft = add_draft(builder, 0, (uint32_t)builder->tree->label_of_frame.count);
+	uint32_t label = context_label(builder, cost), *added = fp_map_at(&builder->context_by_label, label, 0);
+	if (!*added) {
+		*added = add_pending(builder, 0, (uint32_t)builder->tree->label_of_frame.count);
 		FP_PUSH(&builder->tree->label_of_frame, label);
 	}
-	return *known = *draft;
+	return *known = *added;
 }
 
-static uint32_t draft_stack(struct builder *builder, uint32_t context, uint32_t stack)
+static uint32_t add_stack(struct builder *builder, uint32_t context, uint32_t stack)
 {
 	const struct stack *stacks = builder->profile->stacks.items;
 	if (!stack && builder->visits[0].context != context)
-		builder->visits[0] = (struct visit){context, draft_location(builder, context, 0)};
+		builder->visits[0] = (struct visit){context, add_location(builder, context, 0)};
 	if (!stack)
-		return builder->visits[0].draft;
+		return builder->visits[0].added;
 	for (; stack && builder->visits[stack].context != context; stack = stacks[stack].parent)
 		FP_PUSH(&builder->unvisited, stack);
-	uint32_t draft = stack ? builder->visits[stack].draft : context;
+	uint32_t added = stack ? builder->visits[stack].added : context;
 	while (builder->unvisited.count) {
 		stack = builder->unvisited.items[--builder->unvisited.count];
-		draft = draft_location(builder, draft, stacks[stack].location);
-		builder->visits[stack] = (struct visit){context, draft};
+		added = add_location(builder, added, stacks[stack].location);
+		builder->visits[stack] = (struct visit){context, added};
 	}
-	return draft;
+	return added;
 }
 
 // One context at a time, so that each stack is walked once for it.
-static void draft_stacks(struct builder *builder, const struct selection *selection)
+static void add_stacks(struct builder *builder, const struct selection *selection)
 {
-	uint32_t *draft_of_cost = builder->tree->node_of_cost;
-	FP_AUTO_FREE uint32_t *first_of_context = fp_alloc(builder->drafts.count, sizeof(uint32_t));
+	uint32_t *pending_of_cost = builder->tree->node_of_cost;
+	FP_AUTO_FREE uint32_t *first_of_context = fp_alloc(builder->pending.count, sizeof(uint32_t));
 	FP_AUTO_FREE uint32_t *next_of_cost = fp_alloc(selection->costs.count, sizeof(uint32_t));
 	builder->visits = fp_alloc(builder->profile->stacks.count, sizeof(struct visit));
 	for (uint32_t cost = (uint32_t)selection->costs.count; cost--;) {
-		next_of_cost[cost] = first_of_context[draft_of_cost[cost]];
-		first_of_context[draft_of_cost[cost]] = cost + 1;
+		next_of_cost[cost] = first_of_context[pending_of_cost[cost]];
+		first_of_context[pending_of_cost[cost]] = cost + 1;
 	}
-	for (uint32_t context = 1, end = (uint32_t)builder->drafts.count; context < end; context++)
+	for (uint32_t context = 1, end = (uint32_t)builder->pending.count; context < end; context++)
 		for (uint32_t at = first_of_context[context]; at; at = next_of_cost[at - 1])
-			draft_of_cost[at - 1] = draft_stack(builder, context, selection->costs.items[at - 1].stack);
+			pending_of_cost[at - 1] = add_stack(builder, context, selection->costs.items[at - 1].stack);
 	free(builder->visits);
 }
 
@@ -129,7 +129,7 @@ static void label_frames(struct builder *builder, const struct location *locatio
 {
 	for (uint32_t index = location->first_frame; index < location->first_frame + location->frame_count; index++) {
 		const struct frame *frame = &builder->profile->frames.items[index];
-		struct label label = {.is_cut_mark = location->kind == FP_AT_CUT};
+		struct label label = {.is_truncation_mark = location->kind == FP_AT_CUT};
 		label.values[KEY_MODULE].text = builder->profile->modules.items[location->module].path;
 		label.values[KEY_FUNCTION].text = frame->function;
 		label.values[KEY_FILE].text = frame->file;
@@ -142,27 +142,27 @@ static void label_frames(struct builder *builder, const struct location *locatio
 static void lay_out(struct builder *builder)
 {
 	struct stack_tree *tree = builder->tree;
-	struct draft_node *drafts = builder->drafts.items;
-	for (size_t i = builder->drafts.count; --i;)
-		drafts[drafts[i].parent].size += drafts[i].size;
-	tree->nodes.count = tree->nodes.capacity = builder->drafts.count;
+	struct pending_node *pending = builder->pending.items;
+	for (size_t i = builder->pending.count; --i;)
+		pending[pending[i].parent].size += pending[i].size;
+	tree->nodes.count = tree->nodes.capacity = builder->pending.count;
 	tree->nodes.items = fp_realloc(NULL, tree->nodes.count, sizeof(struct stack_node));
-	tree->nodes.items[0] = (struct stack_node){.end = drafts[0].size};
-	drafts[0].size = 1;
-	for (struct draft_node *draft = drafts + 1; draft < drafts + builder->drafts.count; draft++) {
-		if (draft + LOOK_AHEAD < drafts + builder->drafts.count)
-			__builtin_prefetch(&drafts[draft[LOOK_AHEAD].parent], 1);
-		struct draft_node *parent = &drafts[draft->parent];
-		draft->place = parent->size;
-		parent->size += draft->size;
-		struct stack_node node = {parent->place, draft->place + draft->size, draft->content, 1};
-		draft->size = draft->place + 1;
-		if (draft->parent) {
-			const struct location *location = &builder->profile->locations.items[draft->content];
+	tree->nodes.items[0] = (struct stack_node){.end = pending[0].size};
+	pending[0].size = 1;
+	for (struct pending_node *added = pending + 1; added < pending + builder->pending.count; added++) {
+		if (added + LOOK_AHEAD < pending + builder->pending.count)
+			__builtin_prefetch(&pending[added[LOOK_AHEAD].parent], 1);
+		struct pending_node *parent = &pending[added->parent];
+		added->position = parent->size;
+		parent->size += added->size;
+		struct stack_node node = {parent->position, added->position + added->size, added->content, 1};
+		added->size = added->position + 1;
+		if (added->parent) {
+			const struct location *location = &builder->profile->locations.items[added->content];
 			node.first_frame = location->first_frame;
 			node.frame_count = location->frame_count;
 		}
-		tree->nodes.items[draft->place] = node;
+		tree->nodes.items[added->position] = node;
 	}
 }
 
@@ -170,7 +170,7 @@ static void add_weights(struct builder *builder, const struct selection *selecti
 {
 	struct stack_tree *tree = builder->tree;
 	for (size_t i = 0; i < selection->costs.count; i++)
-		tree->node_of_cost[i] = builder->drafts.items[tree->node_of_cost[i]].place;
+		tree->node_of_cost[i] = builder->pending.items[tree->node_of_cost[i]].position;
 	for (size_t i = 0; i < selection->costs.count; i++) {
 		if (i + LOOK_AHEAD < selection->costs.count)
 			__builtin_prefetch(&tree->nodes.items[tree->node_of_cost[i + LOOK_AHEAD]].self, 1);
@@ -207,19 +207,19 @@ void stack_tree_build(const struct selection *selection, key_set keys, struct st
 	struct builder builder = {selection, selection->profile, keys, tree, .is_reached = is_reached};
 	FP_RESIZE(&tree->label_of_frame, selection->profile->frames.count);
 	labels_add(&tree->labels, &(struct label){0});
-	builder.drafts.items = fp_array_reserve(NULL, &builder.drafts.capacity, selection->profile->stacks.count + 1,
-											sizeof(struct draft_node));
-	add_draft(&builder, 0, 0);
+	builder.pending.items = fp_array_reserve(NULL, &builder.pending.capacity, selection->profile->stacks.count + 1,
+											 sizeof(struct pending_node));
+	add_pending(&builder, 0, 0);
 	for (size_t i = 0; i < selection->costs.count; i++)
-		tree->node_of_cost[i] = draft_context(&builder, &selection->costs.items[i]);
+		tree->node_of_cost[i] = add_context(&builder, &selection->costs.items[i]);
 	if (keys & ~CONTEXT_KEYS)
-		draft_stacks(&builder, selection);
+		add_stacks(&builder, selection);
 	parallel_for(2, finish_part, &builder);
 	fp_map_deinit(&builder.contexts);
 	fp_map_deinit(&builder.context_by_label);
 	fp_map_deinit(&builder.cpus_and_tasks);
 	FP_ARRAY_FREE(&builder.unvisited);
-	FP_ARRAY_FREE(&builder.drafts);
+	FP_ARRAY_FREE(&builder.pending);
 }
 
 void stack_tree_deinit(struct stack_tree *tree)

@@ -7,24 +7,25 @@
 	(KEY_BIT(KEY_RUN) | KEY_BIT(KEY_PID) | KEY_BIT(KEY_PROCESS) | KEY_BIT(KEY_TID) | KEY_BIT(KEY_THREAD))
 
 // Times are nanoseconds after the run's first sample.
-struct moment {
+struct timed_sample {
 	int64_t time;
 	uint64_t weight;
 	uint32_t context, node; // in the calltree
 	int32_t cpu;
 };
 
-typedef FP_ARRAY(struct moment) moment_list;
+typedef FP_ARRAY(struct timed_sample) timed_sample_list;
 
 // Sorted by context, then by time; none for runs without times. `tree` must be of this selection, and have no CPU key.
-struct fp_error *timeline_moments(const struct selection *selection, const struct calltree *tree, moment_list *moments);
+struct fp_error *timeline_samples(const struct selection *selection, const struct calltree *tree,
+								  timed_sample_list *samples);
 
 // Whether all of the selection's weight has times.
 bool timeline_is_whole(const struct selection *selection);
 // In place of that: a moment for each node with self cost, all at time 0.
-void timeline_of_sums(const struct calltree *tree, moment_list *moments);
+void timeline_of_sums(const struct calltree *tree, timed_sample_list *samples);
 // Where the moments of the context at `first` end.
-size_t end_of_context(const moment_list *moments, size_t first);
+size_t end_of_context(const timed_sample_list *samples, size_t first);
 
 struct marker {
 	uint32_t thread;
@@ -34,7 +35,7 @@ struct marker {
 
 struct markers {
 	FP_ARRAY(struct marker) all; // by thread, then by time, the longer first
-	struct fp_strings texts;
+	struct fp_strings strings;
 };
 
 // Those of the chosen threads that reach into the chosen time, cut off at the run's first sample.

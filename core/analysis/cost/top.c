@@ -43,7 +43,7 @@ void top_compute(const struct selection *selection, key_set keys, bool by_total,
 		const struct stack_node *node = &tree.nodes.items[at];
 		context = node->parent ? context : at;
 		if ((!node->parent && (keys & ~CONTEXT_KEYS)) ||
-			(!node->self_samples && labels[stack_tree_label(&tree, node, 0)].is_cut_mark))
+			(!node->self_samples && labels[stack_tree_label(&tree, node, 0)].is_truncation_mark))
 			continue;
 		for (uint32_t depth = 0; depth < node->frame_count; depth++) {
 			uint32_t label = stack_tree_label(&tree, node, depth);

@@ -11,7 +11,7 @@ static void cut_at(char *name, const char *mark)
 		*found = 0;
 }
 
-char *lasting_name(const char *function)
+char *canonical_name(const char *function)
 {
 	static const char *const suffixes[] = {" [clone ",  ".isra",  ".cold",       ".part",   ".constprop",
 										   ".lto_priv", ".llvm.", ".localalias", ".__uniq."};
@@ -38,9 +38,9 @@ static const char *name_of_unnamed(struct fp_strings *names, const char *module)
 
 static const char *name_of_function(struct fp_strings *names, const char *function, bool across_architectures)
 {
-	FP_AUTO_FREE char *lasting = lasting_name(function);
-	FP_AUTO_FREE char *shortened = across_architectures ? short_name(lasting) : NULL;
-	return fp_intern(names, shortened ? shortened : lasting);
+	FP_AUTO_FREE char *canonical = canonical_name(function);
+	FP_AUTO_FREE char *shortened = across_architectures ? short_name(canonical) : NULL;
+	return fp_intern(names, shortened ? shortened : canonical);
 }
 
 void comparable_init(struct comparable *comparable, const struct selection *original, struct fp_strings *names,

@@ -17,4 +17,4 @@ void comparable_init(struct comparable *comparable, const struct selection *orig
 void comparable_deinit(struct comparable *comparable);
 
 // Without what compilers append to clones and parts (.isra.0, .cold, .llvm.123), and without Rust's hash.
-char *lasting_name(const char *function);
+char *canonical_name(const char *function);

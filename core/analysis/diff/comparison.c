@@ -14,11 +14,11 @@ static void merge_trust(struct comparison *comparison)
 			const struct trust *trust = comparison->trusts[side];
 			merged->is_incomplete |= trust->is_incomplete;
 			merged->named_share = FP_MIN(merged->named_share, trust->named_share);
-			merged->cut_share = FP_MAX(merged->cut_share, trust->cut_share);
+			merged->truncated_share = FP_MAX(merged->truncated_share, trust->truncated_share);
 			FP_EACH (caveat, &trust->caveats)
 				if ((int)caveat->severity == severity)
 					FP_PUSH(&merged->caveats, *caveat)->what =
-						fp_intern_format(&merged->texts, "%s (%s input)", caveat->what, side_name(side));
+						fp_intern_format(&merged->strings, "%s (%s input)", caveat->what, side_name(side));
 		}
 }
 
@@ -47,5 +47,5 @@ void comparison_deinit(struct comparison *comparison)
 	cost_diff_deinit(&comparison->costs);
 	findings_diff_deinit(&comparison->findings);
 	heap_diff_deinit(&comparison->heap);
-	FP_ARRAY_FREE(&comparison->trips);
+	FP_ARRAY_FREE(&comparison->failures);
 }

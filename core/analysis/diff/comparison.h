@@ -15,12 +15,12 @@ struct comparison {
 	struct cost_diff costs;
 	struct findings_diff findings;
 	struct heap_diff heap;
-	text_list trips; // a sentence for each gate that failed
+	string_list failures; // a sentence for each gate that failed
 };
 
 // Fails if they have nothing in common.
 struct fp_error *comparison_compute(struct comparison *comparison, struct cost_diff_options options);
 void comparison_deinit(struct comparison *comparison);
-// Adds to `trips`. Fails for a rule that is malformed, or that asks for what the inputs do not hold.
+// Adds to `failures`. Fails for a rule that is malformed, or that asks for what the inputs do not hold.
 struct fp_error *comparison_check_gate(struct comparison *comparison, const char *rule);
 const char *side_name(enum side side);

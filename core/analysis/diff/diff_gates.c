@@ -15,9 +15,9 @@ struct gate {
 	const char *rule;
 };
 
-#define TRIP(gate, format, ...) \
-	FP_PUSH(&(gate)->comparison->trips, \
-			fp_intern_format(&(gate)->comparison->trust.texts, "--fail-on %s: " format, (gate)->rule, __VA_ARGS__))
+#define FAIL(gate, format, ...) \
+	FP_PUSH(&(gate)->comparison->failures, \
+			fp_intern_format(&(gate)->comparison->trust.strings, "--fail-on %s: " format, (gate)->rule, __VA_ARGS__))
 
 // How much growth passes.
 struct limit {
@@ -57,7 +57,7 @@ static struct fp_error *check_growth(const struct gate *gate, const char *what, 
 	struct limit limit;
 	FP_TRY(parse_limit(gate, limit_text, unit, &limit));
 	if ((double)amounts[NEW] - (double)amounts[OLD] > limit.amount * (limit.is_share ? (double)amounts[OLD] : 1))
-		TRIP(gate, "%s grew from %" PRIu64 " to %" PRIu64 "%s", what, amounts[OLD], amounts[NEW],
+		FAIL(gate, "%s grew from %" PRIu64 " to %" PRIu64 "%s", what, amounts[OLD], amounts[NEW],
 			 unit == FP_UNIT_BYTES         ? " bytes"
 			 : unit == FP_UNIT_NANOSECONDS ? " ns"
 										   : "");
@@ -70,16 +70,16 @@ static void check_new_findings(const struct gate *gate)
 	size_t count = 0, unnamed = 0;
 	FP_EACH (change, &gate->comparison->findings.changes) {
 		const struct finding *finding = change->finding;
-		bool is_new = change->fate == FATE_NEW;
+		bool is_new = change->status == DIFF_NEW;
 		unnamed += finding->level > LEVEL_NOTE && !finding->is_named && finding_main_stack(finding);
 		if (is_new && finding->level > LEVEL_NOTE && !count++)
 			worst = finding;
 	}
 	if (worst)
-		TRIP(gate, "%zu new, the worst being %s in %s", count, worst->kind,
+		FAIL(gate, "%zu new, the worst being %s in %s", count, worst->kind,
 			 worst->site.function ? worst->site.function : "unnamed code");
 	if (unnamed)
-		TRIP(gate, "%zu findings have no names to be compared by; give both builds' debug files with --symbols",
+		FAIL(gate, "%zu findings have no names to be compared by; give both builds' debug files with --symbols",
 			 unnamed);
 }
 
@@ -87,9 +87,9 @@ static void check_names(const struct gate *gate)
 {
 	for (enum side side = OLD; side < SIDES; side++)
 		if (!gate->comparison->selections[side]->weight)
-			TRIP(gate, "the %s input has no samples to compare", side_name(side));
+			FAIL(gate, "the %s input has no samples to compare", side_name(side));
 		else if (gate->comparison->trusts[side]->named_share < LEAST_NAMED_SHARE)
-			TRIP(gate,
+			FAIL(gate,
 				 "only %.0f%% of the %s input's cost has names to be compared by; give its debug files with --symbols",
 				 gate->comparison->trusts[side]->named_share * 100, side_name(side));
 }
@@ -97,10 +97,10 @@ static void check_names(const struct gate *gate)
 static void check_slower(const struct gate *gate)
 {
 	if (gate->comparison->costs.lacks_sample_counts)
-		TRIP(gate, "%s", "an input has no sample counts to test against noise; use function:NAME=LIMIT");
+		FAIL(gate, "%s", "an input has no sample counts to test against noise; use function:NAME=LIMIT");
 	FP_EACH (change, &gate->comparison->costs.functions)
 		if (change->is_flagged && change->self[NEW] > change->self[OLD])
-			TRIP(gate, "the self cost of %s grew from %" PRIu64 " to %" PRIu64, change->function, change->self[OLD],
+			FAIL(gate, "the self cost of %s grew from %" PRIu64 " to %" PRIu64, change->function, change->self[OLD],
 				 change->self[NEW]);
 }
 
@@ -117,7 +117,7 @@ static struct fp_error *check_function(const struct gate *gate, const char *argu
 			const struct comparison *comparison = gate->comparison;
 			double unnamed = (1 - comparison->trusts[NEW]->named_share) * (double)comparison->costs.weight[NEW];
 			if (!change->total[NEW] && unnamed > HIDING_SHARE * (double)change->total[OLD])
-				TRIP(
+				FAIL(
 					gate,
 					"%s seems gone, but may be in the new input's cost that has no names; give its debug files with --symbols",
 					change->function);
@@ -125,7 +125,7 @@ static struct fp_error *check_function(const struct gate *gate, const char *argu
 								change->total));
 		}
 	if (!is_found)
-		TRIP(gate, "neither input has a function %s; it may be misspelt, inlined, or without its debug file", name);
+		FAIL(gate, "neither input has a function %s; it may be misspelt, inlined, or without its debug file", name);
 	return NULL;
 }
 
@@ -144,10 +144,10 @@ static void check_wholeness(const struct gate *gate, bool needs_leaks)
 {
 	const char *status = failed_exit_status(gate->comparison->selections[NEW]);
 	if (status && !failed_exit_status(gate->comparison->selections[OLD]))
-		TRIP(gate, "the new program ended with status %s, so it may not have done the same work", status);
+		FAIL(gate, "the new program ended with status %s, so it may not have done the same work", status);
 	FP_EACH (caveat, &gate->comparison->trust.caveats)
 		if (caveat->severity == FP_INCOMPLETE || (needs_leaks && strcmp(caveat->kind, FP_LOSS_LEAKS_UNLISTED) == 0))
-			TRIP(gate, "an incomplete run cannot pass: %s", caveat->what);
+			FAIL(gate, "an incomplete run cannot pass: %s", caveat->what);
 }
 
 struct fp_error *comparison_check_gate(struct comparison *comparison, const char *rule)
@@ -170,7 +170,7 @@ struct fp_error *comparison_check_gate(struct comparison *comparison, const char
 	check_wholeness(&gate, of_findings);
 	const struct findings *findings = comparison->findings.sides;
 	if (of_leaks && !(findings[OLD].has_leak_check && findings[NEW].has_leak_check))
-		TRIP(&gate, "the %s input had no leak check", side_name(findings[OLD].has_leak_check ? NEW : OLD));
+		FAIL(&gate, "the %s input had no leak check", side_name(findings[OLD].has_leak_check ? NEW : OLD));
 	if (of_leaks)
 		return check_growth(&gate, "leaked memory", argument, FP_UNIT_BYTES, comparison->findings.lost_bytes);
 	if (of_heap)

@@ -1,20 +1,20 @@
 #include "analysis/diff/memory_diff.h"
 
-const char *fate_name(enum finding_fate fate)
+const char *diff_status_name(enum diff_status status)
 {
-	static const char *const names[FATES] = {"new", "grown", "shrunk", "fixed", "remaining"};
-	return names[fate];
+	static const char *const names[DIFF_STATUSES] = {"new", "grown", "shrunk", "fixed", "remaining"};
+	return names[status];
 }
 
 // How often an error strikes depends on the run, so that is no change. One more record is: another line of the
 // same function has gone wrong.
-static enum finding_fate fate_of(const struct finding_change *change)
+static enum diff_status status_of(const struct finding_change *change)
 {
 	if (change->records[NEW] > change->records[OLD] || !change->records[NEW])
-		return change->records[NEW] ? FATE_NEW : FATE_FIXED;
+		return change->records[NEW] ? DIFF_NEW : DIFF_FIXED;
 	if (change->bytes[OLD] != change->bytes[NEW])
-		return change->bytes[NEW] > change->bytes[OLD] ? FATE_GROWN : FATE_SHRUNK;
-	return FATE_REMAINING;
+		return change->bytes[NEW] > change->bytes[OLD] ? DIFF_GROWN : DIFF_SHRUNK;
+	return DIFF_REMAINING;
 }
 
 static size_t count_checked_bundles(const struct selection *selection)
@@ -26,10 +26,10 @@ static size_t count_checked_bundles(const struct selection *selection)
 	return count_bundles(selection, was_checked);
 }
 
-static int compare_fates(const void *left, const void *right)
+static int compare_statuses(const void *left, const void *right)
 {
 	const struct finding_change *a = left, *b = right;
-	return a->fate != b->fate ? FP_COMPARE(a->fate, b->fate) : FP_COMPARE(a->rank, b->rank);
+	return a->status != b->status ? FP_COMPARE(a->status, b->status) : FP_COMPARE(a->rank, b->rank);
 }
 
 bool findings_diff_compute(const struct selection *old, const struct selection *new, struct findings_diff *diff)
@@ -58,10 +58,10 @@ bool findings_diff_compute(const struct selection *old, const struct selection *
 		}
 	}
 	FP_EACH (change, &diff->changes) {
-		change->fate = fate_of(change);
-		diff->with_fate[change->fate]++;
+		change->status = status_of(change);
+		diff->with_status[change->status]++;
 	}
-	FP_SORT(&diff->changes, compare_fates);
+	FP_SORT(&diff->changes, compare_statuses);
 	return true;
 }
 

@@ -6,11 +6,11 @@
 #include "analysis/heap/heap.h"
 
 // In the order in which they are listed.
-enum finding_fate { FATE_NEW, FATE_GROWN, FATE_SHRUNK, FATE_FIXED, FATE_REMAINING, FATES };
+enum diff_status { DIFF_NEW, DIFF_GROWN, DIFF_SHRUNK, DIFF_FIXED, DIFF_REMAINING, DIFF_STATUSES };
 
 // All findings with one fingerprint.
 struct finding_change {
-	enum finding_fate fate;
+	enum diff_status status;
 	const struct finding *finding; // the new side's, unless it was fixed
 	uint64_t bytes[SIDES], count[SIDES], records[SIDES];
 	size_t rank;
@@ -19,7 +19,7 @@ struct finding_change {
 struct findings_diff {
 	struct findings sides[SIDES];
 	FP_ARRAY(struct finding_change) changes;
-	size_t with_fate[FATES];
+	size_t with_status[DIFF_STATUSES];
 	size_t bundles[SIDES];
 	uint64_t lost_bytes[SIDES]; // this and each change's bytes and count are means per bundle
 };
@@ -27,7 +27,7 @@ struct findings_diff {
 // False if either side was not checked for errors.
 bool findings_diff_compute(const struct selection *old, const struct selection *new, struct findings_diff *diff);
 void findings_diff_deinit(struct findings_diff *diff);
-const char *fate_name(enum finding_fate fate);
+const char *diff_status_name(enum diff_status status);
 
 // A site is the first function of the user's own on an allocation's stack, past wrappers such as xmalloc.
 struct site_change {

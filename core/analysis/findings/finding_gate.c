@@ -11,7 +11,8 @@ static bool word_covers(const char *word, const char *kind, enum finding_level l
 	return strcasecmp(word, kind) == 0;
 }
 
-static struct fp_error *check_word(const char *word, struct findings *findings, bool *covers_leaks, text_list *trips)
+static struct fp_error *check_word(const char *word, struct findings *findings, bool *covers_leaks,
+								   string_list *failures)
 {
 	const struct finding *worst = NULL;
 	size_t count = 0;
@@ -28,29 +29,29 @@ static struct fp_error *check_word(const char *word, struct findings *findings, 
 		return fp_error_new(
 			"--fail-on %s: expected any, errors, leaks, or a kind such as InvalidWrite or Leak_DefinitelyLost", word);
 	if (worst)
-		FP_PUSH(trips, fp_intern_format(&findings->texts, "--fail-on %s: %zu finding%s, the worst being %s in %s", word,
-										count, count == 1 ? "" : "s", worst->kind,
-										worst->site.function ? worst->site.function : "unnamed code"));
+		FP_PUSH(failures, fp_intern_format(&findings->strings, "--fail-on %s: %zu finding%s, the worst being %s in %s",
+										   word, count, count == 1 ? "" : "s", worst->kind,
+										   worst->site.function ? worst->site.function : "unnamed code"));
 	return NULL;
 }
 
-struct fp_error *finding_gate_check(const text_list *rules, struct findings *findings, const struct trust *trust,
-									text_list *trips)
+struct fp_error *finding_gate_check(const string_list *rules, struct findings *findings, const struct trust *trust,
+									string_list *failures)
 {
 	bool covers_leaks = false;
 	FP_EACH (rule, rules) {
 		struct fp_cursor words = fp_cursor_over(fp_bytes_of(*rule), false);
 		do {
 			FP_AUTO_FREE char *word = fp_bytes_dup(fp_bytes_trim(fp_read_until(&words, ',')));
-			FP_TRY(check_word(word, findings, &covers_leaks, trips));
+			FP_TRY(check_word(word, findings, &covers_leaks, failures));
 		} while (words.left);
 	}
 	FP_EACH (caveat, &trust->caveats)
 		if (rules->count &&
 			(caveat->severity == FP_INCOMPLETE || (covers_leaks && strcmp(caveat->kind, FP_LOSS_LEAKS_UNLISTED) == 0)))
-			FP_PUSH(trips, fp_intern_format(&findings->texts,
-											"--fail-on: the run is incomplete (%s), so it cannot pass: %.0llu%s%s",
-											caveat->kind, (unsigned long long)caveat->count, caveat->count ? " " : "",
-											caveat->what));
+			FP_PUSH(failures, fp_intern_format(&findings->strings,
+											   "--fail-on: the run is incomplete (%s), so it cannot pass: %.0llu%s%s",
+											   caveat->kind, (unsigned long long)caveat->count,
+											   caveat->count ? " " : "", caveat->what));
 	return NULL;
 }

@@ -5,6 +5,6 @@
 #include "analysis/trust.h"
 
 // Each rule is a list, joined by commas, of kinds and of the groups "any", "errors" and "leaks". Adds a sentence to
-// `trips` for each reason to fail; the sentences belong to `findings`. Fails for a word that names nothing.
-struct fp_error *finding_gate_check(const text_list *rules, struct findings *findings, const struct trust *trust,
-									text_list *trips);
+// `failures` for each reason to fail; the sentences belong to `findings`. Fails for a word that names nothing.
+struct fp_error *finding_gate_check(const string_list *rules, struct findings *findings, const struct trust *trust,
+									string_list *failures);

@@ -66,7 +66,7 @@ static enum finding_level level_of(const struct finding *finding)
 static void finding_deinit(struct finding *finding)
 {
 	FP_ARRAY_FREE(&finding->stacks);
-	FP_ARRAY_FREE(&finding->sightings);
+	FP_ARRAY_FREE(&finding->occurrences);
 }
 
 // Gives a finding for each record, with one sighting.
@@ -76,22 +76,22 @@ static void load_records(const struct selection *selection, struct findings *fin
 	FOR_EACH_ROW (row, profile->db,
 				  "SELECT id, run_id, thread_id, kind, what, count, bytes, indirect_bytes, blocks FROM finding "
 				  "WHERE kind NOTNULL AND what NOTNULL ORDER BY id") {
-		struct sighting sighting = {PROFILE_ID(&profile->runs, row_int(row, 1)),
-									PROFILE_ID(&profile->threads, row_int(row, 2)), (uint64_t)row_int(row, 5),
-									(uint64_t)row_int(row, 6), (uint64_t)row_int(row, 8)};
-		if (!selection->has_run[sighting.run] || !selection->has_thread[sighting.thread])
+		struct occurrence occurrence = {PROFILE_ID(&profile->runs, row_int(row, 1)),
+										PROFILE_ID(&profile->threads, row_int(row, 2)), (uint64_t)row_int(row, 5),
+										(uint64_t)row_int(row, 6), (uint64_t)row_int(row, 8)};
+		if (!selection->has_run[occurrence.run] || !selection->has_thread[occurrence.thread])
 			continue;
-		struct finding finding = {fp_intern(&findings->texts, row_text(row, 3)),
-								  fp_intern(&findings->texts, row_text(row, 4)),
-								  .count = sighting.count,
-								  .bytes = sighting.bytes,
-								  .indirect_bytes = FP_MIN((uint64_t)row_int(row, 7), sighting.bytes),
-								  .blocks = sighting.blocks};
-		FP_PUSH(&finding.sightings, sighting);
+		struct finding finding = {fp_intern(&findings->strings, row_text(row, 3)),
+								  fp_intern(&findings->strings, row_text(row, 4)),
+								  .count = occurrence.count,
+								  .bytes = occurrence.bytes,
+								  .indirect_bytes = FP_MIN((uint64_t)row_int(row, 7), occurrence.bytes),
+								  .blocks = occurrence.blocks};
+		FP_PUSH(&finding.occurrences, occurrence);
 		FOR_EACH_ROW (stack, profile->db,
 					  "SELECT title, stack_id FROM finding_stack WHERE finding_id = ? ORDER BY number",
 					  db_int(row_int(row, 0)))
-			FP_PUSH(&finding.stacks, (struct finding_stack){fp_intern(&findings->texts, row_text(stack, 0)),
+			FP_PUSH(&finding.stacks, (struct finding_stack){fp_intern(&findings->strings, row_text(stack, 0)),
 															PROFILE_ID(&profile->stacks, row_int(stack, 1))});
 		FP_PUSH(&findings->all, finding);
 	}
@@ -99,8 +99,8 @@ static void load_records(const struct selection *selection, struct findings *fin
 
 static uint64_t process_of(const struct findings *findings, const struct finding *record)
 {
-	const struct sighting *sighting = record->sightings.items;
-	return fp_pair(sighting->run, (uint32_t)findings->profile->threads.items[sighting->thread].pid);
+	const struct occurrence *occurrence = record->occurrences.items;
+	return fp_pair(occurrence->run, (uint32_t)findings->profile->threads.items[occurrence->thread].pid);
 }
 
 // Indirect bytes count under their own records where a process has those, and else under the leak that holds them.
@@ -115,12 +115,12 @@ static void share_out_bytes(struct findings *findings)
 			record->bytes - (fp_map_get(&lists_indirect, process_of(findings, record), 0) ? record->indirect_bytes : 0);
 }
 
-static void describe_records(struct findings *findings, const struct finding_sieve *sieve)
+static void describe_records(struct findings *findings, const struct finding_filter *filter)
 {
 	FP_AUTO_FREE stack_frames frames = {0};
 	size_t kept = 0;
 	FP_EACH (record, &findings->all) {
-		if (sieve && sieve->drops(sieve->context, findings->profile, record)) {
+		if (filter && filter->drops(filter->context, findings->profile, record)) {
 			findings->suppressed++;
 			finding_deinit(record);
 			continue;
@@ -144,7 +144,7 @@ static int compare_records(const void *left, const void *right)
 {
 	const struct finding *a = left, *b = right;
 	int order = strcmp(a->fingerprint.text, b->fingerprint.text);
-	order = order ? order : FP_COMPARE(a->sightings.items->run, b->sightings.items->run);
+	order = order ? order : FP_COMPARE(a->occurrences.items->run, b->occurrences.items->run);
 	order = order ? order : FP_COMPARE(a->site.line, b->site.line);
 	return order ? order : FP_COMPARE(a->ordinal, b->ordinal);
 }
@@ -156,7 +156,7 @@ static void absorb(struct finding *finding, struct finding *record)
 	finding->indirect_bytes += record->indirect_bytes;
 	finding->own_bytes += record->own_bytes;
 	finding->blocks += record->blocks;
-	FP_PUSH(&finding->sightings, record->sightings.items[0]);
+	FP_PUSH(&finding->occurrences, record->occurrences.items[0]);
 	finding_deinit(record);
 }
 
@@ -166,36 +166,36 @@ static void merge_runs(struct findings *findings)
 	FP_SORT(&findings->all, compare_records);
 	struct finding *all = findings->all.items;
 	size_t kept = 0, first = 0;
-	uint32_t run = 0, place = 0;
+	uint32_t run = 0, position = 0;
 	for (size_t i = 0; i < findings->all.count; i++) {
 		struct finding record = all[i];
 		bool is_another = !kept || strcmp(record.fingerprint.text, all[first].fingerprint.text) != 0;
 		first = is_another ? kept : first;
-		place = is_another || record.sightings.items->run != run ? 0 : place + 1;
-		run = record.sightings.items->run;
-		record.ordinal = place + 1;
-		if (first + place < kept)
-			absorb(&all[first + place], &record);
+		position = is_another || record.occurrences.items->run != run ? 0 : position + 1;
+		run = record.occurrences.items->run;
+		record.ordinal = position + 1;
+		if (first + position < kept)
+			absorb(&all[first + position], &record);
 		else
 			all[kept++] = record;
 	}
 	findings->all.count = kept;
 }
 
-static int compare_gravity(const void *left, const void *right)
+static int compare_severity(const void *left, const void *right)
 {
 	const struct finding *a = left, *b = right;
 	int order = FP_COMPARE(b->level, a->level);
 	if (!order && a->kind != b->kind)
 		order = FP_COMPARE(finding_kind_named(a->kind), finding_kind_named(b->kind));
 	order = order ? order : FP_COMPARE(b->bytes, a->bytes);
-	order = order ? order : FP_COMPARE(b->sightings.count, a->sightings.count);
+	order = order ? order : FP_COMPARE(b->occurrences.count, a->occurrences.count);
 	order = order ? order : FP_COMPARE(b->count, a->count);
 	order = order ? order : strcmp(a->fingerprint.text, b->fingerprint.text);
 	return order ? order : FP_COMPARE(a->ordinal, b->ordinal);
 }
 
-void findings_collect(const struct selection *selection, const struct finding_sieve *sieve, struct findings *findings)
+void findings_collect(const struct selection *selection, const struct finding_filter *filter, struct findings *findings)
 {
 	*findings = (struct findings){.profile = selection->profile};
 	FP_EACH (event, &selection->profile->events)
@@ -205,9 +205,9 @@ void findings_collect(const struct selection *selection, const struct finding_si
 		}
 	load_records(selection, findings);
 	share_out_bytes(findings);
-	describe_records(findings, sieve);
+	describe_records(findings, filter);
 	merge_runs(findings);
-	FP_SORT(&findings->all, compare_gravity);
+	FP_SORT(&findings->all, compare_severity);
 }
 
 void findings_deinit(struct findings *findings)
@@ -215,7 +215,7 @@ void findings_deinit(struct findings *findings)
 	FP_EACH (finding, &findings->all)
 		finding_deinit(finding);
 	FP_ARRAY_FREE(&findings->all);
-	fp_strings_deinit(&findings->texts);
+	fp_strings_deinit(&findings->strings);
 }
 
 const char *run_release(const struct run *run)

@@ -17,7 +17,7 @@ struct finding_stack {
 };
 
 // One run's record of a finding.
-struct sighting {
+struct occurrence {
 	uint32_t run, thread;
 	uint64_t count, bytes, blocks;
 };
@@ -34,7 +34,7 @@ struct finding {
 	// The first frame in the user's own code, or failing that the best there is; zeroed if there is no stack.
 	struct stack_frame site;
 	FP_ARRAY(struct finding_stack) stacks;
-	FP_ARRAY(struct sighting) sightings;
+	FP_ARRAY(struct occurrence) occurrences;
 };
 
 struct findings {
@@ -44,17 +44,18 @@ struct findings {
 	bool has_leak_check;                                       // any of them was checked for leaks too
 	size_t suppressed;                                         // records
 	uint64_t lost_bytes, possibly_lost_bytes, reachable_bytes; // each byte once
-	struct fp_strings texts;
+	struct fp_strings strings;
 };
 
 // Takes out records before they are merged and summed.
-struct finding_sieve {
+struct finding_filter {
 	bool (*drops)(void *context, const struct profile *profile, const struct finding *record);
 	void *context;
 };
 
-// Heeds the selection's runs and threads. `sieve` may be NULL.
-void findings_collect(const struct selection *selection, const struct finding_sieve *sieve, struct findings *findings);
+// Heeds the selection's runs and threads. `filter` may be NULL.
+void findings_collect(const struct selection *selection, const struct finding_filter *filter,
+					  struct findings *findings);
 void findings_deinit(struct findings *findings);
 
 static inline uint32_t finding_main_stack(const struct finding *finding)

@@ -31,7 +31,7 @@ static const char *take_line(struct suppressions *suppressions, const char *line
 	} else if (!entry->type) {
 		if (!strchr(line, ':') || is_pattern(line))
 			return "expected TOOL:TYPE, such as Memcheck:Leak";
-		entry->tools = fp_intern_format(&suppressions->texts, ",%.*s,", (int)strcspn(line, ":"), line);
+		entry->tools = fp_intern_format(&suppressions->strings, ",%.*s,", (int)strcspn(line, ":"), line);
 		entry->type = strchr(line, ':') + 1;
 	} else if (is_pattern(line)) {
 		FP_PUSH(&entry->patterns, line);
@@ -56,12 +56,12 @@ struct fp_error *suppressions_read(struct suppressions *suppressions, const char
 		// A prompt or a mail's greeting may stand above the first; a frame there shows that its brace is gone.
 		bool is_above = suppressions->all.count == known && !strchr(text, '{') && *text != '}' && !is_pattern(text);
 		skipped += is_above && *text && *text != '#';
-		const char *fault = *text && *text != '#' && !is_above
-								? take_line(suppressions, fp_intern(&suppressions->texts, text), &is_open)
-								: NULL;
+		const char *problem = *text && *text != '#' && !is_above
+								  ? take_line(suppressions, fp_intern(&suppressions->strings, text), &is_open)
+								  : NULL;
 		number++;
-		if (fault)
-			return fp_error_new("%s:%zu: %s", path, number, fault);
+		if (problem)
+			return fp_error_new("%s:%zu: %s", path, number, problem);
 	}
 	if (skipped && suppressions->all.count == known)
 		return fp_error_new("%s: holds no suppression; each starts with a line {", path);
@@ -73,7 +73,7 @@ void suppressions_deinit(struct suppressions *suppressions)
 	FP_EACH (entry, &suppressions->all)
 		FP_ARRAY_FREE(&entry->patterns);
 	FP_ARRAY_FREE(&suppressions->all);
-	fp_strings_deinit(&suppressions->texts);
+	fp_strings_deinit(&suppressions->strings);
 }
 
 // Valgrind knows only * and ?; brackets, as in operator[], are plain text.
@@ -98,7 +98,7 @@ static bool glob_matches(const char *pattern, const char *text)
 }
 
 // Valgrind reports its own operators new and delete demangled, but suppressions name them mangled. NULL for others.
-static const char *mangled_operator(struct fp_strings *texts, const char *function)
+static const char *mangled_operator(struct fp_strings *strings, const char *function)
 {
 	static const char *const parts[][2] = {{"operator new[](", "_Zna"},
 										   {"operator new(", "_Znw"},
@@ -114,7 +114,7 @@ static const char *mangled_operator(struct fp_strings *texts, const char *functi
 	const char *mangled = "";
 	for (size_t i = 0; starts_with(function, "operator ") && i < FP_COUNT(parts) && strlen(mangled) < 64;)
 		if (fp_read_literal(&rest, parts[i][0])) {
-			mangled = fp_intern_format(texts, "%s%s", mangled, parts[i][1]);
+			mangled = fp_intern_format(strings, "%s%s", mangled, parts[i][1]);
 			i = 0;
 		} else {
 			i++;
@@ -122,7 +122,7 @@ static const char *mangled_operator(struct fp_strings *texts, const char *functi
 	return fp_bytes_equal(fp_rest(&rest), ")") ? mangled : NULL;
 }
 
-static bool function_matches(struct fp_strings *texts, const char *pattern, const struct stack_frame *frame)
+static bool function_matches(struct fp_strings *strings, const char *pattern, const struct stack_frame *frame)
 {
 	if (!frame->symbol || glob_matches(pattern, frame->symbol))
 		return frame->symbol || glob_matches(pattern, "???");
@@ -134,16 +134,16 @@ static bool function_matches(struct fp_strings *texts, const char *pattern, cons
 	if (!strchr(frame->symbol, '('))
 		return false;
 	// Only Valgrind's demangled name is known.
-	const char *mangled = mangled_operator(texts, frame->symbol);
+	const char *mangled = mangled_operator(strings, frame->symbol);
 	FP_AUTO_FREE char *demangled = mangled ? NULL : demangle(pattern);
 	return mangled ? glob_matches(pattern, mangled) : text_equal(demangled, frame->symbol);
 }
 
-static bool frame_matches(struct fp_strings *texts, const char *pattern, const struct stack_frame *frame)
+static bool frame_matches(struct fp_strings *strings, const char *pattern, const struct stack_frame *frame)
 {
 	const char *glob = pattern + strlen("fun:");
 	if (starts_with(pattern, "fun:"))
-		return function_matches(texts, glob, frame);
+		return function_matches(strings, glob, frame);
 	if (starts_with(pattern, "obj:"))
 		return glob_matches(glob, frame->module ? frame->module : "???");
 	FP_AUTO_FREE char *file = fp_strndup(glob, strcspn(glob, ":"));
@@ -153,7 +153,7 @@ static bool frame_matches(struct fp_strings *texts, const char *pattern, const s
 
 // Patterns match from the innermost frame on. They may pass over inlined frames, which a board without debug
 // information does not show, so one file serves both.
-static bool stack_matches(struct fp_strings *texts, const text_list *patterns, const stack_frames *frames)
+static bool stack_matches(struct fp_strings *strings, const string_list *patterns, const stack_frames *frames)
 {
 	// Whether the patterns so far can use up exactly that many frames.
 	FP_AUTO_FREE bool *reached = fp_alloc(frames->count + 1, sizeof(bool));
@@ -163,7 +163,7 @@ static bool stack_matches(struct fp_strings *texts, const text_list *patterns, c
 		for (size_t i = 0; i < frames->count; i++)
 			reached[i + 1] |= reached[i] && (is_ellipsis || frames->items[i].is_inlined);
 		for (size_t i = frames->count; i && !is_ellipsis; i--) {
-			reached[i] = reached[i - 1] && frame_matches(texts, *pattern, &frames->items[i - 1]);
+			reached[i] = reached[i - 1] && frame_matches(strings, *pattern, &frames->items[i - 1]);
 			is_alive |= reached[i];
 		}
 		reached[0] &= is_ellipsis;
@@ -173,14 +173,14 @@ static bool stack_matches(struct fp_strings *texts, const text_list *patterns, c
 	return true;
 }
 
-static const char *word_after(struct fp_strings *texts, const char *text, const char *phrase, const char *ends)
+static const char *word_after(struct fp_strings *strings, const char *text, const char *phrase, const char *ends)
 {
 	const char *word = strstr(text, phrase) ? strstr(text, phrase) + strlen(phrase) : "";
-	return fp_intern_format(texts, "%.*s", (int)strcspn(word, ends), word);
+	return fp_intern_format(strings, "%.*s", (int)strcspn(word, ends), word);
 }
 
 // The tools, type and detail that Valgrind would write for the finding; no type if it cannot be suppressed.
-static struct suppression heading_for(struct fp_strings *texts, const struct profile *profile,
+static struct suppression heading_for(struct fp_strings *strings, const struct profile *profile,
 									  const struct finding *finding)
 {
 	static const char *const leaks[][2] = {{"Leak_DefinitelyLost", "definite"},
@@ -188,22 +188,22 @@ static struct suppression heading_for(struct fp_strings *texts, const struct pro
 										   {"Leak_PossiblyLost", "possible"},
 										   {"Leak_StillReachable", "reachable"}};
 	const char *type = finding_kind_named(finding->kind)->suppression, *what = finding->what;
-	const char *tool = facts_get(&profile->runs.items[finding->sightings.items->run].facts, "tool");
+	const char *tool = facts_get(&profile->runs.items[finding->occurrences.items->run].facts, "tool");
 	if (!type && strcmp(finding->kind, "FatalSignal") != 0 && (text_equal(tool, "helgrind") || text_equal(tool, "drd")))
-		type = fp_intern_format(texts, "%s:%s", *tool == 'h' ? "Helgrind" : "drd", finding->kind);
+		type = fp_intern_format(strings, "%s:%s", *tool == 'h' ? "Helgrind" : "drd", finding->kind);
 	if (!type)
 		return (struct suppression){0};
-	struct suppression heading = {.tools = word_after(texts, type, "", ":"), .type = strchr(type, ':') + 1};
+	struct suppression heading = {.tools = word_after(strings, type, "", ":"), .type = strchr(type, ':') + 1};
 	if (strcmp(heading.type, "Addr") == 0 || strcmp(heading.type, "Value") == 0)
-		heading.type = fp_intern_format(texts, "%s%s", heading.type, word_after(texts, what, "of size ", " "));
+		heading.type = fp_intern_format(strings, "%s%s", heading.type, word_after(strings, what, "of size ", " "));
 	else if (strcmp(heading.type, "Param") == 0)
-		heading.detail = word_after(texts, what, "Syscall param ", " ");
+		heading.detail = word_after(strings, what, "Syscall param ", " ");
 	else if (strcmp(heading.type, "FishyValue") == 0)
-		heading.detail = fp_intern_format(texts, "%s(%s)", word_after(texts, what, "of function ", " "),
-										  word_after(texts, what, "'", "'"));
+		heading.detail = fp_intern_format(strings, "%s(%s)", word_after(strings, what, "of function ", " "),
+										  word_after(strings, what, "'", "'"));
 	for (size_t i = 0; i < FP_COUNT(leaks); i++)
 		if (strcmp(finding->kind, leaks[i][0]) == 0)
-			heading.detail = fp_intern_format(texts, LEAK_KINDS " %s", leaks[i][1]);
+			heading.detail = fp_intern_format(strings, LEAK_KINDS " %s", leaks[i][1]);
 	return heading;
 }
 
@@ -218,53 +218,54 @@ static bool detail_matches(const char *given, const char *needed)
 bool suppressions_match(void *context, const struct profile *profile, const struct finding *finding)
 {
 	struct suppressions *suppressions = context;
-	struct suppression heading = heading_for(&suppressions->texts, profile, finding);
+	struct suppression heading = heading_for(&suppressions->strings, profile, finding);
 	FP_AUTO_FREE stack_frames frames = {0};
 	if (!heading.type)
 		return false;
-	const char *tool = fp_intern_format(&suppressions->texts, ",%s,", heading.tools);
+	const char *tool = fp_intern_format(&suppressions->strings, ",%s,", heading.tools);
 	stack_expand_whole(profile, finding_main_stack(finding), &frames);
 	FP_EACH (entry, &suppressions->all)
 		if (strstr(entry->tools, tool) && strcmp(entry->type, heading.type) == 0 &&
 			detail_matches(entry->detail, heading.detail) &&
-			stack_matches(&suppressions->texts, &entry->patterns, &frames)) {
+			stack_matches(&suppressions->strings, &entry->patterns, &frames)) {
 			entry->uses++;
 			return true;
 		}
 	return false;
 }
 
-static const char *pattern_for(struct fp_strings *texts, const struct stack_frame *frame)
+static const char *pattern_for(struct fp_strings *strings, const struct stack_frame *frame)
 {
 	const char *symbol = frame->symbol;
 	if (symbol && frame->is_inlined) {
 		// Valgrind knows an inlined function by its plain name and any template arguments.
 		FP_AUTO_FREE char *bare = bare_name(frame->function);
-		return fp_intern_format(texts, "fun:%s%s", bare, strchr(frame->function, '<') ? "*" : "");
+		return fp_intern_format(strings, "fun:%s%s", bare, strchr(frame->function, '<') ? "*" : "");
 	}
 	if (symbol && strchr(symbol, '(') && *symbol != '(')
-		symbol = mangled_operator(texts, symbol);
+		symbol = mangled_operator(strings, symbol);
 	if (symbol)
-		return fp_intern_format(texts, "fun:%.*s%s", (int)strcspn(symbol, "@"), symbol, strchr(symbol, '@') ? "*" : "");
+		return fp_intern_format(strings, "fun:%.*s%s", (int)strcspn(symbol, "@"), symbol,
+								strchr(symbol, '@') ? "*" : "");
 	if (frame->file)
-		return fp_intern_format(texts, "src:%s", base_name(frame->file));
-	return fp_intern_format(texts, "obj:%s", frame->module ? frame->module : "*");
+		return fp_intern_format(strings, "src:%s", base_name(frame->file));
+	return fp_intern_format(strings, "obj:%s", frame->module ? frame->module : "*");
 }
 
 const struct suppression *suppressions_add_for(struct suppressions *suppressions, const struct profile *profile,
 											   const struct finding *finding)
 {
-	struct fp_strings *texts = &suppressions->texts;
-	struct suppression entry = heading_for(texts, profile, finding);
+	struct fp_strings *strings = &suppressions->strings;
+	struct suppression entry = heading_for(strings, profile, finding);
 	FP_AUTO_FREE stack_frames frames = {0};
 	stack_expand(profile, finding_main_stack(finding), &frames);
 	if (!entry.type || !frames.count)
 		return NULL;
 	FP_AUTO_FREE char *function = bare_name(finding->site.function ? finding->site.function : "unnamed");
 	entry.name =
-		fp_intern_format(texts, "%s-%s-%s-%u", finding->kind, function, finding->fingerprint.text, finding->ordinal);
-	entry.tools = fp_intern_format(texts, ",%s,", entry.tools);
+		fp_intern_format(strings, "%s-%s-%s-%u", finding->kind, function, finding->fingerprint.text, finding->ordinal);
+	entry.tools = fp_intern_format(strings, ",%s,", entry.tools);
 	for (size_t i = 0; i < FP_MIN(frames.count, MOST_PATTERNS); i++)
-		FP_PUSH(&entry.patterns, pattern_for(texts, &frames.items[i]));
+		FP_PUSH(&entry.patterns, pattern_for(strings, &frames.items[i]));
 	return FP_PUSH(&suppressions->all, entry);
 }

@@ -5,21 +5,21 @@
 
 struct suppression {
 	const char *name, *tools, *type;
-	const char *detail; // the line after the type that some types have, or NULL
-	text_list patterns; // "fun:GLOB", "obj:GLOB", "src:GLOB[:LINE]" or "..."
+	const char *detail;   // the line after the type that some types have, or NULL
+	string_list patterns; // "fun:GLOB", "obj:GLOB", "src:GLOB[:LINE]" or "..."
 	size_t uses;
 };
 
 // A zeroed one is empty.
 struct suppressions {
 	FP_ARRAY(struct suppression) all;
-	struct fp_strings texts;
+	struct fp_strings strings;
 };
 
 // Adds those of a file. Fails, naming the line, if it is malformed.
 struct fp_error *suppressions_read(struct suppressions *suppressions, const char *path);
 void suppressions_deinit(struct suppressions *suppressions);
-// For a finding_sieve over a struct suppressions. Counts a use of the first one that matches.
+// For a finding_filter over a struct suppressions. Counts a use of the first one that matches.
 bool suppressions_match(void *context, const struct profile *profile, const struct finding *finding);
 // Adds one that matches the finding, and returns it; NULL if it is of a kind that cannot be suppressed, or has no
 // stack.

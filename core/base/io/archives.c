@@ -27,7 +27,7 @@ struct fp_error *archive_reader_open(struct packed_input input, struct archive_r
 {
 	FP_AUTO(archive_reader_close) struct archive_reader *reader = FP_NEW(struct archive_reader);
 	reader->input = input;
-	FP_TRY(decoder_open(&reader->input, &reader->trouble, &reader->decoder));
+	FP_TRY(decoder_open(&reader->input, &reader->problems, &reader->decoder));
 	// mtree is left out, as it refers to host files.
 	struct archive *archive = reader->archive = archive_read_new();
 	archive_read_support_format_tar(archive);
@@ -42,8 +42,8 @@ struct fp_error *archive_reader_open(struct packed_input input, struct archive_r
 	if (decoder_can_seek(reader->decoder))
 		archive_read_set_seek_callback(archive, seek_decoded);
 	if (archive_read_open(archive, reader->decoder, NULL, read_decoded, NULL) != ARCHIVE_OK) {
-		trouble_note(&reader->trouble, archive_error_string(archive));
-		return fp_error_new("cannot be unpacked: %s", reader->trouble.damage);
+		damage_note(&reader->problems, archive_error_string(archive));
+		return fp_error_new("cannot be unpacked: %s", reader->problems.damage);
 	}
 	*result = FP_MOVE(reader);
 	return NULL;
@@ -85,13 +85,13 @@ static char *name_of_entry(const struct archive_reader *reader)
 static void check_limits(struct archive_reader *reader)
 {
 	struct unpack_budget *budget = reader->input.budget;
-	struct unpack_trouble *trouble = &reader->trouble;
+	struct unpack_damage *problems = &reader->problems;
 	if (archive_entry_is_encrypted(reader->entry))
-		trouble->refusal = fp_strdup("is protected by a password; unpack it first");
+		problems->refusal = fp_strdup("is protected by a password; unpack it first");
 	else if (++budget->members > MAX_MEMBERS)
-		trouble->refusal = fp_format("holds more than %d members, which is the limit", MAX_MEMBERS);
+		problems->refusal = fp_format("holds more than %d members, which is the limit", MAX_MEMBERS);
 	else if (reader->name && strlen(reader->name) > MAX_MEMBER_NAME)
-		trouble->refusal = fp_format("has a member's name of more than %d bytes, which is the limit", MAX_MEMBER_NAME);
+		problems->refusal = fp_format("has a member's name of more than %d bytes, which is the limit", MAX_MEMBER_NAME);
 }
 
 // The compression's checksum comes after the last member.
@@ -101,10 +101,10 @@ static void check_end(struct archive_reader *reader, int status)
 	while (decoder_is_compressed(reader->decoder) && decoder_next(reader->decoder).size)
 		continue;
 	if (status != ARCHIVE_EOF)
-		trouble_note(&reader->trouble, archive_error_string(archive));
+		damage_note(&reader->problems, archive_error_string(archive));
 	else if (has_format(reader, ARCHIVE_FORMAT_TAR) &&
 			 archive_filter_bytes(archive, 0) - archive_read_header_position(archive) < TAR_END_SIZE)
-		trouble_note(&reader->trouble, "it is cut short: the tar's end is missing");
+		damage_note(&reader->problems, "it is cut short: the tar's end is missing");
 	reader->has_ended = true;
 }
 
@@ -112,13 +112,13 @@ bool archive_reader_next(struct archive_reader *reader)
 {
 	free(FP_MOVE(reader->name));
 	reader->entry = NULL;
-	if (reader->has_ended || reader->trouble.refusal)
+	if (reader->has_ended || reader->problems.refusal)
 		return false;
 	int status = ARCHIVE_FATAL;
 	// Past a damaged header, a tar can be searched for the next.
-	while (reader->end != MEMBER_CUT &&
+	while (reader->end != MEMBER_TRUNCATED &&
 		   (status = archive_read_next_header(reader->archive, &reader->entry)) == ARCHIVE_RETRY)
-		trouble_note(&reader->trouble, "a member's header is damaged");
+		damage_note(&reader->problems, "a member's header is damaged");
 	if (status != ARCHIVE_OK && status != ARCHIVE_WARN) {
 		reader->entry = NULL;
 		check_end(reader, status);
@@ -126,9 +126,9 @@ bool archive_reader_next(struct archive_reader *reader)
 	}
 	reader->end = MEMBER_WHOLE;
 	reader->name = has_format(reader, ARCHIVE_FORMAT_RAW) ? NULL : name_of_entry(reader);
-	if (!reader->trouble.refusal)
+	if (!reader->problems.refusal)
 		check_limits(reader);
-	return !reader->trouble.refusal;
+	return !reader->problems.refusal;
 }
 
 size_t archive_reader_read(struct archive_reader *reader, void *buffer, size_t size)
@@ -138,18 +138,18 @@ size_t archive_reader_read(struct archive_reader *reader, void *buffer, size_t s
 	while (done < size && reader->end == MEMBER_WHOLE) {
 		la_ssize_t count = archive_read_data(reader->archive, (char *)buffer + done, FP_MIN(size - done, LONGEST_READ));
 		if (count < 0) {
-			trouble_note(&reader->trouble, archive_error_string(reader->archive));
-			reader->end = count == ARCHIVE_FATAL ? MEMBER_CUT : MEMBER_DAMAGED;
+			damage_note(&reader->problems, archive_error_string(reader->archive));
+			reader->end = count == ARCHIVE_FATAL ? MEMBER_TRUNCATED : MEMBER_DAMAGED;
 		}
 		// One stream has no size of its own to fall short of.
-		if (!count && !reader->name && reader->trouble.damage)
-			reader->end = MEMBER_CUT;
+		if (!count && !reader->name && reader->problems.damage)
+			reader->end = MEMBER_TRUNCATED;
 		if (count <= 0)
 			break;
 		done += (size_t)count;
 		budget->read += (uint64_t)count;
-		if (budget_refuses(budget, budget->read, &reader->trouble))
-			reader->end = MEMBER_CUT;
+		if (budget_refuses(budget, budget->read, &reader->problems))
+			reader->end = MEMBER_TRUNCATED;
 	}
 	return done;
 }
@@ -167,8 +167,8 @@ void archive_reader_close(struct archive_reader **slot)
 		return;
 	archive_read_free(reader->archive);
 	decoder_close(&reader->decoder);
-	free(reader->trouble.damage);
-	free(reader->trouble.refusal);
+	free(reader->problems.damage);
+	free(reader->problems.refusal);
 	free(reader->name);
 	free(reader);
 }

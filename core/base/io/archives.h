@@ -8,15 +8,15 @@
 
 enum member_end {
 	MEMBER_WHOLE,
-	MEMBER_CUT,     // the archive ends inside it
-	MEMBER_DAMAGED, // by the archive's own check; later members can still be read
+	MEMBER_TRUNCATED, // the archive ends inside it
+	MEMBER_DAMAGED,   // by the archive's own check; later members can still be read
 };
 
 struct archive_reader {
 	struct packed_input input;
 	struct decoder *decoder;
 	struct archive *archive;
-	struct unpack_trouble trouble; // complete once archive_reader_next has found the end
+	struct unpack_damage problems; // complete once archive_reader_next has found the end
 
 	// The current member.
 	struct archive_entry *entry;

@@ -16,12 +16,12 @@
 #define HIDDEN_PREFIX ".fieldprof-"
 #define HIDDEN_SUFFIX ".part"
 
-static _Atomic(const char *) open_drafts[16];
+static _Atomic(const char *) temporary_paths[16];
 
-void drafts_remove_all(void)
+void atomic_files_remove_all(void)
 {
-	for (size_t i = 0; i < FP_COUNT(open_drafts); i++) {
-		const char *path = atomic_exchange(&open_drafts[i], NULL);
+	for (size_t i = 0; i < FP_COUNT(temporary_paths); i++) {
+		const char *path = atomic_exchange(&temporary_paths[i], NULL);
 		if (path)
 			unlink(path);
 	}
@@ -29,7 +29,7 @@ void drafts_remove_all(void)
 
 static void end_on_signal(int number)
 {
-	drafts_remove_all();
+	atomic_files_remove_all();
 	signal(number, SIG_DFL);
 	raise(number);
 }
@@ -40,7 +40,7 @@ static void watch_for_the_end(void)
 	static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 	if (atomic_flag_test_and_set(&watching))
 		return;
-	atexit(drafts_remove_all);
+	atexit(atomic_files_remove_all);
 	for (size_t i = 0; i < FP_COUNT(endings); i++)
 		if (signal(endings[i], end_on_signal) == SIG_IGN)
 			signal(endings[i], SIG_IGN);
@@ -48,14 +48,14 @@ static void watch_for_the_end(void)
 
 static void replace_entry(const char *old, const char *new)
 {
-	for (size_t i = 0; i < FP_COUNT(open_drafts); i++) {
+	for (size_t i = 0; i < FP_COUNT(temporary_paths); i++) {
 		const char *expected = old;
-		if (atomic_compare_exchange_strong(&open_drafts[i], &expected, new))
+		if (atomic_compare_exchange_strong(&temporary_paths[i], &expected, new))
 			return;
 	}
 }
 
-bool is_draft_name(const char *name)
+bool is_temporary_name(const char *name)
 {
 	return starts_with(name, HIDDEN_PREFIX) && ends_with(name, HIDDEN_SUFFIX);
 }
@@ -77,16 +77,16 @@ static bool lock_name(int folder, off_t byte)
 	}
 }
 
-static bool open_nameless(struct draft *draft, const char *folder, off_t byte)
+static bool open_nameless(struct atomic_file *atomic, const char *folder, off_t byte)
 {
 	FP_AUTO(close_fd) int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
 	FP_AUTO(close_fd) int lock = fd < 0 ? -1 : open(folder, O_RDONLY | O_CLOEXEC);
 	FP_AUTO_FREE char *path = fp_format("/proc/self/fd/%d", fd);
 	if (lock < 0 || access(path, F_OK) != 0 || !lock_name(lock, byte))
 		return false;
-	draft->path = FP_MOVE(path);
-	draft->fd = fd;
-	draft->folder = lock;
+	atomic->path = FP_MOVE(path);
+	atomic->fd = fd;
+	atomic->folder = lock;
 	fd = lock = -1;
 	return true;
 }
@@ -102,7 +102,7 @@ static void sweep(const char *folder)
 {
 	DIR *listing = opendir(folder);
 	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-		if (!is_draft_name(entry->d_name))
+		if (!is_temporary_name(entry->d_name))
 			continue;
 		FP_AUTO_FREE char *path = fp_format("%s%s", folder, entry->d_name);
 		FP_AUTO(close_fd) int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
@@ -113,23 +113,23 @@ static void sweep(const char *folder)
 		closedir(listing);
 }
 
-static bool open_hidden(struct draft *draft, const char *folder)
+static bool open_hidden(struct atomic_file *atomic, const char *folder)
 {
 	sweep(folder);
 	watch_for_the_end();
 	// The writer that this one waited for has renamed or removed the file.
 	do {
-		close_fd(&draft->fd);
-		draft->fd = open(draft->hidden_name, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
-		if (draft->fd < 0 || flock(draft->fd, LOCK_EX) != 0)
+		close_fd(&atomic->fd);
+		atomic->fd = open(atomic->hidden_name, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+		if (atomic->fd < 0 || flock(atomic->fd, LOCK_EX) != 0)
 			return false;
-	} while (!is_at(draft->fd, draft->hidden_name));
-	draft->path = fp_strdup(draft->hidden_name);
-	replace_entry(NULL, draft->path);
-	return ftruncate(draft->fd, 0) == 0;
+	} while (!is_at(atomic->fd, atomic->hidden_name));
+	atomic->path = fp_strdup(atomic->hidden_name);
+	replace_entry(NULL, atomic->path);
+	return ftruncate(atomic->fd, 0) == 0;
 }
 
-struct fp_error *draft_open(struct draft *draft, const char *target)
+struct fp_error *atomic_file_open(struct atomic_file *atomic, const char *target)
 {
 	// Write through a symbolic link, not over it.
 	FP_AUTO_FREE char *real = realpath(target, NULL);
@@ -137,65 +137,65 @@ struct fp_error *draft_open(struct draft *draft, const char *target)
 	FP_AUTO_FREE char *folder = name > final ? fp_strndup(final, (size_t)(name - final)) : fp_strdup("./");
 	struct digest key = digest_of(fp_bytes_of(name));
 	key.hex[15] = 0;
-	*draft = (struct draft){fp_strdup(final), .fd = -1, .folder = -1,
-							.hidden_name = fp_format("%s" HIDDEN_PREFIX "%s" HIDDEN_SUFFIX, folder, key.hex)};
-	if (!open_nameless(draft, folder, (off_t)strtoll(key.hex, NULL, 16)) && !open_hidden(draft, folder)) {
+	*atomic = (struct atomic_file){fp_strdup(final), .fd = -1, .folder = -1,
+								   .hidden_name = fp_format("%s" HIDDEN_PREFIX "%s" HIDDEN_SUFFIX, folder, key.hex)};
+	if (!open_nameless(atomic, folder, (off_t)strtoll(key.hex, NULL, 16)) && !open_hidden(atomic, folder)) {
 		struct fp_error *error = fp_error_errno("cannot write %s", target);
-		draft_deinit(draft);
+		atomic_file_deinit(atomic);
 		return error;
 	}
 	struct stat status;
 	if (stat(final, &status) == 0)
-		fchmod(draft->fd, (status.st_mode & 0777) | 0600);
+		fchmod(atomic->fd, (status.st_mode & 0777) | 0600);
 	return NULL;
 }
 
-static bool link_as(const struct draft *draft, const char *name)
+static bool link_as(const struct atomic_file *atomic, const char *name)
 {
-	return linkat(AT_FDCWD, draft->path, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+	return linkat(AT_FDCWD, atomic->path, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
 }
 
 // A link cannot replace a file, so the draft bears its hidden name for a moment, during which only SIGKILL is heard.
-static bool place_nameless(const struct draft *draft)
+static bool place_nameless(const struct atomic_file *atomic)
 {
-	unlink(draft->hidden_name);
-	if (link_as(draft, draft->target))
+	unlink(atomic->hidden_name);
+	if (link_as(atomic, atomic->target))
 		return true;
 	if (errno != EEXIST)
 		return false;
 	sigset_t all, before;
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &before);
-	bool is_placed = link_as(draft, draft->hidden_name) && rename(draft->hidden_name, draft->target) == 0;
+	bool is_placed = link_as(atomic, atomic->hidden_name) && rename(atomic->hidden_name, atomic->target) == 0;
 	int cause = errno;
 	if (!is_placed)
-		unlink(draft->hidden_name);
+		unlink(atomic->hidden_name);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	errno = cause;
 	return is_placed;
 }
 
-struct fp_error *draft_commit(struct draft *draft)
+struct fp_error *atomic_file_commit(struct atomic_file *atomic)
 {
-	replace_entry(draft->path, NULL);
-	if (draft->folder >= 0 ? !place_nameless(draft) : rename(draft->path, draft->target) != 0)
-		return fp_error_errno("cannot write %s", draft->target);
-	free(FP_MOVE(draft->path));
+	replace_entry(atomic->path, NULL);
+	if (atomic->folder >= 0 ? !place_nameless(atomic) : rename(atomic->path, atomic->target) != 0)
+		return fp_error_errno("cannot write %s", atomic->target);
+	free(FP_MOVE(atomic->path));
 	return NULL;
 }
 
-void draft_deinit(struct draft *draft)
+void atomic_file_deinit(struct atomic_file *atomic)
 {
-	if (draft->path && draft->folder < 0) {
-		replace_entry(draft->path, NULL);
-		unlink(draft->path);
+	if (atomic->path && atomic->folder < 0) {
+		replace_entry(atomic->path, NULL);
+		unlink(atomic->path);
 	}
-	if (draft->target) {
-		close_fd(&draft->fd);
-		close_fd(&draft->folder);
+	if (atomic->target) {
+		close_fd(&atomic->fd);
+		close_fd(&atomic->folder);
 	}
-	free(draft->path);
-	free(draft->target);
-	free(draft->hidden_name);
-	*draft = (struct draft){0};
+	free(atomic->path);
+	free(atomic->target);
+	free(atomic->hidden_name);
+	*atomic = (struct atomic_file){0};
 }

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-struct draft {
+struct atomic_file {
 	char *target;
 	char *path; // opens the draft within this process; NULL once it is committed
 	int fd;
@@ -17,11 +17,11 @@ struct draft {
 };
 
 // Waits for any other writer of `target`, then gives an empty draft.
-struct fp_error *draft_open(struct draft *draft, const char *target);
-struct fp_error *draft_commit(struct draft *draft);
+struct fp_error *atomic_file_open(struct atomic_file *atomic, const char *target);
+struct fp_error *atomic_file_commit(struct atomic_file *atomic);
 // Removes the draft unless it was committed. Accepts a zeroed one.
-void draft_deinit(struct draft *draft);
+void atomic_file_deinit(struct atomic_file *atomic);
 
-bool is_draft_name(const char *name);
+bool is_temporary_name(const char *name);
 // For a signal handler that ends the program.
-void drafts_remove_all(void);
+void atomic_files_remove_all(void);

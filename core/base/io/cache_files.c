@@ -79,7 +79,7 @@ typedef FP_ARRAY(struct cached_file) cached_files;
 static void list_cached(void *context, const char *path, const char *relative, const struct stat *status)
 {
 	int64_t used = status->st_mtim.tv_sec * 1000 + status->st_mtim.tv_nsec / 1000000;
-	if (!is_draft_name(base_name(relative)) || time(NULL) - status->st_mtime > ABANDONED_AFTER_SECONDS)
+	if (!is_temporary_name(base_name(relative)) || time(NULL) - status->st_mtime > ABANDONED_AFTER_SECONDS)
 		FP_PUSH((cached_files *)context, (struct cached_file){fp_strdup(path), used, status->st_size});
 }
 

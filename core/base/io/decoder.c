@@ -18,7 +18,7 @@
 
 struct decoder {
 	const struct packed_input *input;
-	struct unpack_trouble *trouble;
+	struct unpack_damage *problems;
 	size_t next_path;
 	int fd;
 	uint64_t position, size; // the size is 0 for a pipe
@@ -32,19 +32,19 @@ struct decoder {
 	uint8_t packed[BLOCK_SIZE], inflated[BLOCK_SIZE];
 };
 
-void trouble_note(struct unpack_trouble *trouble, const char *damage)
+void damage_note(struct unpack_damage *problems, const char *damage)
 {
-	if (!trouble->damage)
-		trouble->damage = fp_strdup(damage ? damage : "it is damaged or cut short");
+	if (!problems->damage)
+		problems->damage = fp_strdup(damage ? damage : "it is damaged or cut short");
 }
 
-bool budget_refuses(const struct unpack_budget *budget, uint64_t size, struct unpack_trouble *trouble)
+bool budget_refuses(const struct unpack_budget *budget, uint64_t size, struct unpack_damage *problems)
 {
-	if (!trouble->refusal && size > UNPACK_ALLOWANCE + budget->packed * MAX_UNPACK_RATIO)
-		trouble->refusal = fp_format("unpacks to more than %d times its size, which is the limit", MAX_UNPACK_RATIO);
-	if (!trouble->refusal && size > (uint64_t)MAX_UNPACKED_TIB << 40)
-		trouble->refusal = fp_format("unpacks to more than %d TiB, which is the limit", MAX_UNPACKED_TIB);
-	return trouble->refusal;
+	if (!problems->refusal && size > UNPACK_ALLOWANCE + budget->packed * MAX_UNPACK_RATIO)
+		problems->refusal = fp_format("unpacks to more than %d times its size, which is the limit", MAX_UNPACK_RATIO);
+	if (!problems->refusal && size > (uint64_t)MAX_UNPACKED_TIB << 40)
+		problems->refusal = fp_format("unpacks to more than %d TiB, which is the limit", MAX_UNPACKED_TIB);
+	return problems->refusal;
 }
 
 static bool open_next_file(struct decoder *decoder)
@@ -63,7 +63,7 @@ static size_t read_files(struct decoder *decoder)
 		if (!count && decoder->next_path == decoder->input->path_count)
 			break;
 		if (count < 0 || (!count && !open_next_file(decoder))) {
-			trouble_note(decoder->trouble, strerror(errno));
+			damage_note(decoder->problems, strerror(errno));
 			close_fd(&decoder->fd);
 			decoder->fd = -1;
 		}
@@ -110,8 +110,8 @@ static bool inflate_some(struct decoder *decoder)
 	if (status == Z_OK || status == Z_STREAM_END)
 		return true;
 	FP_AUTO_FREE char *cause = fp_format("gzip: %s", gzip->msg ? gzip->msg : "it is cut short");
-	trouble_note(decoder->trouble, cause);
-	decoder->trouble->is_garbled |= status != Z_BUF_ERROR;
+	damage_note(decoder->problems, cause);
+	decoder->problems->is_garbled |= status != Z_BUF_ERROR;
 	return false;
 }
 
@@ -152,8 +152,8 @@ static struct fp_error *open_filters(struct decoder *decoder)
 	if (status == ARCHIVE_OK)
 		status = archive_read_next_header(filters, &entry);
 	if (status < ARCHIVE_WARN) {
-		trouble_note(decoder->trouble, archive_error_string(filters));
-		return fp_error_new("cannot be unpacked: %s", decoder->trouble->damage);
+		damage_note(decoder->problems, archive_error_string(filters));
+		return fp_error_new("cannot be unpacked: %s", decoder->problems->damage);
 	}
 	int count = archive_filter_count(filters);
 	if (count > MAX_FILTERS - (archive_filter_code(filters, count - 2) != ARCHIVE_FILTER_RPM))
@@ -163,12 +163,12 @@ static struct fp_error *open_filters(struct decoder *decoder)
 	return NULL;
 }
 
-struct fp_error *decoder_open(const struct packed_input *input, struct unpack_trouble *trouble, struct decoder **result)
+struct fp_error *decoder_open(const struct packed_input *input, struct unpack_damage *problems, struct decoder **result)
 {
 	FP_AUTO(decoder_close) struct decoder *decoder = fp_realloc(NULL, 1, sizeof(*decoder));
 	memset(decoder, 0, offsetof(struct decoder, packed));
 	decoder->input = input;
-	decoder->trouble = trouble;
+	decoder->problems = problems;
 	decoder->fd = -1;
 	decoder->size = input->bytes.size;
 	struct stat status;
@@ -197,8 +197,8 @@ static struct fp_bytes next_filtered(struct decoder *decoder)
 	la_int64_t offset;
 	int status = archive_read_data_block(decoder->filters, &data, &size, &offset);
 	if (status < ARCHIVE_OK) {
-		trouble_note(decoder->trouble, archive_error_string(decoder->filters));
-		decoder->trouble->is_garbled |= !decoder->has_run_dry;
+		damage_note(decoder->problems, archive_error_string(decoder->filters));
+		decoder->problems->is_garbled |= !decoder->has_run_dry;
 	}
 	return status == ARCHIVE_OK ? (struct fp_bytes){data, size} : fp_bytes_of("");
 }
@@ -206,7 +206,7 @@ static struct fp_bytes next_filtered(struct decoder *decoder)
 struct fp_bytes decoder_next(struct decoder *decoder)
 {
 	struct unpack_budget *budget = decoder->input->budget;
-	if (budget_refuses(budget, budget->decoded, decoder->trouble))
+	if (budget_refuses(budget, budget->decoded, decoder->problems))
 		return fp_bytes_of("");
 	struct fp_bytes block = decoder->filters            ? next_filtered(decoder)
 							: decoder_can_seek(decoder) ? next_packed(decoder)

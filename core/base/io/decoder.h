@@ -20,20 +20,20 @@ struct packed_input {
 };
 
 // What went wrong while unpacking. The first of each kind stays.
-struct unpack_trouble {
+struct unpack_damage {
 	char *damage;
 	bool is_garbled; // bytes that were already handed out may be wrong
 	char *refusal;   // a limit was passed
 };
 
-void trouble_note(struct unpack_trouble *trouble, const char *damage);
+void damage_note(struct unpack_damage *problems, const char *damage);
 // Whether `size` unpacked bytes are too many, in which case it sets the refusal.
-bool budget_refuses(const struct unpack_budget *budget, uint64_t size, struct unpack_trouble *trouble);
+bool budget_refuses(const struct unpack_budget *budget, uint64_t size, struct unpack_damage *problems);
 
 struct decoder;
 
 // Both must outlive the decoder.
-struct fp_error *decoder_open(const struct packed_input *input, struct unpack_trouble *trouble,
+struct fp_error *decoder_open(const struct packed_input *input, struct unpack_damage *problems,
 							  struct decoder **decoder);
 // Valid until the next call. Empty at the end, which trouble may bring early.
 struct fp_bytes decoder_next(struct decoder *decoder);

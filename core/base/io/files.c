@@ -150,19 +150,19 @@ char *path_in_root(const char *root, const char *path)
 	return FP_MOVE(done);
 }
 
-struct file_stamp stamp_of_status(const struct stat *status)
+struct file_signature signature_of_status(const struct stat *status)
 {
-	struct file_stamp stamp;
+	struct file_signature stamp;
 	snprintf(stamp.text, sizeof(stamp.text), "%jx-%jx-%jx.%lx-%jx.%lx", (uintmax_t)status->st_ino,
 			 (uintmax_t)status->st_size, (uintmax_t)status->st_mtim.tv_sec, (unsigned long)status->st_mtim.tv_nsec,
 			 (uintmax_t)status->st_ctim.tv_sec, (unsigned long)status->st_ctim.tv_nsec);
 	return stamp;
 }
 
-struct file_stamp stamp_of_path(const char *path)
+struct file_signature signature_of_path(const char *path)
 {
 	struct stat status;
-	return stat(path, &status) == 0 ? stamp_of_status(&status) : (struct file_stamp){0};
+	return stat(path, &status) == 0 ? signature_of_status(&status) : (struct file_signature){0};
 }
 
 static int compare_entries(const FTSENT **a, const FTSENT **b)

@@ -29,13 +29,13 @@ char *xdg_folder(const char *variable, const char *below_home);
 char *path_in_root(const char *root, const char *path);
 
 // Changes whenever the file is replaced or written to.
-struct file_stamp {
+struct file_signature {
 	char text[96];
 };
 
-struct file_stamp stamp_of_status(const struct stat *status);
+struct file_signature signature_of_status(const struct stat *status);
 // Empty if there is no such file.
-struct file_stamp stamp_of_path(const char *path);
+struct file_signature signature_of_path(const char *path);
 
 // Calls `visit` for each regular file below `folder`, in sorted order; `relative` is the part of `path` below it.
 // Symbolic links are not followed. Folders that cannot be read are added to `unreadable`, if given.

@@ -40,7 +40,7 @@ static void on_bus_error(int number, siginfo_t *info, void *context)
 	const char *message = fp_format("%sfieldprof: %s: it shrank while it was being read, or its disk has failed\n",
 									isatty(STDERR_FILENO) ? "\r\033[K" : "", text_printable(range->name));
 	write_all(STDERR_FILENO, message, strlen(message));
-	drafts_remove_all();
+	atomic_files_remove_all();
 	_exit(2);
 }
 

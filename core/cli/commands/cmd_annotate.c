@@ -5,30 +5,30 @@ static size_t limit = 10, context = 4;
 static bool is_whole, wants_code;
 static const char *input, *function;
 
-static struct fp_error *fill_with_code(struct document *document, const struct reading *reading,
+static struct fp_error *fill_with_code(struct document *document, const struct loaded_profile *loaded,
 									   struct sources *sources)
 {
 	FP_AUTO(code_finder_destroy) struct code_finder *finder = NULL;
 	FP_AUTO(code_annotation_deinit) struct code_annotation annotation = {0};
-	FP_TRY(code_finder_create(reading->db, &settings.index, input, &finder));
-	FP_TRY(annotate_code(&reading->selection, function, limit, finder, &annotation));
+	FP_TRY(code_finder_create(loaded->db, &settings.index, input, &finder));
+	FP_TRY(annotate_code(&loaded->selection, function, limit, finder, &annotation));
 	if (function && !annotation.functions.count)
 		return fp_error_new("no function called %s has cost at a known address; `fieldprof top` lists the functions",
 							function);
-	view_code_annotation(document, &reading->selection, &annotation, sources);
+	view_code_annotation(document, &loaded->selection, &annotation, sources);
 	return NULL;
 }
 
-static struct fp_error *fill(struct document *document, const struct reading *reading)
+static struct fp_error *fill(struct document *document, const struct loaded_profile *loaded)
 {
 	FP_AUTO(sources_destroy) struct sources *sources = sources_create(&settings.sources, &settings.index.symbols);
 	if (wants_code)
-		return fill_with_code(document, reading, sources);
+		return fill_with_code(document, loaded, sources);
 	FP_AUTO(annotation_deinit) struct annotation annotation;
-	annotate_compute(&reading->selection, function, limit, sources, &annotation);
+	annotate_compute(&loaded->selection, function, limit, sources, &annotation);
 	if (function && !annotation.has_match)
 		return fp_error_new("no function called %s has any cost; `fieldprof top` lists those that have", function);
-	view_annotation(document, &reading->selection, &annotation, is_whole ? SIZE_MAX : context);
+	view_annotation(document, &loaded->selection, &annotation, is_whole ? SIZE_MAX : context);
 	return NULL;
 }
 

@@ -4,11 +4,11 @@
 
 // What applies to one side only, on top of what applies to both.
 static struct {
-	text_list symbols, sysroots, runs;
+	string_list symbols, sysroots, runs;
 	const char *kallsyms;
 } own[SIDES];
 
-static text_list rules;
+static string_list rules;
 static bool normalise;
 static double least_percent = 10;
 static size_t limit = 25;
@@ -18,13 +18,13 @@ static bool can_write(const struct exporter *exporter)
 	return exporter->write_document || exporter->write_comparison;
 }
 
-static void append_all(text_list *list, const text_list *more)
+static void append_all(string_list *list, const string_list *more)
 {
 	FP_EACH (text, more)
 		FP_PUSH(list, *text);
 }
 
-static struct fp_error *open_side(enum side side, const char *path, struct reading *reading)
+static struct fp_error *open_side(enum side side, const char *path, struct loaded_profile *loaded)
 {
 	struct index_options options = settings.index;
 	struct filter filter = settings.filter;
@@ -36,14 +36,14 @@ static struct fp_error *open_side(enum side side, const char *path, struct readi
 	options.symbols.kallsyms = own[side].kallsyms ? own[side].kallsyms : options.symbols.kallsyms;
 	filter.runs = own[side].runs;
 	settings_settle_paths(&options.symbols);
-	struct fp_error *error = reading_open(path, &options, &filter, reading);
-	return error && reading->db ? fp_error_wrap(error, "%s", path) : error;
+	struct fp_error *error = loaded_profile_open(path, &options, &filter, loaded);
+	return error && loaded->db ? fp_error_wrap(error, "%s", path) : error;
 }
 
 static const char *name_of_side(enum side side, const char *path)
 {
 	for (size_t i = 0; i < own[side].runs.count; i++)
-		path = fp_intern_format(&settings.texts, "%s [%s]", path, own[side].runs.items[i]);
+		path = fp_intern_format(&settings.strings, "%s [%s]", path, own[side].runs.items[i]);
 	return path;
 }
 
@@ -65,7 +65,7 @@ static struct fp_error *run(struct invocation *invocation)
 	if (invocation->arguments.count == 1 && !(own[OLD].runs.count && own[NEW].runs.count))
 		return fp_error_new("diff needs OLD and NEW, or one index with --old-run and --new-run");
 	FP_AUTO(destination_deinit) struct destination destination = {0};
-	FP_AUTO(reading_deinit) struct reading old = {0}, new = {0};
+	FP_AUTO(loaded_profile_deinit) struct loaded_profile old = {0}, new = {0};
 	FP_TRY(destination_choose(can_write, old_path, &destination));
 	FP_TRY(destination_choose(can_write, new_path, &destination));
 	FP_TRY(open_side(OLD, old_path, &old));
@@ -81,9 +81,9 @@ static struct fp_error *run(struct invocation *invocation)
 	FP_EACH (rule, &rules)
 		FP_TRY(comparison_check_gate(&comparison, *rule));
 	FP_TRY(write_comparison(&destination, &comparison));
-	FP_EACH (trip, &comparison.trips)
-		console_say("%s", *trip);
-	invocation->status = comparison.trips.count ? EXIT_CHECK_FAILED : EXIT_DONE;
+	FP_EACH (failure, &comparison.failures)
+		console_say("%s", *failure);
+	invocation->status = comparison.failures.count ? EXIT_CHECK_FAILED : EXIT_DONE;
 	return NULL;
 }
 

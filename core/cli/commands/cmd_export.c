@@ -10,13 +10,13 @@ static struct fp_error *run(struct invocation *invocation)
 {
 	const char *input = invocation->arguments.items[0];
 	FP_AUTO(destination_deinit) struct destination destination = {0};
-	FP_AUTO(reading_deinit) struct reading reading = {0};
+	FP_AUTO(loaded_profile_deinit) struct loaded_profile loaded = {0};
 	FP_TRY(destination_choose(writes_profiles, input, &destination));
-	FP_TRY(reading_open(input, &settings.index, &settings.filter, &reading));
-	if (!reading.selection.weight)
+	FP_TRY(loaded_profile_open(input, &settings.index, &settings.filter, &loaded));
+	if (!loaded.selection.weight)
 		console_say("%s: no cost is selected, so the export has no stacks", input);
-	FP_TRY(destination_open(&destination, &reading.trust));
-	FP_TRY(destination.exporter->write_profile(&destination.output, &reading.selection, &reading.trust));
+	FP_TRY(destination_open(&destination, &loaded.trust));
+	FP_TRY(destination.exporter->write_profile(&destination.output, &loaded.selection, &loaded.trust));
 	return destination_commit(&destination);
 }
 

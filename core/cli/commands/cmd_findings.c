@@ -5,7 +5,7 @@
 #include "common/views/view_findings.h"
 #include "common/views/views.h"
 
-static text_list suppression_files, fail_on;
+static string_list suppression_files, fail_on;
 static size_t limit = 25;
 
 static bool can_write(const struct exporter *exporter)
@@ -13,18 +13,18 @@ static bool can_write(const struct exporter *exporter)
 	return exporter->write_findings || exporter->write_document;
 }
 
-static struct fp_error *write_report(struct destination *destination, const struct reading *reading,
+static struct fp_error *write_report(struct destination *destination, const struct loaded_profile *loaded,
 									 const struct findings *findings)
 {
 	FP_AUTO(sources_destroy) struct sources *sources = sources_create(&settings.sources, &settings.index.symbols);
-	struct findings_report report = {findings, &reading->trust, sources, &settings.sources};
+	struct findings_report report = {findings, &loaded->trust, sources, &settings.sources};
 	if (destination->exporter->write_findings) {
-		FP_TRY(destination_open(destination, &reading->trust));
+		FP_TRY(destination_open(destination, &loaded->trust));
 		destination->exporter->write_findings(&destination->output, &report);
 		return destination_commit(destination);
 	}
-	FP_AUTO(document_deinit) struct document document = {.trust = &reading->trust};
-	view_title(&document, destination->output.input_name, &reading->selection);
+	FP_AUTO(document_deinit) struct document document = {.trust = &loaded->trust};
+	view_title(&document, destination->output.input_name, &loaded->selection);
 	view_findings(&document, &report, (struct findings_view){limit, settings.full_names});
 	return destination_write(destination, &document);
 }
@@ -45,27 +45,27 @@ static struct fp_error *run(struct invocation *invocation)
 	const char *input = invocation->arguments.items[0];
 	FP_AUTO(destination_deinit) struct destination destination = {0};
 	FP_AUTO(suppressions_deinit) struct suppressions suppressions = {0};
-	FP_AUTO(reading_deinit) struct reading reading = {0};
+	FP_AUTO(loaded_profile_deinit) struct loaded_profile loaded = {0};
 	FP_AUTO(findings_deinit) struct findings findings = {0};
-	FP_AUTO_FREE text_list trips = {0};
+	FP_AUTO_FREE string_list failures = {0};
 	FP_TRY(destination_choose(can_write, input, &destination));
 	FP_EACH (path, &suppression_files)
 		FP_TRY(suppressions_read(&suppressions, *path));
-	FP_TRY(reading_open(input, &settings.index, &settings.filter, &reading));
-	struct finding_sieve sieve = {suppressions_match, &suppressions};
-	findings_collect(&reading.selection, suppressions.all.count ? &sieve : NULL, &findings);
-	FP_TRY(db_status(reading.db));
+	FP_TRY(loaded_profile_open(input, &settings.index, &settings.filter, &loaded));
+	struct finding_filter filter = {suppressions_match, &suppressions};
+	findings_collect(&loaded.selection, suppressions.all.count ? &filter : NULL, &findings);
+	FP_TRY(db_status(loaded.db));
 	if (!findings.run_count && !findings.all.count) {
-		warn_of(&reading.trust, FP_INCOMPLETE);
+		warn_of(&loaded.trust, FP_INCOMPLETE);
 		return fp_error_new("%s: no run here was checked for errors; record one with `fieldprof-collect memcheck`",
 							input);
 	}
-	FP_TRY(finding_gate_check(&fail_on, &findings, &reading.trust, &trips));
-	FP_TRY(write_report(&destination, &reading, &findings));
+	FP_TRY(finding_gate_check(&fail_on, &findings, &loaded.trust, &failures));
+	FP_TRY(write_report(&destination, &loaded, &findings));
 	say_unused(&suppressions);
-	FP_EACH (trip, &trips)
-		console_say("%s", *trip);
-	invocation->status = trips.count ? EXIT_CHECK_FAILED : EXIT_DONE;
+	FP_EACH (failure, &failures)
+		console_say("%s", *failure);
+	invocation->status = failures.count ? EXIT_CHECK_FAILED : EXIT_DONE;
 	return NULL;
 }
 

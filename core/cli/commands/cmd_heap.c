@@ -31,23 +31,23 @@ static struct fp_error *run(struct invocation *invocation)
 {
 	const char *input = invocation->arguments.items[0];
 	FP_AUTO(destination_deinit) struct destination destination = {0};
-	FP_AUTO(reading_deinit) struct reading reading = {0};
+	FP_AUTO(loaded_profile_deinit) struct loaded_profile loaded = {0};
 	FP_AUTO(heap_deinit) struct heap heap = {0};
-	FP_AUTO(document_deinit) struct document document = {.trust = &reading.trust};
+	FP_AUTO(document_deinit) struct document document = {.trust = &loaded.trust};
 	FP_AUTO_FREE heap_runs runs = {0};
 	FP_TRY(destination_choose(writes_documents, input, &destination));
-	FP_TRY(reading_open(input, &settings.index, &settings.filter, &reading));
-	heap_list_runs(&reading.selection, &runs);
+	FP_TRY(loaded_profile_open(input, &settings.index, &settings.filter, &loaded));
+	heap_list_runs(&loaded.selection, &runs);
 	if (!runs.count) {
-		warn_of(&reading.trust, FP_INCOMPLETE);
+		warn_of(&loaded.trust, FP_INCOMPLETE);
 		return fp_error_new("%s: there is no heap profile here; record one with `fieldprof-collect massif`", input);
 	}
-	heap_load(&reading.profile, runs.items[0].run, &heap);
-	FP_TRY(db_status(reading.db));
+	heap_load(&loaded.profile, runs.items[0].run, &heap);
+	FP_TRY(db_status(loaded.db));
 	struct heap_view view = {NULL, min_percent / 100, settings.output ? 0 : terminal_width(STDOUT_FILENO),
 							 lists_snapshots};
 	FP_TRY(choose_snapshot(&heap, &view.shown));
-	view_title(&document, input, &reading.selection);
+	view_title(&document, input, &loaded.selection);
 	view_heap(&document, &heap, &runs, view);
 	return destination_write(&destination, &document);
 }

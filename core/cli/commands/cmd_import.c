@@ -9,7 +9,7 @@ static struct fp_error *run(struct invocation *invocation)
 	if (!index_path)
 		return fp_error_new("import needs -o INDEX, the file to create or add to");
 	FP_AUTO(import_outcome_deinit) struct import_outcome outcome = {0};
-	FP_TRY(lasting_import(index_path, &invocation->arguments, &settings.index, &outcome));
+	FP_TRY(persistent_import(index_path, &invocation->arguments, &settings.index, &outcome));
 	FP_EACH (failure, &outcome.failures)
 		console_say("%s", fp_error_message(*failure));
 	if (outcome.failures.count)

@@ -1,9 +1,9 @@
 #include "cli/loaded_profile.h"
 #include "common/views/views.h"
 
-static struct fp_error *fill(struct document *document, const struct reading *reading)
+static struct fp_error *fill(struct document *document, const struct loaded_profile *loaded)
 {
-	view_info(document, &reading->selection);
+	view_info(document, &loaded->selection);
 	return NULL;
 }
 

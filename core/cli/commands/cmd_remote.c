@@ -21,7 +21,7 @@ struct offer {
 };
 
 // The collector's -o names the file on this side.
-static struct fp_error *take_output(const text_list *arguments, text_list *for_board)
+static struct fp_error *take_output(const string_list *arguments, string_list *for_board)
 {
 	bool in_command = false;
 	for (size_t i = 1; i < arguments->count; i++) {
@@ -54,7 +54,7 @@ static struct fp_error *choose_name(char **name)
 	}
 }
 
-static char *board_command(const text_list *words)
+static char *board_command(const string_list *words)
 {
 	char *text = NULL;
 	size_t size = 0;
@@ -89,41 +89,41 @@ static bool read_offer(FILE *from_board, struct offer *offer)
 	return false;
 }
 
-static struct fp_error *fetch(FILE *from_board, uint64_t size, struct draft *draft)
+static struct fp_error *fetch(FILE *from_board, uint64_t size, struct atomic_file *atomic)
 {
 	char block[1 << 16];
 	for (uint64_t done = 0; done < size;) {
 		size_t count = fread(block, 1, (size_t)FP_MIN(sizeof(block), size - done), from_board);
 		if (!count)
 			return fp_error_new("the connection ended after %ju of %ju bytes", (uintmax_t)done, (uintmax_t)size);
-		FP_TRY(fp_error_wrap(write_all(draft->fd, block, count), "%s", draft->target));
+		FP_TRY(fp_error_wrap(write_all(atomic->fd, block, count), "%s", atomic->target));
 		done += count;
 		progress_show("fetching", done, size);
 	}
 	FP_AUTO(container_close) struct container *container = NULL;
-	FP_TRY(container_open(draft->path, CONTAINER_CHECK, &container));
+	FP_TRY(container_open(atomic->path, CONTAINER_CHECK, &container));
 	FP_TRY(container_finish(container));
-	if (!container->is_bundle || container->faults.count)
+	if (!container->is_bundle || container->damaged.count)
 		return fp_error_new("what arrived does not match its checksums");
-	if (fchmod(draft->fd, 0600) != 0 || fsync(draft->fd) != 0)
-		return fp_error_errno("%s", draft->target);
-	if (access(draft->target, F_OK) == 0)
-		return fp_error_new("%s has appeared meanwhile", draft->target);
-	return draft_commit(draft);
+	if (fchmod(atomic->fd, 0600) != 0 || fsync(atomic->fd) != 0)
+		return fp_error_errno("%s", atomic->target);
+	if (access(atomic->target, F_OK) == 0)
+		return fp_error_new("%s has appeared meanwhile", atomic->target);
+	return atomic_file_commit(atomic);
 }
 
 static struct fp_error *run(struct invocation *invocation)
 {
 	const char *host = invocation->arguments.items[0];
-	FP_AUTO_FREE text_list words = {0};
+	FP_AUTO_FREE string_list words = {0};
 	FP_AUTO_FREE char *name = NULL;
 	if (*host == '-')
 		return fp_error_new("%s: expected USER@HOST", host);
 	FP_TRY(take_output(&invocation->arguments, &words));
 	FP_TRY(choose_name(&name));
 	// Opened first, so that a bad name does not cost a recording.
-	FP_AUTO(draft_deinit) struct draft draft = {0};
-	FP_TRY(draft_open(&draft, name));
+	FP_AUTO(atomic_file_deinit) struct atomic_file atomic = {0};
+	FP_TRY(atomic_file_open(&atomic, name));
 
 	FP_AUTO_FREE char *command = board_command(&words);
 	FP_AUTO(ssh_disconnect) struct connection connection = {.to_board = -1};
@@ -136,8 +136,8 @@ static struct fp_error *run(struct invocation *invocation)
 	ssh_ask_to_stop();
 	if (!offer.size)
 		return offer.status ? fp_error_new("%s: the collector made no bundle", host) : NULL;
-	FP_TRY(
-		fp_error_wrap(fetch(connection.from_board, offer.size, &draft), "%s keeps the bundle as %s", host, board_path));
+	FP_TRY(fp_error_wrap(fetch(connection.from_board, offer.size, &atomic), "%s keeps the bundle as %s", host,
+						 board_path));
 	FP_TRY(fp_error_wrap(write_all(connection.to_board, "remove\n", strlen("remove\n")), "%s is whole, but %s keeps %s",
 						 name, host, board_path));
 	console_say("%s is here and matches its checksums; the board's copy is removed", name);

@@ -14,19 +14,19 @@ static struct fp_error *run(struct invocation *invocation)
 	if (!settings.output && !settings.format)
 		return fp_error_new("report needs -o FILE.html or -o FILE.md");
 	FP_AUTO(destination_deinit) struct destination destination = {0};
-	FP_AUTO(reading_deinit) struct reading reading = {0};
+	FP_AUTO(loaded_profile_deinit) struct loaded_profile loaded = {0};
 	FP_AUTO(findings_deinit) struct findings findings = {0};
 	FP_AUTO_FREE heap_runs heaps = {0};
 	FP_TRY(destination_choose(writes_reports, input, &destination));
-	FP_TRY(reading_open(input, &settings.index, &settings.filter, &reading));
-	findings_collect(&reading.selection, NULL, &findings);
-	heap_list_runs(&reading.selection, &heaps);
+	FP_TRY(loaded_profile_open(input, &settings.index, &settings.filter, &loaded));
+	findings_collect(&loaded.selection, NULL, &findings);
+	heap_list_runs(&loaded.selection, &heaps);
 
 	FP_AUTO(sources_destroy) struct sources *sources = sources_create(&settings.sources, &settings.index.symbols);
-	struct report report = {&reading.selection, &reading.trust, &findings, &heaps, no_source ? NULL : sources};
-	FP_TRY(destination_open(&destination, &reading.trust));
+	struct report report = {&loaded.selection, &loaded.trust, &findings, &heaps, no_source ? NULL : sources};
+	FP_TRY(destination_open(&destination, &loaded.trust));
 	FP_TRY(destination.exporter->write_report(&destination.output, &report));
-	FP_TRY(db_status(reading.db));
+	FP_TRY(db_status(loaded.db));
 	return destination_commit(&destination);
 }
 

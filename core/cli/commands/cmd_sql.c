@@ -14,10 +14,10 @@ static struct cell cell_of_column(struct document *document, sqlite3_stmt *row, 
 	case SQLITE_BLOB: {
 		const uint8_t *data = sqlite3_column_blob(row, column);
 		FP_AUTO_FREE char *hex = hex_of((struct fp_bytes){data, (size_t)sqlite3_column_bytes(row, column)});
-		return cell_text(fp_intern(&document->texts, hex ? hex : ""));
+		return cell_text(fp_intern(&document->strings, hex ? hex : ""));
 	}
 	default:
-		return cell_text(fp_intern(&document->texts, row_text(row, column)));
+		return cell_text(fp_intern(&document->strings, row_text(row, column)));
 	}
 }
 
@@ -40,7 +40,7 @@ static struct fp_error *run_query(struct document *document, sqlite3 *handle)
 	struct table *table = document_add_table(document, "rows", NULL, LAYOUT_GRID);
 	int columns = sqlite3_column_count(statement), status;
 	for (int column = 0; column < columns; column++)
-		table_add_column(table, fp_intern(&document->texts, sqlite3_column_name(statement, column)), NULL, FOR_ALL);
+		table_add_column(table, fp_intern(&document->strings, sqlite3_column_name(statement, column)), NULL, FOR_ALL);
 	while ((status = sqlite3_step(statement)) == SQLITE_ROW)
 		for (int column = 0; column < columns; column++)
 			table_add(table, cell_of_column(document, statement, column));
@@ -52,14 +52,14 @@ static struct fp_error *run(struct invocation *invocation)
 {
 	const char *input = invocation->arguments.items[0];
 	FP_AUTO(destination_deinit) struct destination destination = {0};
-	FP_AUTO(reading_deinit) struct reading reading = {0};
+	FP_AUTO(loaded_profile_deinit) struct loaded_profile loaded = {0};
 	FP_AUTO(document_deinit) struct document document = {0};
 	if (invocation->arguments.count > 1)
 		query = invocation->arguments.items[1];
 	FP_TRY(destination_choose(writes_documents, input, &destination));
-	FP_TRY(reading_open(input, &settings.index, &settings.filter, &reading));
-	FP_TRY(run_query(&document, reading.db->handle));
-	warn_of(&reading.trust, FP_LOSS);
+	FP_TRY(loaded_profile_open(input, &settings.index, &settings.filter, &loaded));
+	FP_TRY(run_query(&document, loaded.db->handle));
+	warn_of(&loaded.trust, FP_LOSS);
 	return destination_write(&destination, &document);
 }
 

@@ -9,16 +9,16 @@
 
 static struct fp_error *add(const char *store, struct invocation *invocation)
 {
-	struct symbol_options *offered = &settings.index.symbols;
+	struct symbol_options *user_files = &settings.index.symbols;
 	struct store_tally tally = {0};
 	for (size_t i = 1; i < invocation->arguments.count; i++)
-		FP_PUSH(&offered->symbols, invocation->arguments.items[i]);
-	settings_settle_paths(offered);
-	FP_TRY(store_add(store, offered, &settings.sources, &tally));
+		FP_PUSH(&user_files->symbols, invocation->arguments.items[i]);
+	settings_settle_paths(user_files);
+	FP_TRY(store_add(store, user_files, &settings.sources, &tally));
 	console_say("%s: %zu files added, %zu already there, %zu skipped for lack of a build ID; %zu sources added", store,
 				tally.added, tally.already_there, tally.without_id, tally.sources);
-	if (tally.faults)
-		return fp_error_new("%zu files or archives could not be read whole", tally.faults);
+	if (tally.damaged)
+		return fp_error_new("%zu files or archives could not be read whole", tally.damaged);
 	return tally.added || tally.already_there
 			   ? NULL
 			   : fp_error_new("no binary or debug file that the store can keep was found");
@@ -31,16 +31,16 @@ static void list_file(struct document *document, struct table *table, const char
 	struct candidate *file = candidate_create(path, path, &(struct blob){.path = path}, 0, ORIGIN_STORE);
 	unsigned content = file->facts.content;
 	const char *name = file->facts.soname ? file->facts.soname : file->facts.debuglink;
-	table_add(table, cell_text(fp_intern(&document->texts, file->facts.build_id)));
+	table_add(table, cell_text(fp_intern(&document->strings, file->facts.build_id)));
 	table_add(table, cell_text(arch_name(file->facts.arch)));
-	table_add(table, cell_text(file->fault                   ? "damaged"
+	table_add(table, cell_text(file->damage                  ? "damaged"
 							   : content & ELF_IS_SUPPLEMENT ? "dwz"
 							   : !(content & ELF_HAS_CODE)   ? "debug"
 							   : content & ELF_HAS_DWARF     ? "binary+debug"
 															 : "binary"));
 	table_add(table, cell_amount(status.st_size, FP_UNIT_BYTES));
-	table_add(table, cell_text(fp_intern(&document->texts, name)));
-	table_add(table, cell_text(fp_intern(&document->texts, path)));
+	table_add(table, cell_text(fp_intern(&document->strings, name)));
+	table_add(table, cell_text(fp_intern(&document->strings, path)));
 	candidate_destroy(file);
 }
 

@@ -4,9 +4,9 @@
 
 static bool is_verbose, wants_missing;
 
-static struct fp_error *fill(struct document *document, const struct reading *reading)
+static struct fp_error *fill(struct document *document, const struct loaded_profile *loaded)
 {
-	view_symbols(document, &reading->selection, is_verbose);
+	view_symbols(document, &loaded->selection, is_verbose);
 	return NULL;
 }
 
@@ -29,16 +29,16 @@ static bool is_default_format(const struct exporter *exporter)
 static struct fp_error *list_missing(const char *input)
 {
 	FP_AUTO(destination_deinit) struct destination destination = {0};
-	FP_AUTO(reading_deinit) struct reading reading = {0};
+	FP_AUTO(loaded_profile_deinit) struct loaded_profile loaded = {0};
 	FP_TRY(destination_choose(is_default_format, input, &destination));
-	FP_TRY(reading_open(input, &settings.index, &settings.filter, &reading));
+	FP_TRY(loaded_profile_open(input, &settings.index, &settings.filter, &loaded));
 	FP_TRY(destination_open(&destination, NULL));
-	FOR_EACH_ROW (row, reading.db,
+	FOR_EACH_ROW (row, loaded.db,
 				  "SELECT DISTINCT coalesce(build_id, binary_build_id), debuglink_crc, path FROM module "
 				  "WHERE reason NOTNULL AND path NOTNULL AND kind NOT IN (?, ?) ORDER BY path, 1",
 				  db_int(FP_MODULE_JIT), db_int(FP_MODULE_OTHER))
 		print_wanted(destination.output.file, row);
-	FP_TRY(db_status(reading.db));
+	FP_TRY(db_status(loaded.db));
 	return destination_commit(&destination);
 }
 

@@ -5,9 +5,9 @@ static const char *by = "function,module", *sort = "self";
 static size_t limit = 25;
 static struct key_list keys;
 
-static struct fp_error *fill(struct document *document, const struct reading *reading)
+static struct fp_error *fill(struct document *document, const struct loaded_profile *loaded)
 {
-	view_top(document, &reading->selection, &keys, strcmp(sort, "total") == 0, limit);
+	view_top(document, &loaded->selection, &keys, strcmp(sort, "total") == 0, limit);
 	return NULL;
 }
 

@@ -24,9 +24,9 @@ static struct fp_error *fill_from_arcs(struct document *document, const struct s
 	return NULL;
 }
 
-static struct fp_error *fill(struct document *document, const struct reading *reading)
+static struct fp_error *fill(struct document *document, const struct loaded_profile *loaded)
 {
-	const struct selection *selection = &reading->selection;
+	const struct selection *selection = &loaded->selection;
 	struct tree_options options = {min_percent / 100, max_depth};
 	FP_AUTO(call_graph_deinit) struct call_graph graph;
 	call_graph_load(selection, &graph);

@@ -2,14 +2,14 @@
 #include "cli/command.h"
 #include "cli/output.h"
 
-static void list_faults(struct document *document, const struct container *container)
+static void list_damage(struct document *document, const struct container *container)
 {
 	struct table *table = document_add_table(document, "faults", NULL, LAYOUT_GRID);
 	table_add_column(table, "member", NULL, FOR_ALL);
 	table_add_column(table, "fault", NULL, FOR_ALL);
-	FP_EACH (fault, &container->faults) {
-		table_add(table, cell_text(fault->member));
-		table_add(table, cell_text(fault->what));
+	FP_EACH (damage, &container->damaged) {
+		table_add(table, cell_text(damage->member));
+		table_add(table, cell_text(damage->what));
 	}
 }
 
@@ -22,7 +22,7 @@ static struct fp_error *run(struct invocation *invocation)
 	FP_TRY(destination_choose(writes_documents, path, &destination));
 	FP_TRY(container_open(path, CONTAINER_CHECK, &container));
 	FP_TRY(container_finish(container));
-	if (!container->is_bundle && !container->faults.count) {
+	if (!container->is_bundle && !container->damaged.count) {
 		FP_TRY(fp_error_wrap(container_explain(container), "%s", path));
 		return fp_error_new("%s: not a bundle from fieldprof-collect, so it has no checksums", path);
 	}
@@ -30,13 +30,13 @@ static struct fp_error *run(struct invocation *invocation)
 	size_t sound = 0, listed = container->checksums.digests.count;
 	FP_EACH (file, &container->files)
 		sound += (*file)->state == FILE_SOUND;
-	bool is_whole = !container->faults.count;
+	bool is_whole = !container->damaged.count;
 	document.title = document_text(&document, "%s is %s: %zu of %zu members match their checksums", path,
 								   is_whole ? "whole" : "NOT whole", sound, listed);
 	document_add_field(&document, "whole", cell_flag(is_whole));
 	document_add_field(&document, "members", cell_count(listed));
 	document_add_field(&document, "sound", cell_count(sound));
-	list_faults(&document, container);
+	list_damage(&document, container);
 	invocation->status = is_whole ? EXIT_DONE : EXIT_CHECK_FAILED;
 	return destination_write(&destination, &document);
 }

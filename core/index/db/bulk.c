@@ -31,11 +31,11 @@ static sqlite3_stmt *prepare(const struct bulk *bulk, size_t rows)
 
 static void insert_rows(struct bulk *bulk, sqlite3_stmt *statement)
 {
-	for (int place = 0; statement && place < (int)(bulk->rows * bulk->columns); place++) {
-		if (bulk->values[place] == BULK_NULL)
-			sqlite3_bind_null(statement, place + 1);
+	for (int parameter = 0; statement && parameter < (int)(bulk->rows * bulk->columns); parameter++) {
+		if (bulk->values[parameter] == BULK_NULL)
+			sqlite3_bind_null(statement, parameter + 1);
 		else
-			sqlite3_bind_int64(statement, place + 1, bulk->values[place]);
+			sqlite3_bind_int64(statement, parameter + 1, bulk->values[parameter]);
 	}
 	db_finish(bulk->db, statement);
 	bulk->rows = 0;

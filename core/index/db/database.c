@@ -113,7 +113,7 @@ struct fp_error *db_open_mapped(struct mapping mapping, const char *name, struct
 	return hand_over(db, result);
 }
 
-struct fp_error *db_open_draft(const char *path, const char *name, struct db **result)
+struct fp_error *db_create(const char *path, const char *name, struct db **result)
 {
 	struct db *db = connect_to(path, name, draft_vfs());
 	FP_AUTO_FREE char *script =
@@ -124,17 +124,17 @@ struct fp_error *db_open_draft(const char *path, const char *name, struct db **r
 	return hand_over(db, result);
 }
 
-struct fp_error *db_copy(struct db *draft, const char *path)
+struct fp_error *db_copy(struct db *atomic, const char *path)
 {
 	FP_AUTO(db_close) struct db *source = NULL;
 	FP_TRY(db_open(path, path, &source));
-	sqlite3_backup *backup = sqlite3_backup_init(draft->handle, "main", source->handle, "main");
+	sqlite3_backup *backup = sqlite3_backup_init(atomic->handle, "main", source->handle, "main");
 	if (backup)
 		sqlite3_backup_step(backup, -1);
 	if (!backup || sqlite3_backup_finish(backup) != SQLITE_OK)
-		db_fail(draft, sqlite3_errmsg(draft->handle));
-	execute(draft, "PRAGMA cell_size_check = ON");
-	return db_status(draft);
+		db_fail(atomic, sqlite3_errmsg(atomic->handle));
+	execute(atomic, "PRAGMA cell_size_check = ON");
+	return db_status(atomic);
 }
 
 void db_close(struct db **slot)

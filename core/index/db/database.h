@@ -26,9 +26,9 @@ struct fp_error *db_open(const char *path, const char *name, struct db **db);
 // The same for a file that is mapped already. Takes the mapping.
 struct fp_error *db_open_mapped(struct mapping mapping, const char *name, struct db **db);
 // For writing, with no journal on disk: `path` must be an empty draft, which gets the schema; "" is a temporary one.
-struct fp_error *db_open_draft(const char *path, const char *name, struct db **db);
+struct fp_error *db_create(const char *path, const char *name, struct db **db);
 // Replaces all of a draft with the index at `path`.
-struct fp_error *db_copy(struct db *draft, const char *path);
+struct fp_error *db_copy(struct db *atomic, const char *path);
 void db_close(struct db **db);
 // Takes the failure, if there was one.
 struct fp_error *db_status(struct db *db);

@@ -23,7 +23,7 @@ struct sample_log {
 	struct db *db;
 	int64_t stack_base;
 	struct batch *batch;
-	struct drain *drain;
+	struct consumer_queue *queue;
 	// Most stacks occur in one context only, whose total is found by the stack's id. Unused ones have no event.
 	FP_ARRAY(struct total) totals, further_totals;
 	struct fp_map contexts, further_by_context;
@@ -97,14 +97,14 @@ struct sample_log *sample_log_create(struct db *db, int64_t stack_base)
 	memset(log, 0, offsetof(struct sample_log, text.text));
 	log->db = db;
 	log->stack_base = stack_base;
-	log->drain = drain_create(take_batch, log, BATCHES_BEHIND);
+	log->queue = consumer_queue_create(take_batch, log, BATCHES_BEHIND);
 	return log;
 }
 
 void sample_log_add(struct sample_log *log, const struct logged_sample *sample)
 {
 	if (log->batch && (log->batch->count == ROWS_PER_BATCH || log->batch->samples->run != sample->run))
-		drain_put(log->drain, FP_MOVE(log->batch));
+		consumer_queue_put(log->queue, FP_MOVE(log->batch));
 	if (!log->batch) {
 		log->batch = fp_realloc(NULL, 1, sizeof(struct batch));
 		log->batch->count = 0;
@@ -115,8 +115,8 @@ void sample_log_add(struct sample_log *log, const struct logged_sample *sample)
 void sample_log_stop(struct sample_log *log)
 {
 	if (log->batch)
-		drain_put(log->drain, FP_MOVE(log->batch));
-	drain_destroy(FP_MOVE(log->drain));
+		consumer_queue_put(log->queue, FP_MOVE(log->batch));
+	consumer_queue_destroy(FP_MOVE(log->queue));
 	fp_map_deinit(&log->contexts);
 	fp_map_deinit(&log->further_by_context);
 }
@@ -125,24 +125,24 @@ void sample_log_stop(struct sample_log *log)
 static const struct total **totals_by_event(const struct sample_log *log, size_t *count)
 {
 	const __typeof__(log->totals) *lists[] = {&log->totals, &log->further_totals};
-	FP_AUTO_ARRAY(size_t) places = {0};
-	FP_RESIZE(&places, 1);
+	FP_AUTO_ARRAY(size_t) starts = {0};
+	FP_RESIZE(&starts, 1);
 	for (size_t i = 0; i < FP_COUNT(lists); i++)
 		FP_EACH (total, lists[i]) {
-			if (total->event >= places.count)
-				FP_RESIZE(&places, total->event + 1);
-			places.items[total->event] += total->event != 0;
+			if (total->event >= starts.count)
+				FP_RESIZE(&starts, total->event + 1);
+			starts.items[total->event] += total->event != 0;
 		}
 	*count = 0;
-	FP_EACH (place, &places) {
-		*count += *place;
-		*place = *count - *place;
+	FP_EACH (start, &starts) {
+		*count += *start;
+		*start = *count - *start;
 	}
 	const struct total **sorted = fp_alloc(*count, sizeof(void *));
 	for (size_t i = 0; i < FP_COUNT(lists); i++)
 		FP_EACH (total, lists[i])
 			if (total->event)
-				sorted[places.items[total->event]++] = total;
+				sorted[starts.items[total->event]++] = total;
 	return sorted;
 }
 

@@ -22,13 +22,13 @@ static void check_ids(struct db *db)
 		db_fail(db, "a damaged index: an id is out of range");
 }
 
-static struct fp_error *create(struct db *db, const struct index_options *options, struct places *places,
+static struct fp_error *create(struct db *db, const struct index_options *options, struct search_paths *paths,
 							   struct writer **result)
 {
 	FP_AUTO(writer_destroy) struct writer *writer = FP_NEW(struct writer);
-	*writer = (struct writer){.db = db, .options = options, .places = places, .owns_places = !places};
-	if (!places)
-		FP_TRY(places_create(&options->symbols, &writer->places));
+	*writer = (struct writer){.db = db, .options = options, .paths = paths, .owns_paths = !paths};
+	if (!paths)
+		FP_TRY(search_paths_create(&options->symbols, &writer->paths));
 	check_ids(db);
 	load_names(writer, db_query(db, "SELECT id, symbol FROM function ORDER BY id"), &writer->functions);
 	load_names(writer, db_query(db, "SELECT id, path FROM source_file ORDER BY id"), &writer->files);
@@ -44,14 +44,14 @@ struct fp_error *writer_create(struct db *db, const struct index_options *option
 
 struct fp_error *writer_create_beside(const struct writer *other, struct db *db, struct writer **writer)
 {
-	return create(db, other->options, other->places, writer);
+	return create(db, other->options, other->paths, writer);
 }
 
 void writer_release_module(struct stored_module *module)
 {
-	image_destroy(&module->image);
-	image_destroy(&module->fresh);
-	evidence_deinit(&module->evidence);
+	module_files_destroy(&module->files);
+	module_files_destroy(&module->fresh);
+	module_identity_deinit(&module->identity);
 	FP_ARRAY_FREE(&module->locations);
 	fp_map_deinit(&module->location_by_address);
 }
@@ -67,39 +67,39 @@ void writer_destroy(struct writer **slot)
 	}
 	FP_ARRAY_FREE(&writer->modules);
 	fp_map_deinit(&writer->module_by_row);
-	if (writer->owns_places)
-		places_destroy(&writer->places);
-	fp_strings_deinit(&writer->texts);
+	if (writer->owns_paths)
+		search_paths_destroy(&writer->paths);
+	fp_strings_deinit(&writer->strings);
 	fp_strings_deinit(&writer->functions);
 	fp_strings_deinit(&writer->files);
 	free(writer);
 }
 
-static void load_evidence(struct writer *writer, struct stored_module *module)
+static void load_identity(struct writer *writer, struct stored_module *module)
 {
-	struct fp_strings *texts = &writer->texts;
-	module->evidence.path = "";
+	struct fp_strings *strings = &writer->strings;
+	module->identity.path = "";
 	FOR_EACH_ROW (
 		row, writer->db,
 		"SELECT path, kind, build_id, mtime, arch, anchor, anchor_address, segments, code_maps, binary_build_id, "
 		"debuglink, debuglink_crc, binary_verified, status, identity IS NOT NULL FROM module WHERE id = ? AND path NOTNULL",
 		db_int(module->row)) {
-		module->evidence = (struct evidence){
-			.path = fp_intern(texts, row_text(row, 0)),
+		module->identity = (struct module_identity){
+			.path = fp_intern(strings, row_text(row, 0)),
 			.kind = (enum fp_module_kind)FP_MIN((uint64_t)row_int(row, 1), FP_MODULE_OTHER),
-			.build_id = fp_intern(texts, row_text(row, 2)),
+			.build_id = fp_intern(strings, row_text(row, 2)),
 			.mtime = row_int(row, 3),
 			.arch = fp_arch_named(row_text(row, 4)),
-			.anchor = fp_intern(texts, row_text(row, 5)),
+			.anchor = fp_intern(strings, row_text(row, 5)),
 			.anchor_address = (uint64_t)row_int(row, 6),
-			.binary_build_id = fp_intern(texts, row_text(row, 9)),
-			.debuglink = fp_intern(texts, row_text(row, 10)),
+			.binary_build_id = fp_intern(strings, row_text(row, 9)),
+			.debuglink = fp_intern(strings, row_text(row, 10)),
 			.debuglink_crc = (uint32_t)row_int(row, 11),
 			.binary_verified = row_int(row, 12),
 		};
-		segments_parse(&module->evidence.segments, row_text(row, 7));
-		segments_parse(&module->evidence.code_maps, row_text(row, 8));
-		module->stored_status = (enum image_status)row_int(row, 13);
+		segments_parse(&module->identity.segments, row_text(row, 7));
+		segments_parse(&module->identity.code_maps, row_text(row, 8));
+		module->stored_status = (enum symbol_status)row_int(row, 13);
 		module->is_shared = row_int(row, 14);
 	}
 }
@@ -113,7 +113,7 @@ struct stored_module *writer_module_at(struct writer *writer, int64_t id)
 	FP_PUSH(&writer->modules, module);
 	*known = (uint32_t)writer->modules.count;
 	module->row = id;
-	load_evidence(writer, module);
+	load_identity(writer, module);
 	FOR_EACH_ROW (row, writer->db, "SELECT id, address, kind, named_by, is_caller FROM location WHERE module_id = ?",
 				  db_int(id)) {
 		struct stored_location location = {row_int(row, 0), (uint64_t)row_int(row, 1), (uint8_t)row_int(row, 2),
@@ -126,55 +126,55 @@ struct stored_module *writer_module_at(struct writer *writer, int64_t id)
 	return module;
 }
 
-struct stored_module *writer_module(struct writer *writer, const char *identity, const struct evidence *evidence)
+struct stored_module *writer_module(struct writer *writer, const char *key, const struct module_identity *identity)
 {
 	struct db *db = writer->db;
-	int64_t row = db_run(db, "SELECT id FROM module WHERE identity = ?", db_text(identity));
+	int64_t row = db_run(db, "SELECT id FROM module WHERE identity = ?", db_text(key));
 	if (!row)
-		row = db_insert(db, "INSERT INTO module (identity, path, kind) VALUES (?, ?, ?)", db_text(identity),
-						db_text(evidence->path), db_int(evidence->kind));
+		row = db_insert(db, "INSERT INTO module (identity, path, kind) VALUES (?, ?, ?)", db_text(key),
+						db_text(identity->path), db_int(identity->kind));
 	struct stored_module *module = writer_module_at(writer, row);
 
 	// The newest input's evidence counts, with whatever an earlier one showed of the binary.
-	struct evidence earlier = module->evidence, *now = &module->evidence;
-	*now = *evidence;
-	const char **texts[] = {&now->path,  &now->build_id,       &now->anchor,
-							&now->board, &now->kernel_release, &now->binary_build_id};
-	for (size_t i = 0; i < FP_COUNT(texts); i++)
-		*texts[i] = fp_intern(&writer->texts, *texts[i]);
+	struct module_identity earlier = module->identity, *now = &module->identity;
+	*now = *identity;
+	const char **strings[] = {&now->path,  &now->build_id,       &now->anchor,
+							  &now->board, &now->kernel_release, &now->binary_build_id};
+	for (size_t i = 0; i < FP_COUNT(strings); i++)
+		*strings[i] = fp_intern(&writer->strings, *strings[i]);
 	now->segments = earlier.segments;
 	now->code_maps = earlier.code_maps;
-	if (evidence->segments.count)
-		segments_copy(&now->segments, &evidence->segments);
-	segments_copy(&now->code_maps, &evidence->code_maps);
+	if (identity->segments.count)
+		segments_copy(&now->segments, &identity->segments);
+	segments_copy(&now->code_maps, &identity->code_maps);
 	now->debuglink = earlier.debuglink;
 	now->debuglink_crc = earlier.debuglink_crc;
 	return module;
 }
 
-void writer_store_evidence(struct writer *writer, const struct stored_module *module)
+void writer_store_identity(struct writer *writer, const struct stored_module *module)
 {
-	struct evidence evidence = module->evidence;
-	const struct image *image = module->image;
-	if (image->binary) {
-		evidence.binary_build_id = image->binary->facts.build_id;
-		evidence.debuglink = image->binary->facts.debuglink;
-		evidence.debuglink_crc = image->binary->facts.debuglink_crc;
-		evidence.binary_verified = image->verified;
+	struct module_identity identity = module->identity;
+	const struct module_files *files = module->files;
+	if (files->binary) {
+		identity.binary_build_id = files->binary->facts.build_id;
+		identity.debuglink = files->binary->facts.debuglink;
+		identity.debuglink_crc = files->binary->facts.debuglink_crc;
+		identity.binary_verified = files->verified;
 	}
 	// The file has the whole ID where the recording padded or cut it.
-	const struct elf_file *file = image_names_file(image);
-	if (file && build_id_matches(evidence.build_id, file->facts.build_id))
-		evidence.build_id = file->facts.build_id;
-	FP_AUTO_FREE char *segments = segments_format(image->segments.count ? &image->segments : &evidence.segments);
-	FP_AUTO_FREE char *code_maps = segments_format(&evidence.code_maps);
+	const struct elf_file *file = module_names_file(files);
+	if (file && build_id_matches(identity.build_id, file->facts.build_id))
+		identity.build_id = file->facts.build_id;
+	FP_AUTO_FREE char *segments = segments_format(files->segments.count ? &files->segments : &identity.segments);
+	FP_AUTO_FREE char *code_maps = segments_format(&identity.code_maps);
 	db_run(
 		writer->db,
 		"UPDATE module SET (build_id, mtime, arch, anchor, anchor_address, segments, code_maps, binary_build_id, debuglink, "
 		"debuglink_crc, binary_verified) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
-		db_text(evidence.build_id), db_id(evidence.mtime), db_text(arch_name(evidence.arch)), db_text(evidence.anchor),
-		db_id(evidence.anchor_address), db_text(segments), db_text(code_maps), db_text(evidence.binary_build_id),
-		db_text(evidence.debuglink), db_int(evidence.debuglink_crc), db_int(evidence.binary_verified),
+		db_text(identity.build_id), db_id(identity.mtime), db_text(arch_name(identity.arch)), db_text(identity.anchor),
+		db_id(identity.anchor_address), db_text(segments), db_text(code_maps), db_text(identity.binary_build_id),
+		db_text(identity.debuglink), db_int(identity.debuglink_crc), db_int(identity.binary_verified),
 		db_int(module->row));
 }
 

@@ -10,7 +10,7 @@ struct index_options {
 	fact_list for_importers;
 };
 
-// How far a location's names can be relied on; below these come the values of enum image_status.
+// How far a location's names can be relied on; below these come the values of enum symbol_status.
 #define NAMED_BY_TOOL 8
 #define NAMED_BY_TOOL_WITH_LINE 9
 
@@ -26,21 +26,21 @@ struct stored_module {
 	int64_t row;
 	bool is_shared;  // it has an identity, so later inputs may add to it
 	bool is_pending; // it awaits writer_resolve
-	struct evidence evidence;
-	struct image *image; // the best found by this writer
-	enum image_status stored_status;
-	unsigned unwind_tables; // that a late search found, as image_unwind_tables gives them
+	struct module_identity identity;
+	struct module_files *files; // the best found by this writer
+	enum symbol_status stored_status;
+	unsigned unwind_tables; // that a late search found, as module_unwind_tables gives them
 	FP_ARRAY(struct stored_location) locations;
 	struct fp_map location_by_address; // of those that the tool gave no names for
-	struct image *fresh;               // what the current input's own search found
+	struct module_files *fresh;        // what the current input's own search found
 };
 
 struct writer {
 	struct db *db;
 	const struct index_options *options;
-	struct places *places;
-	bool owns_places;
-	struct fp_strings texts;
+	struct search_paths *paths;
+	bool owns_paths;
+	struct fp_strings strings;
 	FP_ARRAY(struct stored_module *) modules;
 	struct fp_map module_by_row;
 	// Ids are those of the tables `function` and `source_file`.
@@ -54,11 +54,11 @@ struct fp_error *writer_create_beside(const struct writer *other, struct db *db,
 void writer_destroy(struct writer **writer);
 
 // The module with this identity (NULL for none), which is added if it is not there.
-struct stored_module *writer_module(struct writer *writer, const char *identity, const struct evidence *evidence);
+struct stored_module *writer_module(struct writer *writer, const char *key, const struct module_identity *identity);
 // Loads a module with its evidence and locations.
 struct stored_module *writer_module_at(struct writer *writer, int64_t row);
-// Stores `evidence` and what the image has shown of the binary.
-void writer_store_evidence(struct writer *writer, const struct stored_module *module);
+// Stores `identity` and what the image has shown of the binary.
+void writer_store_identity(struct writer *writer, const struct stored_module *module);
 // Drops what a resolved module no longer needs.
 void writer_release_module(struct stored_module *module);
 // Rows reach the index when the result is destroyed.

@@ -6,27 +6,27 @@
 
 static uint64_t start_of_mapping(const struct stored_module *module)
 {
-	return module->image->segments.count ? module->image->segments.items[0].offset / PAGE * PAGE : 0;
+	return module->files->segments.count ? module->files->segments.items[0].offset / PAGE * PAGE : 0;
 }
 
-int64_t lean_to_map_offsets(const struct stored_module *module)
+int64_t map_offset_votes(const struct stored_module *module)
 {
-	const segment_list *segments = &module->image->segments;
+	const segment_list *segments = &module->files->segments;
 	uint64_t address;
-	int64_t leaning = 0;
+	int64_t votes = 0;
 	FP_EACH (location, &module->locations)
 		if (location->kind == FP_AT_FILE_OR_MAP_OFFSET)
-			leaning += segments_address(segments, location->address + start_of_mapping(module), &address) -
-					   segments_address(segments, location->address, &address);
-	return leaning;
+			votes += segments_address(segments, location->address + start_of_mapping(module), &address) -
+					 segments_address(segments, location->address, &address);
+	return votes;
 }
 
-void place_locations(const struct stored_module *module, bool run_has_map_offsets, placed_list *placed)
+void translate_locations(const struct stored_module *module, bool run_has_map_offsets, translated_list *translated)
 {
 	if (refuse_if_calls_differ(module))
 		return;
-	int64_t leaning = lean_to_map_offsets(module);
-	bool has_map_offsets = leaning > 0 || (leaning == 0 && run_has_map_offsets);
+	int64_t votes = map_offset_votes(module);
+	bool has_map_offsets = votes > 0 || (votes == 0 && run_has_map_offsets);
 	uint64_t bias;
 	bool has_bias = infer_load_bias(module, &bias);
 	for (uint32_t i = 0; i < module->locations.count; i++) {
@@ -40,7 +40,7 @@ void place_locations(const struct stored_module *module, bool run_has_map_offset
 			location.address -= bias;
 			location.kind = FP_AT_ELF_ADDRESS;
 		}
-		if (image_address(module->image, location.kind, location.address, &address))
-			FP_PUSH(placed, (struct placed){address, i});
+		if (module_address(module->files, location.kind, location.address, &address))
+			FP_PUSH(translated, (struct translated){address, i});
 	}
 }

@@ -6,9 +6,9 @@
 // A signal handler's frame, and the one that it interrupted, follow no call even in the right build.
 #define ONE_MISS_ALLOWED_IN 3
 
-static struct unwind_tables *tables_of(const struct image *image)
+static struct unwind_tables *tables_of(const struct module_files *files)
 {
-	return image->binary ? unwind_tables_create(image->binary->facts.arch, image->binary->elf, NULL) : NULL;
+	return files->binary ? unwind_tables_create(files->binary->facts.arch, files->binary->elf, NULL) : NULL;
 }
 
 static bool bias_fits(const struct stored_module *module, const struct unwind_tables *tables, uint64_t bias)
@@ -16,7 +16,7 @@ static bool bias_fits(const struct stored_module *module, const struct unwind_ta
 	uint64_t offset;
 	FP_EACH (location, &module->locations)
 		if (location->kind == FP_AT_RUN_TIME &&
-			(!segments_offset(&module->image->binary->segments, location->address - bias, &offset) ||
+			(!segments_offset(&module->files->binary->segments, location->address - bias, &offset) ||
 			 (location->is_caller && !unwind_tables_follows_call(tables, location->address - bias + 1))))
 			return false;
 	return true;
@@ -25,15 +25,15 @@ static bool bias_fits(const struct stored_module *module, const struct unwind_ta
 bool infer_load_bias(const struct stored_module *module, uint64_t *bias)
 {
 	const struct stored_location *any = NULL;
-	const struct elf_file *file = image_names_file(module->image), *binary = module->image->binary;
+	const struct elf_file *file = module_names_file(module->files), *binary = module->files->binary;
 	FP_EACH (location, &module->locations)
 		any = location->kind == FP_AT_RUN_TIME ? location : any;
 	*bias = 0;
-	if (!any || !file || module->evidence.kind != FP_MODULE_FILE)
+	if (!any || !file || module->identity.kind != FP_MODULE_FILE)
 		return false;
 	if (file->header.e_type == ET_EXEC)
 		return true;
-	struct unwind_tables *tables = tables_of(module->image);
+	struct unwind_tables *tables = tables_of(module->files);
 	size_t survivors = 0;
 	for (size_t i = 0; tables && i < binary->segments.count; i++) {
 		// Each place in the segment that has the same offset in its page as one of the addresses.
@@ -59,13 +59,13 @@ static bool has_own_call_address(const struct stored_location *location, const s
 
 bool refuse_if_calls_differ(const struct stored_module *module)
 {
-	struct image *image = module->image;
-	if (image->verified || !image->binary || module->evidence.kind != FP_MODULE_FILE)
+	struct module_files *files = module->files;
+	if (files->verified || !files->binary || module->identity.kind != FP_MODULE_FILE)
 		return false;
-	struct unwind_tables *tables = tables_of(image);
+	struct unwind_tables *tables = tables_of(files);
 	size_t callers = 0, misses = 0;
 	FP_EACH (location, &module->locations)
-		if (tables && has_own_call_address(location, image->binary)) {
+		if (tables && has_own_call_address(location, files->binary)) {
 			callers++;
 			misses += !unwind_tables_follows_call(tables, location->address + 1);
 		}
@@ -73,16 +73,16 @@ bool refuse_if_calls_differ(const struct stored_module *module)
 	if (misses * ONE_MISS_ALLOWED_IN <= callers)
 		return false;
 	const char *why = fp_intern_format(
-		&image->texts, "it is another build: it has no call at %zu of the %zu places where the run had one", misses,
+		&files->strings, "it is another build: it has no call at %zu of the %zu places where the run had one", misses,
 		callers);
-	FP_EACH (verdict, &image->verdicts)
+	FP_EACH (verdict, &files->verdicts)
 		if (verdict->is_used)
 			*verdict = (struct verdict){verdict->file, why, .is_other_build = true};
-	image->reason = fp_intern_format(&image->texts, "refused %s: %s", image->binary->name, why);
-	image->status = IMAGE_MISMATCH;
-	image->file = NULL;
-	image->segments.count = 0;
-	elf_file_close(&image->binary);
-	elf_file_close(&image->debug);
+	files->reason = fp_intern_format(&files->strings, "refused %s: %s", files->binary->name, why);
+	files->status = SYMBOLS_MISMATCH;
+	files->file = NULL;
+	files->segments.count = 0;
+	elf_file_close(&files->binary);
+	elf_file_close(&files->debug);
 	return true;
 }

@@ -29,36 +29,36 @@ void code_finder_destroy(struct code_finder **finder)
 }
 
 // Without a build ID, a file must at least be laid out and linked as the one that gave the names.
-static bool is_as_before(const struct evidence *evidence, const struct elf_file *binary)
+static bool is_as_before(const struct module_identity *identity, const struct elf_file *binary)
 {
-	FP_AUTO_FREE char *before = segments_format(&evidence->segments);
+	FP_AUTO_FREE char *before = segments_format(&identity->segments);
 	FP_AUTO_FREE char *now = segments_format(&binary->segments);
-	return evidence->build_id || evidence->binary_build_id ||
-		   (text_equal(before, now) && evidence->debuglink_crc == binary->facts.debuglink_crc);
+	return identity->build_id || identity->binary_build_id ||
+		   (text_equal(before, now) && identity->debuglink_crc == binary->facts.debuglink_crc);
 }
 
-static void search(struct places *places, struct stored_module *module)
+static void search(struct search_paths *paths, struct stored_module *module)
 {
-	struct evidence evidence = module->evidence;
-	evidence.debuglink = NULL;
-	evidence.binary_verified = false;
-	module->image = find_image(places, &evidence);
-	if (!module->image->binary || !is_as_before(&module->evidence, module->image->binary))
-		image_destroy(&module->image);
+	struct module_identity identity = module->identity;
+	identity.debuglink = NULL;
+	identity.binary_verified = false;
+	module->files = find_module_files(paths, &identity);
+	if (!module->files->binary || !is_as_before(&module->identity, module->files->binary))
+		module_files_destroy(&module->files);
 }
 
-static void search_with_bundle(struct places *places, struct stored_module *module, const char *path)
+static void search_with_bundle(struct search_paths *paths, struct stored_module *module, const char *path)
 {
 	FP_AUTO(container_close) struct container *container = NULL;
 	fp_error_free(container_open(path, CONTAINER_STREAM, &container));
 	if (!container)
 		return;
-	offer_files(places, container);
-	search(places, module);
-	places_forget_input(places);
+	add_input_files(paths, container);
+	search(paths, module);
+	search_paths_forget_input(paths);
 }
 
-struct image *code_finder_image(struct code_finder *finder, uint32_t id)
+struct module_files *code_finder_files(struct code_finder *finder, uint32_t id)
 {
 	struct writer *writer = finder->writer;
 	struct stored_module *module = writer_module_at(writer, id);
@@ -66,11 +66,11 @@ struct image *code_finder_image(struct code_finder *finder, uint32_t id)
 	FOR_EACH_ROW (row, writer->db,
 				  "SELECT id FROM bundle ORDER BY id IN (SELECT bundle_id FROM unwinding WHERE module_id = ?) DESC",
 				  db_int(id)) {
-		FP_AUTO_FREE char *path = module->image ? NULL : bundle_find(writer->db, row_int(row, 0), finder->input, NULL);
+		FP_AUTO_FREE char *path = module->files ? NULL : bundle_find(writer->db, row_int(row, 0), finder->input, NULL);
 		if (path)
-			search_with_bundle(writer->places, module, path);
+			search_with_bundle(writer->paths, module, path);
 	}
-	if (!module->image)
-		search(writer->places, module);
-	return module->image;
+	if (!module->files)
+		search(writer->paths, module);
+	return module->files;
 }

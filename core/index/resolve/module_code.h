@@ -10,4 +10,4 @@ struct fp_error *code_finder_create(struct db *db, const struct index_options *o
 									struct code_finder **finder);
 void code_finder_destroy(struct code_finder **finder);
 // An image that has the binary, and lasts as long as the finder; or NULL.
-struct image *code_finder_image(struct code_finder *finder, uint32_t module);
+struct module_files *code_finder_files(struct code_finder *finder, uint32_t module);

@@ -7,8 +7,8 @@
 struct job {
 	struct stored_module *module;
 	bool run_has_map_offsets;
-	placed_list placed; // sorted; only those whose names may improve
-	struct naming naming;
+	translated_list translated; // sorted; only those whose names may improve
+	struct symbolization symbolization;
 };
 
 struct resolution {
@@ -20,35 +20,35 @@ struct resolution {
 
 static bool is_kernel(const struct stored_module *module)
 {
-	return is_kernel_kind(module->evidence.kind);
+	return is_kernel_kind(module->identity.kind);
 }
 
-static void choose_image(struct writer *writer, struct stored_module *module)
+static void choose_files(struct writer *writer, struct stored_module *module)
 {
-	const struct image *known = module->image;
-	bool is_settled = known && known->verified && !known->dwarf_lack &&
-					  known->status >= (is_kernel(module) ? IMAGE_SYMTAB : IMAGE_DEBUG);
+	const struct module_files *known = module->files;
+	bool is_settled = known && known->verified && !known->missing_dwarf &&
+					  known->status >= (is_kernel(module) ? SYMBOLS_SYMTAB : SYMBOLS_DEBUG);
 	if (!module->fresh && !is_settled)
-		module->fresh = find_image(writer->places, &module->evidence);
-	const struct image *fresh = module->fresh;
+		module->fresh = find_module_files(writer->paths, &module->identity);
+	const struct module_files *fresh = module->fresh;
 	if (fresh && (!known || fresh->status > known->status ||
 				  (fresh->status == known->status &&
-				   (fresh->verified > known->verified || (known->dwarf_lack && !fresh->dwarf_lack))))) {
-		image_destroy(&module->image);
-		module->image = FP_MOVE(module->fresh);
+				   (fresh->verified > known->verified || (known->missing_dwarf && !fresh->missing_dwarf))))) {
+		module_files_destroy(&module->files);
+		module->files = FP_MOVE(module->fresh);
 	}
-	image_destroy(&module->fresh);
+	module_files_destroy(&module->fresh);
 }
 
 // A tool's bare name gives way only to a debug file, which adds the line.
-static bool may_improve(const struct stored_location *location, enum image_status status)
+static bool may_improve(const struct stored_location *location, enum symbol_status status)
 {
-	return location->named_by == NAMED_BY_TOOL ? status == IMAGE_DEBUG : location->named_by < status;
+	return location->named_by == NAMED_BY_TOOL ? status == SYMBOLS_DEBUG : location->named_by < status;
 }
 
-static int compare_placed(const void *left, const void *right)
+static int compare_translated(const void *left, const void *right)
 {
-	const struct placed *a = left, *b = right;
+	const struct translated *a = left, *b = right;
 	return a->address != b->address ? FP_COMPARE(a->address, b->address) : FP_COMPARE(a->location, b->location);
 }
 
@@ -56,16 +56,16 @@ static void name_locations(struct job *job)
 {
 	struct stored_module *module = job->module;
 	size_t kept = 0;
-	place_locations(module, job->run_has_map_offsets, &job->placed);
-	FP_EACH (placed, &job->placed)
-		if (may_improve(&module->locations.items[placed->location], module->image->status))
-			job->placed.items[kept++] = *placed;
-	job->placed.count = kept;
-	FP_SORT(&job->placed, compare_placed);
-	FP_EACH (placed, &job->placed)
-		FP_PUSH(&job->naming.addresses, (struct named_address){.address = placed->address});
+	translate_locations(module, job->run_has_map_offsets, &job->translated);
+	FP_EACH (translated, &job->translated)
+		if (may_improve(&module->locations.items[translated->location], module->files->status))
+			job->translated.items[kept++] = *translated;
+	job->translated.count = kept;
+	FP_SORT(&job->translated, compare_translated);
+	FP_EACH (translated, &job->translated)
+		FP_PUSH(&job->symbolization.addresses, (struct named_address){.address = translated->address});
 	if (kept)
-		image_name_addresses(module->image, &job->naming);
+		module_symbolize(module->files, &job->symbolization);
 }
 
 // Task 0 is the caller's. Task 1 is all of the kernel: reading kallsyms is slow, and its search is the only one that
@@ -79,7 +79,7 @@ static void run_task(void *context, size_t task)
 	for (size_t i = 0; task == 1 && i < resolution->jobs.count; i++) {
 		struct job *job = &resolution->jobs.items[i];
 		if (is_kernel(job->module)) {
-			choose_image(resolution->writer, job->module);
+			choose_files(resolution->writer, job->module);
 			name_locations(job);
 		}
 	}
@@ -89,14 +89,14 @@ static void run_task(void *context, size_t task)
 
 static void store_verdicts(struct db *db, struct stored_module *module)
 {
-	const struct image *image = module->image;
-	module->stored_status = image->status;
-	db_run(db, "UPDATE module SET (status, verified, file, reason) = (?, ?, ?, ?) WHERE id = ?", db_int(image->status),
-		   db_int(image->verified), db_text(image->file), db_text(image->reason), db_int(module->row));
+	const struct module_files *files = module->files;
+	module->stored_status = files->status;
+	db_run(db, "UPDATE module SET (status, verified, file, reason) = (?, ?, ?, ?) WHERE id = ?", db_int(files->status),
+		   db_int(files->verified), db_text(files->file), db_text(files->reason), db_int(module->row));
 	db_run(db, "DELETE FROM candidate WHERE module_id = ?", db_int(module->row));
-	FP_EACH (verdict, &image->verdicts)
+	FP_EACH (verdict, &files->verdicts)
 		db_run(db, "INSERT INTO candidate VALUES (?, ?, ?, ?, ?)", db_int(module->row),
-			   db_int(verdict - image->verdicts.items), db_text(verdict->file), db_int(verdict->is_used),
+			   db_int(verdict - files->verdicts.items), db_text(verdict->file), db_int(verdict->is_used),
 			   db_text(verdict->why));
 }
 
@@ -107,15 +107,15 @@ struct tables {
 static void store_named(struct writer *writer, struct tables tables, const struct job *job,
 						struct stored_location *location, const struct named_address *named)
 {
-	const struct image *image = job->module->image;
-	uint64_t address = named->address + (image_names_file(image) ? image->elf_base : image->shown_base);
-	if (named->count && location->named_by >= IMAGE_DYNSYM)
+	const struct module_files *files = job->module->files;
+	uint64_t address = named->address + (module_names_file(files) ? files->elf_base : files->shown_base);
+	if (named->count && location->named_by >= SYMBOLS_DYNSYM)
 		db_run(writer->db, "DELETE FROM frame WHERE location_id = ?", db_int(location->row));
 	if (named->count)
-		writer_store_frames(writer, tables.frames, location->row, &job->naming.frames.items[named->first],
+		writer_store_frames(writer, tables.frames, location->row, &job->symbolization.frames.items[named->first],
 							named->count);
 	// Names from DWARF that lacks a part stay open to improvement.
-	location->named_by = (uint8_t)(image->dwarf_lack ? FP_MIN(image->status, IMAGE_SYMTAB) : image->status);
+	location->named_by = (uint8_t)(files->missing_dwarf ? FP_MIN(files->status, SYMBOLS_SYMTAB) : files->status);
 	if (location->is_new)
 		writer_store_location(tables.locations, job->module->row, location, BULK_NUMBER(address));
 	else
@@ -126,10 +126,10 @@ static void store_named(struct writer *writer, struct tables tables, const struc
 static void store_job(struct writer *writer, struct tables tables, struct job *job)
 {
 	struct stored_module *module = job->module;
-	const struct image *image = module->image;
+	const struct module_files *files = module->files;
 	FP_AUTO_FREE const struct named_address **names = fp_alloc(module->locations.count, sizeof(void *));
-	for (size_t i = 0; i < job->placed.count; i++)
-		names[job->placed.items[i].location] = &job->naming.addresses.items[i];
+	for (size_t i = 0; i < job->translated.count; i++)
+		names[job->translated.items[i].location] = &job->symbolization.addresses.items[i];
 	for (size_t i = 0; i < module->locations.count; i++) {
 		struct stored_location *location = &module->locations.items[i];
 		if (names[i])
@@ -137,18 +137,18 @@ static void store_job(struct writer *writer, struct tables tables, struct job *j
 		else if (location->is_new)
 			writer_store_location(tables.locations, module->row, location, BULK_NULL);
 	}
-	FP_EACH (checksum, &job->naming.checksums)
+	FP_EACH (checksum, &job->symbolization.checksums)
 		db_run(writer->db, "INSERT OR REPLACE INTO source_checksum SELECT ?1, ?2, ?3 WHERE ?2", db_int(module->row),
 			   db_int(fp_strings_find(&writer->files, checksum->path)), db_text(checksum->md5));
-	module->unwind_tables = image_unwind_tables(image);
+	module->unwind_tables = module_unwind_tables(files);
 	// What an earlier import found stays on record unless this one has done as well.
-	if (image->status >= module->stored_status) {
-		writer_store_evidence(writer, module);
+	if (files->status >= module->stored_status) {
+		writer_store_identity(writer, module);
 		store_verdicts(writer->db, module);
-	} else if (image->status == IMAGE_MISMATCH) {
-		const char *refusal = image->reason;
+	} else if (files->status == SYMBOLS_MISMATCH) {
+		const char *refusal = files->reason;
 		db_run(writer->db, "UPDATE module SET reason = ? WHERE id = ? AND status < ?", db_text(refusal),
-			   db_int(module->row), db_int(IMAGE_SYMTAB));
+			   db_int(module->row), db_int(SYMBOLS_SYMTAB));
 	}
 }
 
@@ -174,25 +174,25 @@ void writer_resolve(struct writer *writer, void (*meanwhile)(void *context), voi
 		// The importer has searched already only where it had stacks to follow.
 		if ((*module)->fresh)
 			db_run(writer->db, "INSERT OR REPLACE INTO unwinding SELECT max(id), ?, ? FROM bundle",
-				   db_int((*module)->row), db_int(image_unwind_tables((*module)->fresh)));
+				   db_int((*module)->row), db_int(module_unwind_tables((*module)->fresh)));
 		if (!is_kernel(*module))
-			choose_image(writer, *module);
+			choose_files(writer, *module);
 		FP_PUSH(&resolution.jobs, (struct job){.module = *module});
 	}
 	// One operf wrote all of an input, so modules that show its kind of offset speak for those that do not.
-	int64_t leaning = 0;
+	int64_t votes = 0;
 	FP_EACH (job, &resolution.jobs)
-		leaning += meanwhile && job->module->image ? lean_to_map_offsets(job->module) : 0;
+		votes += meanwhile && job->module->files ? map_offset_votes(job->module) : 0;
 	FP_EACH (job, &resolution.jobs)
-		job->run_has_map_offsets = leaning > 0;
+		job->run_has_map_offsets = votes > 0;
 	FP_SORT(&resolution.jobs, compare_jobs);
 	parallel_for(resolution.jobs.count + 2, run_task, &resolution);
 	FP_SORT(&resolution.jobs, compare_rows);
 	struct tables tables = {writer_open_locations(writer), writer_open_frames(writer)};
 	FP_EACH (job, &resolution.jobs) {
 		store_job(writer, tables, job);
-		naming_deinit(&job->naming);
-		FP_ARRAY_FREE(&job->placed);
+		symbolization_deinit(&job->symbolization);
+		FP_ARRAY_FREE(&job->translated);
 		job->module->is_pending = false;
 		if (!job->module->is_shared)
 			writer_release_module(job->module);
@@ -209,7 +209,7 @@ struct fp_error *writer_resolve_late(struct writer *writer)
 	FOR_EACH_ROW (
 		row, db,
 		"SELECT id FROM module WHERE status < ? OR reason NOTNULL OR id IN (SELECT module_id FROM loss JOIN unwinding USING (bundle_id) WHERE loss.kind = 'stale-stacks')",
-		db_int(IMAGE_DEBUG)) {
+		db_int(SYMBOLS_DEBUG)) {
 		// A module that this writer has already met was searched for in the same places.
 		if (!fp_map_get(&writer->module_by_row, (uint64_t)row_int(row, 0), 0))
 			writer_module_at(writer, row_int(row, 0))->is_pending = true;

@@ -38,7 +38,7 @@ static void list_stale(struct writer *writer, stale_list *stale)
 			if (fp_map_get(&listed, (uint64_t)bundle, 0) || !may_lengthen(writer->db, bundle, module->row))
 				continue;
 			*fp_map_at(&listed, (uint64_t)bundle, 0) = 1;
-			FP_PUSH(stale, (struct stale_bundle){bundle, fp_intern(&writer->texts, base_name(row_text(row, 1)))});
+			FP_PUSH(stale, (struct stale_bundle){bundle, fp_intern(&writer->strings, base_name(row_text(row, 1)))});
 		}
 	}
 }
@@ -58,26 +58,26 @@ static int64_t count_runs(struct db *db, int64_t bundle)
 }
 
 // The index may hold names from files that are not on offer now. Returns a module that would lose by a new import.
-static const char *find_loser(struct writer *writer, struct db *trial, int64_t bundle)
+static const char *find_module_at_risk(struct writer *writer, struct db *trial, int64_t bundle)
 {
-	const char *loser = NULL;
+	const char *at_risk = NULL;
 	FOR_EACH_ROW (row, writer->db,
 				  "SELECT path, status, tables FROM unwinding JOIN module ON module.id = module_id "
 				  "WHERE bundle_id = ? AND path NOTNULL AND status >= ?",
-				  db_int(bundle), db_int(IMAGE_DYNSYM))
-		if (!loser && db_run(trial,
-							 "SELECT 1 FROM unwinding JOIN module ON module.id = module_id WHERE path = ? "
-							 "GROUP BY path HAVING max(status) < ? OR max(tables | ? = tables) = 0",
-							 db_text(row_text(row, 0)), db_int(row_int(row, 1)), db_int(row_int(row, 2))))
-			loser = fp_intern(&writer->texts, row_text(row, 0));
-	return loser;
+				  db_int(bundle), db_int(SYMBOLS_DYNSYM))
+		if (!at_risk && db_run(trial,
+							   "SELECT 1 FROM unwinding JOIN module ON module.id = module_id WHERE path = ? "
+							   "GROUP BY path HAVING max(status) < ? OR max(tables | ? = tables) = 0",
+							   db_text(row_text(row, 0)), db_int(row_int(row, 1)), db_int(row_int(row, 2))))
+			at_risk = fp_intern(&writer->strings, row_text(row, 0));
+	return at_risk;
 }
 
 // NULL if a new import would do at least as well as the old one.
 static char *try_import(struct writer *writer, const char *path, int64_t bundle)
 {
 	FP_AUTO(db_close) struct db *trial = NULL;
-	struct fp_error *error = db_open_draft("", "a temporary index", &trial);
+	struct fp_error *error = db_create("", "a temporary index", &trial);
 	if (!error)
 		error = import_into(trial, writer, path);
 	char *obstacle = error ? fp_strdup(fp_error_message(error)) : NULL;
@@ -86,8 +86,8 @@ static char *try_import(struct writer *writer, const char *path, int64_t bundle)
 		return obstacle;
 	if (count_runs(trial, 1) != count_runs(writer->db, bundle))
 		return fp_strdup("its bundle now gives other runs");
-	const char *loser = find_loser(writer, trial, bundle);
-	return loser ? fp_format("the files that %s had before are not on offer now", loser) : NULL;
+	const char *at_risk = find_module_at_risk(writer, trial, bundle);
+	return at_risk ? fp_format("the files that %s had before are not on offer now", at_risk) : NULL;
 }
 
 static struct fp_error *replace(struct writer *writer, const char *path, int64_t bundle)
@@ -103,7 +103,7 @@ static struct fp_error *replace(struct writer *writer, const char *path, int64_t
 	return db_status(db);
 }
 
-struct fp_error *writer_unwind_again(struct writer *writer, const char *index_path, const text_list *inputs)
+struct fp_error *writer_unwind_again(struct writer *writer, const char *index_path, const string_list *inputs)
 {
 	struct db *db = writer->db;
 	FP_AUTO_FREE stale_list stale = {0};

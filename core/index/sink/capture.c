@@ -37,7 +37,7 @@ static __attribute__((noinline)) fp_location locate_in_maps(struct capturer *cap
 	struct fp_sink *sink = capturer->sink;
 	const struct code_map *map = address_space_find(&capturer->maps, capturer->space, address);
 	enum fp_address_kind kind =
-		map ? address_kind_of(sink->modules.items[map->module - 1].evidence.kind) : FP_AT_RUN_TIME;
+		map ? address_kind_of(sink->modules.items[map->module - 1].identity.kind) : FP_AT_RUN_TIME;
 	if (kind != FP_AT_RUN_TIME)
 		address = address - map->start + map->offset;
 	return sink_location(sink, map ? map->module : 0, kind, address, is_caller);
@@ -64,17 +64,17 @@ static struct site find_site(struct fp_sink *sink, const struct sink_location *l
 	struct site site = {.is_mapped = location->module != 0};
 	if (!location->module)
 		return site;
-	struct image *image = sink_image(sink, location->module);
+	struct module_files *files = sink_module_files(sink, location->module);
 	struct unwind_tables *tables = sink_tables(sink, location->module);
 	uint64_t address;
-	if (tables && image_address(image, location->kind, location->address, &address)) {
+	if (tables && module_address(files, location->kind, location->address, &address)) {
 		site = unwind_tables_site(tables, address, location->is_caller);
 		const struct rule *rule = site.rule;
 		site.is_stack_base = rule && rule->return_address.how == RECOVER_NOTHING;
 		if (!site.is_stack_base && (!rule || location->is_caller))
-			site.is_stack_base = image_is_stack_base(image, address, location->is_caller);
+			site.is_stack_base = module_is_stack_base(files, address, location->is_caller);
 	}
-	site.is_in_vdso = image->kind == FP_MODULE_VDSO;
+	site.is_in_vdso = files->kind == FP_MODULE_VDSO;
 	return site;
 }
 
@@ -131,13 +131,13 @@ static struct address_space *space_of(struct capturer *capturer, int32_t pid)
 	return &capturer->spaces.items[*id - 1];
 }
 
-static void remember_code_map(struct evidence *evidence, uint64_t offset, uint64_t size)
+static void remember_code_map(struct module_identity *identity, uint64_t offset, uint64_t size)
 {
-	FP_EACH (map, &evidence->code_maps)
+	FP_EACH (map, &identity->code_maps)
 		if (map->offset == offset && map->size == size)
 			return;
-	if (evidence->kind == FP_MODULE_FILE && evidence->code_maps.count < REMEMBERED_CODE_MAPS)
-		FP_PUSH(&evidence->code_maps, (struct segment){.offset = offset, .size = size});
+	if (identity->kind == FP_MODULE_FILE && identity->code_maps.count < REMEMBERED_CODE_MAPS)
+		FP_PUSH(&identity->code_maps, (struct segment){.offset = offset, .size = size});
 }
 
 void fp_map_module(struct fp_sink *sink, int32_t pid, uint64_t start, uint64_t size, uint64_t offset, fp_module module)
@@ -149,7 +149,7 @@ void fp_map_module(struct fp_sink *sink, int32_t pid, uint64_t start, uint64_t s
 	if (size && address_space_map(&capturer->maps, space, map))
 		space->version = ++capturer->last_version;
 	if (map.module)
-		remember_code_map(&sink->modules.items[map.module - 1].evidence, offset, size);
+		remember_code_map(&sink->modules.items[map.module - 1].identity, offset, size);
 }
 
 void fp_fork_maps(struct fp_sink *sink, int32_t pid, int32_t parent)

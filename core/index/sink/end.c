@@ -23,8 +23,8 @@ void sink_destroy(struct fp_sink **slot)
 	FP_EACH (run, &sink->runs)
 		facts_deinit(&run->facts);
 	FP_EACH (module, &sink->modules) {
-		evidence_deinit(&module->evidence);
-		image_destroy(&module->image);
+		module_identity_deinit(&module->identity);
+		module_files_destroy(&module->files);
 		FP_ARRAY_FREE(&module->given);
 	}
 	void *arrays[] = {sink->runs.items,        sink->losses.items,    sink->events.items,         sink->threads.items,
@@ -35,7 +35,7 @@ void sink_destroy(struct fp_sink **slot)
 		free(arrays[i]);
 	sample_log_destroy(sink->samples);
 	module_list_deinit(&sink->listed);
-	fp_strings_deinit(&sink->texts);
+	fp_strings_deinit(&sink->strings);
 	fp_error_free(sink->refusal);
 	free(sink);
 }

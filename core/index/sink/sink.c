@@ -21,10 +21,10 @@ static void read_module_list(struct fp_sink *sink)
 										 .what = "lines of the bundle's list of modules could not be read"});
 }
 
-struct fp_sink *sink_create(struct db *db, struct places *places, const struct container *container)
+struct fp_sink *sink_create(struct db *db, struct search_paths *paths, const struct container *container)
 {
 	struct fp_sink *sink = FP_NEW(struct fp_sink);
-	*sink = (struct fp_sink){.db = db, .places = places, .container = container};
+	*sink = (struct fp_sink){.db = db, .paths = paths, .container = container};
 	sink->bases = (struct id_bases){
 		db_run(db, "SELECT max(id) FROM run"),
 		db_run(db, "SELECT max(id) FROM event"),
@@ -49,12 +49,12 @@ uint32_t sink_text_id(struct fp_sink *sink, const char *text)
 	if (length > MAX_NAME_LENGTH && !sink->refusal)
 		sink->refusal =
 			fp_error_new("holds a name of more than %d KiB, which is the limit: %.40s...", MAX_NAME_LENGTH >> 10, text);
-	return text ? fp_strings_add(&sink->texts, text, length > MAX_NAME_LENGTH ? 0 : length) : 0;
+	return text ? fp_strings_add(&sink->strings, text, length > MAX_NAME_LENGTH ? 0 : length) : 0;
 }
 
 const char *sink_text(struct fp_sink *sink, const char *text)
 {
-	return fp_strings_text(&sink->texts, sink_text_id(sink, text));
+	return fp_strings_text(&sink->strings, sink_text_id(sink, text));
 }
 
 // Each run has its own copy, so they could multiply.
@@ -118,8 +118,8 @@ fp_thread fp_add_thread(struct fp_sink *sink, int32_t pid, int32_t tid, const ch
 	uint32_t names = sink_key(sink, fp_pair(process_id, name_id), run);
 	uint32_t *id = fp_map_at(&sink->thread_ids, fp_pair((uint32_t)pid, (uint32_t)tid), names);
 	if (!*id) {
-		FP_PUSH(&sink->threads, (struct sink_thread){run, pid, tid, fp_strings_text(&sink->texts, process_id),
-													 fp_strings_text(&sink->texts, name_id)});
+		FP_PUSH(&sink->threads, (struct sink_thread){run, pid, tid, fp_strings_text(&sink->strings, process_id),
+													 fp_strings_text(&sink->strings, name_id)});
 		*id = (uint32_t)sink->threads.count;
 	}
 	return *id;
@@ -134,8 +134,8 @@ void sink_count_loss(struct fp_sink *sink, uint32_t run, struct fp_loss loss)
 		sink->losses.items[*id - 1].loss.count += loss.count;
 		return;
 	}
-	loss.kind = fp_strings_text(&sink->texts, kind);
-	loss.what = fp_strings_text(&sink->texts, what);
+	loss.kind = fp_strings_text(&sink->strings, kind);
+	loss.what = fp_strings_text(&sink->strings, what);
 	loss.fix = sink_text(sink, loss.fix);
 	FP_PUSH(&sink->losses, (struct sink_loss){run, loss});
 	*id = (uint32_t)sink->losses.count;

@@ -36,10 +36,10 @@ struct sink_thread {
 
 struct sink_module {
 	uint32_t run;
-	struct evidence evidence;
-	const char *content; // the checksum of the bundle's copy, if that is known to be what ran
-	symtab given;        // symbols from the tool
-	struct image *image; // once it was needed
+	struct module_identity identity;
+	const char *content;        // the checksum of the bundle's copy, if that is known to be what ran
+	symtab given;               // symbols from the tool
+	struct module_files *files; // once it was needed
 	struct unwind_tables *tables;
 };
 
@@ -82,7 +82,7 @@ struct id_bases {
 
 struct fp_sink {
 	struct db *db;
-	struct places *places;
+	struct search_paths *paths;
 	const struct container *container;
 	struct module_list listed;
 	struct id_bases bases;
@@ -95,7 +95,7 @@ struct fp_sink {
 	struct fp_error *refusal;
 	uint64_t copied_facts;
 
-	struct fp_strings texts;
+	struct fp_strings strings;
 	struct fp_map keys; // numbers tuples, for interning things with long keys
 	FP_ARRAY(struct sink_run) runs;
 	FP_ARRAY(struct sink_loss) losses;
@@ -117,7 +117,7 @@ struct fp_sink {
 };
 
 // Nothing else may use `db` until sink_stop.
-struct fp_sink *sink_create(struct db *db, struct places *places, const struct container *container);
+struct fp_sink *sink_create(struct db *db, struct search_paths *paths, const struct container *container);
 // Waits until the samples are in the database.
 void sink_stop(struct fp_sink *sink);
 void sink_destroy(struct fp_sink **sink);
@@ -140,9 +140,9 @@ fp_location sink_location(struct fp_sink *sink, fp_module module, enum fp_addres
 // `depth` is at most twice MAX_STACK_DEPTH.
 fp_stack sink_push_frames(struct fp_sink *sink, fp_stack callers, const fp_location *frames, size_t depth);
 // Adds what the run has said of its board by now.
-void sink_complete_evidence(const struct fp_sink *sink, struct sink_module *module);
+void sink_complete_identity(const struct fp_sink *sink, struct sink_module *module);
 // Searches for the module's files on first use.
-struct image *sink_image(struct fp_sink *sink, fp_module module);
+struct module_files *sink_module_files(struct fp_sink *sink, fp_module module);
 // A stack has gone through the kernel, so its names will be needed.
 void sink_expect_kernel(struct fp_sink *sink);
 // NULL if the module has no file to take tables from.

@@ -29,8 +29,8 @@ static fp_location named_location(struct fp_sink *sink, const struct fp_location
 		uint32_t function = sink_text_id(sink, info->names[i].function);
 		uint32_t file = sink_text_id(sink, info->names[i].file);
 		key = sink_key(sink, fp_pair(function, file), sink_key(sink, info->names[i].line, key));
-		FP_PUSH(&sink->names, (struct fp_name){fp_strings_text(&sink->texts, function),
-											   fp_strings_text(&sink->texts, file), info->names[i].line});
+		FP_PUSH(&sink->names, (struct fp_name){fp_strings_text(&sink->strings, function),
+											   fp_strings_text(&sink->strings, file), info->names[i].line});
 	}
 	uint32_t *id =
 		fp_map_at(&sink->named_location_ids, key, location_subkey(info->module, info->kind, info->is_caller));
@@ -111,7 +111,7 @@ void sink_check_depth(struct fp_sink *sink)
 	}
 }
 
-static fp_location cut_location(struct fp_sink *sink, enum fp_cut why)
+static fp_location truncation_mark(struct fp_sink *sink, enum fp_cut why)
 {
 	static const char *const names[] = {
 		[FP_CUT_NONE] = "[cut stack]",
@@ -138,6 +138,6 @@ fp_stack fp_cut_root(struct fp_sink *sink, enum fp_cut why)
 {
 	if (why == FP_CUT_NONE)
 		return 0;
-	fp_stack root = fp_push_frame(sink, 0, cut_location(sink, FP_CUT_NONE));
-	return fp_push_frame(sink, root, cut_location(sink, why));
+	fp_stack root = fp_push_frame(sink, 0, truncation_mark(sink, FP_CUT_NONE));
+	return fp_push_frame(sink, root, truncation_mark(sink, why));
 }

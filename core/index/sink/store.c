@@ -58,23 +58,23 @@ static void store_runs(const struct store *store)
 }
 
 // Addresses that only mean something within their run keep a module to that run.
-static char *identity_of(const struct sink_module *module, bool has_run_addresses)
+static char *key_of(const struct sink_module *module, bool has_run_addresses)
 {
-	const struct evidence *evidence = &module->evidence;
-	const char *build = evidence->build_id ? evidence->build_id : module->content;
-	if (!build || has_run_addresses || (evidence->kind == FP_MODULE_KERNEL && !evidence->anchor))
+	const struct module_identity *identity = &module->identity;
+	const char *build = identity->build_id ? identity->build_id : module->content;
+	if (!build || has_run_addresses || (identity->kind == FP_MODULE_KERNEL && !identity->anchor))
 		return NULL;
-	return fp_format("%s %s %s", build, evidence->anchor ? evidence->anchor : "-", evidence->path);
+	return fp_format("%s %s %s", build, identity->anchor ? identity->anchor : "-", identity->path);
 }
 
 static struct stored_module *store_module(const struct store *store, struct sink_module *module, bool has_run_addresses)
 {
-	FP_AUTO_FREE char *identity = identity_of(module, has_run_addresses);
-	sink_complete_evidence(store->sink, module);
-	struct stored_module *stored = writer_module(store->writer, identity, &module->evidence);
+	FP_AUTO_FREE char *key = key_of(module, has_run_addresses);
+	sink_complete_identity(store->sink, module);
+	struct stored_module *stored = writer_module(store->writer, key, &module->identity);
 	stored->is_pending = true;
 	if (!stored->fresh)
-		stored->fresh = FP_MOVE(module->image);
+		stored->fresh = FP_MOVE(module->files);
 	symtab_sort(&module->given);
 	return stored;
 }
@@ -92,7 +92,7 @@ static int64_t store_location(struct store *store, const struct sink_location *l
 	uint32_t earlier = module && !name_count ? fp_map_get(&module->location_by_address, location->address, subkey) : 0;
 	if (earlier)
 		return module->locations.items[earlier - 1].row;
-	uint8_t named_by = !name_count ? IMAGE_MISSING : names->line ? NAMED_BY_TOOL_WITH_LINE : NAMED_BY_TOOL;
+	uint8_t named_by = !name_count ? SYMBOLS_MISSING : names->line ? NAMED_BY_TOOL_WITH_LINE : NAMED_BY_TOOL;
 	int64_t row = ++store->last_location;
 	struct stored_location stored = {row,      location->address,   location->kind,
 									 named_by, location->is_caller, .is_new = true};

@@ -25,9 +25,9 @@ static bool is_64_bit(const struct elf_file *file)
 	return file->header.e_ident[EI_CLASS] == ELFCLASS64;
 }
 
-static void inflate_section(void *context)
+static void decompress_section(void *context)
 {
-	struct inflated_section *section = context;
+	struct decompressed_section *section = context;
 	struct fp_bytes packed = section->packed;
 	uLongf got = section->size;
 	FP_AUTO_FREE uint8_t *data = section->is_too_large ? NULL : on_huge_pages(malloc(section->size + 1), section->size);
@@ -39,7 +39,7 @@ static void inflate_section(void *context)
 }
 
 // False if the section is absent or plain.
-static bool read_compression(const struct elf_file *file, const char *name, struct inflated_section *section)
+static bool read_compression(const struct elf_file *file, const char *name, struct decompressed_section *section)
 {
 	GElf_Shdr header;
 	struct fp_cursor cursor;
@@ -65,42 +65,42 @@ static bool read_compression(const struct elf_file *file, const char *name, stru
 }
 
 // NULL if the section needs none.
-static struct inflated_section *start_inflating(struct elf_file *file, const char *name)
+static struct decompressed_section *start_decompressing(struct elf_file *file, const char *name)
 {
-	FP_EACH (known, &file->inflated)
+	FP_EACH (known, &file->decompressed)
 		if (strcmp((*known)->name, name) == 0)
 			return *known;
-	FP_AUTO_FREE struct inflated_section *section = FP_NEW(struct inflated_section);
+	FP_AUTO_FREE struct decompressed_section *section = FP_NEW(struct decompressed_section);
 	if (!read_compression(file, name, section))
 		return NULL;
 	section->name = fp_strdup(name);
 	// Sections may overlap, so their sum counts too.
-	section->is_too_large = !is_plausible_inflation(section->packed.size, section->size) ||
-							!is_plausible_inflation(file->mapping.bytes.size, file->inflated_size + section->size);
-	file->inflated_size += section->is_too_large ? 0 : section->size;
+	section->is_too_large = !is_plausible_ratio(section->packed.size, section->size) ||
+							!is_plausible_ratio(file->mapping.bytes.size, file->decompressed_size + section->size);
+	file->decompressed_size += section->is_too_large ? 0 : section->size;
 	if (section->size < WORTH_A_THREAD || section->is_too_large)
-		inflate_section(section);
+		decompress_section(section);
 	else
-		section->chore = chore_start(inflate_section, section);
-	return *FP_PUSH(&file->inflated, FP_MOVE(section));
+		section->future = future_start(decompress_section, section);
+	return *FP_PUSH(&file->decompressed, FP_MOVE(section));
 }
 
 void debug_sections_prepare(struct elf_file *file)
 {
 	for (size_t i = 0; i < FP_COUNT(linked_sections); i++)
-		start_inflating(file, linked_sections[i]);
+		start_decompressing(file, linked_sections[i]);
 }
 
 struct fp_bytes debug_section_of(struct elf_file *file, const char *name)
 {
-	struct inflated_section *section = start_inflating(file, name);
+	struct decompressed_section *section = start_decompressing(file, name);
 	if (!section)
 		return elf_file_section_bytes(file, name);
-	chore_finish(FP_MOVE(section->chore));
+	future_finish(FP_MOVE(section->future));
 	if (section->bytes.data)
 		return section->bytes;
-	file->dwarf_fault = section->is_too_large ? "a compressed debug section is damaged, or inflates past the limit"
-											  : "a compressed debug section is damaged";
+	file->dwarf_damage = section->is_too_large ? "a compressed debug section is damaged, or inflates past the limit"
+											   : "a compressed debug section is damaged";
 	return fp_bytes_of("");
 }
 
@@ -200,7 +200,7 @@ static struct fp_error *patch(const struct elf_file *file, int copy, uint64_t at
 // The file as Dwfl may see it: with nothing compressed, as older versions lack zstd, and with no link to a dwz file.
 static struct fp_error *write_plain_copy(struct elf_file *file, int copy)
 {
-	size_t word = is_64_bit(file) ? 8 : 4, inflated = 0;
+	size_t word = is_64_bit(file) ? 8 : 4, decompressed = 0;
 	GElf_Shdr header;
 	FP_TRY(write_all(copy, file->mapping.bytes.data, file->mapping.bytes.size));
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section)) && gelf_getshdr(section, &header);) {
@@ -211,8 +211,8 @@ static struct fp_error *write_plain_copy(struct elf_file *file, int copy)
 			FP_TRY(patch(file, copy, at, 4, 0));
 		if (!starts_with(name, ".debug_") || !(header.sh_flags & SHF_COMPRESSED))
 			continue;
-		if (++inflated > MAX_DEBUG_SECTIONS ||
-			!is_plausible_inflation(file->mapping.bytes.size, (uint64_t)lseek(copy, 0, SEEK_CUR)))
+		if (++decompressed > MAX_DEBUG_SECTIONS ||
+			!is_plausible_ratio(file->mapping.bytes.size, (uint64_t)lseek(copy, 0, SEEK_CUR)))
 			return fp_error_new("too many compressed sections");
 		struct fp_bytes bytes = debug_section_of(file, name);
 		FP_TRY(patch(file, copy, at + 8, word, header.sh_flags & ~(uint64_t)SHF_COMPRESSED));
@@ -267,7 +267,7 @@ Dwarf *elf_file_dwarf(struct elf_file *file)
 		open_relocated(file);
 	else
 		open_linked(file);
-	if (!file->dwarf && !file->dwarf_fault)
-		file->dwarf_fault = "its DWARF is damaged";
+	if (!file->dwarf && !file->dwarf_damage)
+		file->dwarf_damage = "its DWARF is damaged";
 	return file->dwarf;
 }

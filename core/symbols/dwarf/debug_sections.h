@@ -12,7 +12,7 @@ struct debug_section {
 // Starts inflating what elf_file_dwarf will need.
 void debug_sections_prepare(struct elf_file *file);
 // `name` starts with ".debug_". Inflated if need be, and kept with the file. Empty if absent, or damaged: then the
-// file's `dwarf_fault` says so.
+// file's `dwarf_damage` says so.
 struct fp_bytes debug_section_of(struct elf_file *file, const char *name);
 // The sections are borrowed; `like` gives the class, byte order and machine. NULL if libdw finds nothing to read.
 // The result is for dwarf_close_with_elf.

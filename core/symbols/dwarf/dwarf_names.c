@@ -26,7 +26,7 @@ struct spot {
 };
 
 struct lookup {
-	struct naming *naming;
+	struct symbolization *symbolization;
 	const struct split_files *split_files;
 	uint64_t bias;
 	struct fp_cursor lines;
@@ -61,7 +61,8 @@ static bool read_range(const struct lookup *lookup, struct range_walk *walk, uin
 // How many of the addresses lie below `limit`, an address in the DWARF.
 static size_t count_below(const struct lookup *lookup, uint64_t limit)
 {
-	return limit > lookup->bias ? FP_UPPER_BOUND(&lookup->naming->addresses, address, limit - lookup->bias - 1) : 0;
+	return limit > lookup->bias ? FP_UPPER_BOUND(&lookup->symbolization->addresses, address, limit - lookup->bias - 1)
+								: 0;
 }
 
 static bool next_range(const struct lookup *lookup, struct range_walk *walk)
@@ -156,7 +157,7 @@ static const char *function_of(struct lookup *lookup, struct scope *scope)
 {
 	static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
 	for (size_t i = 0; i < FP_COUNT(names) && !scope->function; i++)
-		scope->function = fp_intern(&lookup->naming->texts, string_attribute(&scope->die, names[i]));
+		scope->function = fp_intern(&lookup->symbolization->strings, string_attribute(&scope->die, names[i]));
 	return scope->function;
 }
 
@@ -194,7 +195,7 @@ static char *whole_path(struct lookup *lookup, const char *name)
 
 static const char *file_numbered(struct lookup *lookup, uint64_t number)
 {
-	struct naming *naming = lookup->naming;
+	struct symbolization *symbolization = lookup->symbolization;
 	Dwarf_Files *files;
 	size_t count;
 	if ((!number && lookup->program.version < 5) || dwarf_getsrcfiles(&lookup->unit, &files, &count) != 0 ||
@@ -203,14 +204,14 @@ static const char *file_numbered(struct lookup *lookup, uint64_t number)
 	const char *name = dwarf_filesrc(files, number, NULL, NULL);
 	uint32_t *id = fp_map_at(&lookup->paths, (uintptr_t)name, 0);
 	if (*id)
-		return fp_strings_text(&naming->texts, *id);
+		return fp_strings_text(&symbolization->strings, *id);
 	FP_AUTO_FREE char *whole = whole_path(lookup, name);
-	*id = fp_strings_id(&naming->texts, whole);
-	const char *path = fp_strings_text(&naming->texts, *id);
+	*id = fp_strings_id(&symbolization->strings, whole);
+	const char *path = fp_strings_text(&symbolization->strings, *id);
 	FP_AUTO_FREE char *md5 =
 		number < lookup->program.md5s.count ? hex_of((struct fp_bytes){lookup->program.md5s.items[number], 16}) : NULL;
 	if (md5 && md5[strspn(md5, "0")])
-		FP_PUSH(&naming->checksums, (struct source_checksum){path, fp_intern(&naming->texts, md5)});
+		FP_PUSH(&symbolization->checksums, (struct source_checksum){path, fp_intern(&symbolization->strings, md5)});
 	return path;
 }
 
@@ -223,31 +224,32 @@ static struct fp_name call_site_of(struct lookup *lookup, Dwarf_Die *inlined)
 static void take_line(void *context, const struct line_range *range)
 {
 	struct lookup *lookup = context;
-	const struct naming *naming = lookup->naming;
+	const struct symbolization *symbolization = lookup->symbolization;
 	for (size_t i = count_below(lookup, range->low);
-		 i < naming->addresses.count && naming->addresses.items[i].address + lookup->bias < range->high; i++)
+		 i < symbolization->addresses.count && symbolization->addresses.items[i].address + lookup->bias < range->high;
+		 i++)
 		if (!lookup->spots[i].has_line)
 			lookup->spots[i] = (struct spot){lookup->spots[i].scope, range->line, range->file, true};
 }
 
 static void emit_frames(struct lookup *lookup, size_t index)
 {
-	struct naming *naming = lookup->naming;
-	struct named_address *address = &naming->addresses.items[index];
+	struct symbolization *symbolization = lookup->symbolization;
+	struct named_address *address = &symbolization->addresses.items[index];
 	const struct spot *spot = &lookup->spots[index];
 	struct fp_name frame = {.file = spot->has_line ? file_numbered(lookup, spot->file) : NULL, .line = spot->line};
-	address->first = (uint32_t)naming->frames.count;
+	address->first = (uint32_t)symbolization->frames.count;
 	if (!lookup->spots[index].scope && frame.file)
-		FP_PUSH(&naming->frames, frame);
+		FP_PUSH(&symbolization->frames, frame);
 	for (uint32_t at = lookup->spots[index].scope; at;) {
 		struct scope *scope = &lookup->scopes.items[at - 1];
 		frame.function = function_of(lookup, scope);
-		FP_PUSH(&naming->frames, frame);
+		FP_PUSH(&symbolization->frames, frame);
 		at = scope->outer;
 		if (at)
 			frame = call_site_of(lookup, &scope->die);
 	}
-	address->count = (uint32_t)naming->frames.count - address->first;
+	address->count = (uint32_t)symbolization->frames.count - address->first;
 }
 
 static bool all_have_scopes(const struct lookup *lookup)
@@ -263,7 +265,7 @@ static void name_unit(struct lookup *lookup)
 	lookup->hits.count = 0;
 	for (struct range_walk walk = {.die = &lookup->unit}; next_range(lookup, &walk);)
 		for (size_t i = walk.first; i < walk.end; i++)
-			if (!lookup->naming->addresses.items[i].count)
+			if (!lookup->symbolization->addresses.items[i].count)
 				FP_PUSH(&lookup->hits, i);
 	if (!lookup->hits.count)
 		return;
@@ -292,7 +294,7 @@ static void list_unit_sources(struct lookup *lookup)
 	if (line_program_open(lookup->lines, &lookup->unit, &lookup->program) &&
 		dwarf_getsrcfiles(&lookup->unit, &files, &count) == 0)
 		for (size_t number = 0; number < count; number++)
-			FP_PUSH(&lookup->naming->frames, (struct fp_name){.file = file_numbered(lookup, number)});
+			FP_PUSH(&lookup->symbolization->frames, (struct fp_name){.file = file_numbered(lookup, number)});
 	line_program_deinit(&lookup->program);
 }
 
@@ -300,7 +302,7 @@ static void visit_units(Dwarf *dwarf, struct lookup lookup, void (*visit)(struct
 {
 	uint8_t type;
 	lookup.lines = debug_sections_cursor(dwarf, ".debug_line");
-	lookup.spots = fp_alloc(lookup.naming->addresses.count, sizeof(*lookup.spots));
+	lookup.spots = fp_alloc(lookup.symbolization->addresses.count, sizeof(*lookup.spots));
 	for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, &type, &lookup.unit, NULL) == 0;)
 		if (lookup.unit.cu && (type == DW_UT_compile || skeleton_id(&lookup.unit)))
 			visit(&lookup);
@@ -311,12 +313,13 @@ static void visit_units(Dwarf *dwarf, struct lookup lookup, void (*visit)(struct
 }
 
 // Every unit is asked for its ranges: clang writes no .debug_aranges.
-void dwarf_name_addresses(Dwarf *dwarf, const struct split_files *split, uint64_t bias, struct naming *naming)
+void dwarf_name_addresses(Dwarf *dwarf, const struct split_files *split, uint64_t bias,
+						  struct symbolization *symbolization)
 {
-	visit_units(dwarf, (struct lookup){.naming = naming, .split_files = split, .bias = bias}, name_unit);
+	visit_units(dwarf, (struct lookup){.symbolization = symbolization, .split_files = split, .bias = bias}, name_unit);
 }
 
-void dwarf_list_sources(Dwarf *dwarf, struct naming *naming)
+void dwarf_list_sources(Dwarf *dwarf, struct symbolization *symbolization)
 {
-	visit_units(dwarf, (struct lookup){.naming = naming}, list_unit_sources);
+	visit_units(dwarf, (struct lookup){.symbolization = symbolization}, list_unit_sources);
 }

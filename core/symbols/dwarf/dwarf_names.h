@@ -11,7 +11,9 @@ struct split_files {
 	struct fp_map file_by_unit; // unit ID -> index + 1
 };
 
-// Gives frames to those addresses of `naming` that the DWARF covers, looking each up at `bias` more.
-void dwarf_name_addresses(Dwarf *dwarf, const struct split_files *split, uint64_t bias, struct naming *naming);
-// Gives `naming` a frame for each source file of each unit (some have no path), and the checksums that there are.
-void dwarf_list_sources(Dwarf *dwarf, struct naming *naming);
+// Gives frames to those addresses of `symbolization` that the DWARF covers, looking each up at `bias` more.
+void dwarf_name_addresses(Dwarf *dwarf, const struct split_files *split, uint64_t bias,
+						  struct symbolization *symbolization);
+// Gives `symbolization` a frame for each source file of each unit (some have no path), and the checksums that there
+// are.
+void dwarf_list_sources(Dwarf *dwarf, struct symbolization *symbolization);

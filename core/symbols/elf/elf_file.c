@@ -209,13 +209,13 @@ void elf_file_close(struct elf_file **slot)
 		dwfl_end(file->relocator);
 	else
 		dwarf_close_with_elf(&file->dwarf);
-	FP_EACH (section, &file->inflated) {
-		chore_abandon((*section)->chore);
+	FP_EACH (section, &file->decompressed) {
+		future_abandon((*section)->future);
 		free((*section)->name);
 		free((void *)(*section)->bytes.data);
 		free(*section);
 	}
-	FP_ARRAY_FREE(&file->inflated);
+	FP_ARRAY_FREE(&file->decompressed);
 	elf_end(file->elf);
 	mapping_deinit(&file->mapping);
 	elf_facts_deinit(&file->facts);
@@ -224,12 +224,12 @@ void elf_file_close(struct elf_file **slot)
 	free(file);
 }
 
-bool is_plausible_inflation(uint64_t packed, uint64_t size)
+bool is_plausible_ratio(uint64_t packed, uint64_t size)
 {
-	return size <= INFLATE_ALLOWANCE + packed * MAX_INFLATE_RATIO;
+	return size <= DECOMPRESS_ALLOWANCE + packed * MAX_DECOMPRESS_RATIO;
 }
 
-static struct fp_error *inflate_mini_debug(struct fp_bytes packed, struct blob *copy)
+static struct fp_error *decompress_mini_debug(struct fp_bytes packed, struct blob *copy)
 {
 	struct unpack_budget budget = {0};
 	FP_AUTO(archive_reader_close) struct archive_reader *reader = NULL;
@@ -238,11 +238,11 @@ static struct fp_error *inflate_mini_debug(struct fp_bytes packed, struct blob *
 	bool is_stream = archive_reader_next(reader) && !reader->name;
 	for (size_t count; is_stream && (count = archive_reader_read(reader, buffer, sizeof(buffer)));
 		 copy->size += count) {
-		if (!is_plausible_inflation(packed.size, copy->size))
+		if (!is_plausible_ratio(packed.size, copy->size))
 			return fp_error_new("too large");
 		FP_TRY(write_all(copy->fd, buffer, count));
 	}
-	return reader->trouble.damage ? fp_error_new("%s", reader->trouble.damage) : NULL;
+	return reader->problems.damage ? fp_error_new("%s", reader->problems.damage) : NULL;
 }
 
 struct elf_file *elf_file_mini_debug(const struct elf_file *file)
@@ -253,7 +253,7 @@ struct elf_file *elf_file_mini_debug(const struct elf_file *file)
 	FP_AUTO(close_fd) int copy = memfd_create("symbols", MFD_CLOEXEC);
 	struct blob blob = {.fd = copy};
 	struct elf_file *inner = NULL;
-	struct fp_error *error = inflate_mini_debug(packed, &blob);
+	struct fp_error *error = decompress_mini_debug(packed, &blob);
 	fp_error_free(error ? error : elf_file_open(&blob, file->name, &inner));
 	return inner;
 }

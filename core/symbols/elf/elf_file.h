@@ -29,13 +29,13 @@ struct elf_facts {
 	uint32_t debuglink_crc;
 };
 
-struct inflated_section {
+struct decompressed_section {
 	char *name;
 	uint32_t method;
 	uint64_t size;
 	bool is_too_large;
 	struct fp_bytes packed, bytes;
-	struct chore *chore; // while `bytes` is not ready
+	struct future *future; // while `bytes` is not ready
 };
 
 struct elf_file {
@@ -48,9 +48,9 @@ struct elf_file {
 
 	bool dwarf_was_opened;
 	Dwarf *dwarf;
-	const char *dwarf_fault;
-	FP_ARRAY(struct inflated_section *) inflated;
-	uint64_t inflated_size;
+	const char *dwarf_damage;
+	FP_ARRAY(struct decompressed_section *) decompressed;
+	uint64_t decompressed_size;
 	struct Dwfl *relocator;
 	uint64_t dwarf_bias; // what to add to an address to look it up in `dwarf`
 };
@@ -79,7 +79,7 @@ bool elf_file_supplement(const struct elf_file *file, char **path, char **id);
 struct elf_file *elf_file_mini_debug(const struct elf_file *file);
 
 // Whether a real compressed section could be that large, so that a small file cannot ask for all memory.
-bool is_plausible_inflation(uint64_t packed, uint64_t size);
+bool is_plausible_ratio(uint64_t packed, uint64_t size);
 
 // A recorded ID may be cut or zero-padded to perf's 20 bytes. False if either is NULL.
 bool build_id_matches(const char *recorded, const char *of_file);

@@ -148,7 +148,7 @@ static void read_slots(const symtab *table, Elf *elf, struct fp_map *slots, stru
 	}
 }
 
-void symtab_add_plt(symtab *table, const struct elf_file *binary, struct fp_strings *texts)
+void symtab_add_plt(symtab *table, const struct elf_file *binary, struct fp_strings *strings)
 {
 	static const char *const section_names[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
 	stub_decoder *decode = decoder_for(binary->header.e_machine);
@@ -172,7 +172,7 @@ void symtab_add_plt(symtab *table, const struct elf_file *binary, struct fp_stri
 									 : NULL;
 			uint64_t size = FP_MIN(target ? stub.size : 4, code.left);
 			if (target) {
-				const char *name = fp_intern_format(texts, "%s@plt", target);
+				const char *name = fp_intern_format(strings, "%s@plt", target);
 				FP_PUSH(table,
 						(struct symbol){
 							.address = address, .size = size, .name = name, .name_length = (uint32_t)strlen(name)});

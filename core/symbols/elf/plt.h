@@ -6,5 +6,5 @@
 
 #include <fieldprof/map.h>
 
-// Adds NAME@plt for each stub of `binary` to a sorted table, which must then be sorted again. Names go into `texts`.
-void symtab_add_plt(symtab *table, const struct elf_file *binary, struct fp_strings *texts);
+// Adds NAME@plt for each stub of `binary` to a sorted table, which must then be sorted again. Names go into `strings`.
+void symtab_add_plt(symtab *table, const struct elf_file *binary, struct fp_strings *strings);

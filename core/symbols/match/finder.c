@@ -1,78 +1,79 @@
 #include "symbols/match/search.h"
 #include "symbols/paths/text_files.h"
 
-#define MAX_FAULTS_NOTED 10
+#define MAX_DAMAGE_NOTED 10
 
-static char *file_name_of(const struct evidence *evidence)
+static char *file_name_of(const struct module_identity *identity)
 {
-	if (evidence->kind == FP_MODULE_KERNEL_MODULE) {
-		FP_AUTO_FREE char *module = kernel_module_name(evidence->path);
+	if (identity->kind == FP_MODULE_KERNEL_MODULE) {
+		FP_AUTO_FREE char *module = kernel_module_name(identity->path);
 		return fp_format("%s.ko", module);
 	}
-	return fp_strdup(evidence->kind == FP_MODULE_KERNEL ? "vmlinux"
-					 : evidence->kind == FP_MODULE_VDSO ? "[vdso]"
-														: base_name(evidence->path));
+	return fp_strdup(identity->kind == FP_MODULE_KERNEL ? "vmlinux"
+					 : identity->kind == FP_MODULE_VDSO ? "[vdso]"
+														: base_name(identity->path));
 }
 
 static void find_perf_map(struct search *search)
 {
-	struct image *image = search->image;
+	struct module_files *files = search->files;
 	enum origin origin;
-	const char *name = places_map_text(search->places, search->evidence->path, &image->perf_map, &origin);
+	const char *name = search_paths_map_text(search->paths, search->identity->path, &files->perf_map, &origin);
 	if (!name)
 		return;
-	image->file = fp_intern(&image->texts, name);
-	image->verified = origin == ORIGIN_BUNDLE;
-	image_note(image, (struct verdict){.file = name, .why = "it is the map that this process wrote", .is_used = true});
+	files->file = fp_intern(&files->strings, name);
+	files->verified = origin == ORIGIN_BUNDLE;
+	module_files_note(files,
+					  (struct verdict){.file = name, .why = "it is the map that this process wrote", .is_used = true});
 }
 
 static void choose_segments(struct search *search)
 {
-	struct image *image = search->image;
-	if (image->binary)
-		segments_copy(&image->segments, &image->binary->segments);
-	else if (search->evidence->segments.count)
-		segments_copy(&image->segments, &search->evidence->segments);
-	else if (image->debug)
-		segments_from_maps(&image->debug->segments, &search->evidence->code_maps, &image->segments);
+	struct module_files *files = search->files;
+	if (files->binary)
+		segments_copy(&files->segments, &files->binary->segments);
+	else if (search->identity->segments.count)
+		segments_copy(&files->segments, &search->identity->segments);
+	else if (files->debug)
+		segments_from_maps(&files->debug->segments, &search->identity->code_maps, &files->segments);
 }
 
-static enum image_status status_of(const struct image *image)
+static enum symbol_status status_of(const struct module_files *files)
 {
-	const struct elf_file *file = image_names_file(image);
+	const struct elf_file *file = module_names_file(files);
 	unsigned content = file ? file->facts.content : 0;
 	if (content & ELF_HAS_DWARF)
-		return IMAGE_DEBUG;
-	if ((content & ELF_HAS_SYMTAB) || image->mini_debug || image->kallsyms || image->perf_map.bytes.size)
-		return IMAGE_SYMTAB;
+		return SYMBOLS_DEBUG;
+	if ((content & ELF_HAS_SYMTAB) || files->mini_debug || files->kallsyms || files->perf_map.bytes.size)
+		return SYMBOLS_SYMTAB;
 	if (content & ELF_HAS_DYNSYM)
-		return IMAGE_DYNSYM;
-	FP_EACH (verdict, &image->verdicts)
+		return SYMBOLS_DYNSYM;
+	FP_EACH (verdict, &files->verdicts)
 		if (verdict->is_other_build)
-			return IMAGE_MISMATCH;
-	return IMAGE_MISSING;
+			return SYMBOLS_MISMATCH;
+	return SYMBOLS_MISSING;
 }
 
-static const char *lack_of(const struct image *image)
+static const char *lack_of(const struct module_files *files)
 {
-	if (image->kind == FP_MODULE_JIT)
-		return image->file ? NULL : "code in anonymous memory, and no perf-PID.map names it";
-	if (image->kind == FP_MODULE_OTHER)
+	if (files->kind == FP_MODULE_JIT)
+		return files->file ? NULL : "code in anonymous memory, and no perf-PID.map names it";
+	if (files->kind == FP_MODULE_OTHER)
 		return "not a file";
-	if (is_kernel_kind(image->kind))
-		return image->file ? "names without lines: no file with DWARF was found" : "no kallsyms of that boot was found";
-	if (image->status == IMAGE_SYMTAB)
+	if (is_kernel_kind(files->kind))
+		return files->file ? "names without lines: no file with DWARF was found" : "no kallsyms of that boot was found";
+	if (files->status == SYMBOLS_SYMTAB)
 		return "names without lines: no file with DWARF was found";
-	if (image->status == IMAGE_DYNSYM)
+	if (files->status == SYMBOLS_DYNSYM)
 		return "stripped, so only exported functions have names; no debug file was found";
-	return image->binary ? "stripped of all names; no debug file was found" : "no file was found";
+	return files->binary ? "stripped of all names; no debug file was found" : "no file was found";
 }
 
 // The refusal that the user most needs to hear about: the best candidate that is another build.
-static const struct verdict *main_refusal(const struct image *image)
+static const struct verdict *main_refusal(const struct module_files *files)
 {
 	const struct verdict *first = NULL;
-	FP_EACH (verdict, &image->verdicts) {
+	FP_EACH (verdict, &files->verdicts) {
 		if (verdict->is_other_build)
 			return verdict;
 		if (!first && !verdict->is_used)
@@ -81,39 +82,39 @@ static const struct verdict *main_refusal(const struct image *image)
 	return first;
 }
 
-static void sum_up(struct image *image, const struct evidence *evidence)
+static void sum_up(struct module_files *files, const struct module_identity *identity)
 {
-	const struct elf_file *file = image_names_file(image);
-	const struct verdict *refusal = main_refusal(image);
+	const struct elf_file *file = module_names_file(files);
+	const struct verdict *refusal = main_refusal(files);
 	if (file)
-		image->file = fp_intern(&image->texts, file->name);
-	image->status = status_of(image);
-	if (image->doubt)
-		image->reason = image->doubt;
-	else if (image->status < IMAGE_SYMTAB && refusal)
-		image->reason = fp_intern_format(&image->texts, "refused %s: %s", refusal->file, refusal->why);
-	else if (image->status < IMAGE_DEBUG)
-		image->reason = lack_of(image);
-	else if (image->dwarf_lack)
-		image->reason = image->dwarf_lack;
-	else if (!image->binary && !is_kernel_kind(image->kind) && !evidence->binary_verified && !evidence->debuglink)
-		image->reason = image->segments.count ? NO_BINARY_PREFIX ": unwinding needs the binary too"
+		files->file = fp_intern(&files->strings, file->name);
+	files->status = status_of(files);
+	if (files->doubt)
+		files->reason = files->doubt;
+	else if (files->status < SYMBOLS_SYMTAB && refusal)
+		files->reason = fp_intern_format(&files->strings, "refused %s: %s", refusal->file, refusal->why);
+	else if (files->status < SYMBOLS_DEBUG)
+		files->reason = lack_of(files);
+	else if (files->missing_dwarf)
+		files->reason = files->missing_dwarf;
+	else if (!files->binary && !is_kernel_kind(files->kind) && !identity->binary_verified && !identity->debuglink)
+		files->reason = files->segments.count ? NO_BINARY_PREFIX ": unwinding needs the binary too"
 											  : NO_BINARY_PREFIX
 							", and the binary is needed to turn file offsets into its addresses";
 }
 
 static void search_files(struct search *search)
 {
-	struct image *image = search->image = FP_NEW(struct image);
+	struct module_files *files = search->files = FP_NEW(struct module_files);
 	search->names_candidate = NULL;
-	image->kind = search->evidence->kind;
-	if (image->kind == FP_MODULE_JIT) {
+	files->kind = search->identity->kind;
+	if (files->kind == FP_MODULE_JIT) {
 		find_perf_map(search);
-	} else if (image->kind != FP_MODULE_OTHER) {
+	} else if (files->kind != FP_MODULE_OTHER) {
 		search_binary(search);
 		search_debug_file(search);
 		search_debug_parts(search);
-		if (is_kernel_kind(image->kind))
+		if (is_kernel_kind(files->kind))
 			search_kernel_names(search);
 		else
 			choose_segments(search);
@@ -123,14 +124,14 @@ static void search_files(struct search *search)
 // Searches again if some server has the file.
 static void ask_servers(struct search *search, const char *build_id, const char *kind)
 {
-	FP_EACH (server, &search->places->options->debuginfod) {
-		struct fp_error *error = build_id ? places_download(search->places, *server, build_id, kind) : NULL;
+	FP_EACH (server, &search->paths->options->debuginfod) {
+		struct fp_error *error = build_id ? search_paths_download(search->paths, *server, build_id, kind) : NULL;
 		if (error) {
 			FP_AUTO_FREE char *name = fp_format("the %s from %s", kind, *server);
 			search_refuse(search, name, false, "%s", fp_error_message(error));
 			fp_error_free(error);
 		} else if (build_id) {
-			image_destroy(&search->image);
+			module_files_destroy(&search->files);
 			search_files(search);
 			return;
 		}
@@ -139,33 +140,33 @@ static void ask_servers(struct search *search, const char *build_id, const char 
 
 static void download_what_lacks(struct search *search)
 {
-	const struct evidence *evidence = search->evidence;
-	const struct elf_file *file = image_names_file(search->image);
+	const struct module_identity *identity = search->identity;
+	const struct elf_file *file = module_names_file(search->files);
 	FP_AUTO_FREE char *build_id = fp_strdup(file                 ? file->facts.build_id
-											: evidence->build_id ? evidence->build_id
-																 : evidence->binary_build_id);
-	if (status_of(search->image) < IMAGE_DEBUG)
+											: identity->build_id ? identity->build_id
+																 : identity->binary_build_id);
+	if (status_of(search->files) < SYMBOLS_DEBUG)
 		ask_servers(search, build_id, "debuginfo");
-	if (!search->image->binary && evidence->kind == FP_MODULE_FILE)
+	if (!search->files->binary && identity->kind == FP_MODULE_FILE)
 		ask_servers(search, build_id, "executable");
-	ask_servers(search, search->image->missing_supplement, "debuginfo");
+	ask_servers(search, search->files->missing_supplement, "debuginfo");
 }
 
-struct image *find_image(struct places *places, const struct evidence *evidence)
+struct module_files *find_module_files(struct search_paths *paths, const struct module_identity *identity)
 {
-	FP_AUTO_FREE char *name = file_name_of(evidence);
-	struct search search = {.places = places, .evidence = evidence, .name = name};
-	bool has_files = evidence->kind != FP_MODULE_OTHER && evidence->kind != FP_MODULE_JIT;
+	FP_AUTO_FREE char *name = file_name_of(identity);
+	struct search search = {.paths = paths, .identity = identity, .name = name};
+	bool has_files = identity->kind != FP_MODULE_OTHER && identity->kind != FP_MODULE_JIT;
 	search_files(&search);
 	if (has_files)
 		download_what_lacks(&search);
 	// What it lacks may have been in the part that could not be read.
-	if (has_files && status_of(search.image) < IMAGE_DEBUG)
-		FP_EACH (damaged, &places->offered.faults)
-			if (damaged - places->offered.faults.items < MAX_FAULTS_NOTED)
-				search_refuse(&search, (*damaged)->name, false, "%s", (*damaged)->fault);
-	sum_up(search.image, evidence);
-	if (has_files && (search.image->reason || !search.image->verified))
-		places->wants_more = true;
-	return search.image;
+	if (has_files && status_of(search.files) < SYMBOLS_DEBUG)
+		FP_EACH (damaged, &paths->user_files.damaged)
+			if (damaged - paths->user_files.damaged.items < MAX_DAMAGE_NOTED)
+				search_refuse(&search, (*damaged)->name, false, "%s", (*damaged)->damage);
+	sum_up(search.files, identity);
+	if (has_files && (search.files->reason || !search.files->verified))
+		paths->wants_more = true;
+	return search.files;
 }

@@ -7,6 +7,6 @@
 #include "symbols/paths/search_paths.h"
 
 // Finding nothing is a result too: the image then says why.
-struct image *find_image(struct places *places, const struct evidence *evidence);
-// Starts reading the kallsyms that find_image is likely to take for this kernel.
-void prepare_kernel_search(struct places *places, const struct evidence *evidence);
+struct module_files *find_module_files(struct search_paths *paths, const struct module_identity *identity);
+// Starts reading the kallsyms that find_module_files is likely to take for this kernel.
+void prepare_kernel_search(struct search_paths *paths, const struct module_identity *identity);

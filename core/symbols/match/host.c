@@ -14,29 +14,29 @@
 #include <time.h>
 #include <unistd.h>
 
-bool host_made_recording(const struct evidence *evidence)
+bool host_made_recording(const struct module_identity *identity)
 {
 	struct utsname host;
 	struct sysinfo system;
-	return uname(&host) == 0 && sysinfo(&system) == 0 && text_equal(evidence->board, host.nodename) &&
-		   text_equal(evidence->kernel_release, host.release) && evidence->recorded_at >= time(NULL) - system.uptime;
+	return uname(&host) == 0 && sysinfo(&system) == 0 && text_equal(identity->board, host.nodename) &&
+		   text_equal(identity->kernel_release, host.release) && identity->recorded_at >= time(NULL) - system.uptime;
 }
 
-bool host_file_is_same(const struct evidence *evidence, const char *path)
+bool host_file_is_same(const struct module_identity *identity, const char *path)
 {
 	FP_AUTO(close_fd) int fd = -1;
 	struct stat status;
 	struct fp_error *error = open_regular(path, &fd, &status);
 	fp_error_free(error);
-	if (fd < 0 || !evidence->inode || status.st_ino != evidence->inode ||
-		fp_pair(major(status.st_dev), minor(status.st_dev)) != evidence->device)
+	if (fd < 0 || !identity->inode || status.st_ino != identity->inode ||
+		fp_pair(major(status.st_dev), minor(status.st_dev)) != identity->device)
 		return false;
 	// A file system hands a deleted file's inode number to the next one, with a new generation.
 	long generation = 0;
-	if (evidence->inode_generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
-		(uint32_t)generation != (uint32_t)evidence->inode_generation)
+	if (identity->inode_generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
+		(uint32_t)generation != (uint32_t)identity->inode_generation)
 		return false;
-	return status.st_ctime <= evidence->recorded_at;
+	return status.st_ctime <= identity->recorded_at;
 }
 
 bool host_file_was_rewritten(const char *path)

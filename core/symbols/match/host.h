@@ -5,9 +5,9 @@
 #include "symbols/paths/catalog.h"
 
 // The recording names this machine and its kernel, and was written since it booted.
-bool host_made_recording(const struct evidence *evidence);
+bool host_made_recording(const struct module_identity *identity);
 // The file has the recorded device and inode, and has not been written to since.
-bool host_file_is_same(const struct evidence *evidence, const char *path);
+bool host_file_is_same(const struct module_identity *identity, const char *path);
 // The file was written to after it was made. A copied recording has a later date, which hides a rewrite before the
 // copy.
 bool host_file_was_rewritten(const char *path);

@@ -8,7 +8,7 @@ void search_refuse(struct search *search, const char *file, bool is_other_build,
 	va_start(arguments, format);
 	FP_AUTO_FREE char *why = fp_vformat(format, arguments);
 	va_end(arguments);
-	image_note(search->image, (struct verdict){.file = file, .why = why, .is_other_build = is_other_build});
+	module_files_note(search->files, (struct verdict){.file = file, .why = why, .is_other_build = is_other_build});
 }
 
 struct elf_file *search_adopt(struct search *search, const struct candidate *candidate, const char *why)
@@ -20,33 +20,33 @@ struct elf_file *search_adopt(struct search *search, const struct candidate *can
 		fp_error_free(error);
 		return NULL;
 	}
-	image_note(search->image, (struct verdict){.file = candidate->name, .why = why, .is_used = true});
-	places_rely_on(search->places, candidate);
+	module_files_note(search->files, (struct verdict){.file = candidate->name, .why = why, .is_used = true});
+	search_paths_rely_on(search->paths, candidate);
 	return file;
 }
 
 // A 64-bit kernel has a second vDSO for 32-bit processes.
-static bool is_the_other_vdso(const struct evidence *evidence, enum fp_arch arch)
+static bool is_the_other_vdso(const struct module_identity *identity, enum fp_arch arch)
 {
-	if (evidence->kind != FP_MODULE_VDSO)
+	if (identity->kind != FP_MODULE_VDSO)
 		return false;
-	if (strcmp(evidence->path, "[vdso32]") == 0)
+	if (strcmp(identity->path, "[vdso32]") == 0)
 		return arch != fp_arch_narrow(arch);
-	return evidence->arch != FP_ARCH_UNKNOWN && arch != evidence->arch;
+	return identity->arch != FP_ARCH_UNKNOWN && arch != identity->arch;
 }
 
 bool search_accepts_kind(struct search *search, const struct candidate *candidate)
 {
 	bool is_relocatable = candidate->facts.content & ELF_IS_RELOCATABLE;
-	if (candidate->fault)
-		search_refuse(search, candidate->name, false, "%s", candidate->fault);
-	else if (!arch_runs(search->evidence->arch, candidate->facts.arch))
+	if (candidate->damage)
+		search_refuse(search, candidate->name, false, "%s", candidate->damage);
+	else if (!arch_runs(search->identity->arch, candidate->facts.arch))
 		search_refuse(search, candidate->name, false, "it is for %s, and the board is %s",
-					  arch_name(candidate->facts.arch), arch_name(search->evidence->arch));
-	else if (is_the_other_vdso(search->evidence, candidate->facts.arch))
+					  arch_name(candidate->facts.arch), arch_name(search->identity->arch));
+	else if (is_the_other_vdso(search->identity, candidate->facts.arch))
 		search_refuse(search, candidate->name, false, "it is the vDSO of %s processes",
 					  arch_name(candidate->facts.arch));
-	else if (is_relocatable != (search->evidence->kind == FP_MODULE_KERNEL_MODULE))
+	else if (is_relocatable != (search->identity->kind == FP_MODULE_KERNEL_MODULE))
 		search_refuse(search, candidate->name, false,
 					  is_relocatable ? "it is an object file" : "it is no kernel module");
 	else

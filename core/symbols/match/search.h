@@ -4,9 +4,9 @@
 #include "symbols/match/finder.h"
 
 struct search {
-	struct places *places;
-	const struct evidence *evidence;
-	struct image *image;
+	struct search_paths *paths;
+	const struct module_identity *identity;
+	struct module_files *files;
 	const char *name;                        // what its files are called
 	const struct candidate *names_candidate; // of the file with the best names so far
 };

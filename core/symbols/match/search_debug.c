@@ -14,8 +14,8 @@ static unsigned richness(const struct elf_facts *facts)
 
 static void gather(struct search *search, const struct tie *tie, candidate_list *candidates)
 {
-	const char *path = search->evidence->path;
-	places_find_id(search->places, tie->build_id, candidates);
+	const char *path = search->identity->path;
+	search_paths_find_id(search->paths, tie->build_id, candidates);
 	if (*path == '/') {
 		int folder = (int)(base_name(path) - path);
 		FP_AUTO_FREE char *usual = fp_format("%s.debug", base_name(path));
@@ -29,14 +29,14 @@ static void gather(struct search *search, const struct tie *tie, candidate_list 
 									   : fp_format("/usr/lib/debug/usr%.*s%s", folder, path, link),
 		};
 		for (size_t i = 0; i < FP_COUNT(board_paths); i++) {
-			places_find_in_sysroots(search->places, board_paths[i], candidates);
+			search_paths_find_in_sysroots(search->paths, board_paths[i], candidates);
 			free(board_paths[i]);
 		}
 	}
 	if (tie->debuglink)
-		places_find_crc(search->places, tie->crc, candidates);
-	places_find_name(search->places, tie->debuglink, path, candidates);
-	places_find_name(search->places, search->name, path, candidates);
+		search_paths_find_crc(search->paths, tie->crc, candidates);
+	search_paths_find_name(search->paths, tie->debuglink, path, candidates);
+	search_paths_find_name(search->paths, search->name, path, candidates);
 }
 
 static bool has_same_code(const struct elf_file *binary, const struct candidate *candidate)
@@ -63,7 +63,7 @@ static const char *judge(struct search *search, const struct tie *tie, struct ca
 		search_refuse(search, candidate->name, true, "its build ID is %s, but the board ran %s", found, tie->build_id);
 	else if (tie->debuglink && candidate_crc(candidate) == tie->crc)
 		return "its CRC matches the binary's debuglink";
-	else if (has_same_code(search->image->binary, candidate))
+	else if (has_same_code(search->files->binary, candidate))
 		return "it is an unstripped copy: its code equals the binary's";
 	else if (tie->debuglink)
 		search_refuse(search, candidate->name, true, "its CRC is %08x, but the binary's debuglink says %08x",
@@ -75,17 +75,17 @@ static const char *judge(struct search *search, const struct tie *tie, struct ca
 
 void search_debug_file(struct search *search)
 {
-	const struct evidence *evidence = search->evidence;
-	struct image *image = search->image;
-	const struct elf_file *known = image_names_file(image);
-	struct tie tie = {evidence->build_id ? evidence->build_id : evidence->binary_build_id, evidence->debuglink,
-					  evidence->debuglink_crc};
+	const struct module_identity *identity = search->identity;
+	struct module_files *files = search->files;
+	const struct elf_file *known = module_names_file(files);
+	struct tie tie = {identity->build_id ? identity->build_id : identity->binary_build_id, identity->debuglink,
+					  identity->debuglink_crc};
 	if (known)
 		tie = (struct tie){known->facts.build_id, known->facts.debuglink, known->facts.debuglink_crc};
 	unsigned best = known ? richness(&known->facts) : 0;
 
 	FP_AUTO_FREE candidate_list candidates = {0};
-	if (best < ELF_HAS_DWARF && (tie.build_id || tie.debuglink || image->binary))
+	if (best < ELF_HAS_DWARF && (tie.build_id || tie.debuglink || files->binary))
 		gather(search, &tie, &candidates);
 	const struct candidate *chosen = NULL;
 	const char *reason = NULL;
@@ -99,11 +99,11 @@ void search_debug_file(struct search *search)
 		}
 	}
 	if (chosen) {
-		elf_file_close(&image->debug);
-		image->debug = search_adopt(search, chosen, reason);
-		if (image->debug)
+		elf_file_close(&files->debug);
+		files->debug = search_adopt(search, chosen, reason);
+		if (files->debug)
 			search->names_candidate = chosen;
-		if (image->debug && !known)
-			image->verified = evidence->build_id || evidence->binary_verified;
+		if (files->debug && !known)
+			files->verified = identity->build_id || identity->binary_verified;
 	}
 }

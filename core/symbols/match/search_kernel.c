@@ -10,7 +10,7 @@
 static void refuse_address(struct search *search, const struct kallsyms_source *source, const char *what,
 						   const char *symbol, uint64_t found, uint64_t recorded)
 {
-	if (source == &search->places->host_kallsyms)
+	if (source == &search->paths->host_kallsyms)
 		search_refuse(search, source->name, true, "%s", what);
 	else
 		search_refuse(search, source->name, true, "%s: %s is at %jx in it, and was at %jx", what, symbol,
@@ -20,15 +20,15 @@ static void refuse_address(struct search *search, const struct kallsyms_source *
 // A kallsyms of another boot serves for the same kernel: KASLR moves it whole, by a multiple of the page size.
 static bool place_kernel(struct search *search, const struct kallsyms_source *source, uint64_t *base)
 {
-	const struct evidence *evidence = search->evidence;
+	const struct module_identity *identity = search->identity;
 	*base = 0;
-	if (!evidence->anchor)
+	if (!identity->anchor)
 		return true;
-	if (!kallsyms_address_of(source->kallsyms, evidence->anchor, base))
+	if (!kallsyms_address_of(source->kallsyms, identity->anchor, base))
 		search_refuse(search, source->name, false, "it has no symbol %s, which the recording counts from",
-					  evidence->anchor);
-	else if (evidence->anchor_address && (*base - evidence->anchor_address) % PAGE)
-		refuse_address(search, source, "it is another kernel's", evidence->anchor, *base, evidence->anchor_address);
+					  identity->anchor);
+	else if (identity->anchor_address && (*base - identity->anchor_address) % PAGE)
+		refuse_address(search, source, "it is another kernel's", identity->anchor, *base, identity->anchor_address);
 	else
 		return true;
 	return false;
@@ -38,9 +38,9 @@ static bool place_kernel(struct search *search, const struct kallsyms_source *so
 static bool place_module(struct search *search, const struct kallsyms_source *source, const symtab *table,
 						 uint64_t *base)
 {
-	const struct evidence *evidence = search->evidence;
+	const struct module_identity *identity = search->identity;
 	uint64_t lowest = table->items[0].address;
-	*base = evidence->anchor_address ? evidence->anchor_address : lowest / PAGE * PAGE;
+	*base = identity->anchor_address ? identity->anchor_address : lowest / PAGE * PAGE;
 	size_t before = FP_UPPER_BOUND(table, address, *base - 1);
 	if (before < table->count && table->items[before].address - *base < PAGE)
 		return true;
@@ -50,51 +50,51 @@ static bool place_module(struct search *search, const struct kallsyms_source *so
 
 static void try_kallsyms(struct search *search, struct kallsyms_source *source, enum origin origin)
 {
-	const struct evidence *evidence = search->evidence;
-	struct image *image = search->image;
-	if (image->kallsyms)
+	const struct module_identity *identity = search->identity;
+	struct module_files *files = search->files;
+	if (files->kallsyms)
 		return;
-	places_read_kallsyms(search->places, source);
-	if (source->fault)
-		search_refuse(search, source->name, false, "%s", source->fault);
-	bool is_module = evidence->kind == FP_MODULE_KERNEL_MODULE;
-	FP_AUTO_FREE char *module_name = is_module ? kernel_module_name(evidence->path) : NULL;
+	search_paths_read_kallsyms(search->paths, source);
+	if (source->damage)
+		search_refuse(search, source->name, false, "%s", source->damage);
+	bool is_module = identity->kind == FP_MODULE_KERNEL_MODULE;
+	FP_AUTO_FREE char *module_name = is_module ? kernel_module_name(identity->path) : NULL;
 	const symtab *table = source->kallsyms ? kallsyms_table(source->kallsyms, module_name) : NULL;
 	uint64_t base;
 	if (!table || !(is_module ? place_module(search, source, table, &base) : place_kernel(search, source, &base)))
 		return;
-	bool is_same_boot = base == evidence->anchor_address;
-	if (origin == ORIGIN_HOST && !evidence->build_id && !(is_same_boot && base))
+	bool is_same_boot = base == identity->anchor_address;
+	if (origin == ORIGIN_HOST && !identity->build_id && !(is_same_boot && base))
 		return;
-	if (source == &search->places->input_kallsyms)
-		origin = search->places->input_kallsyms_origin;
-	image->kallsyms = kallsyms_share(source->kallsyms);
-	image->kallsyms_table = table;
-	image->kallsyms_base = base;
-	image->shown_base = source == &search->places->host_kallsyms ? evidence->anchor_address : base;
-	if (!image_names_file(image)) {
-		image->file = fp_intern(&image->texts, source->name);
-		image->verified = origin != ORIGIN_OFFERED;
+	if (source == &search->paths->input_kallsyms)
+		origin = search->paths->input_kallsyms_origin;
+	files->kallsyms = kallsyms_share(source->kallsyms);
+	files->kallsyms_table = table;
+	files->kallsyms_base = base;
+	files->shown_base = source == &search->paths->host_kallsyms ? identity->anchor_address : base;
+	if (!module_names_file(files)) {
+		files->file = fp_intern(&files->strings, source->name);
+		files->verified = origin != ORIGIN_USER;
 	}
 	const char *why = origin == ORIGIN_BUNDLE ? "the collector took it from the board's kernel"
 					  : origin == ORIGIN_HOST ? "this machine runs the very kernel"
 											  : "it was offered, and nothing speaks against it";
-	image_note(image, (struct verdict){.file = source->name, .why = why, .is_used = true});
+	module_files_note(files, (struct verdict){.file = source->name, .why = why, .is_used = true});
 }
 
-static bool host_runs_it(const struct evidence *evidence)
+static bool host_runs_it(const struct module_identity *identity)
 {
-	if (evidence->kind == FP_MODULE_KERNEL_MODULE || !evidence->build_id)
-		return host_made_recording(evidence);
+	if (identity->kind == FP_MODULE_KERNEL_MODULE || !identity->build_id)
+		return host_made_recording(identity);
 	FP_AUTO_FREE char *running = host_kernel_build_id();
-	return build_id_matches(evidence->build_id, running) && (evidence->anchor || host_made_recording(evidence));
+	return build_id_matches(identity->build_id, running) && (identity->anchor || host_made_recording(identity));
 }
 
-void prepare_kernel_search(struct places *places, const struct evidence *evidence)
+void prepare_kernel_search(struct search_paths *paths, const struct module_identity *identity)
 {
-	if (!places_prepare_kallsyms(places, &places->input_kallsyms) &&
-		!places_prepare_kallsyms(places, &places->offered_kallsyms) && host_runs_it(evidence))
-		places_prepare_kallsyms(places, &places->host_kallsyms);
+	if (!search_paths_prepare_kallsyms(paths, &paths->input_kallsyms) &&
+		!search_paths_prepare_kallsyms(paths, &paths->user_kallsyms) && host_runs_it(identity))
+		search_paths_prepare_kallsyms(paths, &paths->host_kallsyms);
 }
 
 static bool text_comes_first(const struct elf_file *file)
@@ -109,16 +109,16 @@ static bool text_comes_first(const struct elf_file *file)
 }
 
 // Finds what to add to a module offset to get one in .text: from a function that kallsyms places, if it can.
-static bool place_module_file(const struct image *image, const struct elf_file *file, uint64_t *base)
+static bool place_module_file(const struct module_files *files, const struct elf_file *file, uint64_t *base)
 {
 	FP_AUTO_FREE symtab functions = {0};
 	symtab_add_elf(&functions, file, NULL);
 	symtab_sort(&functions);
-	for (size_t i = 0; image->kallsyms_table && i < FP_MIN(functions.count, 8); i++)
-		FP_EACH (loaded, image->kallsyms_table)
+	for (size_t i = 0; files->kallsyms_table && i < FP_MIN(functions.count, 8); i++)
+		FP_EACH (loaded, files->kallsyms_table)
 			if (loaded->name_length == functions.items[i].name_length &&
 				memcmp(loaded->name, functions.items[i].name, loaded->name_length) == 0) {
-				*base = functions.items[i].address - (loaded->address - image->kallsyms_base);
+				*base = functions.items[i].address - (loaded->address - files->kallsyms_base);
 				return true;
 			}
 	*base = 0;
@@ -127,42 +127,42 @@ static bool place_module_file(const struct image *image, const struct elf_file *
 
 static bool place_file(struct search *search, const struct elf_file *file)
 {
-	const struct evidence *evidence = search->evidence;
-	struct image *image = search->image;
-	if (evidence->kind == FP_MODULE_KERNEL_MODULE)
-		return place_module_file(image, file, &image->elf_base);
-	if (evidence->anchor)
-		return elf_symbol_value(file, evidence->anchor, &image->elf_base);
+	const struct module_identity *identity = search->identity;
+	struct module_files *files = search->files;
+	if (identity->kind == FP_MODULE_KERNEL_MODULE)
+		return place_module_file(files, file, &files->elf_base);
+	if (identity->anchor)
+		return elf_symbol_value(file, identity->anchor, &files->elf_base);
 	// Raw addresses: only kallsyms can show how far KASLR moved the kernel.
 	uint64_t linked, loaded;
-	if (!image->kallsyms || !elf_symbol_value(file, "_stext", &linked) ||
-		!kallsyms_address_of(image->kallsyms, "_stext", &loaded))
+	if (!files->kallsyms || !elf_symbol_value(file, "_stext", &linked) ||
+		!kallsyms_address_of(files->kallsyms, "_stext", &loaded))
 		return false;
-	image->elf_base = linked - loaded;
+	files->elf_base = linked - loaded;
 	return true;
 }
 
 void search_kernel_names(struct search *search)
 {
-	struct places *places = search->places;
-	struct image *image = search->image;
-	try_kallsyms(search, &places->input_kallsyms, ORIGIN_BUNDLE);
-	try_kallsyms(search, &places->offered_kallsyms, ORIGIN_OFFERED);
-	if (!image->kallsyms && host_runs_it(search->evidence))
-		try_kallsyms(search, &places->host_kallsyms, ORIGIN_HOST);
+	struct search_paths *paths = search->paths;
+	struct module_files *files = search->files;
+	try_kallsyms(search, &paths->input_kallsyms, ORIGIN_BUNDLE);
+	try_kallsyms(search, &paths->user_kallsyms, ORIGIN_USER);
+	if (!files->kallsyms && host_runs_it(search->identity))
+		try_kallsyms(search, &paths->host_kallsyms, ORIGIN_HOST);
 
-	const struct elf_file *file = image_names_file(image);
+	const struct elf_file *file = module_names_file(files);
 	if (!file || place_file(search, file))
 		return;
-	FP_EACH (verdict, &image->verdicts)
+	FP_EACH (verdict, &files->verdicts)
 		if (text_equal(verdict->file, file->name))
 			*verdict = (struct verdict){verdict->file, "nothing shows where its code was loaded; kallsyms would", false,
 										false};
-	elf_file_close(&image->binary);
-	elf_file_close(&image->debug);
-	image->elf_base = 0;
-	image->verified = false;
-	kallsyms_release(&image->kallsyms);
-	try_kallsyms(search, &places->input_kallsyms, ORIGIN_BUNDLE);
-	try_kallsyms(search, &places->offered_kallsyms, ORIGIN_OFFERED);
+	elf_file_close(&files->binary);
+	elf_file_close(&files->debug);
+	files->elf_base = 0;
+	files->verified = false;
+	kallsyms_release(&files->kallsyms);
+	try_kallsyms(search, &paths->input_kallsyms, ORIGIN_BUNDLE);
+	try_kallsyms(search, &paths->user_kallsyms, ORIGIN_USER);
 }

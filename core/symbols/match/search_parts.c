@@ -7,7 +7,7 @@ static void gather_by_path(struct search *search, const char *path, candidate_li
 	const struct candidate *referrer = search->names_candidate;
 	if (!path)
 		return;
-	places_find_in_sysroots(search->places, path, found);
+	search_paths_find_in_sysroots(search->paths, path, found);
 	// What lies beside a bundle's member is on offer already, unless it is damaged or a link.
 	if (!referrer || !referrer->blob.path || referrer->origin == ORIGIN_BUNDLE)
 		return;
@@ -18,39 +18,39 @@ static void gather_by_path(struct search *search, const char *path, candidate_li
 	int folder = (int)(base_name(real) - real);
 	FP_AUTO_FREE char *beside = fp_format("%.*s%s", folder, real, base_name(path));
 	FP_AUTO_FREE char *whole = *path == '/' ? fp_strdup(path) : fp_format("%.*s%s", folder, real, path);
-	FP_EACH (root, &search->places->options->sysroots)
+	FP_EACH (root, &search->paths->options->sysroots)
 		if (starts_with(whole, *root) && whole[strlen(*root)] == '/')
-			places_find_in_sysroots(search->places, whole + strlen(*root), found);
-	places_find_on_host(search->places, referrer->origin == ORIGIN_HOST ? whole : beside, found);
+			search_paths_find_in_sysroots(search->paths, whole + strlen(*root), found);
+	search_paths_find_on_host(search->paths, referrer->origin == ORIGIN_HOST ? whole : beside, found);
 }
 
 // dwz moves what several debug files have in common, names among it, to one more file.
 static void search_supplement(struct search *search, const struct elf_file *file)
 {
-	struct image *image = search->image;
+	struct module_files *files = search->files;
 	FP_AUTO_FREE char *path = NULL;
 	FP_AUTO_FREE char *id = NULL;
 	FP_AUTO_FREE candidate_list candidates = {0};
 	if (!elf_file_supplement(file, &path, &id))
 		return;
-	places_find_id(search->places, id, &candidates);
+	search_paths_find_id(search->paths, id, &candidates);
 	gather_by_path(search, path, &candidates);
-	places_find_name(search->places, path, path, &candidates);
+	search_paths_find_name(search->paths, path, path, &candidates);
 	FP_EACH (candidate, &candidates) {
 		const char *found = (*candidate)->facts.build_id;
-		if (image->shared_debug)
+		if (files->shared_debug)
 			break;
 		if (build_id_matches(id, found))
-			image->shared_debug = search_adopt(search, *candidate, "it is the debug file's dwz supplement");
+			files->shared_debug = search_adopt(search, *candidate, "it is the debug file's dwz supplement");
 		else if ((*candidate)->facts.content & ELF_IS_SUPPLEMENT)
 			search_refuse(search, (*candidate)->name, true, "its ID is %s, but the debug file needs the dwz file %s",
 						  found, id);
 	}
-	if (image->shared_debug)
+	if (files->shared_debug)
 		return;
-	image->missing_supplement = fp_intern(&image->texts, id);
-	image->dwarf_lack = fp_intern_format(
-		&image->texts, "its dwz file %s (ID %s) was not found, so inlined functions may lack names", path, id);
+	files->missing_supplement = fp_intern(&files->strings, id);
+	files->missing_dwarf = fp_intern_format(
+		&files->strings, "its dwz file %s (ID %s) was not found, so inlined functions may lack names", path, id);
 }
 
 static bool holds_unit(const struct candidate *candidate, uint64_t id)
@@ -63,7 +63,7 @@ static bool holds_unit(const struct candidate *candidate, uint64_t id)
 
 static bool adopt_split_file(struct search *search, uint64_t id, const candidate_list *candidates)
 {
-	struct split_files *split = &search->image->split;
+	struct split_files *split = &search->files->split;
 	FP_EACH (candidate, candidates) {
 		struct elf_file *file =
 			holds_unit(*candidate, id) ? search_adopt(search, *candidate, "it holds split DWARF of this build") : NULL;
@@ -80,9 +80,9 @@ static bool adopt_split_file(struct search *search, uint64_t id, const candidate
 static bool search_split_unit(struct search *search, uint64_t id, const char *path)
 {
 	FP_AUTO_FREE candidate_list candidates = {0};
-	FP_AUTO_FREE char *package = fp_format("%s.dwp", search->evidence->path);
+	FP_AUTO_FREE char *package = fp_format("%s.dwp", search->identity->path);
 	FP_AUTO_FREE char *debug_package = fp_format("/usr/lib/debug%s", package);
-	places_find_unit(search->places, id, &candidates);
+	search_paths_find_unit(search->paths, id, &candidates);
 	if (adopt_split_file(search, id, &candidates))
 		return true;
 	gather_by_path(search, package, &candidates);
@@ -90,12 +90,12 @@ static bool search_split_unit(struct search *search, uint64_t id, const char *pa
 		FP_AUTO_FREE char *own_package = fp_format("%s.dwp", base_name(search->names_candidate->name));
 		gather_by_path(search, own_package, &candidates);
 	}
-	places_find_in_sysroots(search->places, debug_package, &candidates);
+	search_paths_find_in_sysroots(search->paths, debug_package, &candidates);
 	gather_by_path(search, path, &candidates);
 	if (adopt_split_file(search, id, &candidates))
 		return true;
-	places_find_name(search->places, path, path, &candidates);
-	places_find_name(search->places, package, package, &candidates);
+	search_paths_find_name(search->paths, path, path, &candidates);
+	search_paths_find_name(search->paths, package, package, &candidates);
 	FP_EACH (candidate, &candidates)
 		if ((*candidate)->split_ids.count)
 			search_refuse(search, (*candidate)->name, true, "it is of another build: it lacks the unit %016jx",
@@ -105,7 +105,7 @@ static bool search_split_unit(struct search *search, uint64_t id, const char *pa
 
 static void search_split_files(struct search *search, struct elf_file *file)
 {
-	struct image *image = search->image;
+	struct module_files *files = search->files;
 	GElf_Shdr header;
 	// Every skeleton needs this section; without it, the DWARF need not be opened yet.
 	bool may_be_split =
@@ -116,27 +116,27 @@ static void search_split_files(struct search *search, struct elf_file *file)
 	Dwarf_Die top;
 	for (Dwarf_CU *unit = NULL; dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &top, NULL) == 0;) {
 		uint64_t id = top.cu ? skeleton_id(&top) : 0;
-		if (!id || fp_map_get(&image->split.file_by_unit, id, 0))
+		if (!id || fp_map_get(&files->split.file_by_unit, id, 0))
 			continue;
 		FP_AUTO_FREE char *path = skeleton_dwo_path(&top);
 		if (!search_split_unit(search, id, path) && !missing++)
 			first_missing = FP_MOVE(path);
 	}
 	if (missing)
-		image->dwarf_lack = fp_intern_format(
-			&image->texts,
+		files->missing_dwarf = fp_intern_format(
+			&files->strings,
 			"inlined functions are missing: no .dwo or .dwp file was found for %zu of its units, such as %s", missing,
 			first_missing ? first_missing : "one without a name");
 }
 
 void search_debug_parts(struct search *search)
 {
-	struct image *image = search->image;
-	struct elf_file *file = image_names_file(image);
+	struct module_files *files = search->files;
+	struct elf_file *file = module_names_file(files);
 	if (file && (file->facts.content & ELF_HAS_DWARF)) {
 		search_supplement(search, file);
 		search_split_files(search, file);
 	}
-	if (image->binary && file && !(file->facts.content & ELF_HAS_SYMTAB))
-		image->mini_debug = elf_file_mini_debug(image->binary);
+	if (files->binary && file && !(file->facts.content & ELF_HAS_SYMTAB))
+		files->mini_debug = elf_file_mini_debug(files->binary);
 }

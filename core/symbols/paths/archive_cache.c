@@ -18,14 +18,14 @@
 #define INSTALLER_SCRIPT_SIZE (1 << 17)
 
 struct unpacking {
-	const struct pack_visitor *visitor; // or NULL
+	const struct archive_visitor *visitor; // or NULL
 	int fd;
 	uint64_t end;
 	bool keeps;
 	struct unpack_budget budget;
 };
 
-bool looks_packed(const char *name, struct fp_bytes head)
+bool looks_like_archive(const char *name, struct fp_bytes head)
 {
 	static const char *const magics[] = {"\x1f\x8b",
 										 "\3757zXZ",
@@ -58,16 +58,16 @@ static struct fp_bytes without_installer(struct fp_bytes file)
 	return (struct fp_bytes){file.data + start, file.size - start};
 }
 
-static bool may_be_source(const char *place, struct fp_bytes head)
+static bool may_be_source(const char *relative_path, struct fp_bytes head)
 {
 	static const char *const extensions[] = {".c",   ".h",   ".cc",  ".cpp", ".cxx", ".c++", ".C",   ".hh",
 											 ".hpp", ".hxx", ".tcc", ".inl", ".ipp", ".inc", ".def", ".rs",
 											 ".go",  ".zig", ".S",   ".s",   ".asm", ".y",   ".l",   ".d",
 											 ".adb", ".ads", ".f",   ".f90", ".vala"};
-	bool is_named_so = strstr(place, "include/") || strstr(place, "usr/src/") || starts_with(place, "sources/") ||
-					   starts_with(base_name(place), "source");
+	bool is_named_so = strstr(relative_path, "include/") || strstr(relative_path, "usr/src/") ||
+					   starts_with(relative_path, "sources/") || starts_with(base_name(relative_path), "source");
 	for (size_t i = 0; i < FP_COUNT(extensions) && !is_named_so; i++)
-		is_named_so = ends_with(place, extensions[i]);
+		is_named_so = ends_with(relative_path, extensions[i]);
 	return is_named_so && !memchr(head.data, 0, head.size);
 }
 
@@ -83,25 +83,25 @@ static struct fp_error *copy_member(struct archive_reader *reader, struct fp_byt
 	return NULL;
 }
 
-static struct fp_error *unpack(struct unpacking *unpacking, const struct blob *blob, struct pack_member outer,
+static struct fp_error *unpack(struct unpacking *unpacking, const struct blob *blob, struct archive_member outer,
 							   int depth);
 
 static struct fp_error *take_member(struct unpacking *unpacking, struct archive_reader *reader,
-									struct pack_member member, int depth)
+									struct archive_member member, int depth)
 {
-	uint8_t start[PACK_HEAD_SIZE];
+	uint8_t start[ARCHIVE_HEAD_SIZE];
 	struct fp_bytes head = {start, archive_reader_read(reader, start, sizeof(start))};
 	if (!head.size)
 		return NULL;
 	member.is_elf = fp_bytes_start_with(head, ELFMAG);
-	if (!member.is_elf && depth < MAX_NESTING && looks_packed(member.place, head)) {
+	if (!member.is_elf && depth < MAX_NESTING && looks_like_archive(member.relative_path, head)) {
 		FP_AUTO(close_fd) int scratch = -1;
 		FP_TRY(open_scratch(&scratch));
 		struct blob inner = {.fd = scratch};
 		FP_TRY(copy_member(reader, head, &inner));
 		return reader->end == MEMBER_DAMAGED ? NULL : unpack(unpacking, &inner, member, depth + 1);
 	}
-	if (!member.is_elf && !may_be_source(member.place, head))
+	if (!member.is_elf && !may_be_source(member.relative_path, head))
 		return NULL;
 	member.blob = (struct blob){.fd = unpacking->fd, .offset = unpacking->end};
 	FP_TRY(copy_member(reader, head, &member.blob));
@@ -114,16 +114,17 @@ static struct fp_error *take_member(struct unpacking *unpacking, struct archive_
 }
 
 static struct fp_error *take_members(struct unpacking *unpacking, struct archive_reader *reader,
-									 struct pack_member outer, const char *trail, int depth)
+									 struct archive_member outer, const char *trail, int depth)
 {
 	// One compressed file keeps its name, less the last extension.
-	const char *dot = strrchr(base_name(outer.place), '.');
-	FP_AUTO_FREE char *plain_name = fp_strndup(outer.place, dot ? (size_t)(dot - outer.place) : strlen(outer.place));
+	const char *dot = strrchr(base_name(outer.relative_path), '.');
+	FP_AUTO_FREE char *plain_name =
+		fp_strndup(outer.relative_path, dot ? (size_t)(dot - outer.relative_path) : strlen(outer.relative_path));
 	while (archive_reader_next(reader) && !archive_reader_is_bare(reader)) {
-		struct pack_member member = {
-			.trail = trail, .place = reader->name, .mtime = archive_entry_mtime(reader->entry)};
+		struct archive_member member = {
+			.trail = trail, .relative_path = reader->name, .mtime = archive_entry_mtime(reader->entry)};
 		if (!reader->name)
-			member = (struct pack_member){.trail = outer.trail, .place = plain_name, .mtime = outer.mtime};
+			member = (struct archive_member){.trail = outer.trail, .relative_path = plain_name, .mtime = outer.mtime};
 		if (!depth)
 			progress_show("unpacking symbols", decoder_position(reader->decoder), unpacking->budget.packed);
 		// ar gives its members no type.
@@ -133,38 +134,38 @@ static struct fp_error *take_members(struct unpacking *unpacking, struct archive
 	return NULL;
 }
 
-static struct fp_error *unpack(struct unpacking *unpacking, const struct blob *blob, struct pack_member outer,
+static struct fp_error *unpack(struct unpacking *unpacking, const struct blob *blob, struct archive_member outer,
 							   int depth)
 {
-	const struct pack_visitor *visitor = unpacking->visitor;
+	const struct archive_visitor *visitor = unpacking->visitor;
 	FP_AUTO(mapping_deinit) struct mapping mapping;
 	FP_TRY(blob_map(blob, &mapping));
 	struct packed_input input = {
 		.bytes = without_installer(mapping.bytes), .budget = &unpacking->budget, .is_nested = depth > 0};
 	if (!input.bytes.size)
 		return NULL;
-	FP_AUTO_FREE char *trail = depth ? fp_format("%s%s:", outer.trail, outer.place) : fp_strdup("");
+	FP_AUTO_FREE char *trail = depth ? fp_format("%s%s:", outer.trail, outer.relative_path) : fp_strdup("");
 	FP_AUTO(archive_reader_close) struct archive_reader *reader = NULL;
 	long mark = visitor ? visitor->mark(visitor->context) : 0;
-	struct fp_error *fault = archive_reader_open(input, &reader);
-	if (fault) {
+	struct fp_error *damage = archive_reader_open(input, &reader);
+	if (damage) {
 		if (visitor)
-			visitor->damage(visitor->context, trail, fp_error_message(fault));
-		fp_error_free(fault);
+			visitor->damage(visitor->context, trail, fp_error_message(damage));
+		fp_error_free(damage);
 		return NULL;
 	}
 	FP_TRY(take_members(unpacking, reader, outer, trail, depth));
-	const struct unpack_trouble *trouble = &reader->trouble;
-	if (visitor && trouble->is_garbled)
+	const struct unpack_damage *problems = &reader->problems;
+	if (visitor && problems->is_garbled)
 		visitor->take_back(visitor->context, mark);
-	if (visitor && (trouble->refusal || trouble->damage))
-		visitor->damage(visitor->context, trail, trouble->refusal ? trouble->refusal : trouble->damage);
+	if (visitor && (problems->refusal || problems->damage))
+		visitor->damage(visitor->context, trail, problems->refusal ? problems->refusal : problems->damage);
 	return NULL;
 }
 
-static char *cached_pack_path(const char *archive)
+static char *cached_archive_path(const char *archive)
 {
-	FP_AUTO_FREE char *key = fp_format("%s %s", stamp_of_path(archive).text, archive);
+	FP_AUTO_FREE char *key = fp_format("%s %s", signature_of_path(archive).text, archive);
 	return cache_entry_path("symbols", key, ".pack");
 }
 
@@ -173,30 +174,30 @@ static struct fp_error *unpack_file(const char *archive, struct unpacking unpack
 	struct stat status;
 	if (stat(archive, &status) != 0)
 		return fp_error_errno("%s", archive);
-	struct pack_member whole = {.trail = "", .place = base_name(archive), .mtime = status.st_mtime};
+	struct archive_member whole = {.trail = "", .relative_path = base_name(archive), .mtime = status.st_mtime};
 	return fp_error_wrap(unpack(&unpacking, &(struct blob){.path = archive}, whole, 0), "unpacking %s", archive);
 }
 
-static struct fp_error *make_cached_pack(const char *archive, const struct pack_visitor *visitor, int *fd)
+static struct fp_error *cache_archive(const char *archive, const struct archive_visitor *visitor, int *fd)
 {
-	FP_AUTO(draft_deinit) struct draft draft = {0};
-	FP_AUTO_FREE char *cached = cached_pack_path(archive);
+	FP_AUTO(atomic_file_deinit) struct atomic_file atomic = {0};
+	FP_AUTO_FREE char *cached = cached_archive_path(archive);
 	if (!cached)
 		return fp_error_new("there is no cache");
-	FP_TRY(draft_open(&draft, cached));
-	FP_TRY(unpack_file(archive, (struct unpacking){visitor, draft.fd, .keeps = true}));
+	FP_TRY(atomic_file_open(&atomic, cached));
+	FP_TRY(unpack_file(archive, (struct unpacking){visitor, atomic.fd, .keeps = true}));
 	struct stat status;
-	FP_TRY(open_regular(draft.path, fd, &status));
-	return draft_commit(&draft);
+	FP_TRY(open_regular(atomic.path, fd, &status));
+	return atomic_file_commit(&atomic);
 }
 
 // Without a cache that can be written, the pack is a temporary file.
-static struct fp_error *make_pack(const char *archive, bool keep, const struct pack_visitor *visitor, int *fd)
+static struct fp_error *extract_archive(const char *archive, bool keep, const struct archive_visitor *visitor, int *fd)
 {
 	long mark = visitor ? visitor->mark(visitor->context) : 0;
 	*fd = -1;
 	if (keep)
-		fp_error_free(make_cached_pack(archive, visitor, fd));
+		fp_error_free(cache_archive(archive, visitor, fd));
 	if (*fd >= 0)
 		return NULL;
 	if (visitor)
@@ -205,17 +206,17 @@ static struct fp_error *make_pack(const char *archive, bool keep, const struct p
 	return unpack_file(archive, (struct unpacking){visitor, *fd, .keeps = keep});
 }
 
-struct fp_error *pack_list(const char *archive, bool keep, const struct pack_visitor *visitor)
+struct fp_error *archive_cache_list(const char *archive, bool keep, const struct archive_visitor *visitor)
 {
 	FP_AUTO(close_fd) int fd = -1;
-	return make_pack(archive, keep, visitor, &fd);
+	return extract_archive(archive, keep, visitor, &fd);
 }
 
-struct fp_error *pack_open(const char *archive, bool afresh, int *fd)
+struct fp_error *archive_cache_open(const char *archive, bool afresh, int *fd)
 {
-	FP_AUTO_FREE char *cached = cached_pack_path(archive);
+	FP_AUTO_FREE char *cached = cached_archive_path(archive);
 	*fd = cached && !afresh ? open(cached, O_RDONLY | O_CLOEXEC) : -1;
 	if (*fd >= 0)
 		cache_note_use(*fd);
-	return *fd >= 0 ? NULL : make_pack(archive, true, NULL, fd);
+	return *fd >= 0 ? NULL : extract_archive(archive, true, NULL, fd);
 }

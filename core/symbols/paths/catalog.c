@@ -12,26 +12,29 @@
 // The shortest build ID in use is 8 bytes; keying on that much finds cut and padded ones too.
 #define ID_KEY_DIGITS 16
 
-enum key_kind { KEY_ID, KEY_NAME, KEY_PLACE, KEY_TEXT, KEY_CRC, KEY_UNIT };
+enum key_kind { KEY_ID, KEY_NAME, KEY_PATH, KEY_TEXT, KEY_CRC, KEY_UNIT };
 
-struct candidate *candidate_create_plain(const char *name, const char *place, const struct blob *blob, int64_t mtime,
-										 enum origin origin)
+struct candidate *candidate_create_plain(const char *name, const char *relative_path, const struct blob *blob,
+										 int64_t mtime, enum origin origin)
 {
 	struct candidate *candidate = FP_NEW(struct candidate);
-	*candidate = (struct candidate){
-		.name = fp_strdup(name), .place = fp_strdup(place), .blob = *blob, .mtime = mtime, .origin = origin};
+	*candidate = (struct candidate){.name = fp_strdup(name),
+									.relative_path = fp_strdup(relative_path),
+									.blob = *blob,
+									.mtime = mtime,
+									.origin = origin};
 	candidate->blob.path = fp_strdup(blob->path);
 	return candidate;
 }
 
-struct candidate *candidate_create(const char *name, const char *place, const struct blob *blob, int64_t mtime,
+struct candidate *candidate_create(const char *name, const char *relative_path, const struct blob *blob, int64_t mtime,
 								   enum origin origin)
 {
-	struct candidate *candidate = candidate_create_plain(name, place, blob, mtime, origin);
+	struct candidate *candidate = candidate_create_plain(name, relative_path, blob, mtime, origin);
 	FP_AUTO(elf_file_close) struct elf_file *file = NULL;
 	struct fp_error *error = elf_file_open(blob, name, &file);
 	if (error)
-		candidate->fault = fp_strdup(fp_error_message(error));
+		candidate->damage = fp_strdup(fp_error_message(error));
 	else
 		elf_facts_copy(&candidate->facts, &file->facts);
 	if (candidate->facts.content & ELF_HAS_SPLIT_UNITS)
@@ -45,8 +48,8 @@ void candidate_destroy(struct candidate *candidate)
 	elf_facts_deinit(&candidate->facts);
 	free((char *)candidate->blob.path);
 	free(candidate->name);
-	free(candidate->place);
-	free(candidate->fault);
+	free(candidate->relative_path);
+	free(candidate->damage);
 	FP_ARRAY_FREE(&candidate->split_ids);
 	free(candidate);
 }
@@ -62,20 +65,20 @@ static bool is_as_listed(const struct candidate *candidate, const struct blob *b
 
 struct fp_error *candidate_fetch(const struct candidate *candidate, struct blob *blob)
 {
-	struct pack *pack = candidate->pack;
+	struct cached_archive *cached = candidate->cached;
 	*blob = candidate->blob;
-	if (!pack)
+	if (!cached)
 		return NULL;
-	if (pack->fd < 0)
-		FP_TRY(pack_open(pack->archive, false, &pack->fd));
-	blob->fd = pack->fd;
+	if (cached->fd < 0)
+		FP_TRY(archive_cache_open(cached->archive, false, &cached->fd));
+	blob->fd = cached->fd;
 	if (is_as_listed(candidate, blob))
 		return NULL;
-	if (pack->is_fresh)
-		return fp_error_new("%s changed while it was being read", pack->archive);
-	pack->is_fresh = true;
-	close_fd(&pack->fd);
-	FP_TRY(pack_open(pack->archive, true, &pack->fd));
+	if (cached->is_fresh)
+		return fp_error_new("%s changed while it was being read", cached->archive);
+	cached->is_fresh = true;
+	close_fd(&cached->fd);
+	FP_TRY(archive_cache_open(cached->archive, true, &cached->fd));
 	return candidate_fetch(candidate, blob);
 }
 
@@ -131,7 +134,8 @@ static char *key_of_candidate(const struct candidate *candidate)
 	const char *soname = candidate->facts.soname;
 	if (soname && (starts_with(soname, "linux-vdso") || starts_with(soname, "linux-gate")))
 		return fp_strdup("[vdso]");
-	return starts_with(base_name(candidate->place), "vmlinux") ? fp_strdup("vmlinux") : name_key(candidate->place);
+	return starts_with(base_name(candidate->relative_path), "vmlinux") ? fp_strdup("vmlinux")
+																	   : name_key(candidate->relative_path);
 }
 
 static uint32_t link_key(struct catalog *catalog, char *key, enum key_kind kind)
@@ -149,7 +153,7 @@ void catalog_add(struct catalog *catalog, struct candidate *candidate)
 		candidate->next_with_id = link_key(catalog, id_key(candidate->facts.build_id), KEY_ID);
 	candidate->next_with_name = link_key(catalog, key_of_candidate(candidate), KEY_NAME);
 	if (catalog->most_found)
-		candidate->next_with_place = link_key(catalog, fp_strdup(candidate->place), KEY_PLACE);
+		candidate->next_with_path = link_key(catalog, fp_strdup(candidate->relative_path), KEY_PATH);
 	if (candidate->has_crc)
 		*fp_map_at(&catalog->last_by_key, candidate->crc, KEY_CRC) = (uint32_t)catalog->all.count;
 	FP_EACH (id, &candidate->split_ids)
@@ -159,19 +163,19 @@ void catalog_add(struct catalog *catalog, struct candidate *candidate)
 void catalog_add_text(struct catalog *catalog, struct candidate *candidate)
 {
 	// A debuginfod cache spells a source's path with '#'.
-	char *name = (char *)base_name(candidate->place);
+	char *name = (char *)base_name(candidate->relative_path);
 	if (starts_with(name, "source"))
 		while ((name = strchr(name, '#')))
 			*name = '/';
 	FP_PUSH(&catalog->all, candidate);
-	candidate->next_with_name = link_key(catalog, fp_strdup(base_name(candidate->place)), KEY_TEXT);
+	candidate->next_with_name = link_key(catalog, fp_strdup(base_name(candidate->relative_path)), KEY_TEXT);
 }
 
-struct pack *catalog_add_pack(struct catalog *catalog, const char *archive)
+struct cached_archive *catalog_add_archive(struct catalog *catalog, const char *archive)
 {
-	struct pack *pack = FP_NEW(struct pack);
-	*pack = (struct pack){fp_strdup(archive), -1};
-	return *FP_PUSH(&catalog->packs, pack);
+	struct cached_archive *cached = FP_NEW(struct cached_archive);
+	*cached = (struct cached_archive){fp_strdup(archive), -1};
+	return *FP_PUSH(&catalog->cached_archives, cached);
 }
 
 static void find_key(const struct catalog *catalog, char *key, enum key_kind kind, candidate_list *found)
@@ -180,9 +184,9 @@ static void find_key(const struct catalog *catalog, char *key, enum key_kind kin
 	for (uint32_t at = fp_map_get(&catalog->last_by_key, fp_strings_find(&catalog->keys, key), kind);
 		 at && (!catalog->most_found || found->count - first < catalog->most_found);) {
 		struct candidate *candidate = *FP_PUSH(found, catalog->all.items[at - 1]);
-		at = kind == KEY_ID      ? candidate->next_with_id
-			 : kind == KEY_PLACE ? candidate->next_with_place
-								 : candidate->next_with_name;
+		at = kind == KEY_ID     ? candidate->next_with_id
+			 : kind == KEY_PATH ? candidate->next_with_path
+								: candidate->next_with_name;
 	}
 	for (size_t low = first, high = found->count; low + 1 < high; low++, high--) {
 		struct candidate *swapped = found->items[low];
@@ -204,9 +208,9 @@ void catalog_find_name(const struct catalog *catalog, const char *name, candidat
 		find_key(catalog, name_key(name), KEY_NAME, found);
 }
 
-void catalog_find_place(const struct catalog *catalog, const char *place, candidate_list *found)
+void catalog_find_path(const struct catalog *catalog, const char *relative_path, candidate_list *found)
 {
-	find_key(catalog, fp_strdup(place), KEY_PLACE, found);
+	find_key(catalog, fp_strdup(relative_path), KEY_PATH, found);
 }
 
 void catalog_find_text(const struct catalog *catalog, const char *path, candidate_list *found)
@@ -235,16 +239,16 @@ void catalog_deinit(struct catalog *catalog)
 {
 	FP_EACH (candidate, &catalog->all)
 		candidate_destroy(*candidate);
-	FP_EACH (candidate, &catalog->faults)
+	FP_EACH (candidate, &catalog->damaged)
 		candidate_destroy(*candidate);
-	FP_EACH (pack, &catalog->packs) {
-		close_fd(&(*pack)->fd);
-		free((*pack)->archive);
-		free(*pack);
+	FP_EACH (cached, &catalog->cached_archives) {
+		close_fd(&(*cached)->fd);
+		free((*cached)->archive);
+		free(*cached);
 	}
 	FP_ARRAY_FREE(&catalog->all);
-	FP_ARRAY_FREE(&catalog->faults);
-	FP_ARRAY_FREE(&catalog->packs);
+	FP_ARRAY_FREE(&catalog->damaged);
+	FP_ARRAY_FREE(&catalog->cached_archives);
 	fp_strings_deinit(&catalog->keys);
 	fp_map_deinit(&catalog->last_by_key);
 }

@@ -6,42 +6,42 @@
 #include <fieldprof/map.h>
 
 enum origin {
-	ORIGIN_BUNDLE,  // packed by the collector
-	ORIGIN_OFFERED, // by the user: in the input's folder, a sysroot or --symbols
-	ORIGIN_STORE,   // reached by an ID or a CRC, never by a name
-	ORIGIN_HOST,    // not offered, so it must prove itself
+	ORIGIN_BUNDLE, // packed by the collector
+	ORIGIN_USER,   // by the user: in the input's folder, a sysroot or --symbols
+	ORIGIN_STORE,  // reached by an ID or a CRC, never by a name
+	ORIGIN_HOST,   // not offered, so it must prove itself
 };
 
 // An archive whose members are unpacked when the first is needed (pack.h).
-struct pack {
+struct cached_archive {
 	char *archive;
 	int fd;
 	bool is_fresh; // this command unpacked it again
 };
 
 struct candidate {
-	char *name;  // for people
-	char *place; // its path in the tree it came from, to compare with board paths
+	char *name;          // for people
+	char *relative_path; // its path in the tree it came from, to compare with board paths
 	struct blob blob;
-	struct pack *pack; // if not NULL, the blob can be read only after candidate_fetch
-	uint64_t checksum; // of a blob in a pack
+	struct cached_archive *cached; // if not NULL, the blob can be read only after candidate_fetch
+	uint64_t checksum;             // of a blob in a pack
 	int64_t mtime;
 	enum origin origin;
 	struct elf_facts facts;
 	unit_id_list split_ids;
-	char *fault; // why it cannot be used, whatever the module
+	char *damage; // why it cannot be used, whatever the module
 	bool has_crc;
 	uint32_t crc;
-	uint32_t next_with_id, next_with_name, next_with_place; // index + 1 in the catalog
+	uint32_t next_with_id, next_with_name, next_with_path; // index + 1 in the catalog
 };
 
 typedef FP_ARRAY(struct candidate *) candidate_list;
 
 // Copies the blob's path.
-struct candidate *candidate_create_plain(const char *name, const char *place, const struct blob *blob, int64_t mtime,
-										 enum origin origin);
-// Also reads the file's facts; one that is not ELF gets a `fault`.
-struct candidate *candidate_create(const char *name, const char *place, const struct blob *blob, int64_t mtime,
+struct candidate *candidate_create_plain(const char *name, const char *relative_path, const struct blob *blob,
+										 int64_t mtime, enum origin origin);
+// Also reads the file's facts; one that is not ELF gets a `damage`.
+struct candidate *candidate_create(const char *name, const char *relative_path, const struct blob *blob, int64_t mtime,
 								   enum origin origin);
 void candidate_destroy(struct candidate *candidate);
 struct fp_error *candidate_fetch(const struct candidate *candidate, struct blob *blob);
@@ -54,8 +54,8 @@ uint32_t candidate_crc(struct candidate *candidate);
 struct catalog {
 	size_t most_found; // how many one look-up gives at most, or 0
 	candidate_list all;
-	candidate_list faults; // what could not be searched: only `name` and `fault` are set
-	FP_ARRAY(struct pack *) packs;
+	candidate_list damaged; // what could not be searched: only `name` and `damage` are set
+	FP_ARRAY(struct cached_archive *) cached_archives;
 	struct fp_strings keys;
 	struct fp_map last_by_key;
 };
@@ -64,12 +64,12 @@ struct catalog {
 void catalog_add(struct catalog *catalog, struct candidate *candidate);
 // Takes a candidate that is no ELF file; only catalog_find_text finds it.
 void catalog_add_text(struct catalog *catalog, struct candidate *candidate);
-struct pack *catalog_add_pack(struct catalog *catalog, const char *archive);
+struct cached_archive *catalog_add_archive(struct catalog *catalog, const char *archive);
 // These append, in the order of addition. A name matches with or without ".debug", and as a soname.
 void catalog_find_id(const struct catalog *catalog, const char *build_id, candidate_list *found);
 void catalog_find_name(const struct catalog *catalog, const char *name, candidate_list *found);
 // Those that lie at exactly that path, in a catalog with `most_found`.
-void catalog_find_place(const struct catalog *catalog, const char *place, candidate_list *found);
+void catalog_find_path(const struct catalog *catalog, const char *relative_path, candidate_list *found);
 void catalog_find_text(const struct catalog *catalog, const char *path, candidate_list *found);
 void catalog_find_crc(const struct catalog *catalog, uint32_t crc, candidate_list *found);
 void catalog_find_unit(const struct catalog *catalog, uint64_t unit_id, candidate_list *found);

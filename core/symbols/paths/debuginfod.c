@@ -70,12 +70,12 @@ struct fp_error *debuginfod_fetch(const char *server, const char *request, const
 		return fp_error_new("there is no cache to download it to; set XDG_CACHE_HOME");
 	FP_AUTO(mapping_deinit) struct mapping earlier = {0};
 	if (!cache_map(cached, &earlier)) {
-		FP_AUTO(draft_deinit) struct draft draft = {0};
-		FP_TRY(draft_open(&draft, cached));
-		FP_TRY(get(server, request, false, draft.fd));
-		FP_TRY(check_build_id(draft.path, build_id));
-		FP_TRY(cache_seal(draft.fd));
-		FP_TRY(draft_commit(&draft));
+		FP_AUTO(atomic_file_deinit) struct atomic_file atomic = {0};
+		FP_TRY(atomic_file_open(&atomic, cached));
+		FP_TRY(get(server, request, false, atomic.fd));
+		FP_TRY(check_build_id(atomic.path, build_id));
+		FP_TRY(cache_seal(atomic.fd));
+		FP_TRY(atomic_file_commit(&atomic));
 	}
 	*path = FP_MOVE(cached);
 	return NULL;

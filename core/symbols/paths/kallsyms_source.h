@@ -6,13 +6,13 @@
 struct kallsyms_source {
 	bool was_sought;
 	const char *name;
-	struct chore *reading; // while the fields below are not ready
-	char *text;            // where it is not to be read from `name`
+	struct future *parsing; // while the fields below are not ready
+	char *text;             // where it is not to be read from `name`
 	size_t size;
 	struct kallsyms *kallsyms;
-	char *fault;
+	char *damage;
 };
 
-// Starts on `text`, or else on the file `name`. chore_finish(reading) waits for the result.
+// Starts on `text`, or else on the file `name`. future_finish(reading) waits for the result.
 void kallsyms_source_start(struct kallsyms_source *source);
 void kallsyms_source_deinit(struct kallsyms_source *source);

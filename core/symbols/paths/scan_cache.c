@@ -1,4 +1,4 @@
-// A record is "STAMP RELATIVE-PATH", the size of its body, and the body: what that file holds, as write_holding
+// A record is "STAMP RELATIVE-PATH", the size of its body, and the body: what that file holds, as write_entry
 // puts it. Every field ends in NUL.
 #include "symbols/paths/scan_cache.h"
 
@@ -12,13 +12,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-struct scan {
+struct scanner {
 	char *cache; // never searched, should it lie in the tree
 	struct fp_cursor remembered;
 	struct fp_strings known_keys;
 	FP_ARRAY(struct fp_bytes) known_bodies;
 	FILE *records;
-	struct sha256_ctx stamp;
+	struct sha256_ctx signature;
 	struct fp_error *error;
 };
 
@@ -47,18 +47,18 @@ static uint64_t get_number(struct fp_cursor *in)
 }
 
 // `trail` is NULL for a file that is in no archive.
-static void write_holding(FILE *out, enum holding kind, const char *trail, const struct candidate *file)
+static void write_entry(FILE *out, enum scan_kind kind, const char *trail, const struct candidate *file)
 {
 	put_number(out, kind);
 	put_number(out, trail != NULL);
 	put_text(out, trail);
-	put_text(out, trail ? file->place : NULL);
-	put_text(out, file->fault);
+	put_text(out, trail ? file->relative_path : NULL);
+	put_text(out, file->damage);
 	put_number(out, file->blob.offset);
 	put_number(out, file->blob.size);
 	put_number(out, file->checksum);
 	put_number(out, (uint64_t)file->mtime);
-	if (kind != HOLDING_ELF)
+	if (kind != SCAN_ELF)
 		return;
 	put_text(out, file->facts.build_id);
 	put_text(out, file->facts.debuglink);
@@ -86,32 +86,34 @@ static void read_elf_facts(struct fp_cursor *in, struct candidate *file)
 		FP_PUSH(&file->split_ids, get_number(in));
 }
 
-static void describe_elf(FILE *out, const struct pack_member *member)
+static void describe_elf(FILE *out, const struct archive_member *member)
 {
-	const char *place = member->place;
-	struct candidate *file = candidate_create(place, place, &member->blob, member->mtime, ORIGIN_OFFERED);
+	const char *relative_path = member->relative_path;
+	struct candidate *file = candidate_create(relative_path, relative_path, &member->blob, member->mtime, ORIGIN_USER);
 	file->checksum = member->checksum;
 	if (candidate_needs_crc(file))
 		candidate_crc(file);
-	if ((file->facts.content & (ELF_IS_OBJECT | ELF_HAS_SPLIT_UNITS)) != ELF_IS_OBJECT || ends_with(place, ".ko"))
-		write_holding(out, HOLDING_ELF, member->trail, file);
+	if ((file->facts.content & (ELF_IS_OBJECT | ELF_HAS_SPLIT_UNITS)) != ELF_IS_OBJECT ||
+		ends_with(relative_path, ".ko"))
+		write_entry(out, SCAN_ELF, member->trail, file);
 	candidate_destroy(file);
 }
 
-static void describe_member(void *out, const struct pack_member *member)
+static void describe_member(void *out, const struct archive_member *member)
 {
 	if (member->is_elf)
 		describe_elf(out, member);
 	else
-		write_holding(
-			out, HOLDING_TEXT, member->trail,
-			&(struct candidate){.place = (char *)member->place, .blob = member->blob, .checksum = member->checksum});
+		write_entry(out, SCAN_TEXT, member->trail,
+					&(struct candidate){.relative_path = (char *)member->relative_path,
+										.blob = member->blob,
+										.checksum = member->checksum});
 }
 
 static void describe_damage(void *out, const char *trail, const char *what)
 {
-	FP_AUTO_FREE char *fault = fp_format("the archive was read only in part: %s", what);
-	write_holding(out, HOLDING_DAMAGE, trail, &(struct candidate){.fault = fault});
+	FP_AUTO_FREE char *damage = fp_format("the archive was read only in part: %s", what);
+	write_entry(out, SCAN_DAMAGE, trail, &(struct candidate){.damage = damage});
 }
 
 static long mark(void *out)
@@ -128,28 +130,28 @@ static void take_back(void *out, long position)
 static struct fp_error *describe_file(FILE *out, const char *path, const struct stat *status, bool is_named)
 {
 	struct blob blob = {.path = path, .size = (uint64_t)status->st_size};
-	uint8_t start[PACK_HEAD_SIZE];
+	uint8_t start[ARCHIVE_HEAD_SIZE];
 	struct fp_bytes head = {start, 0};
 	struct fp_error *error = blob_read(&blob, 0, start, sizeof(start), &head.size);
 	if (error)
-		write_holding(out, HOLDING_DAMAGE, NULL, &(struct candidate){.fault = (char *)fp_error_message(error)});
+		write_entry(out, SCAN_DAMAGE, NULL, &(struct candidate){.damage = (char *)fp_error_message(error)});
 	fp_error_free(error);
 	if (fp_bytes_start_with(head, ELFMAG))
-		describe_elf(out, &(struct pack_member){.place = path, .blob = blob, .mtime = status->st_mtime});
-	else if (looks_packed(path, head))
-		return pack_list(path, is_named,
-						 &(struct pack_visitor){describe_member, describe_damage, mark, take_back, out});
+		describe_elf(out, &(struct archive_member){.relative_path = path, .blob = blob, .mtime = status->st_mtime});
+	else if (looks_like_archive(path, head))
+		return archive_cache_list(path, is_named,
+								  &(struct archive_visitor){describe_member, describe_damage, mark, take_back, out});
 	else if (is_named)
 		return fp_error_new("%s: not an ELF file, a folder, an archive or a package", path);
 	else if (head.size && !memchr(start, 0, head.size))
-		write_holding(out, HOLDING_TEXT, NULL, &(struct candidate){.blob = blob});
+		write_entry(out, SCAN_TEXT, NULL, &(struct candidate){.blob = blob});
 	return NULL;
 }
 
 static bool is_loose_text(struct fp_bytes body)
 {
 	struct fp_cursor in = fp_cursor_over(body, false);
-	return get_number(&in) == HOLDING_TEXT && !get_number(&in);
+	return get_number(&in) == SCAN_TEXT && !get_number(&in);
 }
 
 static bool next_record(struct fp_cursor *records, const char **key, struct fp_cursor *body)
@@ -160,53 +162,53 @@ static bool next_record(struct fp_cursor *records, const char **key, struct fp_c
 }
 
 // Files mostly come in the remembered order. The first that does not has the rest of the records put in a table.
-static bool recall(struct scan *scan, const char *wanted, struct fp_bytes *found)
+static bool recall(struct scanner *scanner, const char *wanted, struct fp_bytes *found)
 {
 	const char *key;
 	struct fp_cursor body;
-	for (bool is_next = true; next_record(&scan->remembered, &key, &body); is_next = false) {
+	for (bool is_next = true; next_record(&scanner->remembered, &key, &body); is_next = false) {
 		if (is_next && strcmp(key, wanted) == 0) {
 			*found = fp_rest(&body);
 			return true;
 		}
-		if (fp_strings_id(&scan->known_keys, key) > scan->known_bodies.count)
-			FP_PUSH(&scan->known_bodies, fp_rest(&body));
+		if (fp_strings_id(&scanner->known_keys, key) > scanner->known_bodies.count)
+			FP_PUSH(&scanner->known_bodies, fp_rest(&body));
 	}
-	uint32_t known = fp_strings_find(&scan->known_keys, wanted);
+	uint32_t known = fp_strings_find(&scanner->known_keys, wanted);
 	if (known)
-		*found = scan->known_bodies.items[known - 1];
+		*found = scanner->known_bodies.items[known - 1];
 	return known;
 }
 
 static void scan_file(void *context, const char *path, const char *relative, const struct stat *status)
 {
-	struct scan *scan = context;
-	if (scan->error || (scan->cache && *relative && starts_with(path, scan->cache)))
+	struct scanner *scanner = context;
+	if (scanner->error || (scanner->cache && *relative && starts_with(path, scanner->cache)))
 		return;
 	progress_show("looking for symbols", 0, 0);
-	FP_AUTO_FREE char *key = fp_format("%s %s", stamp_of_status(status).text, relative);
+	FP_AUTO_FREE char *key = fp_format("%s %s", signature_of_status(status).text, relative);
 	FP_AUTO_FREE char *fresh = NULL;
 	struct fp_bytes body;
-	if (!recall(scan, key, &body)) {
+	if (!recall(scanner, key, &body)) {
 		FILE *out = open_memstream(&fresh, &body.size);
-		scan->error = describe_file(out, path, status, !*relative);
+		scanner->error = describe_file(out, path, status, !*relative);
 		fclose(out);
 		body.data = (const uint8_t *)fresh;
 	}
-	put_text(scan->records, key);
-	put_number(scan->records, body.size);
-	fwrite(body.data, 1, body.size, scan->records);
+	put_text(scanner->records, key);
+	put_number(scanner->records, body.size);
+	fwrite(body.data, 1, body.size, scanner->records);
 	if (body.size && !is_loose_text(body))
-		digest_field(&scan->stamp, "%s", key);
+		digest_field(&scanner->signature, "%s", key);
 }
 
-static struct fp_error *remember(const struct inventory *inventory, const char *path)
+static struct fp_error *remember(const struct scan *scan, const char *path)
 {
-	FP_AUTO(draft_deinit) struct draft draft = {0};
-	FP_TRY(draft_open(&draft, path));
-	FP_TRY(write_all(draft.fd, inventory->records, inventory->size));
-	FP_TRY(cache_seal(draft.fd));
-	return draft_commit(&draft);
+	FP_AUTO(atomic_file_deinit) struct atomic_file atomic = {0};
+	FP_TRY(atomic_file_open(&atomic, path));
+	FP_TRY(write_all(atomic.fd, scan->records, scan->size));
+	FP_TRY(cache_seal(atomic.fd));
+	return atomic_file_commit(&atomic);
 }
 
 static char *whole_cache_prefix(const char *root)
@@ -216,91 +218,90 @@ static char *whole_cache_prefix(const char *root)
 	return whole && !starts_with(root, whole) ? fp_format("%s/", whole) : NULL;
 }
 
-struct fp_error *inventory_take(const char *path, struct inventory *inventory)
+struct fp_error *scan_cache_load(const char *path, struct scan *scan)
 {
 	struct stat status;
-	*inventory = (struct inventory){.root = fp_strdup(path)};
+	*scan = (struct scan){.root = fp_strdup(path)};
 	if (stat(path, &status) != 0 || access(path, R_OK) != 0)
 		return fp_error_errno("%s", path);
-	inventory->is_folder = S_ISDIR(status.st_mode);
-	if (!inventory->is_folder && !S_ISREG(status.st_mode))
+	scan->is_folder = S_ISDIR(status.st_mode);
+	if (!scan->is_folder && !S_ISREG(status.st_mode))
 		return fp_error_new("%s: neither a regular file nor a folder", path);
 	FP_AUTO_FREE char *cached = cache_entry_path("symbols", path, ".list");
 	FP_AUTO(mapping_deinit) struct mapping mapping = {0};
 	struct fp_bytes before = cached && cache_map(cached, &mapping) ? mapping.bytes : fp_bytes_of("");
 
-	struct scan scan = {whole_cache_prefix(path), .records = open_memstream(&inventory->records, &inventory->size)};
-	sha256_init(&scan.stamp);
-	scan.remembered = fp_cursor_over(before, false);
-	struct fp_error *error = inventory->is_folder ? walk_folder(path, scan_file, &scan, &inventory->unreadable) : NULL;
-	if (!inventory->is_folder)
-		scan_file(&scan, path, "", &status);
-	fclose(scan.records);
-	inventory->stamp = digest_finish(&scan.stamp);
-	free(scan.cache);
-	fp_strings_deinit(&scan.known_keys);
-	FP_ARRAY_FREE(&scan.known_bodies);
-	FP_TRY(error ? error : scan.error);
-	if (cached && (before.size != inventory->size || memcmp(before.data, inventory->records, before.size) != 0))
-		fp_error_free(remember(inventory, cached));
+	struct scanner scanner = {whole_cache_prefix(path), .records = open_memstream(&scan->records, &scan->size)};
+	sha256_init(&scanner.signature);
+	scanner.remembered = fp_cursor_over(before, false);
+	struct fp_error *error = scan->is_folder ? walk_folder(path, scan_file, &scanner, &scan->unreadable) : NULL;
+	if (!scan->is_folder)
+		scan_file(&scanner, path, "", &status);
+	fclose(scanner.records);
+	scan->signature = digest_finish(&scanner.signature);
+	free(scanner.cache);
+	fp_strings_deinit(&scanner.known_keys);
+	FP_ARRAY_FREE(&scanner.known_bodies);
+	FP_TRY(error ? error : scanner.error);
+	if (cached && (before.size != scan->size || memcmp(before.data, scan->records, before.size) != 0))
+		fp_error_free(remember(scan, cached));
 	return NULL;
 }
 
-void inventory_deinit(struct inventory *inventory)
+void scan_deinit(struct scan *scan)
 {
-	free(inventory->root);
-	free(inventory->records);
-	*inventory = (struct inventory){0};
+	free(scan->root);
+	free(scan->records);
+	*scan = (struct scan){0};
 }
 
-static void fill_from_record(const struct inventory *inventory, const char *relative, struct fp_cursor in,
-							 unsigned kinds, struct catalog *catalog)
+static void fill_from_record(const struct scan *scan, const char *relative, struct fp_cursor in, unsigned kinds,
+							 struct catalog *catalog)
 {
-	FP_AUTO_FREE char *path =
-		inventory->is_folder ? fp_format("%s/%s", inventory->root, relative) : fp_strdup(inventory->root);
-	struct pack *pack = NULL;
+	FP_AUTO_FREE char *path = scan->is_folder ? fp_format("%s/%s", scan->root, relative) : fp_strdup(scan->root);
+	struct cached_archive *cached = NULL;
 	while (in.left) {
 		uint64_t kind = get_number(&in), is_member = get_number(&in);
-		const char *trail = get_text(&in), *place = get_text(&in);
+		const char *trail = get_text(&in), *relative_path = get_text(&in);
 		struct candidate *file = FP_NEW(struct candidate);
-		*file = (struct candidate){.origin = ORIGIN_OFFERED, .fault = fp_strdup(get_text(&in))};
+		*file = (struct candidate){.origin = ORIGIN_USER, .damage = fp_strdup(get_text(&in))};
 		file->blob.offset = get_number(&in);
 		file->blob.size = get_number(&in);
 		file->checksum = get_number(&in);
 		file->mtime = (int64_t)get_number(&in);
-		if (kind == HOLDING_ELF)
+		if (kind == SCAN_ELF)
 			read_elf_facts(&in, file);
 		if (!(kind & kinds)) {
 			candidate_destroy(file);
 			continue;
 		}
-		file->name =
-			place || trail ? fp_format("%s:%s%s", path, trail ? trail : "", place ? place : "") : fp_strdup(path);
-		file->place = fp_strdup(place ? place : inventory->is_folder ? relative : path);
-		if (is_member && !pack)
-			pack = catalog_add_pack(catalog, path);
-		file->pack = pack;
+		file->name = relative_path || trail
+						 ? fp_format("%s:%s%s", path, trail ? trail : "", relative_path ? relative_path : "")
+						 : fp_strdup(path);
+		file->relative_path = fp_strdup(relative_path ? relative_path : scan->is_folder ? relative : path);
+		if (is_member && !cached)
+			cached = catalog_add_archive(catalog, path);
+		file->cached = cached;
 		file->blob.path = is_member ? NULL : fp_strdup(path);
-		if (kind == HOLDING_ELF)
+		if (kind == SCAN_ELF)
 			catalog_add(catalog, file);
-		else if (kind == HOLDING_TEXT)
+		else if (kind == SCAN_TEXT)
 			catalog_add_text(catalog, file);
 		else
-			FP_PUSH(&catalog->faults, file);
+			FP_PUSH(&catalog->damaged, file);
 	}
 }
 
-void inventory_fill(const struct inventory *inventory, unsigned kinds, struct catalog *catalog)
+void scan_fill_catalog(const struct scan *scan, unsigned kinds, struct catalog *catalog)
 {
 	const char *key;
-	struct fp_cursor records =
-		fp_cursor_over((struct fp_bytes){(const uint8_t *)inventory->records, inventory->size}, false);
+	struct fp_cursor records = fp_cursor_over((struct fp_bytes){(const uint8_t *)scan->records, scan->size}, false);
 	for (struct fp_cursor body; next_record(&records, &key, &body);)
-		if ((kinds & HOLDING_TEXT) || !is_loose_text(fp_rest(&body)))
-			fill_from_record(inventory, strchr(key, ' ') + 1, body, kinds, catalog);
-	if (!inventory->unreadable || !(kinds & HOLDING_DAMAGE))
+		if ((kinds & SCAN_TEXT) || !is_loose_text(fp_rest(&body)))
+			fill_from_record(scan, strchr(key, ' ') + 1, body, kinds, catalog);
+	if (!scan->unreadable || !(kinds & SCAN_DAMAGE))
 		return;
-	struct candidate *folder = *FP_PUSH(&catalog->faults, FP_NEW(struct candidate));
-	folder->name = fp_strdup(inventory->root);
-	folder->fault = fp_format("%zu folders in it could not be read", inventory->unreadable);
+	struct candidate *folder = *FP_PUSH(&catalog->damaged, FP_NEW(struct candidate));
+	folder->name = fp_strdup(scan->root);
+	folder->damage = fp_format("%zu folders in it could not be read", scan->unreadable);
 }

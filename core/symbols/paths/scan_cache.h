@@ -5,20 +5,20 @@
 #include "base/digest.h"
 #include "symbols/paths/catalog.h"
 
-struct inventory {
+struct scan {
 	char *root;
 	bool is_folder;
 	char *records;
 	size_t size;
-	size_t unreadable;   // folders
-	struct digest stamp; // changes whenever an ELF file comes, goes or changes
+	size_t unreadable;       // folders
+	struct digest signature; // changes whenever an ELF file comes, goes or changes
 };
 
 // Fails for what cannot be read, and for one file that is neither ELF nor an archive.
-struct fp_error *inventory_take(const char *path, struct inventory *inventory);
-void inventory_deinit(struct inventory *inventory);
+struct fp_error *scan_cache_load(const char *path, struct scan *scan);
+void scan_deinit(struct scan *scan);
 
-enum holding { HOLDING_ELF = 1, HOLDING_TEXT = 2, HOLDING_DAMAGE = 4 };
+enum scan_kind { SCAN_ELF = 1, SCAN_TEXT = 2, SCAN_DAMAGE = 4 };
 
-// Adds the kinds (of enum holding) asked for: ELF files, files that may be sources, and the catalog's `faults`.
-void inventory_fill(const struct inventory *inventory, unsigned kinds, struct catalog *catalog);
+// Adds the kinds (of enum holding) asked for: ELF files, files that may be sources, and the catalog's `damaged`.
+void scan_fill_catalog(const struct scan *scan, unsigned kinds, struct catalog *catalog);

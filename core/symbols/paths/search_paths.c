@@ -9,41 +9,43 @@
 
 #include <unistd.h>
 
-static void remember(struct places *places, enum probe_kind kind, const char *root, const char *path, const char *stamp)
+static void remember(struct search_paths *paths, enum dependency_kind kind, const char *root, const char *path,
+					 const char *signature)
 {
-	uint64_t key = fp_pair(fp_strings_id(&places->texts, root), fp_strings_id(&places->texts, path));
-	uint32_t *seen = fp_map_at(&places->probed, key, kind);
+	uint64_t key = fp_pair(fp_strings_id(&paths->strings, root), fp_strings_id(&paths->strings, path));
+	uint32_t *seen = fp_map_at(&paths->known_dependencies, key, kind);
 	if (*seen)
 		return;
 	*seen = 1;
-	struct probe probe = {kind, fp_intern(&places->texts, root), fp_intern(&places->texts, path), NULL};
-	FP_AUTO_FREE char *now = stamp ? NULL : probe_stamp(&probe);
-	probe.stamp = fp_intern(&places->texts, stamp ? stamp : now);
-	FP_PUSH(&places->probes, probe);
+	struct cache_dependency dependency = {kind, fp_intern(&paths->strings, root), fp_intern(&paths->strings, path),
+										  NULL};
+	FP_AUTO_FREE char *now = signature ? NULL : dependency_signature(&dependency);
+	dependency.signature = fp_intern(&paths->strings, signature ? signature : now);
+	FP_PUSH(&paths->dependencies, dependency);
 }
 
-char *probe_stamp(const struct probe *probe)
+char *dependency_signature(const struct cache_dependency *dependency)
 {
-	if (probe->kind == PROBE_TREE) {
-		FP_AUTO(inventory_deinit) struct inventory inventory = {0};
-		fp_error_free(inventory_take(probe->path, &inventory));
-		return fp_strdup(inventory.stamp.hex);
+	if (dependency->kind == DEPENDS_ON_TREE) {
+		FP_AUTO(scan_deinit) struct scan scan = {0};
+		fp_error_free(scan_cache_load(dependency->path, &scan));
+		return fp_strdup(scan.signature.hex);
 	}
-	if (probe->kind == PROBE_SERVER)
-		return fp_strdup(debuginfod_has(probe->root, probe->path) ? "there" : "");
-	FP_AUTO_FREE char *path =
-		probe->kind == PROBE_IN_ROOT ? path_in_root(probe->root, probe->path) : fp_strdup(probe->path);
-	return fp_strdup(path ? stamp_of_path(path).text : "");
+	if (dependency->kind == DEPENDS_ON_SERVER)
+		return fp_strdup(debuginfod_has(dependency->root, dependency->path) ? "there" : "");
+	FP_AUTO_FREE char *path = dependency->kind == DEPENDS_ON_IN_ROOT ? path_in_root(dependency->root, dependency->path)
+																	 : fp_strdup(dependency->path);
+	return fp_strdup(path ? signature_of_path(path).text : "");
 }
 
-void places_rely_on(struct places *places, const struct candidate *candidate)
+void search_paths_rely_on(struct search_paths *paths, const struct candidate *candidate)
 {
-	const char *path = candidate->pack ? candidate->pack->archive : candidate->blob.path;
+	const char *path = candidate->cached ? candidate->cached->archive : candidate->blob.path;
 	if (path)
-		remember(places, PROBE_FILE, NULL, path, NULL);
+		remember(paths, DEPENDS_ON_FILE, NULL, path, NULL);
 }
 
-void warn_of_damaged_offers(const struct symbol_options *options)
+void warn_of_damaged_symbol_files(const struct symbol_options *options)
 {
 	FP_EACH (path, &options->symbols) {
 		FP_AUTO(elf_file_close) struct elf_file *file = NULL;
@@ -55,164 +57,165 @@ void warn_of_damaged_offers(const struct symbol_options *options)
 	}
 }
 
-struct fp_error *places_create(const struct symbol_options *options, struct places **result)
+struct fp_error *search_paths_create(const struct symbol_options *options, struct search_paths **result)
 {
-	FP_AUTO(places_destroy) struct places *places = FP_NEW(struct places);
-	places->options = options;
-	places->input.most_found = places->input_texts.most_found = MAX_NAMESAKES;
-	places->store = store_folder();
+	FP_AUTO(search_paths_destroy) struct search_paths *paths = FP_NEW(struct search_paths);
+	paths->options = options;
+	paths->input.most_found = paths->input_texts.most_found = MAX_NAMESAKES;
+	paths->store = store_folder();
 	FP_EACH (root, &options->sysroots)
 		FP_TRY(fp_error_wrap(check_folder(*root, R_OK | X_OK), "--sysroot %s", *root));
 	if (options->kallsyms && access(options->kallsyms, R_OK) != 0)
 		return fp_error_errno("--kallsyms %s", options->kallsyms);
 	if (options->kallsyms)
-		remember(places, PROBE_FILE, NULL, options->kallsyms, NULL);
+		remember(paths, DEPENDS_ON_FILE, NULL, options->kallsyms, NULL);
 	FP_EACH (path, &options->symbols) {
-		FP_AUTO(inventory_deinit) struct inventory inventory = {0};
-		FP_TRY(fp_error_wrap(inventory_take(*path, &inventory), "--symbols"));
-		inventory_fill(&inventory, HOLDING_ELF | HOLDING_DAMAGE, &places->offered);
-		remember(places, PROBE_TREE, NULL, *path, inventory.stamp.hex);
+		FP_AUTO(scan_deinit) struct scan scan = {0};
+		FP_TRY(fp_error_wrap(scan_cache_load(*path, &scan), "--symbols"));
+		scan_fill_catalog(&scan, SCAN_ELF | SCAN_DAMAGE, &paths->user_files);
+		remember(paths, DEPENDS_ON_TREE, NULL, *path, scan.signature.hex);
 	}
-	*result = FP_MOVE(places);
+	*result = FP_MOVE(paths);
 	return NULL;
 }
 
-void places_forget_input(struct places *places)
+void search_paths_forget_input(struct search_paths *paths)
 {
-	catalog_deinit(&places->input);
-	catalog_deinit(&places->input_texts);
-	kallsyms_source_deinit(&places->input_kallsyms);
+	catalog_deinit(&paths->input);
+	catalog_deinit(&paths->input_texts);
+	kallsyms_source_deinit(&paths->input_kallsyms);
 }
 
-void places_destroy(struct places **slot)
+void search_paths_destroy(struct search_paths **slot)
 {
-	struct places *places = FP_MOVE(*slot);
-	if (!places)
+	struct search_paths *paths = FP_MOVE(*slot);
+	if (!paths)
 		return;
-	places_forget_input(places);
-	catalog_deinit(&places->offered);
-	catalog_deinit(&places->opened);
-	kallsyms_source_deinit(&places->offered_kallsyms);
-	kallsyms_source_deinit(&places->host_kallsyms);
-	fp_map_deinit(&places->opened_by_name);
-	fp_map_deinit(&places->probed);
-	FP_ARRAY_FREE(&places->probes);
-	fp_strings_deinit(&places->texts);
-	free(places->store);
-	free(places);
+	search_paths_forget_input(paths);
+	catalog_deinit(&paths->user_files);
+	catalog_deinit(&paths->opened);
+	kallsyms_source_deinit(&paths->user_kallsyms);
+	kallsyms_source_deinit(&paths->host_kallsyms);
+	fp_map_deinit(&paths->opened_by_name);
+	fp_map_deinit(&paths->known_dependencies);
+	FP_ARRAY_FREE(&paths->dependencies);
+	fp_strings_deinit(&paths->strings);
+	free(paths->store);
+	free(paths);
 }
 
-void places_add_input_file(struct places *places, const char *name, const char *place, const struct blob *blob,
-						   struct fp_bytes head, int64_t mtime, enum origin origin)
+void search_paths_add_input_file(struct search_paths *paths, const char *name, const char *relative_path,
+								 const struct blob *blob, struct fp_bytes head, int64_t mtime, enum origin origin)
 {
-	const char *last = base_name(place);
+	const char *last = base_name(relative_path);
 	struct candidate *candidate =
-		fp_bytes_start_with(head, ELFMAG) ? candidate_create(name, place, blob, mtime, origin) : NULL;
-	if (candidate && origin == ORIGIN_OFFERED && candidate_needs_crc(candidate))
+		fp_bytes_start_with(head, ELFMAG) ? candidate_create(name, relative_path, blob, mtime, origin) : NULL;
+	if (candidate && origin == ORIGIN_USER && candidate_needs_crc(candidate))
 		candidate_crc(candidate);
 	if (candidate)
-		catalog_add(&places->input, candidate);
+		catalog_add(&paths->input, candidate);
 	else if (strcmp(last, "kallsyms") == 0 || (starts_with(last, "perf-") && ends_with(last, ".map")))
-		catalog_add_text(&places->input_texts, candidate_create_plain(name, place, blob, mtime, origin));
+		catalog_add_text(&paths->input_texts, candidate_create_plain(name, relative_path, blob, mtime, origin));
 }
 
-static void find_by_path(struct places *places, const char *path, const char *place, enum origin origin,
+static void find_by_path(struct search_paths *paths, const char *path, const char *relative_path, enum origin origin,
 						 candidate_list *found)
 {
 	struct stat status;
 	if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
 		return;
-	uint32_t *known = fp_map_at(&places->opened_by_name, fp_strings_id(&places->texts, path), origin);
+	uint32_t *known = fp_map_at(&paths->opened_by_name, fp_strings_id(&paths->strings, path), origin);
 	if (!*known) {
 		struct blob blob = {.path = path, .size = (uint64_t)status.st_size};
-		catalog_add(&places->opened, candidate_create(path, place, &blob, status.st_mtime, origin));
-		*known = (uint32_t)places->opened.all.count;
+		catalog_add(&paths->opened, candidate_create(path, relative_path, &blob, status.st_mtime, origin));
+		*known = (uint32_t)paths->opened.all.count;
 	}
-	FP_PUSH(found, places->opened.all.items[*known - 1]);
+	FP_PUSH(found, paths->opened.all.items[*known - 1]);
 }
 
-char *places_look_in_root(struct places *places, const char *root, const char *board_path)
+char *search_paths_look_in_root(struct search_paths *paths, const char *root, const char *board_path)
 {
-	remember(places, PROBE_IN_ROOT, root, board_path, NULL);
+	remember(paths, DEPENDS_ON_IN_ROOT, root, board_path, NULL);
 	return path_in_root(root, board_path);
 }
 
-void places_find_in_sysroots(struct places *places, const char *board_path, candidate_list *found)
+void search_paths_find_in_sysroots(struct search_paths *paths, const char *board_path, candidate_list *found)
 {
 	// Boards with /usr merged and trees without name the same file differently.
 	FP_AUTO_FREE char *twin =
 		starts_with(board_path, "/usr/") ? fp_strdup(board_path + strlen("/usr")) : fp_format("/usr%s", board_path);
-	FP_EACH (root, &places->options->sysroots) {
-		FP_AUTO_FREE char *path = places_look_in_root(places, *root, board_path);
+	FP_EACH (root, &paths->options->sysroots) {
+		FP_AUTO_FREE char *path = search_paths_look_in_root(paths, *root, board_path);
 		if (!path)
-			path = places_look_in_root(places, *root, twin);
-		find_by_path(places, path, board_path, ORIGIN_OFFERED, found);
+			path = search_paths_look_in_root(paths, *root, twin);
+		find_by_path(paths, path, board_path, ORIGIN_USER, found);
 	}
 }
 
-void places_find_on_host(struct places *places, const char *path, candidate_list *found)
+void search_paths_find_on_host(struct search_paths *paths, const char *path, candidate_list *found)
 {
 	if (*path != '/')
 		return;
-	remember(places, PROBE_FILE, NULL, path, NULL);
-	find_by_path(places, path, path, ORIGIN_HOST, found);
+	remember(paths, DEPENDS_ON_FILE, NULL, path, NULL);
+	find_by_path(paths, path, path, ORIGIN_HOST, found);
 }
 
 // For a path that is made from an ID: its name says nothing, so whatever lies there must prove itself.
-static void find_at_made_path(struct places *places, char *path, candidate_list *found)
+static void find_at_made_path(struct search_paths *paths, char *path, candidate_list *found)
 {
-	remember(places, PROBE_FILE, NULL, path, NULL);
+	remember(paths, DEPENDS_ON_FILE, NULL, path, NULL);
 	// Many units lead to one .dwp file.
 	FP_AUTO_FREE char *real = realpath(path, NULL);
-	find_by_path(places, real, path, ORIGIN_STORE, found);
+	find_by_path(paths, real, path, ORIGIN_STORE, found);
 	free(path);
 }
 
-static void find_id_in_store(struct places *places, const char *build_id, candidate_list *found)
+static void find_id_in_store(struct search_paths *paths, const char *build_id, candidate_list *found)
 {
-	FP_AUTO(path_list_deinit) path_list paths = {0};
-	FP_AUTO_FREE char *folder = store_id_folder(places->store, build_id);
-	remember(places, PROBE_FILE, NULL, folder, NULL);
-	store_find_id(places->store, build_id, &paths);
-	FP_EACH (path, &paths)
-		find_by_path(places, *path, *path, ORIGIN_STORE, found);
+	FP_AUTO(path_list_deinit) path_list stored = {0};
+	FP_AUTO_FREE char *folder = store_id_folder(paths->store, build_id);
+	remember(paths, DEPENDS_ON_FILE, NULL, folder, NULL);
+	store_find_id(paths->store, build_id, &stored);
+	FP_EACH (path, &stored)
+		find_by_path(paths, *path, *path, ORIGIN_STORE, found);
 }
 
-void places_find_id(struct places *places, const char *build_id, candidate_list *found)
+void search_paths_find_id(struct search_paths *paths, const char *build_id, candidate_list *found)
 {
 	if (!is_build_id(build_id))
 		return;
 	FP_AUTO_FREE char *linked = fp_format("/usr/lib/debug/.build-id/%.2s/%s.debug", build_id, build_id + 2);
 	FP_AUTO_FREE char *in_tree = fp_format("%.2s/%s.debug", build_id, build_id + 2);
-	catalog_find_id(&places->input, build_id, found);
-	catalog_find_id(&places->offered, build_id, found);
+	catalog_find_id(&paths->input, build_id, found);
+	catalog_find_id(&paths->user_files, build_id, found);
 	// The links of a .build-id tree may lead out of the folder, where its inventory does not go.
-	FP_EACH (folder, &places->options->symbols)
+	FP_EACH (folder, &paths->options->symbols)
 		find_at_made_path(
-			places, fp_format(ends_with(*folder, "/.build-id") ? "%s/%s" : "%s/.build-id/%s", *folder, in_tree), found);
-	places_find_in_sysroots(places, linked, found);
-	if (places->store)
-		find_id_in_store(places, build_id, found);
-	places_find_on_host(places, linked, found);
+			paths, fp_format(ends_with(*folder, "/.build-id") ? "%s/%s" : "%s/.build-id/%s", *folder, in_tree), found);
+	search_paths_find_in_sysroots(paths, linked, found);
+	if (paths->store)
+		find_id_in_store(paths, build_id, found);
+	search_paths_find_on_host(paths, linked, found);
 }
 
-void places_find_crc(struct places *places, uint32_t crc, candidate_list *found)
+void search_paths_find_crc(struct search_paths *paths, uint32_t crc, candidate_list *found)
 {
-	catalog_find_crc(&places->input, crc, found);
-	catalog_find_crc(&places->offered, crc, found);
-	if (places->store)
-		find_at_made_path(places, store_crc_path(places->store, crc), found);
+	catalog_find_crc(&paths->input, crc, found);
+	catalog_find_crc(&paths->user_files, crc, found);
+	if (paths->store)
+		find_at_made_path(paths, store_crc_path(paths->store, crc), found);
 }
 
-void places_find_unit(struct places *places, uint64_t unit_id, candidate_list *found)
+void search_paths_find_unit(struct search_paths *paths, uint64_t unit_id, candidate_list *found)
 {
-	catalog_find_unit(&places->input, unit_id, found);
-	catalog_find_unit(&places->offered, unit_id, found);
-	if (places->store && !found->count)
-		find_at_made_path(places, store_unit_path(places->store, unit_id), found);
+	catalog_find_unit(&paths->input, unit_id, found);
+	catalog_find_unit(&paths->user_files, unit_id, found);
+	if (paths->store && !found->count)
+		find_at_made_path(paths, store_unit_path(paths->store, unit_id), found);
 }
 
-struct fp_error *places_download(struct places *places, const char *server, const char *build_id, const char *kind)
+struct fp_error *search_paths_download(struct search_paths *paths, const char *server, const char *build_id,
+									   const char *kind)
 {
 	if (!is_build_id(build_id))
 		return fp_error_new("%s is no build ID", build_id);
@@ -220,11 +223,11 @@ struct fp_error *places_download(struct places *places, const char *server, cons
 	FP_AUTO_FREE char *path = NULL;
 	struct fp_error *error = debuginfod_fetch(server, request, build_id, &path);
 	if (error) {
-		remember(places, PROBE_SERVER, server, request, "");
+		remember(paths, DEPENDS_ON_SERVER, server, request, "");
 		return error;
 	}
 	FP_AUTO_FREE char *name = fp_format("%s (%s from %s)", path, kind, server);
-	catalog_add(&places->offered, candidate_create(name, path, &(struct blob){.path = path}, 0, ORIGIN_STORE));
+	catalog_add(&paths->user_files, candidate_create(name, path, &(struct blob){.path = path}, 0, ORIGIN_STORE));
 	return NULL;
 }
 
@@ -242,30 +245,30 @@ static size_t previous_component(const char *path, size_t *end)
 	}
 }
 
-unsigned path_likeness(const char *place, const char *board_path)
+unsigned path_likeness(const char *relative_path, const char *board_path)
 {
-	size_t a = (size_t)(base_name(place) - place), b = (size_t)(base_name(board_path) - board_path);
+	size_t a = (size_t)(base_name(relative_path) - relative_path), b = (size_t)(base_name(board_path) - board_path);
 	for (unsigned shared = 1;; shared++) {
-		size_t a_length = previous_component(place, &a), b_length = previous_component(board_path, &b);
-		if (!a_length || a_length != b_length || strncmp(place + a, board_path + b, a_length) != 0)
+		size_t a_length = previous_component(relative_path, &a), b_length = previous_component(board_path, &b);
+		if (!a_length || a_length != b_length || strncmp(relative_path + a, board_path + b, a_length) != 0)
 			return shared;
 	}
 }
 
-void places_find_name(struct places *places, const char *name, const char *board_path, candidate_list *found)
+void search_paths_find_name(struct search_paths *paths, const char *name, const char *board_path, candidate_list *found)
 {
 	FP_AUTO_FREE candidate_list named = {0};
-	catalog_find_name(&places->input, name, &named);
+	catalog_find_name(&paths->input, name, &named);
 	// Among so many, a name alone picks none.
 	if (named.count == MAX_NAMESAKES) {
 		named.count = 0;
-		catalog_find_place(&places->input, board_path, &named);
+		catalog_find_path(&paths->input, board_path, &named);
 	}
-	catalog_find_name(&places->offered, name, &named);
+	catalog_find_name(&paths->user_files, name, &named);
 	FP_AUTO_FREE unsigned *likenesses = fp_alloc(named.count, sizeof(unsigned));
 	unsigned best = 0;
 	for (size_t i = 0; i < named.count; i++) {
-		likenesses[i] = path_likeness(named.items[i]->place, board_path);
+		likenesses[i] = path_likeness(named.items[i]->relative_path, board_path);
 		best = FP_MAX(best, likenesses[i]);
 	}
 	for (unsigned likeness = best; likeness; likeness--)

@@ -7,68 +7,70 @@
 #include "symbols/paths/kallsyms_source.h"
 
 struct symbol_options {
-	text_list symbols, sysroots;
-	text_list debuginfod; // servers
+	string_list symbols, sysroots;
+	string_list debuginfod; // servers
 	const char *kallsyms;
 	bool ignore_mtime;
 };
 
 // The numbers are stored in indexes.
-enum probe_kind { PROBE_FILE, PROBE_IN_ROOT, PROBE_TREE, PROBE_SERVER };
+enum dependency_kind { DEPENDS_ON_FILE, DEPENDS_ON_IN_ROOT, DEPENDS_ON_TREE, DEPENDS_ON_SERVER };
 
 // A look at the file system, and what it saw.
-struct probe {
-	enum probe_kind kind;
+struct cache_dependency {
+	enum dependency_kind kind;
 	const char *root, *path;
-	const char *stamp;
+	const char *signature;
 };
 
-struct places {
+struct search_paths {
 	const struct symbol_options *options;
 	char *store; // or NULL
-	struct catalog offered, input;
+	struct catalog user_files, input;
 	struct catalog input_texts; // kallsyms, and the maps of JITs
-	struct kallsyms_source offered_kallsyms, input_kallsyms, host_kallsyms;
+	struct kallsyms_source user_kallsyms, input_kallsyms, host_kallsyms;
 	enum origin input_kallsyms_origin;
 
 	struct catalog opened; // files reached by path
 	struct fp_map opened_by_name;
-	FP_ARRAY(struct probe) probes;
-	struct fp_map probed;
+	FP_ARRAY(struct cache_dependency) dependencies;
+	struct fp_map known_dependencies;
 	bool wants_more; // some module could do with better files, so anything new in the offered trees matters
-	struct fp_strings texts;
+	struct fp_strings strings;
 };
 
 // Says which ELF files that were given by name cannot be used, as no module's search may come across them.
-void warn_of_damaged_offers(const struct symbol_options *options);
+void warn_of_damaged_symbol_files(const struct symbol_options *options);
 
 // Fails if an option names something that is not there. `options` must outlive the result.
-struct fp_error *places_create(const struct symbol_options *options, struct places **places);
-void places_destroy(struct places **places);
+struct fp_error *search_paths_create(const struct symbol_options *options, struct search_paths **paths);
+void search_paths_destroy(struct search_paths **paths);
 
-// Offers a file of the input that is being imported. `place` is its board path, as far as that is known.
-void places_add_input_file(struct places *places, const char *name, const char *place, const struct blob *blob,
-						   struct fp_bytes head, int64_t mtime, enum origin origin);
+// Offers a file of the input that is being imported. `relative_path` is its board path, as far as that is known.
+void search_paths_add_input_file(struct search_paths *paths, const char *name, const char *relative_path,
+								 const struct blob *blob, struct fp_bytes head, int64_t mtime, enum origin origin);
 // The input's blobs are no longer valid.
-void places_forget_input(struct places *places);
+void search_paths_forget_input(struct search_paths *paths);
 
 // These append candidates, the most trusted first.
-void places_find_id(struct places *places, const char *build_id, candidate_list *found);
-void places_find_crc(struct places *places, uint32_t crc, candidate_list *found);
-void places_find_unit(struct places *places, uint64_t unit_id, candidate_list *found);
+void search_paths_find_id(struct search_paths *paths, const char *build_id, candidate_list *found);
+void search_paths_find_crc(struct search_paths *paths, uint32_t crc, candidate_list *found);
+void search_paths_find_unit(struct search_paths *paths, uint64_t unit_id, candidate_list *found);
 // Those of that name, the ones whose path is most like `board_path` first.
-void places_find_name(struct places *places, const char *name, const char *board_path, candidate_list *found);
-void places_find_in_sysroots(struct places *places, const char *board_path, candidate_list *found);
-void places_find_on_host(struct places *places, const char *path, candidate_list *found);
-// Asks a debuginfod server for a build's "debuginfo" or "executable". On success, places_find_id finds it.
-struct fp_error *places_download(struct places *places, const char *server, const char *build_id, const char *kind);
+void search_paths_find_name(struct search_paths *paths, const char *name, const char *board_path,
+							candidate_list *found);
+void search_paths_find_in_sysroots(struct search_paths *paths, const char *board_path, candidate_list *found);
+void search_paths_find_on_host(struct search_paths *paths, const char *path, candidate_list *found);
+// Asks a debuginfod server for a build's "debuginfo" or "executable". On success, search_paths_find_id finds it.
+struct fp_error *search_paths_download(struct search_paths *paths, const char *server, const char *build_id,
+									   const char *kind);
 
 // As path_in_root, and remembers the look.
-char *places_look_in_root(struct places *places, const char *root, const char *board_path);
+char *search_paths_look_in_root(struct search_paths *paths, const char *root, const char *board_path);
 // Remembers that an answer rests on this candidate.
-void places_rely_on(struct places *places, const struct candidate *candidate);
+void search_paths_rely_on(struct search_paths *paths, const struct candidate *candidate);
 // What the probe would see now. The caller frees it.
-char *probe_stamp(const struct probe *probe);
+char *dependency_signature(const struct cache_dependency *dependency);
 
-// How many trailing components `place` shares with `board_path`, ".debug" in either role aside.
-unsigned path_likeness(const char *place, const char *board_path);
+// How many trailing components `relative_path` shares with `board_path`, ".debug" in either role aside.
+unsigned path_likeness(const char *relative_path, const char *board_path);

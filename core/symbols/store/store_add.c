@@ -37,17 +37,17 @@ static bool must_write(const char *path, unsigned wanted)
 
 static struct fp_error *put(const char *path, struct fp_bytes bytes, unsigned wanted, bool *is_new)
 {
-	FP_AUTO(draft_deinit) struct draft draft = {0};
+	FP_AUTO(atomic_file_deinit) struct atomic_file atomic = {0};
 	if (!must_write(path, wanted))
 		return NULL;
 	FP_TRY(make_parents(path, FOLDER_MODE));
-	FP_TRY(draft_open(&draft, path));
+	FP_TRY(atomic_file_open(&atomic, path));
 	// Another writer may have held the draft until now.
 	if (!must_write(path, wanted))
 		return NULL;
-	FP_TRY(fp_error_wrap(write_all(draft.fd, bytes.data, bytes.size), "%s", path));
+	FP_TRY(fp_error_wrap(write_all(atomic.fd, bytes.data, bytes.size), "%s", path));
 	*is_new = true;
-	return draft_commit(&draft);
+	return atomic_file_commit(&atomic);
 }
 
 // Contents that several names lead to are kept once. `link` lies `depth` folders below the store.
@@ -72,17 +72,17 @@ static struct fp_error *put_shared(const char *store, struct fp_bytes bytes, con
 
 static struct fp_error *add_sources(const struct adding *adding, struct elf_file *file)
 {
-	FP_AUTO(naming_deinit) struct naming named = {0};
+	FP_AUTO(symbolization_deinit) struct symbolization named = {0};
 	FP_AUTO(fp_map_deinit) struct fp_map md5_by_path = {0};
 	FP_AUTO(fp_map_deinit) struct fp_map seen = {0};
 	if (elf_file_dwarf(file))
 		dwarf_list_sources(file->dwarf, &named);
 	FP_EACH (checksum, &named.checksums)
-		*fp_map_at(&md5_by_path, (uintptr_t)checksum->path, 0) = fp_strings_id(&named.texts, checksum->md5);
+		*fp_map_at(&md5_by_path, (uintptr_t)checksum->path, 0) = fp_strings_id(&named.strings, checksum->md5);
 	FP_EACH (frame, &named.frames) {
 		if (!frame->file || (*fp_map_at(&seen, (uintptr_t)frame->file, 0))++)
 			continue;
-		const char *md5 = fp_strings_text(&named.texts, fp_map_get(&md5_by_path, (uintptr_t)frame->file, 0));
+		const char *md5 = fp_strings_text(&named.strings, fp_map_get(&md5_by_path, (uintptr_t)frame->file, 0));
 		const struct source_text *text =
 			sources_find_with(adding->sources, frame->file, (struct source_hints){file->facts.build_id, md5});
 		if (text && text->has_changed)
@@ -138,21 +138,21 @@ static struct fp_error *add_file(const struct adding *adding, struct candidate *
 
 static struct fp_error *add_path(const struct adding *adding, const char *path)
 {
-	FP_AUTO(inventory_deinit) struct inventory inventory = {0};
+	FP_AUTO(scan_deinit) struct scan scan = {0};
 	FP_AUTO(catalog_deinit) struct catalog catalog = {0};
-	FP_TRY(inventory_take(path, &inventory));
-	inventory_fill(&inventory, HOLDING_ELF | HOLDING_DAMAGE, &catalog);
-	FP_EACH (damaged, &catalog.faults)
-		console_say("%s: %s", (*damaged)->name, (*damaged)->fault);
-	adding->tally->faults += catalog.faults.count;
+	FP_TRY(scan_cache_load(path, &scan));
+	scan_fill_catalog(&scan, SCAN_ELF | SCAN_DAMAGE, &catalog);
+	FP_EACH (damaged, &catalog.damaged)
+		console_say("%s: %s", (*damaged)->name, (*damaged)->damage);
+	adding->tally->damaged += catalog.damaged.count;
 	FP_EACH (candidate, &catalog.all) {
 		FP_AUTO(elf_file_close) struct elf_file *file = NULL;
 		progress_show("storing", (uint64_t)(candidate - catalog.all.items), catalog.all.count);
-		struct fp_error *fault = candidate_open(*candidate, &file);
-		if (fault) {
-			console_say("%s: %s", (*candidate)->name, fp_error_message(fault));
-			adding->tally->faults++;
-			fp_error_free(fault);
+		struct fp_error *damage = candidate_open(*candidate, &file);
+		if (damage) {
+			console_say("%s: %s", (*candidate)->name, fp_error_message(damage));
+			adding->tally->damaged++;
+			fp_error_free(damage);
 		} else {
 			FP_TRY(add_file(adding, *candidate, file));
 		}
@@ -160,12 +160,12 @@ static struct fp_error *add_path(const struct adding *adding, const char *path)
 	return NULL;
 }
 
-struct fp_error *store_add(const char *store, const struct symbol_options *offered,
+struct fp_error *store_add(const char *store, const struct symbol_options *user_files,
 						   const struct source_options *source_options, struct store_tally *tally)
 {
-	FP_AUTO(sources_destroy) struct sources *sources = sources_create(source_options, offered);
+	FP_AUTO(sources_destroy) struct sources *sources = sources_create(source_options, user_files);
 	struct adding adding = {store, sources, tally};
-	FP_EACH (path, &offered->symbols)
+	FP_EACH (path, &user_files->symbols)
 		FP_TRY(add_path(&adding, *path));
 	cache_trim(NULL);
 	return NULL;

@@ -6,10 +6,10 @@
 struct store_tally {
 	size_t added, already_there; // ELF files
 	size_t without_id;           // skipped: nothing could ever show that one of them ran
-	size_t sources, faults;
+	size_t sources, damaged;
 };
 
 // Adds what `offered->symbols` hold, and the sources that their debug files name, as far as they are found there or
 // through the other options. What cannot be read is said on standard error, and counted.
-struct fp_error *store_add(const char *store, const struct symbol_options *offered,
+struct fp_error *store_add(const char *store, const struct symbol_options *user_files,
 						   const struct source_options *source_options, struct store_tally *tally);

@@ -63,7 +63,7 @@ static struct fp_error *write_split_files(struct exporting *exporting, Dwarf *dw
 
 static struct fp_error *write_sources(struct exporting *exporting, const struct elf_file *file)
 {
-	FP_AUTO(naming_deinit) struct naming named = {0};
+	FP_AUTO(symbolization_deinit) struct symbolization named = {0};
 	bool is_written;
 	dwarf_list_sources(file->dwarf, &named);
 	FP_EACH (frame, &named.frames) {
@@ -120,7 +120,7 @@ static struct fp_error *answer(struct exporting *exporting, struct fp_cursor lin
 	if (paths.count && access(paths.items[0], F_OK) == 0)
 		exporting->outcome->found++;
 	else
-		FP_PUSH(&exporting->outcome->missing, fp_intern(&exporting->outcome->texts, whole));
+		FP_PUSH(&exporting->outcome->missing, fp_intern(&exporting->outcome->strings, whole));
 	FP_EACH (path, &paths)
 		FP_TRY(write_elf(exporting, *path));
 	return NULL;
@@ -146,21 +146,21 @@ static struct fp_error *write_archive(struct exporting *exporting, struct fp_byt
 struct fp_error *store_export(const char *store, struct fp_bytes wanted, const char *output,
 							  struct export_outcome *outcome)
 {
-	FP_AUTO(draft_deinit) struct draft draft = {0};
+	FP_AUTO(atomic_file_deinit) struct atomic_file atomic = {0};
 	struct stat status;
 	if (stat(output, &status) == 0 && !S_ISREG(status.st_mode))
 		return fp_error_new("%s: not a regular file", output);
-	FP_TRY(draft_open(&draft, output));
+	FP_TRY(atomic_file_open(&atomic, output));
 	struct exporting exporting = {.store = store, .archive = archive_write_new(), .outcome = outcome};
-	struct fp_error *error = write_archive(&exporting, wanted, output, draft.fd);
+	struct fp_error *error = write_archive(&exporting, wanted, output, atomic.fd);
 	archive_write_free(exporting.archive);
 	fp_strings_deinit(&exporting.written);
 	FP_TRY(fp_error_wrap(error, "%s was not written", output));
-	return outcome->found ? draft_commit(&draft) : NULL;
+	return outcome->found ? atomic_file_commit(&atomic) : NULL;
 }
 
 void export_outcome_deinit(struct export_outcome *outcome)
 {
 	FP_ARRAY_FREE(&outcome->missing);
-	fp_strings_deinit(&outcome->texts);
+	fp_strings_deinit(&outcome->strings);
 }

@@ -7,8 +7,8 @@
 
 struct export_outcome {
 	size_t found, files;
-	text_list missing; // lines of the list
-	struct fp_strings texts;
+	string_list missing; // lines of the list
+	struct fp_strings strings;
 };
 
 // Each line of `wanted` starts with a build ID, or "crc:" and a debuglink's CRC; '#' starts a comment. The extension of

@@ -22,10 +22,10 @@ const char *heap_time_text(struct document *document, const struct heap *heap, u
 {
 	if (text_equal(heap->time_unit, "ms"))
 		return document_text(document, "%s",
-							 words_of_amount(FP_MIN(time, UINT64_MAX / 1000000) * 1000000, FP_UNIT_NANOSECONDS).text);
+							 format_amount(FP_MIN(time, UINT64_MAX / 1000000) * 1000000, FP_UNIT_NANOSECONDS).text);
 	if (text_equal(heap->time_unit, "B"))
-		return document_text(document, "%s allocated and freed", words_of_amount(time, FP_UNIT_BYTES).text);
-	return document_text(document, "%s %s", words_of_amount(time, FP_UNIT_COUNT).text,
+		return document_text(document, "%s allocated and freed", format_amount(time, FP_UNIT_BYTES).text);
+	return document_text(document, "%s %s", format_amount(time, FP_UNIT_COUNT).text,
 						 !heap->time_unit || strcmp(heap->time_unit, "i") == 0 ? "instructions" : heap->time_unit);
 }
 
@@ -62,9 +62,9 @@ static const char *draw_row(struct document *document, const struct chart *chart
 		drawn = height > 0 ? end : drawn;
 	}
 	*drawn = 0;
-	struct words label = row == ROWS - 1       ? words_of_amount(most, FP_UNIT_BYTES)
-						 : row == ROWS / 2 - 1 ? words_of_amount(most / 2, FP_UNIT_BYTES)
-											   : (struct words){""};
+	struct formatted label = row == ROWS - 1       ? format_amount(most, FP_UNIT_BYTES)
+							 : row == ROWS / 2 - 1 ? format_amount(most / 2, FP_UNIT_BYTES)
+												   : (struct formatted){""};
 	return document_text(document, "%*s %s%s", LABEL, label.text, *label.text ? "┤" : "│", bars);
 }
 

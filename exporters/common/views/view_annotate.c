@@ -53,10 +53,10 @@ static void add_listing(struct document *document, const struct selection *selec
 {
 	const char *module = selection->profile->modules.items[file->module].path;
 	double whole = (double)FP_MAX(selection->weight, 1);
-	const char *title = document_text(
-		document, "%s%s%s in %s: self %s, total %s", file->function ? file->function : "", file->function ? ", " : "",
-		file->path, module ? base_name(module) : "an unknown module", words_of_share((double)file->self / whole).text,
-		words_of_share((double)file->total / whole).text);
+	const char *title =
+		document_text(document, "%s%s%s in %s: self %s, total %s", file->function ? file->function : "",
+					  file->function ? ", " : "", file->path, module ? base_name(module) : "an unknown module",
+					  format_share((double)file->self / whole).text, format_share((double)file->total / whole).text);
 	struct table *table = add_table(document, NULL, title, FOR_PEOPLE, COLUMNS("self", "total", "line", "source"));
 	table->footnote = remark_on(document, file);
 	size_t last = file->text ? file->text->lines.count : 0, shown = 0;
@@ -93,7 +93,7 @@ void view_annotation(struct document *document, const struct selection *selectio
 		const char *module = selection->profile->modules.items[file->module].path;
 		TABLE_ADD_CELLS(files, cell_text(module), cell_text(file->function), cell_text(file->path),
 						cell_count(file->self), cell_count(file->total),
-						cell_text(file->text ? fp_intern(&document->texts, file->text->found_at) : NULL),
+						cell_text(file->text ? fp_intern(&document->strings, file->text->found_at) : NULL),
 						cell_flag(file->text && (file->text->has_changed || file->is_too_short)));
 		FP_EACH (cost, &file->lines)
 			TABLE_ADD_CELLS(lines, cell_text(module), cell_text(file->function), cell_text(file->path),
@@ -111,7 +111,7 @@ void view_annotation(struct document *document, const struct selection *selectio
 					 document_text(
 						 document,
 						 "%s of the cost has no source line; `fieldprof symbols` shows which modules lack debug files.",
-						 words_of_share((double)annotation->without_lines / (double)selection->weight).text));
+						 format_share((double)annotation->without_lines / (double)selection->weight).text));
 }
 
 static void add_code_listing(struct document *document, const struct selection *selection,
@@ -137,9 +137,10 @@ static void add_code_listing(struct document *document, const struct selection *
 		TABLE_ADD_CELLS(table, share_or_blank(at->self, selection), share_or_blank(at->total, selection),
 						cell_text(address), cell_text(document_text(document, "    %s", at->text)));
 		TABLE_ADD_CELLS(all, cell_text(module), cell_text(code->function), cell_text(address),
-						cell_text(fp_intern(&document->texts, at->text)),
-						cell_text(fp_intern(&document->texts, at->file)), at->line ? cell_number(at->line) : cell_null,
-						cell_count(at->samples), cell_count(at->self), cell_count(at->total));
+						cell_text(fp_intern(&document->strings, at->text)),
+						cell_text(fp_intern(&document->strings, at->file)),
+						at->line ? cell_number(at->line) : cell_null, cell_count(at->samples), cell_count(at->self),
+						cell_count(at->total));
 	}
 }
 

@@ -4,7 +4,7 @@
 
 static const char *amount_text(struct document *document, uint64_t amount, enum fp_unit unit)
 {
-	return document_text(document, "%s", words_of_amount(amount, unit).text);
+	return document_text(document, "%s", format_amount(amount, unit).text);
 }
 
 static struct cell cell_change(const uint64_t amounts[SIDES], enum fp_unit unit)
@@ -120,9 +120,9 @@ static void view_findings_diff(struct document *document, const struct findings_
 			? document_text(document, " per bundle, of %zu and %zu", diff->bundles[OLD], diff->bundles[NEW])
 			: "";
 	const char *title = "Findings:";
-	for (enum finding_fate fate = 0; fate < FATES; fate++)
-		title = document_text(document, "%s %zu %s%s", title, diff->with_fate[fate], fate_name(fate),
-							  fate + 1 < FATES ? "," : ".");
+	for (enum diff_status status = 0; status < DIFF_STATUSES; status++)
+		title = document_text(document, "%s %zu %s%s", title, diff->with_status[status], diff_status_name(status),
+							  status + 1 < DIFF_STATUSES ? "," : ".");
 	struct table *table = document_add_table(
 		document, "findings",
 		document_text(document, "%s Leaked%s: %s", title, per, passage_text(document, lost, FP_UNIT_BYTES)),
@@ -130,11 +130,11 @@ static void view_findings_diff(struct document *document, const struct findings_
 	table_add_columns(table, columns, FP_COUNT(columns));
 	FP_EACH (change, &diff->changes) {
 		const struct finding *finding = change->finding;
-		if (limit && table_rows(table) >= limit && change->fate == FATE_REMAINING)
+		if (limit && table_rows(table) >= limit && change->status == DIFF_REMAINING)
 			break;
 		struct cell function = cell_function(finding->site.function);
 		function.remark = finding->site.function ? NULL : "[unknown]";
-		TABLE_ADD_CELLS(table, cell_text(fate_name(change->fate)), cell_text(finding->kind),
+		TABLE_ADD_CELLS(table, cell_text(diff_status_name(change->status)), cell_text(finding->kind),
 						kind_is_leak(finding->kind) ? cell_change(change->bytes, FP_UNIT_BYTES) : cell_null,
 						cell_count(change->bytes[OLD]), cell_count(change->bytes[NEW]), cell_count(change->count[OLD]),
 						cell_count(change->count[NEW]), function, cell_path(finding->site.file),
@@ -185,9 +185,9 @@ void view_comparison(struct document *document, const struct comparison *compari
 		view_findings_diff(document, &comparison->findings, limit);
 	if (comparison->has_heap)
 		view_heap_diff(document, &comparison->heap, limit);
-	struct table *trips = document_nested_table(document, LAYOUT_GRID);
-	table_add_column(trips, "what", NULL, FOR_ALL);
-	FP_EACH (trip, &comparison->trips)
-		table_add(trips, cell_text(*trip));
-	document_add_field(document, "failed_gates", cell_table(trips));
+	struct table *failures = document_nested_table(document, LAYOUT_GRID);
+	table_add_column(failures, "what", NULL, FOR_ALL);
+	FP_EACH (failure, &comparison->failures)
+		table_add(failures, cell_text(*failure));
+	document_add_field(document, "failed_gates", cell_table(failures));
 }

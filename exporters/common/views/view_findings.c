@@ -42,19 +42,19 @@ static struct table *stacks_table(struct document *document, const struct profil
 	return stacks;
 }
 
-static struct table *sightings_table(struct document *document, const struct profile *profile,
-									 const struct finding *finding)
+static struct table *occurrences_table(struct document *document, const struct profile *profile,
+									   const struct finding *finding)
 {
 	struct table *table = document_nested_table(document, LAYOUT_GRID);
 	TABLE_ADD_KEYS(table, FOR_SCRIPTS, "run", "bundle", "board", "release", "pid", "tid", "thread", "count", "bytes",
 				   "blocks");
-	FP_EACH (sighting, &finding->sightings) {
-		const struct run *run = &profile->runs.items[sighting->run];
-		const struct thread *thread = &profile->threads.items[sighting->thread];
-		TABLE_ADD_CELLS(table, cell_number(sighting->run), cell_text(run->bundle), cell_text(run->board),
+	FP_EACH (occurrence, &finding->occurrences) {
+		const struct run *run = &profile->runs.items[occurrence->run];
+		const struct thread *thread = &profile->threads.items[occurrence->thread];
+		TABLE_ADD_CELLS(table, cell_number(occurrence->run), cell_text(run->bundle), cell_text(run->board),
 						cell_text(run_release(run)), thread->pid < 0 ? cell_null : cell_number(thread->pid),
 						thread->tid < 0 ? cell_null : cell_number(thread->tid), cell_text(thread->name),
-						known_count(sighting->count), cell_count(sighting->bytes), cell_count(sighting->blocks));
+						known_count(occurrence->count), cell_count(occurrence->bytes), cell_count(occurrence->blocks));
 	}
 	return table;
 }
@@ -70,14 +70,14 @@ static const char *list_of(struct document *document, const struct profile *prof
 {
 	FP_AUTO(fp_strings_deinit) struct fp_strings values = {0};
 	FP_AUTO_FREE char *list = NULL;
-	FP_EACH (sighting, &finding->sightings)
-		fp_strings_id(&values, value_of(&profile->runs.items[sighting->run]));
+	FP_EACH (occurrence, &finding->occurrences)
+		fp_strings_id(&values, value_of(&profile->runs.items[occurrence->run]));
 	for (size_t i = 0; i < FP_MIN(values.texts.count, limit); i++) {
 		FP_AUTO_FREE char *before = list;
 		list = fp_format("%s%s%s", i ? before : "", i ? ", " : "", values.texts.items[i]);
 	}
 	return values.texts.count > limit ? document_text(document, "%s and %zu more", list, values.texts.count - limit)
-									  : fp_intern(&document->texts, list);
+									  : fp_intern(&document->strings, list);
 }
 
 static void add_for_scripts(struct document *document, const struct findings *findings)
@@ -103,7 +103,7 @@ static void add_for_scripts(struct document *document, const struct findings *fi
 		table_add(table, cell_flag(finding->is_named));
 		table_add(table, cell_text(list_of(document, profile, finding, board_of, SIZE_MAX)));
 		table_add(table, cell_text(list_of(document, profile, finding, run_release, SIZE_MAX)));
-		table_add(table, cell_table(sightings_table(document, profile, finding)));
+		table_add(table, cell_table(occurrences_table(document, profile, finding)));
 		table_add(table, cell_table(stacks_table(document, profile, finding)));
 	}
 }
@@ -126,13 +126,13 @@ static void add_overview(struct document *document, const struct findings *findi
 		table_add(table, finding_main_stack(finding)
 							 ? cell_path(document_keep(document, frame_place_text(&finding->site, false)))
 							 : cell_null);
-		table_add(table, cell_count(finding->sightings.count));
+		table_add(table, cell_count(finding->occurrences.count));
 		table_add(table, cell_text(list_of(document, findings->profile, finding, board_of, 2)));
 		table_add(table, cell_text(list_of(document, findings->profile, finding, run_release, 2)));
 	}
 	if (shown < findings->all.count)
 		table->footnote = document_text(document, "… and %s more; --limit 0 shows all",
-										words_of_count(findings->all.count - shown).text);
+										format_count(findings->all.count - shown).text);
 }
 
 static void add_excerpt(struct document *document, struct table *table, struct sources *sources,
@@ -153,11 +153,11 @@ static void add_excerpt(struct document *document, struct table *table, struct s
 static const char *occurrence_of(struct document *document, const struct findings *findings,
 								 const struct finding *finding)
 {
-	const struct thread *thread = &findings->profile->threads.items[finding->sightings.items->thread];
+	const struct thread *thread = &findings->profile->threads.items[finding->occurrences.items->thread];
 	const char *boards = list_of(document, findings->profile, finding, board_of, NAMES_LISTED),
 			   *releases = list_of(document, findings->profile, finding, run_release, NAMES_LISTED);
 	if (findings->run_count > 1)
-		return document_text(document, ", in %zu of %zu runs%s%s%s%s", finding->sightings.count, findings->run_count,
+		return document_text(document, ", in %zu of %zu runs%s%s%s%s", finding->occurrences.count, findings->run_count,
 							 boards ? "; boards: " : "", boards ? boards : "", releases ? "; releases: " : "",
 							 releases ? releases : "");
 	const char *process = thread->pid < 0 ? "" : document_text(document, ", process %d", thread->pid);
@@ -172,12 +172,12 @@ static void add_details(struct document *document, const struct findings_report 
 {
 	const struct finding *finding = &report->findings->all.items[index];
 	FP_AUTO_FREE char *message = finding_message(finding);
-	FP_AUTO_FREE text_list lines = {0};
+	FP_AUTO_FREE string_list lines = {0};
 	const char *times =
-		finding->count > 1 ? document_text(document, " (%s times)", words_of_count(finding->count).text) : "";
+		finding->count > 1 ? document_text(document, " (%s times)", format_count(finding->count).text) : "";
 	struct table *table = document_add_lines(
 		document, document_text(document, "#%zu %s: %s%s", index + 1, level_name(finding->level), message, times));
-	finding_stack_lines(report->findings->profile, finding, is_short, &document->texts, &lines);
+	finding_stack_lines(report->findings->profile, finding, is_short, &document->strings, &lines);
 	FP_EACH (line, &lines)
 		table_add(table, cell_text(*line));
 	add_excerpt(document, table, report->sources, &finding->site);
@@ -190,16 +190,16 @@ static const char *summary_of(struct document *document, const struct findings_r
 {
 	const struct findings *findings = report->findings;
 	const char *summary = findings->all.count
-							  ? document_text(document, "%s finding%s", words_of_count(findings->all.count).text,
+							  ? document_text(document, "%s finding%s", format_count(findings->all.count).text,
 											  findings->all.count == 1 ? "" : "s")
 							  : "No findings";
 	if (findings->suppressed)
-		summary = document_text(document, "%s, %s suppressed", summary, words_of_count(findings->suppressed).text);
+		summary = document_text(document, "%s, %s suppressed", summary, format_count(findings->suppressed).text);
 	if (findings->lost_bytes || findings->possibly_lost_bytes || findings->reachable_bytes)
 		summary = document_text(document, "%s; %s lost, %s possibly lost, %s still reachable", summary,
-								words_of_amount(findings->lost_bytes, FP_UNIT_BYTES).text,
-								words_of_amount(findings->possibly_lost_bytes, FP_UNIT_BYTES).text,
-								words_of_amount(findings->reachable_bytes, FP_UNIT_BYTES).text);
+								format_amount(findings->lost_bytes, FP_UNIT_BYTES).text,
+								format_amount(findings->possibly_lost_bytes, FP_UNIT_BYTES).text,
+								format_amount(findings->reachable_bytes, FP_UNIT_BYTES).text);
 	return report->trust->is_incomplete ? document_text(document, "%s, but the run is INCOMPLETE", summary) : summary;
 }
 

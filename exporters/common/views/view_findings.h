@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/document.h"
-#include "common/finding_words.h"
+#include "common/finding_text.h"
 
 struct findings_view {
 	size_t limit; // people see so many, or all for 0; scripts always get all

@@ -53,10 +53,10 @@ const char *counted_things(const struct selection *selection)
 static const char *amount_of(struct document *document, const struct selection *selection)
 {
 	const char *things = counted_things(selection);
-	struct words weight = words_of_amount(selection->weight, selection->unit);
+	struct formatted weight = format_amount(selection->weight, selection->unit);
 	if (!things)
 		return document_text(document, "%s", weight.text);
-	const char *count = document_text(document, "%s %.*s", words_of_count(selection->samples).text,
+	const char *count = document_text(document, "%s %.*s", format_count(selection->samples).text,
 									  (int)strlen(things) - (selection->samples == 1), things);
 	if (selection->unit == FP_UNIT_BYTES)
 		return document_text(document, "%s in %s", weight.text, count);

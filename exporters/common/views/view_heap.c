@@ -1,13 +1,13 @@
 // A heap profile: its peak, its snapshots, and one snapshot's allocation tree.
 #include "common/views/view_heap.h"
 
-#include "common/finding_words.h"
+#include "common/finding_text.h"
 #include "common/views/heap_chart.h"
 #include "common/wording.h"
 
 #define OTHER_RUNS_LISTED 10
 
-#define bytes_text(bytes) words_of_amount((bytes), FP_UNIT_BYTES).text
+#define bytes_text(bytes) format_amount((bytes), FP_UNIT_BYTES).text
 
 static bool counts_pages(const struct heap *heap)
 {
@@ -103,20 +103,20 @@ static void add_tree_for_people(struct document *document, const struct heap *he
 		}
 		FP_AUTO_FREE char *function = frame_function_text(&node->frame, false);
 		FP_AUTO_FREE char *place = frame_place_text(&node->frame, false);
-		struct cell name = cell_function(fp_intern(&document->texts, function));
+		struct cell name = cell_function(fp_intern(&document->strings, function));
 		name.remark = node->frame.is_inlined ? "(inlined)" : NULL;
 		FP_PUSH(&table->depths, node->depth - 1);
 		table_add(table, share);
 		table_add(table, cell_amount(node->bytes, FP_UNIT_BYTES));
 		table_add(table, name);
 		table_add(table,
-				  node->frame.file || node->frame.module ? cell_path(fp_intern(&document->texts, place)) : cell_null);
+				  node->frame.file || node->frame.module ? cell_path(fp_intern(&document->strings, place)) : cell_null);
 	}
 	if (!tree->count)
 		table->footnote = no_tree_text(document, heap, view.shown);
 	else if (left_out)
 		table->footnote =
-			document_text(document, "… and %s lighter frames; --min 0 shows all", words_of_count(left_out).text);
+			document_text(document, "… and %s lighter frames; --min 0 shows all", format_count(left_out).text);
 }
 
 static void add_runs(struct document *document, const struct heap *heap, const heap_runs *runs)

@@ -6,7 +6,8 @@ static struct cell cell_of_key(const struct label *label, enum key key)
 {
 	union key_value value = label->values[key];
 	if (!value.number)
-		return (struct cell){.type = CELL_NULL, .remark = key == KEY_LINE || label->is_cut_mark ? NULL : "[unknown]"};
+		return (struct cell){.type = CELL_NULL,
+							 .remark = key == KEY_LINE || label->is_truncation_mark ? NULL : "[unknown]"};
 	if (key_is_number(key))
 		return cell_number(value.number - 1);
 	return typed_text(key == KEY_FUNCTION                    ? CELL_FUNCTION
@@ -57,7 +58,7 @@ void view_top(struct document *document, const struct selection *selection, cons
 		table_add(table, cell_count(row->total));
 	}
 	if (left_out)
-		table->footnote = document_text(document, "… and %s more; --limit 0 shows all", words_of_count(left_out).text);
+		table->footnote = document_text(document, "… and %s more; --limit 0 shows all", format_count(left_out).text);
 }
 
 void view_tree(struct document *document, const char *key, const char *title, const struct selection *selection,
@@ -89,5 +90,5 @@ void view_tree(struct document *document, const char *key, const char *title, co
 	}
 	if (tree->branches_left_out)
 		table->footnote = document_text(document, "… and %s lighter or deeper branches; --min 0 shows all",
-										words_of_count(tree->branches_left_out).text);
+										format_count(tree->branches_left_out).text);
 }

@@ -45,9 +45,9 @@ static struct table *candidates_of(struct document *document, struct db *db, uin
 		row, db,
 		"SELECT file, used, why FROM candidate WHERE module_id = ? AND file NOTNULL AND why NOTNULL ORDER BY number",
 		db_int(module)) {
-		table_add(table, cell_text(fp_intern(&document->texts, row_text(row, 0))));
+		table_add(table, cell_text(fp_intern(&document->strings, row_text(row, 0))));
 		table_add(table, cell_flag(row_int(row, 1)));
-		table_add(table, cell_text(fp_intern(&document->texts, row_text(row, 2))));
+		table_add(table, cell_text(fp_intern(&document->strings, row_text(row, 2))));
 	}
 	return table;
 }
@@ -89,7 +89,7 @@ void view_symbols(struct document *document, const struct selection *selection, 
 		const struct module *module = row->module;
 		const struct table *candidates = candidates_of(document, selection->profile->db, row->id);
 		TABLE_ADD_CELLS(table, cell_share(row->self, selection->weight), cell_share(row->total, selection->weight),
-						cell_path(module->path), cell_text(module->path), cell_text(image_status_name(module->status)),
+						cell_path(module->path), cell_text(module->path), cell_text(symbol_status_name(module->status)),
 						cell_flag(module->verified), cell_text(module->build_id), cell_text(module->file),
 						cell_text(module->reason), cell_count(row->self), cell_count(row->total),
 						cell_table(candidates));

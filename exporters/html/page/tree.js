@@ -1,4 +1,4 @@
-// Call trees over a weighed shape. Only the branches that are shown are ever built.
+// Call trees over a aggregated mergedTree. Only the branches that are shown are ever built.
 import {data} from "./data.js";
 
 /** @param {Omit<Branch, "children">} fields @param {(branch: Branch) => Branch[]} findChildren */
@@ -12,15 +12,15 @@ function lazyBranch(fields, findChildren) {
 	return branch;
 }
 
-/** @param {Weighed} weighed @param {Weighed} [other] of the same shape */
-export function topDown({shape, self, total}, other) {
+/** @param {Aggregated} aggregated @param {Aggregated} [other] of the same mergedTree */
+export function topDown({mergedTree, self, total}, other) {
 	/** @param {number} entry @param {?Branch} parent @returns {Branch} */
 	const branchAt = (entry, parent) => lazyBranch({
-		fn: shape.keys[entry], parent, self: self[entry], total: total[entry], other: other?.total[entry] ?? 0,
-		isInlined: shape.isInlined[entry] > 0,
+		fn: mergedTree.keys[entry], parent, self: self[entry], total: total[entry], other: other?.total[entry] ?? 0,
+		isInlined: mergedTree.isInlined[entry] > 0,
 	}, branch => {
 		const children = [];
-		for (let child = entry + 1; child < shape.ends[entry]; child = shape.ends[child])
+		for (let child = entry + 1; child < mergedTree.ends[entry]; child = mergedTree.ends[child])
 			if (total[child])
 				children.push(branchAt(child, branch));
 		return children;
@@ -28,14 +28,14 @@ export function topDown({shape, self, total}, other) {
 	return branchAt(0, null);
 }
 
-/** The functions with self cost, and under each its callers. @param {Weighed} weighed @param {Weighed} [other] */
-export function bottomUp({shape, self, total}, other) {
+/** The functions with self cost, and under each its callers. @param {Aggregated} aggregated @param {Aggregated} [other] */
+export function bottomUp({mergedTree, self, total}, other) {
 	const groupOfFunction = new Int32Array(data.functions.length).fill(-1);
 	/** @param {Branch} parent @param {number[]} walks pairs of a stack's leaf and the entry that its walk is at */
 	function callers(parent, walks) {
 		const groups = [];
 		for (let i = 0; i < walks.length; i += 2) {
-			const leaf = walks[i], entry = walks[i + 1], fn = shape.keys[entry];
+			const leaf = walks[i], entry = walks[i + 1], fn = mergedTree.keys[entry];
 			if (groupOfFunction[fn] < 0) {
 				const fields = {fn, parent, self: 0, total: 0, other: 0, isInlined: true};
 				groupOfFunction[fn] = groups.push({fields, onward: /** @type {number[]} */ ([])}) - 1;
@@ -44,9 +44,9 @@ export function bottomUp({shape, self, total}, other) {
 			fields.total += self[leaf];
 			fields.self += entry === leaf ? self[leaf] : 0;
 			fields.other += other ? other.self[leaf] : 0;
-			fields.isInlined &&= shape.isInlined[entry] > 0;
-			if (shape.parents[entry])
-				onward.push(leaf, shape.parents[entry]);
+			fields.isInlined &&= mergedTree.isInlined[entry] > 0;
+			if (mergedTree.parents[entry])
+				onward.push(leaf, mergedTree.parents[entry]);
 		}
 		for (const {fields} of groups)
 			groupOfFunction[fields.fn] = -1;

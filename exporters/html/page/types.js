@@ -57,7 +57,7 @@
  */
 
 /**
- * @typedef {object} Shape All stacks merged by some key, in depth-first order. Entry 0 is the root.
+ * @typedef {object} MergedTree All stacks merged by some key, in depth-first order. Entry 0 is the root.
  * @property {Uint32Array} parents
  * @property {Uint32Array} keys
  * @property {Uint32Array} ends where each entry's subtree ends
@@ -65,7 +65,7 @@
  * @property {Uint8Array} isInlined wherever it occurred
  */
 
-/** @typedef {{shape: Shape, self: Float64Array, total: Float64Array}} Weighed by entry of the shape */
+/** @typedef {{mergedTree: MergedTree, self: Float64Array, total: Float64Array}} Aggregated by entry of the mergedTree */
 
 /**
  * @typedef {object} Branch A node of a call tree. Its children, the heaviest first, are worked out when asked for.

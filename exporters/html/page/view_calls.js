@@ -1,7 +1,7 @@
 // One function between its callers and its callees.
 import {data, nameOf, rowsOf, sites} from "./data.js";
 import {el} from "./dom.js";
-import {functionSums, sumByKey, weigh} from "./shape.js";
+import {functionSums, sumByKey, aggregate} from "./merged_tree.js";
 import {chosen} from "./state.js";
 import {currentCost, filterRows} from "./weights.js";
 import {card, dropDown, emptyNote, functionLink, moduleLabel, notice, shareBar, stateLink, table} from "./widgets.js";
@@ -26,10 +26,10 @@ export function callsView() {
 	if (!fn)
 		return [card("Callers & callees", [], emptyNote("No cost passes the filters."))];
 	const hasArcs = event.arcs.nodes[1] > 0, own = sums.find(({key}) => key === fn) ?? {self: 0, total: 0};
-	const weighed = weigh("functions", hasArcs ? filterRows(rowsOf(event.arcs), false).byNode : byNode);
-	const {keys, parents} = weighed.shape;
-	const callers = sumByKey(weighed, entry => keys[entry] === fn && parents[entry] ? keys[parents[entry]] : -1);
-	const callees = sumByKey(weighed, entry => keys[parents[entry]] === fn ? keys[entry] : -1);
+	const aggregated = aggregate("functions", hasArcs ? filterRows(rowsOf(event.arcs), false).byNode : byNode);
+	const {keys, parents} = aggregated.mergedTree;
+	const callers = sumByKey(aggregated, entry => keys[entry] === fn && parents[entry] ? keys[parents[entry]] : -1);
+	const callees = sumByKey(aggregated, entry => keys[parents[entry]] === fn ? keys[entry] : -1);
 	const offered = new Set([...sums.slice(0, FUNCTIONS_OFFERED).map(({key}) => key), fn]);
 	const file = sites.find(site => site.fn === fn && site.file)?.file;
 	const amount = (/** @type {number} */ part) => `${amountText(part, unit)} (${shareText(part, weight)})`;

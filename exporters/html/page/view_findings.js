@@ -7,7 +7,7 @@ import {badge, card, emptyNote, notice, searchBox, searchTest, stateLink, table,
 import {baseName, bytesText, changeText, counted, countText} from "./words.js";
 
 /** @type {Record<string, string>} */
-const FATE_TONES = {new: "error", grown: "warning", shrunk: "good", fixed: "good"};
+const STATUS_TONES = {new: "error", grown: "warning", shrunk: "good", fixed: "good"};
 
 /** @param {Frame} frame */
 const frameName = frame => frame.address ?? nameOf(sites[frame.site].fn);
@@ -28,7 +28,7 @@ function findingSize({isLeak, bytes, bytesBySide, count}) {
 /** @param {Finding[]} all which links count in @param {Finding[]} shown @param {Finding} [current] */
 export function findingTable(all, shown, current) {
 	return table([
-		["", "", ({fate, level}) => fate ? badge(fate, FATE_TONES[fate]) : badge(level, level)],
+		["", "", ({fate, level}) => fate ? badge(fate, STATUS_TONES[fate]) : badge(level, level)],
 		["Finding", "wide", finding => stateLink({view: "findings", finding: all.indexOf(finding)},
 			{id: `finding-${all.indexOf(finding)}`, class: "finding", "aria-current": finding === current},
 			el("b", "", finding.kind), " in ",

@@ -3,7 +3,7 @@ import {moduleColour, neutralColour} from "./colours.js";
 import {cachedLast, data} from "./data.js";
 import {el} from "./dom.js";
 import {flameCanvas} from "./flame.js";
-import {sumByKey, weigh} from "./shape.js";
+import {sumByKey, aggregate} from "./merged_tree.js";
 import {chosen, go} from "./state.js";
 import {bottomUp, topDown} from "./tree.js";
 import {currentCost} from "./weights.js";
@@ -13,8 +13,8 @@ import {amountText, shareText} from "./words.js";
 const MODULES_IN_LEGEND = 10;
 
 // A zoom keeps the tree, and with it the branches that are already worked out.
-const grownTree = cachedLast(/** @param {typeof topDown} grow @param {Weighed} weighed @param {Weighed | undefined} other */
-	(grow, weighed, other) => grow(weighed, other));
+const grownTree = cachedLast(/** @param {typeof topDown} grow @param {Aggregated} aggregated @param {Aggregated | undefined} other */
+	(grow, aggregated, other) => grow(aggregated, other));
 
 function matchingFunctions() {
 	const test = searchTest();
@@ -24,14 +24,14 @@ function matchingFunctions() {
 /** @param {string} title @param {Float64Array} byNode @param {import("./flame.js").FlameStyle} style
  * @param {Child[]} legend @param {{other?: Float64Array, tools?: Child[], note?: Child}} extras */
 export function flameCard(title, byNode, style, legend, {other, tools = [], note} = {}) {
-	const shape = chosen("folded") ? "folded" : "functions", weighed = weigh(shape, byNode);
-	const root = grownTree(chosen("inverted") ? bottomUp : topDown, weighed, other && weigh(shape, other));
+	const mergedTree = chosen("folded") ? "folded" : "functions", aggregated = aggregate(mergedTree, byNode);
+	const root = grownTree(chosen("inverted") ? bottomUp : topDown, aggregated, other && aggregate(mergedTree, other));
 	if (!root.total)
 		return card(title, tools, emptyNote("No cost passes the filters."));
 	const flame = flameCanvas(root, style, matchingFunctions), matched = el("output", {id: "matched"});
 	function showMatched() {
 		const matches = matchingFunctions();
-		const sums = matches && sumByKey(weighed, entry => matches[weighed.shape.keys[entry]] ? 0 : -1);
+		const sums = matches && sumByKey(aggregated, entry => matches[aggregated.mergedTree.keys[entry]] ? 0 : -1);
 		matched.textContent = sums && `${shareText(sums[0]?.total ?? 0, root.total)} matched`;
 	}
 	showMatched();
@@ -49,8 +49,8 @@ export function flameCard(title, byNode, style, legend, {other, tools = [], note
 
 /** Coloured by module. @param {string} title @param {Float64Array} byNode @param {Unit} unit @param {Child} [note] */
 export function moduleFlame(title, byNode, unit, note) {
-	const weighed = weigh("modules", byNode), whole = weighed.total[0];
-	const paths = sumByKey(weighed).filter(({key}) => key).sort((a, b) => b.total - a.total)
+	const aggregated = aggregate("modules", byNode), whole = aggregated.total[0];
+	const paths = sumByKey(aggregated).filter(({key}) => key).sort((a, b) => b.total - a.total)
 		.map(({key}) => data.modules[key - 1].path);
 	const amount = (/** @type {number} */ part) => `${amountText(part, unit)} (${shareText(part, whole)})`;
 	return flameCard(title, byNode, {

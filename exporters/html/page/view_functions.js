@@ -1,7 +1,7 @@
 // The flat profile, and the two call trees.
 import {data} from "./data.js";
 import {el, fill} from "./dom.js";
-import {functionSums, weigh} from "./shape.js";
+import {functionSums, aggregate} from "./merged_tree.js";
 import {chosen} from "./state.js";
 import {treeTable} from "./tree_table.js";
 import {currentCost} from "./weights.js";
@@ -33,8 +33,8 @@ export function functionsView() {
 	return [card("Hottest functions", [searchBox(update), toggle("by-total", "Sort by total")], list)];
 }
 
-/** @param {string} title @param {(weighed: Weighed) => Branch} grow */
+/** @param {string} title @param {(aggregated: Aggregated) => Branch} grow */
 export function treeView(title, grow) {
-	const {byNode, unit, event} = currentCost(), root = grow(weigh(chosen("folded") ? "folded" : "functions", byNode));
+	const {byNode, unit, event} = currentCost(), root = grow(aggregate(chosen("folded") ? "folded" : "functions", byNode));
 	return [card(title, [toggle("folded", "Fold recursion")], flatNotice(event), treeTable(root, unit))];
 }

@@ -2,7 +2,7 @@
 import {data, nodes, unpack} from "./data.js";
 import {el} from "./dom.js";
 import {heapChart, heapTimeText, peakOf} from "./heap_chart.js";
-import {weigh} from "./shape.js";
+import {aggregate} from "./merged_tree.js";
 import {chosen} from "./state.js";
 import {bottomUp} from "./tree.js";
 import {treeTable} from "./tree_table.js";
@@ -24,7 +24,7 @@ function snapshotCards(snapshot, heap) {
 		snapshot.stacks ? ` and ${bytesText(snapshot.stacks)} of stacks` : ""}.`;
 	return [
 		moduleFlame(title, byNode, "bytes", el("p", "message faint", parts)),
-		card("Allocation sites, and their callers", [], treeTable(bottomUp(weigh("functions", byNode)), "bytes")),
+		card("Allocation sites, and their callers", [], treeTable(bottomUp(aggregate("functions", byNode)), "bytes")),
 	];
 }
 

@@ -3,7 +3,7 @@ import {data, isSampled, nameOf} from "./data.js";
 import {el} from "./dom.js";
 import {samplesText} from "./filter_bar.js";
 import {heapChart, peakOf, sitesOfSnapshot} from "./heap_chart.js";
-import {functionSums} from "./shape.js";
+import {functionSums} from "./merged_tree.js";
 import {fixNote, trustCard} from "./trust.js";
 import {currentCost} from "./weights.js";
 import {card, moduleLabel, moreLink, table, tile} from "./widgets.js";

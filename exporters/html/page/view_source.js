@@ -2,7 +2,7 @@
 import {data, nodes, sites} from "./data.js";
 import {el, styled} from "./dom.js";
 import {codeLine, sourceNotice} from "./listing.js";
-import {sourceLines, sumByKey, weigh} from "./shape.js";
+import {sourceLines, sumByKey, aggregate} from "./merged_tree.js";
 import {chosen} from "./state.js";
 import {currentCost} from "./weights.js";
 import {card, emptyNote, shareBar, stateLink, table} from "./widgets.js";
@@ -49,7 +49,7 @@ function listingPane(rows, longest, middle) {
 /** @param {number} file @param {number} wanted the line to scroll to; 0 for the hottest
  * @param {Float64Array} byNode @param {number} whole */
 function annotatedFile(file, wanted, byNode, whole) {
-	const sums = sumByKey(weigh("lines", byNode)).filter(({key}) => sourceLines[key].file === file);
+	const sums = sumByKey(aggregate("lines", byNode)).filter(({key}) => sourceLines[key].file === file);
 	const costs = new Map(sums.map(sum => [sourceLines[sum.key].line, sum])), texts = data.files[file].lines ?? {};
 	const numbers = [...new Set([...costs.keys(), ...Object.keys(texts).map(Number)])].sort((a, b) => a - b);
 	const target = wanted || costs.keys().next().value;
@@ -66,7 +66,7 @@ function annotatedFile(file, wanted, byNode, whole) {
 }
 
 export function sourceView() {
-	const {byNode, weight} = currentCost(), files = sumByKey(weigh("files", byNode)).filter(({key}) => key);
+	const {byNode, weight} = currentCost(), files = sumByKey(aggregate("files", byNode)).filter(({key}) => key);
 	if (!files.length)
 		return [card("Source", [], emptyNote("None of this cost has source lines. Symbols says what each module lacks."))];
 	const site = hottestSite(Number(chosen("fn")), byNode), wish = Number(chosen("file")) || site.file;

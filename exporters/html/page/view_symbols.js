@@ -1,14 +1,14 @@
 // Each module: which build ran, which file gave its names, and what would give better ones.
 import {data, nodes} from "./data.js";
 import {el} from "./dom.js";
-import {sumByKey, weigh} from "./shape.js";
+import {sumByKey, aggregate} from "./merged_tree.js";
 import {currentCost} from "./weights.js";
 import {badge, card, moduleLabel, shareBar, table} from "./widgets.js";
 
 /** The heaviest first. */
 export function moduleRows() {
 	const {byNode, weight} = data.events.length ? currentCost() : {byNode: new Float64Array(nodes.count), weight: 0};
-	const sums = new Map(sumByKey(weigh("modules", byNode)).map(sum => [sum.key, sum]));
+	const sums = new Map(sumByKey(aggregate("modules", byNode)).map(sum => [sum.key, sum]));
 	return data.modules.map((module, i) => ({self: 0, total: 0, ...sums.get(i + 1), ...module, whole: weight}))
 		.filter(({isCode, total}) => isCode || total).sort((a, b) => b.self - a.self || b.total - a.total);
 }

@@ -21,6 +21,6 @@ char *frame_function_text(const struct stack_frame *frame, bool is_short);
 char *frame_place_text(const struct stack_frame *frame, bool is_short);
 // Each stack under its title, a frame a line.
 void finding_stack_lines(const struct profile *profile, const struct finding *finding, bool is_short,
-						 struct fp_strings *texts, text_list *lines);
+						 struct fp_strings *strings, string_list *lines);
 // The file on this host if it was found there, else the path as it was compiled.
 const char *source_path_here(const struct findings_report *report, const char *file);

@@ -1,4 +1,8 @@
-// Stacks merged by function, module or line. A shape is built once; a filter only weighs it anew.
+// Stacks merged by function, module or line.
+//
+// The page receives one tree of call sites. For each key (function, module, file or line) that tree is merged once:
+// siblings with the same key become one entry, and entries are stored in depth-first order, so that a subtree is a range.
+// A filter changes only the weights. `aggregate` adds them to the entries and sums each subtree in one backward pass.
 import {cached, cachedLast, data, nodes, sites} from "./data.js";
 
 /** @param {(site: Site) => number} keyOf @param {boolean} foldsRecursion */
@@ -26,8 +30,8 @@ function mergeNodes(keyOf, foldsRecursion) {
 	return {size, parents, keys, entryOfNode};
 }
 
-/** @param {(site: Site) => number} keyOf @returns {Shape} */
-function buildShape(keyOf, foldsRecursion = false) {
+/** @param {(site: Site) => number} keyOf @returns {MergedTree} */
+function buildMergedTree(keyOf, foldsRecursion = false) {
 	const merged = mergeNodes(keyOf, foldsRecursion), {size} = merged;
 	const spans = new Uint32Array(size).fill(1), places = new Uint32Array(size);
 	const parents = new Uint32Array(size), keys = new Uint32Array(size), ends = new Uint32Array(size);
@@ -51,7 +55,7 @@ function buildShape(keyOf, foldsRecursion = false) {
 	return {parents, keys, ends, entryOfNode, isInlined};
 }
 
-/** Source lines, as keys of the shape "lines". Key 0 is what has no line. @type {{file: number, line: number}[]} */
+/** Source lines, as keys of the mergedTree "lines". Key 0 is what has no line. @type {{file: number, line: number}[]} */
 export const sourceLines = [{file: 0, line: 0}];
 
 const lineKey = cached((/** @type {string} */ place) => {
@@ -59,38 +63,38 @@ const lineKey = cached((/** @type {string} */ place) => {
 	return sourceLines.push({file, line}) - 1;
 });
 
-const SHAPES = {
-	functions: () => buildShape(site => site.fn),
-	folded: () => buildShape(site => site.fn, true),
-	modules: () => buildShape(site => site.module, true),
-	files: () => buildShape(site => site.file, true),
-	lines: () => buildShape(site => site.file && site.line ? lineKey(`${site.file}:${site.line}`) : 0),
+const TREES = {
+	functions: () => buildMergedTree(site => site.fn),
+	folded: () => buildMergedTree(site => site.fn, true),
+	modules: () => buildMergedTree(site => site.module, true),
+	files: () => buildMergedTree(site => site.file, true),
+	lines: () => buildMergedTree(site => site.file && site.line ? lineKey(`${site.file}:${site.line}`) : 0),
 };
 
-/** @param {Shape} shape @param {Float64Array} byNode @returns {Weighed} */
-function weighShape(shape, byNode) {
-	const self = new Float64Array(shape.keys.length);
+/** @param {MergedTree} mergedTree @param {Float64Array} byNode @returns {Aggregated} */
+function aggregateTree(mergedTree, byNode) {
+	const self = new Float64Array(mergedTree.keys.length);
 	for (let node = 1; node < byNode.length; node++)
-		self[shape.entryOfNode[node]] += byNode[node];
+		self[mergedTree.entryOfNode[node]] += byNode[node];
 	const total = self.slice();
 	for (let entry = total.length - 1; entry > 0; entry--)
-		total[shape.parents[entry]] += total[entry];
-	return {shape, self, total};
+		total[mergedTree.parents[entry]] += total[entry];
+	return {mergedTree, self, total};
 }
 
-const scalesFor = cached((/** @type {keyof SHAPES} */ name) => {
-	const shape = SHAPES[name]();
-	return cachedLast((/** @type {Float64Array} */ byNode) => weighShape(shape, byNode));
+const aggregatorFor = cached((/** @type {keyof TREES} */ name) => {
+	const mergedTree = TREES[name]();
+	return cachedLast((/** @type {Float64Array} */ byNode) => aggregateTree(mergedTree, byNode));
 });
 
-/** @param {keyof SHAPES} name @param {Float64Array} byNode */
-export const weigh = (name, byNode) => scalesFor(name)(byNode);
+/** @param {keyof TREES} name @param {Float64Array} byNode */
+export const aggregate = (name, byNode) => aggregatorFor(name)(byNode);
 
 /**
  * Self and total cost by key, the greatest self cost first. A stack counts once, however often the key is on it.
- * @param {Weighed} weighed @param {(entry: number) => number} keyOf negative to skip an entry
+ * @param {Aggregated} aggregated @param {(entry: number) => number} keyOf negative to skip an entry
  */
-export function sumByKey({shape, self, total}, keyOf = entry => shape.keys[entry]) {
+export function sumByKey({mergedTree, self, total}, keyOf = entry => mergedTree.keys[entry]) {
 	/** @type {{key: number, self: number, total: number, countedUntil: number}[]} */
 	const sums = new Array(Math.max(sites.length, data.functions.length));
 	for (let entry = 1; entry < total.length; entry++) {
@@ -101,7 +105,7 @@ export function sumByKey({shape, self, total}, keyOf = entry => shape.keys[entry
 		sum.self += self[entry];
 		if (entry >= sum.countedUntil) {
 			sum.total += total[entry];
-			sum.countedUntil = shape.ends[entry];
+			sum.countedUntil = mergedTree.ends[entry];
 		}
 	}
 	return sums.filter(Boolean).sort((a, b) => b.self - a.self || b.total - a.total);
@@ -109,5 +113,5 @@ export function sumByKey({shape, self, total}, keyOf = entry => shape.keys[entry
 
 /** The marks at the roots of cut stacks are no functions. @param {Float64Array} byNode */
 export function functionSums(byNode) {
-	return sumByKey(weigh("functions", byNode)).filter(sum => sum.self || !data.functions[sum.key].isCutMark);
+	return sumByKey(aggregate("functions", byNode)).filter(sum => sum.self || !data.functions[sum.key].isCutMark);
 }

@@ -1,4 +1,4 @@
-#include "common/finding_words.h"
+#include "common/finding_text.h"
 
 #include "analysis/names.h"
 #include "common/wording.h"
@@ -28,7 +28,7 @@ char *frame_place_text(const struct stack_frame *frame, bool is_short)
 }
 
 void finding_stack_lines(const struct profile *profile, const struct finding *finding, bool is_short,
-						 struct fp_strings *texts, text_list *lines)
+						 struct fp_strings *strings, string_list *lines)
 {
 	FP_AUTO_FREE stack_frames frames = {0};
 	FP_EACH (stack, &finding->stacks) {
@@ -39,7 +39,7 @@ void finding_stack_lines(const struct profile *profile, const struct finding *fi
 			FP_AUTO_FREE char *function = frame_function_text(frame, is_short);
 			FP_AUTO_FREE char *place = frame_place_text(frame, is_short);
 			FP_PUSH(lines,
-					fp_intern_format(texts, "  %s %s (%s%s%s)", frame == frames.items ? "at" : "by", function, place,
+					fp_intern_format(strings, "  %s %s (%s%s%s)", frame == frames.items ? "at" : "by", function, place,
 									 frame->is_inlined ? ", inlined" : "", frame->is_inferred ? ", inferred" : ""));
 		}
 	}
