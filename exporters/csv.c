@@ -1,3 +1,4 @@
+// Writes a document's tables as CSV that is safe to open in a spreadsheet.
 #include "common/exporter.h"
 
 #include <inttypes.h>

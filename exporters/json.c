@@ -1,3 +1,4 @@
+// Writes a document as JSON.
 #include "common/exporter.h"
 #include "common/json_writer.h"
 #include "common/wording.h"

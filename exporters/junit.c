@@ -28,7 +28,7 @@ static void write_case(FILE *file, const struct findings_report *report, const s
 	fprintf(file, "</%s>\n    </testcase>\n", element);
 }
 
-// Always there, so that a clean run has a case that passes, and an incomplete one a case that does not.
+// This case is always written, so that a clean run has a case that passes, and an incomplete run has one that fails.
 static void write_completeness(FILE *file, const struct trust *trust)
 {
 	fputs("    <testcase classname=\"run\" name=\"the run is complete\" time=\"0\">\n", file);

@@ -1,3 +1,4 @@
+// Writes a document as Markdown in which the user's text stays text.
 #include "common/exporter.h"
 #include "common/views/view_report.h"
 #include "common/wording.h"
@@ -90,7 +91,7 @@ static void write_records(const struct output *output, const struct table *table
 	}
 }
 
-// Indented, since no text can end such a block early.
+// The block is indented rather than fenced, since no text can end such a block early.
 static void write_verbatim(const struct output *output, const struct table *table)
 {
 	FP_EACH (cell, &table->cells) {

@@ -63,7 +63,7 @@ static int compare_gaps(const void *a, const void *b)
 	return FP_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-// How long a sample stands for where its weight is no time: the usual gap between two.
+// Returns how long a sample stands for where its weight is no time: the usual gap between two.
 static int64_t usual_gap(const timed_sample_list *samples)
 {
 	FP_AUTO_ARRAY(int64_t) gaps = {0};

@@ -1,3 +1,4 @@
+// Interns and orders labels, and parses lists of keys.
 #include "analysis/label.h"
 
 static const struct {

@@ -4,7 +4,7 @@
 #include "analysis/selection.h"
 
 enum key {
-	// Of a sample as a whole.
+	// These keys describe a sample as a whole.
 	KEY_EVENT,
 	KEY_RUN,
 	KEY_BOARD,
@@ -15,7 +15,7 @@ enum key {
 	KEY_THREAD,
 	KEY_CPU,
 	KEY_TASK, // needs a selection made with `by_task`
-	// Of each frame.
+	// These keys describe each frame.
 	KEY_MODULE,
 	KEY_FUNCTION,
 	KEY_FILE,
@@ -30,7 +30,7 @@ typedef unsigned key_set;
 #define CONTEXT_KEYS (KEY_BIT(KEY_MODULE) - 1)
 #define FUNCTION_KEYS (KEY_BIT(KEY_MODULE) | KEY_BIT(KEY_FUNCTION))
 
-// A text of the profile, or a number plus 1. Zero is "not known", and what keys that are not in use hold.
+// A value is a string of the profile, or a number plus 1. Zero means "not known", and is also the value of unused keys.
 union key_value {
 	const char *text;
 	uint64_t number;
@@ -61,5 +61,5 @@ struct key_list {
 	key_set set;
 };
 
-// "thread,function". `line` brings `file` with it.
+// Parses a list such as "thread,function". The key `line` implies `file`.
 struct fp_error *key_list_parse(const char *text, struct key_list *list);

@@ -1,3 +1,4 @@
+// Shortens demangled names, and matches them against what a user typed.
 #include "analysis/names.h"
 
 #include "base/text.h"
@@ -5,7 +6,7 @@
 #define ANONYMOUS "(anonymous namespace)"
 #define ELIDED "<…>"
 
-// The length of the operator's symbol if `at` follows the word "operator", else 0.
+// Returns the length of the operator's symbol if `at` follows the word "operator", else 0.
 static size_t operator_length(const char *name, const char *at)
 {
 	size_t word = strlen("operator");
@@ -16,7 +17,7 @@ static size_t operator_length(const char *name, const char *at)
 	return *at == ' ' ? strcspn(at, "(<") : strspn(at, "<>=!+-*/%&|^~,");
 }
 
-// Past the bracket that closes the one at `at`.
+// Returns the position after the bracket that closes the one at `at`.
 static const char *skip_group(const char *name, const char *at)
 {
 	for (size_t depth = 0; *at; at++) {

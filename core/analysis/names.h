@@ -3,7 +3,8 @@
 
 #include <stdbool.h>
 
-// Without return type, parameters, template arguments and ABI tags: "ns::Box<…>::put". A clone keeps its suffix.
+// Returns the name without return type, parameters, template arguments and ABI tags, as in "ns::Box<…>::put". A clone
+// keeps its suffix.
 char *short_name(const char *function);
-// Whether `typed` means this function: its whole name, or its short one with or without leading scopes.
+// Returns whether `typed` means this function: its whole name, or its short one with or without leading scopes.
 bool name_matches(const char *typed, const char *function);

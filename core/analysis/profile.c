@@ -1,3 +1,4 @@
+// Loads an index into arrays, and checks every id on the way.
 #include "analysis/profile.h"
 
 struct loader {
@@ -6,7 +7,8 @@ struct loader {
 	uint64_t id_limit;
 };
 
-// Ids are nearly dense, so one beyond the file's size in bytes is damage, and would ask for any amount of memory.
+// Ids are nearly dense. One that exceeds the file's size in bytes is damage, and could make us allocate any amount of
+// memory.
 static uint32_t checked_id(const struct loader *loader, int64_t id)
 {
 	if (id > 0 && (uint64_t)id < loader->id_limit)
@@ -15,7 +17,7 @@ static uint32_t checked_id(const struct loader *loader, int64_t id)
 	return 0;
 }
 
-// The element for a row's id. A bad id gives element 0, and the load fails.
+// Yields the element for a row's id. A bad id yields element 0 and fails the load.
 #define SLOT(loader, array, id) \
 	({ \
 		uint32_t slot_id = checked_id((loader), (id)); \

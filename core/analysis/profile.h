@@ -87,7 +87,7 @@ static inline const struct frame *frames_of(const struct profile *profile, const
 	return &profile->frames.items[location->first_frame];
 }
 
-// The frame that is not inlined.
+// Returns the frame that is not inlined.
 static inline const struct frame *physical_frame(const struct profile *profile, const struct location *location)
 {
 	return frames_of(profile, location) + location->frame_count - 1;

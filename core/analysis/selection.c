@@ -1,3 +1,4 @@
+// Reads the totals or the samples that pass a filter.
 #include "analysis/selection.h"
 
 #include "analysis/selection_filter.h"
@@ -119,7 +120,7 @@ struct fp_error *selection_make(const struct profile *profile, const struct filt
 		.has_thread = fp_alloc(profile->threads.count, sizeof(bool)),
 	};
 	FP_TRY(selection_apply_filter(selection));
-	// There are about as many, and growing would copy them.
+	// There are about as many costs as stacks, and growing the array would copy it.
 	selection->costs.items =
 		fp_array_reserve(NULL, &selection->costs.capacity, profile->stacks.count, sizeof(struct cost));
 	if (filter->time || selection->tasks.has_any) {

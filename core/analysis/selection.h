@@ -1,4 +1,4 @@
-// The weight that passes the user's filters. Every analysis starts from one.
+// A selection is the weight that passes the user's filters. Every analysis starts from one.
 #pragma once
 
 #include "analysis/tasks.h"
@@ -37,12 +37,12 @@ struct selection {
 	uint64_t samples, weight;    // sums, of `event` alone
 };
 
-// Fails for a filter that is malformed or names what is not there, saying what is.
+// Fails if the filter is malformed or names something that is not there. The error then lists what is.
 struct fp_error *selection_make(const struct profile *profile, const struct filter *filter,
 								struct selection *selection);
 void selection_deinit(struct selection *selection);
 
-// Whether weight with this context passes, times aside: for what is neither a sum nor a sample.
+// Returns whether weight with this event, thread and CPU passes the filter. The time range is not checked.
 bool selection_admits(const struct selection *selection, uint32_t event, uint32_t thread, int32_t cpu);
 // Visits the chosen samples that have times, in the order of their import. `time` is on the run's clock.
 typedef void sample_visitor(void *context, const struct cost *sample, int64_t time);

@@ -1,3 +1,4 @@
+// Parses the filter options, and marks the runs, events, threads and CPUs that they select.
 #include "analysis/selection_filter.h"
 
 #include <fnmatch.h>

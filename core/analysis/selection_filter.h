@@ -1,4 +1,4 @@
-// What the words of a filter mean in one profile.
+// Applies the user's filter options to the runs, events and threads of one profile.
 #pragma once
 
 #include "analysis/selection.h"

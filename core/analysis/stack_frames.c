@@ -1,3 +1,4 @@
+// Expands stacks into frames, and decides which frames are the user's own code.
 #include "analysis/stack_frames.h"
 
 #include "analysis/names.h"
@@ -54,7 +55,7 @@ bool frame_is_own(const struct stack_frame *frame)
 										"stl_*.h",         "new_allocator.h", "alloc_traits.h", "unique_ptr.h",
 										"shared_ptr*.h",   "*.tcc",           "dl-*.[ch]",      NULL};
 	static const char *const functions[] = {"std::*", "__gnu_cxx::*", "(below main)", "[[]*", NULL};
-	// With no object to go by.
+	// These patterns apply when the frame has no module.
 	static const char *const libc_functions[] = {"_*", "str*dup", "start_thread", "clone", "clone3", "dlopen*", NULL};
 	if (is_runtime_module(frame->module) || matches_any(frame->file, files) || matches_any(frame->function, functions))
 		return false;

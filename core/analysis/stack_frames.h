@@ -1,4 +1,4 @@
-// A stack spelt out frame by frame, and which of its frames are the user's own code.
+// Expands a stack into its frames, and classifies frames as the user's own code or not.
 #pragma once
 
 #include "analysis/profile.h"
@@ -14,14 +14,15 @@ struct stack_frame {
 
 typedef FP_ARRAY(struct stack_frame) stack_frames;
 
-// Replaces `frames`; the innermost comes first.
+// Replaces `frames` with those of the stack, the innermost first.
 void stack_expand_whole(const struct profile *profile, uint32_t stack, stack_frames *frames);
-// The same, without the start-up code that calls main.
+// Does the same, but leaves out the start-up code that calls main.
 void stack_expand(const struct profile *profile, uint32_t stack, stack_frames *frames);
 
 // The C and C++ runtimes, the loader and Valgrind's own libraries.
 bool is_runtime_module(const char *path);
 // Not the runtime, a standard header, or a library of the distribution for which there are no lines.
 bool frame_is_own(const struct stack_frame *frame);
-// What is left of a name in every build, inlined or not: "put" for "int ns::Box<long>::put(size_t) [clone .cold]".
+// Returns the part of a name that is the same in every build, inlined or not: "put" for "int ns::Box<long>::put(size_t)
+// [clone .cold]".
 char *bare_name(const char *function);

@@ -1,3 +1,4 @@
+// Flattens nested task markers into one track of intervals per thread.
 #include "analysis/tasks.h"
 
 #include <fnmatch.h>

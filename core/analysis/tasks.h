@@ -1,4 +1,4 @@
-// Which of the program's own tasks a thread was in at a given time, from the markers of kind "task" and "pause".
+// Tells which of the program's own tasks a thread was in at a given time, from the markers of kind "task" and "pause".
 #pragma once
 
 #include "analysis/profile.h"
@@ -7,7 +7,7 @@
 #define TASK_NONE "[no task]"
 #define TASK_PAUSED "[paused]"
 
-// From `start` until the next one.
+// An interval lasts from `start` until the next interval starts.
 struct task_interval {
 	int64_t start;
 	uint32_t task;  // the innermost: an id in `names`
@@ -24,7 +24,7 @@ struct tasks {
 	bool has_any, has_wanted;
 };
 
-// Of the runs that `has_run` marks. With no patterns everything is wanted.
+// Loads the tasks of the runs that `has_run` marks. With no patterns, every task is wanted.
 void tasks_load(const struct profile *profile, const bool *has_run, const string_list *patterns, struct tasks *tasks);
 void tasks_deinit(struct tasks *tasks);
 // `time` is on the run's clock. While its process is paused, a thread is in TASK_PAUSED and in no other task.

@@ -1,3 +1,4 @@
+// Turns recorded losses and the weights of trust_weights.c into caveats.
 #include "analysis/trust.h"
 
 #include "analysis/stack_frames.h"

@@ -1,4 +1,4 @@
-// What limits the trust that a selection deserves, and what mends it. Every report opens with this.
+// Lists the caveats that limit how far a selection can be trusted, each with its fix. Every report carries them.
 #pragma once
 
 #include "analysis/selection.h"
@@ -22,5 +22,5 @@ struct trust {
 
 void trust_assess(const struct selection *selection, struct trust *trust);
 void trust_deinit(struct trust *trust);
-// The command or option that would give a module better names, or NULL.
+// Returns the command or option that would give a module better names, or NULL.
 const char *module_fix(const struct module *module);

@@ -1,3 +1,4 @@
+// Sums the unnamed and truncated weight per module, in one backward pass over the stacks.
 #include "analysis/trust_weights.h"
 
 #include "analysis/stack_frames.h"
@@ -15,7 +16,7 @@ static void note_location(struct trust_weights *all, const struct location *loca
 	module->lacks_address |= !location->has_elf_address && !physical_frame(all->selection->profile, location)->function;
 }
 
-// Most findings have no weight, yet each needs its names. Those of the runtime's inner functions are not missed.
+// Most findings have no weight, yet each needs names for its frames. Unnamed frames inside the runtime do not count.
 static void weigh_findings(struct trust_weights *all)
 {
 	const struct selection *selection = all->selection;

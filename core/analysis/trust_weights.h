@@ -1,4 +1,4 @@
-// How much of a selection is unnamed or cut, and in which modules. trust.c puts that into words.
+// Measures how much of a selection is unnamed or truncated, and in which modules. trust.c turns that into caveats.
 #pragma once
 
 #include "analysis/selection.h"

@@ -1,4 +1,4 @@
-// How much a stranger's input may ask for. docs/limits.md states each of these.
+// Limits on what untrusted input may make us allocate or unpack. docs/limits.md states each of them.
 #pragma once
 
 #define MAX_MEMBERS 1000000

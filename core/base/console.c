@@ -1,3 +1,4 @@
+// Prints messages and the progress bar on standard error.
 #include "base/console.h"
 
 #include "base/text.h"

@@ -1,3 +1,4 @@
+// Implements the bounds-checked cursor through which all untrusted bytes are read.
 #include <fieldprof/cursor.h>
 #include <fieldprof/memory.h>
 

@@ -1,3 +1,4 @@
+// Computes SHA-256 through nettle.
 #include "base/digest.h"
 
 #include <fieldprof/memory.h>

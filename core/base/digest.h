@@ -12,5 +12,5 @@ struct digest {
 
 struct digest digest_of(struct fp_bytes bytes);
 struct digest digest_finish(struct sha256_ctx *state);
-// Adds one field of a key, ended so that it cannot run into the next.
+// Adds one field to a hash, with a terminator so that it cannot run into the next field.
 void digest_field(struct sha256_ctx *state, const char *format, ...) FP_PRINTF(2);

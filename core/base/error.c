@@ -1,3 +1,4 @@
+// Implements error values and their chains of causes.
 #include <fieldprof/memory.h>
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+// Stores and parses key and value pairs.
 #include "base/facts.h"
 
 #include "base/bounds.h"

@@ -10,7 +10,7 @@ struct fact {
 
 typedef FP_ARRAY(struct fact) fact_list;
 
-// Copies both; replaces the value of a key that is already there. Keys past MAX_FACTS are dropped.
+// Copies the key and the value, and replaces the value of an existing key. Keys beyond MAX_FACTS are dropped.
 void facts_set(fact_list *facts, const char *key, const char *value);
 const char *facts_get(const fact_list *facts, const char *key);
 // Adds the `key=value` lines of `text`. A key that repeats continues its value on a new line.

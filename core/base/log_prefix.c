@@ -1,11 +1,11 @@
-// What consoles and journals put in front of each line of a text.
+// Skips the time stamps and sender names that consoles and journals put in front of each line.
 #include <fieldprof/cursor.h>
 
 #include <ctype.h>
 
 #define LONGEST_STAMP 40
 
-// Consumes bytes that are digits or in `others`, and tells whether a digit and some of `telling` were among them.
+// Consumes digits and bytes in `others`. Returns whether there was a digit and a byte of `telling` among them.
 static bool read_stamp(struct fp_cursor *line, const char *others, const char *telling)
 {
 	bool has_digit = false, is_telling = false;
@@ -20,7 +20,7 @@ static bool read_stamp(struct fp_cursor *line, const char *others, const char *t
 	return has_digit && is_telling;
 }
 
-// "Mar" or "Tue Mar".
+// Skips "Mar" or "Tue Mar".
 static bool skip_date_names(struct fp_cursor *line)
 {
 	size_t count = 0;
@@ -29,7 +29,7 @@ static bool skip_date_names(struct fp_cursor *line)
 	return count;
 }
 
-// "[   12.345678] " of the kernel; "[2026-03-03 10:00:01.123] " or "[Tue Mar 03 10:00:01 2026] " of a terminal.
+// Skips the kernel's "[   12.345678] ", or a terminal's "[2026-03-03 10:00:01.123] " or "[Tue Mar 03 10:00:01 2026] ".
 static bool skip_bracketed_time(struct fp_cursor *line)
 {
 	struct fp_cursor rest = *line;
@@ -43,7 +43,7 @@ static bool skip_bracketed_time(struct fp_cursor *line)
 	return true;
 }
 
-// "Mar 03 10:00:01" or "2026-03-03T10:00:01+0000".
+// Skips "Mar 03 10:00:01" or "2026-03-03T10:00:01+0000".
 static bool skip_date(struct fp_cursor *line)
 {
 	struct fp_cursor rest = *line;
@@ -56,7 +56,7 @@ static bool skip_date(struct fp_cursor *line)
 	return true;
 }
 
-// "rover-7 sh[98]: ", with up to `words` before the program.
+// Skips a sender such as "rover-7 sh[98]: ", which has up to `words` words before the program.
 static bool skip_sender(struct fp_cursor *line, int words, const char *ending)
 {
 	struct fp_cursor rest = *line;

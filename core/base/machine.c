@@ -1,3 +1,4 @@
+// Converts between architecture names, ELF machine numbers and enum fp_arch.
 #include "base/machine.h"
 
 #include <fieldprof/memory.h>

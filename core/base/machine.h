@@ -5,5 +5,5 @@
 
 enum fp_arch arch_of_elf(unsigned elf_machine, bool is_64_bit);
 const char *arch_name(enum fp_arch arch);
-// False only if both are known and of different families.
+// Returns false only if both are known and of different families.
 bool arch_runs(enum fp_arch kernel, enum fp_arch program);

@@ -1,9 +1,10 @@
+// Implements the open-addressing hash map and the string table.
 #include <fieldprof/map.h>
 
 #include <string.h>
 #include <sys/auxv.h>
 
-// Differs from run to run, so that no input can be built to collide. Nothing may depend on the order of slots.
+// The seed differs from run to run, so that no input can be built to collide. Nothing may depend on the order of slots.
 static uint64_t seed;
 
 __attribute__((constructor)) static void choose_seed(void)

@@ -1,3 +1,4 @@
+// Implements allocation that ends the program on failure, and array growth.
 #include "base/memory.h"
 
 #include <fieldprof/array.h>

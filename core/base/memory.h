@@ -1,4 +1,4 @@
-// Large tables are probed at random and large buffers filled at once: both gain from huge pages.
+// Asks for huge pages, which speed up large hash tables and large buffers.
 #pragma once
 
 #include <stddef.h>

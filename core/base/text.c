@@ -1,3 +1,4 @@
+// Implements string helpers, and makes untrusted text printable.
 #include "base/text.h"
 
 #include <locale.h>

@@ -1,3 +1,4 @@
+// Implements parallel loops, futures, feeds and consumer queues on POSIX threads.
 #include "base/threads.h"
 
 #include <fieldprof/feed.h>
@@ -64,7 +65,8 @@ struct future {
 static void *run_future(void *argument)
 {
 	const struct future *future = argument;
-	// Nobody waits for it yet, so it gives way to the stages of a pipeline. On Linux this affects one thread.
+	// Nobody waits for a future yet, so it gives way to the stages of a pipeline. On Linux this call affects one
+	// thread.
 	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS_OF_FUTURES);
 	future->work(future->context);
 	return NULL;
@@ -112,7 +114,7 @@ static void channel_init(struct channel *channel, size_t depth, void *(*run)(voi
 	channel->has_thread = jobs_count() > 1 && pthread_create(&channel->thread, NULL, run, owner) == 0;
 }
 
-// False if the channel was closed.
+// Returns false if the channel was closed.
 static bool channel_put(struct channel *channel, void *item)
 {
 	pthread_mutex_lock(&channel->lock);
@@ -126,7 +128,7 @@ static bool channel_put(struct channel *channel, void *item)
 	return open;
 }
 
-// NULL once the channel is closed and empty.
+// Returns NULL once the channel is closed and empty.
 static void *channel_take(struct channel *channel)
 {
 	void *item = NULL;

@@ -1,3 +1,4 @@
+// Parses SHA256SUMS.
 #include "bundle/checksums.h"
 
 #include <ctype.h>

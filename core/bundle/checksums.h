@@ -12,6 +12,6 @@ struct checksums {
 };
 
 void checksums_parse(struct checksums *sums, struct fp_bytes text);
-// NULL if `path` is not listed.
+// Returns NULL if `path` is not listed.
 const char *checksums_get(const struct checksums *sums, const char *path);
 void checksums_deinit(struct checksums *sums);

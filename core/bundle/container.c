@@ -1,3 +1,4 @@
+// Opens any input as a list of files, and checks a bundle's members against its checksums.
 #include "bundle/container.h"
 
 #include "base/bounds.h"
@@ -12,7 +13,7 @@
 #define FORMAT_KEY "fieldprof_bundle"
 #define WORTH_STREAMING (1 << 20)
 
-// What macOS and Windows add to a folder.
+// Recognises the files that macOS and Windows add to a folder.
 static bool is_clutter(const char *path)
 {
 	const char *name = base_name(path);
@@ -26,7 +27,7 @@ static void add_damage(struct container *container, const char *member, const ch
 			(struct container_damage){fp_intern(&container->strings, member), fp_intern(&container->strings, what)});
 }
 
-// The path below the bundle's top folder, or NULL for a file outside it.
+// Returns the path below the bundle's top folder, or NULL for a file outside it.
 static const char *below_top(const struct container *container, const char *path)
 {
 	return container->top && starts_with(path, container->top) ? path + strlen(container->top) : NULL;
@@ -157,7 +158,7 @@ static struct fp_error *check_file(struct container *container, struct fp_file *
 	if (file->stream || (file->state != FILE_UNCHECKED && !(listed && file->state == FILE_SUSPECT)))
 		return NULL;
 	if (!listed) {
-		// Damage to the list must not wave through the member that it names.
+		// A damaged line of the checksum list must not let the member that it names pass unchecked.
 		if (container->checksums.digests.count && strcmp(file->path, "SHA256SUMS") != 0)
 			file->state = FILE_UNLISTED;
 		return NULL;

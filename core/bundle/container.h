@@ -1,4 +1,5 @@
-// What the user named as INPUT, opened as a tree of files: a bundle (packed or not), an archive, a folder or one file.
+// A container is the user's INPUT, opened as a tree of files: a bundle (packed or not), an archive, a folder or one
+// file.
 #pragma once
 
 #include "base/facts.h"
@@ -11,7 +12,7 @@ enum container_mode {
 	CONTAINER_CHECK, // only checksums are wanted: most files cannot be read
 };
 
-// Something that keeps the input from being whole.
+// This describes one way in which the input is damaged or incomplete.
 struct container_damage {
 	const char *member; // NULL if it concerns the whole
 	const char *what;
@@ -33,10 +34,10 @@ struct container {
 	struct fp_strings strings;
 };
 
-// Errors name `path`. Damage that leaves something to read is no error.
+// Opens an input. Errors name `path`. Damage that leaves something to read is recorded, and is no error.
 struct fp_error *container_open(const char *path, enum container_mode mode, struct container **container);
 // Reads what was left to stream, and gives every file its final state.
 struct fp_error *container_finish(struct container *container);
-// Why an input that is no bundle holds nothing to read, where its files show that; else NULL.
+// Returns why an input that is no bundle holds nothing to read, where its files show that; else NULL.
 struct fp_error *container_explain(const struct container *container);
 void container_close(struct container **container);

@@ -1,3 +1,4 @@
+// Implements the importer interface's files, whether they are mapped, in a scratch file or streamed.
 #include "bundle/file.h"
 
 #include "base/console.h"

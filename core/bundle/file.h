@@ -16,11 +16,11 @@ enum file_state {
 	FILE_SUSPECT,   // there are no checksums, and the archive as a whole fails its own
 };
 
-// How a file that is still inside its archive gets its bytes.
+// A stream supplies the bytes of a file that is still inside its archive.
 struct file_stream {
-	// The bytes at `position`, which it advances; fewer than `size` only at the end.
+	// Reads the bytes at `position` and advances it. Returns fewer than `size` only at the end.
 	size_t (*read)(struct file_stream *stream, void *buffer, size_t size);
-	// Makes it an ordinary file with a blob, and ends the stream.
+	// Copies the member into an ordinary file with a blob, and ends the stream.
 	struct fp_error *(*settle)(struct file_stream *stream);
 	uint64_t position;
 	struct fp_bytes head;
@@ -42,11 +42,11 @@ typedef FP_ARRAY(struct fp_file *) file_list;
 // Copies both paths; `host_path` may be NULL.
 struct fp_file *file_create(const char *path, const char *host_path, uint64_t size, int64_t mtime);
 void file_destroy(struct fp_file *file);
-// Whether nothing speaks against its bytes, so that names may be taken from it.
+// Returns whether nothing speaks against its bytes, so that names may be taken from it.
 bool file_is_reliable(const struct fp_file *file);
 // Fills in `digest` if it is empty.
 struct fp_error *file_compute_digest(struct fp_file *file);
 
 void files_sort(file_list *files);
-// In a sorted list.
+// Looks a path up in a sorted list.
 struct fp_file *files_find(const file_list *files, const char *path);

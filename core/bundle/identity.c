@@ -1,3 +1,4 @@
+// Hashes an input's content or its files' signatures.
 #include "bundle/identity.h"
 
 #include "base/io/files.h"
@@ -11,7 +12,7 @@ struct digest container_identity(struct container *container)
 	sha256_init(&state);
 	FP_EACH (slot, &container->files) {
 		struct fp_file *file = *slot;
-		// A cut or damaged copy must not stand in for the sound one that comes later.
+		// A truncated or damaged copy must not stand in for the sound one that comes later.
 		digest_field(&state, "%ju %d", (uintmax_t)file->blob.size,
 					 file->state == FILE_DAMAGED || file->state == FILE_SUSPECT);
 		const char *listed = checksums_get(&container->checksums, file->path);

@@ -1,11 +1,12 @@
-// Whether two inputs are the same one.
+// Tells whether two inputs are the same.
 #pragma once
 
 #include "bundle/container.h"
 
-// Tells inputs apart by content, whatever they are called and however they are packed.
+// Returns a hash of the input's content, whatever it is called and however it is packed.
 struct digest container_identity(struct container *container);
-// The same for every copy of one bundle, whole or not, that has its checksums. Empty for other inputs.
+// Returns a hash that every copy of one bundle shares, damaged or not, if it has its checksums. It is empty for other
+// inputs.
 struct digest container_origin(struct container *container);
-// Changes whenever the input at `path` does, without reading it.
+// Computes a signature that changes whenever the input at `path` does, without reading its content.
 struct fp_error *container_signature(const char *path, struct digest *signature);

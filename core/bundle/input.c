@@ -1,3 +1,4 @@
+// Splits a container into runs, and implements the importer interface's inputs.
 #include "bundle/input.h"
 
 #include "base/text.h"
@@ -38,7 +39,7 @@ static int compare_inputs(const void *a, const void *b)
 	return strverscmp(((const struct fp_input *)a)->folder, ((const struct fp_input *)b)->folder);
 }
 
-// The length of "runs/N/" at the start of `path`, or 0.
+// Returns the length of "runs/N/" at the start of `path`, or 0.
 static size_t run_folder_length(const char *path)
 {
 	const char *slash = starts_with(path, "runs/") ? strchr(path + strlen("runs/"), '/') : NULL;

@@ -14,6 +14,6 @@ struct fp_input {
 
 typedef FP_ARRAY(struct fp_input) input_list;
 
-// In the order of the runs' numbers.
+// Splits a container into inputs, in the order of the runs' numbers.
 void inputs_of_container(const struct container *container, input_list *inputs);
 void inputs_deinit(input_list *inputs);

@@ -1,3 +1,4 @@
+// Parses and searches the collector's list of mapped files.
 #include "bundle/module_list.h"
 
 #include "base/bounds.h"

@@ -1,3 +1,4 @@
+// Finds the numbered parts of a split bundle.
 #include "bundle/parts.h"
 
 #include "base/io/files.h"
@@ -13,7 +14,7 @@ static char *part_name(const char *stem, size_t number)
 	return fp_format("%s.%03zu", stem, number);
 }
 
-// gzip, zstd, or the collector's plain tar.
+// Recognises gzip, zstd, and the collector's plain tar.
 static bool starts_a_bundle(const char *path)
 {
 	return file_starts_with(path, "\x1f\x8b\x08") || file_starts_with(path, "\x28\xb5\x2f\xfd") ||

@@ -1,3 +1,4 @@
+// Copies, hashes or streams the members of an archive.
 #include "bundle/unpack.h"
 
 #include "base/console.h"
@@ -118,7 +119,7 @@ struct fp_error *unpacker_next(struct unpacker *unpacker, struct fp_file **file)
 	return refusal(unpacker);
 }
 
-// The next bytes of the current member; NULL at its end, or where the archive fails.
+// Returns the next bytes of the current member; NULL at its end, or where the archive fails.
 static void *read_block(void *context)
 {
 	struct unpacker *unpacker = context;
@@ -200,7 +201,7 @@ static void hash_block(void *hash, void *item)
 	sha256_update(hash, block->size, block->data);
 }
 
-// With no buffer, the bytes are only hashed.
+// Reads from the streamed member. With no buffer, the bytes are only hashed.
 static size_t read_streamed(struct file_stream *stream, void *buffer, size_t size)
 {
 	struct unpacker *unpacker = (struct unpacker *)stream;

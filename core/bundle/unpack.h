@@ -10,10 +10,10 @@ struct unpacker;
 // `path` may be "-", or name a split bundle. Sets `unpacker` to NULL for a regular file that is neither an archive nor
 // compressed.
 struct fp_error *unpacker_open(const char *path, struct unpacker **unpacker);
-// The next regular member, without its bytes yet, or NULL at the end. The file is the caller's, and must stay until
-// the unpacker is destroyed.
+// Returns the next regular member, without its bytes yet, or NULL at the end. The caller owns the file, and must keep
+// it until the unpacker is destroyed.
 struct fp_error *unpacker_next(struct unpacker *unpacker, struct fp_file **file);
-// One of these follows for each member: copy its bytes, only hash them, or leave them to be read as a stream.
+// One of these three must follow for each member: copy its bytes, only hash them, or leave them to be read as a stream.
 struct fp_error *unpacker_keep(struct unpacker *unpacker, struct fp_file *file);
 struct fp_error *unpacker_hash(struct unpacker *unpacker, struct fp_file *file);
 struct fp_error *unpacker_stream(struct unpacker *unpacker, struct fp_file *file);

@@ -1,4 +1,4 @@
 #pragma once
 
-// The text of core/board/fieldprof-collect.
+// Returns the text of core/board/fieldprof-collect.
 const char *collector_script(void);

@@ -1,3 +1,4 @@
+// Prints the list of commands and each command's help, from the option tables.
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/settings.h"

@@ -1,3 +1,4 @@
+// Opens an input's index and loads it, and rebuilds a cached index that turns out to be damaged.
 #include "cli/loaded_profile.h"
 
 #include "common/views/views.h"

@@ -1,4 +1,4 @@
-// An input, indexed, loaded and filtered: where every report starts.
+// Indexes, loads and filters an input. Every report starts here.
 #pragma once
 
 #include "cli/output.h"
@@ -15,6 +15,7 @@ struct fp_error *loaded_profile_open(const char *path, const struct index_option
 									 struct loaded_profile *loaded);
 void loaded_profile_deinit(struct loaded_profile *loaded);
 
-// The whole of a command that prints a document about its first argument. `fill` adds to the heading and caveats.
+// print_report runs a command that prints a document about its first argument. `fill` adds the content below the
+// heading and the caveats.
 typedef struct fp_error *document_filler(struct document *document, const struct loaded_profile *loaded);
 struct fp_error *print_report(const struct invocation *invocation, document_filler *fill);

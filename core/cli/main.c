@@ -1,3 +1,4 @@
+// Finds the command, parses its options, runs it, and turns its result into an exit status.
 #include "base/console.h"
 #include "base/memory.h"
 #include "base/version.h"
@@ -63,8 +64,8 @@ int main(int argc, char **argv)
 	struct invocation invocation = {0};
 	heap_prefer_huge_pages();
 	text_init();
-	// `fieldprof top | head` ends quietly whatever the parent ignored, and a file size limit is an error like any
-	// other.
+	// `fieldprof top | head` must end quietly even if the parent ignored SIGPIPE. A file size limit becomes an ordinary
+	// write error.
 	signal(SIGPIPE, SIG_DFL);
 	signal(SIGXFSZ, SIG_IGN);
 	struct fp_error *error = run(argc, argv, &invocation);

@@ -1,3 +1,4 @@
+// Feeds the option tables to getopt_long.
 #include "cli/options.h"
 
 #include "cli/settings.h"

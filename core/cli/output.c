@@ -1,3 +1,4 @@
+// Chooses an exporter, and writes its output to a file or to standard output.
 #include "cli/output.h"
 
 #include "base/console.h"
@@ -17,7 +18,7 @@ static bool is_to_file(void)
 	return settings.output && strcmp(settings.output, "-") != 0;
 }
 
-// How well the exporter fits the settings; 0 for not at all.
+// Returns how well the exporter fits the settings; 0 for not at all.
 static int fitness(const struct exporter *exporter)
 {
 	if (settings.format)

@@ -10,7 +10,7 @@ struct destination {
 	struct atomic_file atomic; // a named file appears whole or not at all
 };
 
-// For `can_write` of commands that print tables and trees.
+// This is the `can_write` hook of commands that print tables and trees.
 bool writes_documents(const struct exporter *exporter);
 
 // Chooses the format from the settings, among those that `can_write` accepts. Called before the work, so that a
@@ -21,7 +21,7 @@ struct fp_error *destination_choose(bool (*can_write)(const struct exporter *), 
 struct fp_error *destination_open(struct destination *destination, const struct trust *trust);
 struct fp_error *destination_commit(struct destination *destination);
 void destination_deinit(struct destination *destination);
-// Open, write and commit.
+// Opens the destination, writes the document and commits it.
 struct fp_error *destination_write(struct destination *destination, const struct document *document);
 // Says the caveats of at least this severity on standard error.
 void warn_of(const struct trust *trust, enum fp_severity least);

@@ -1,3 +1,4 @@
+// Declares and checks the options that several commands share.
 #include "cli/settings.h"
 
 #include "base/threads.h"
@@ -75,7 +76,7 @@ const struct option_set option_sets[] = {
 	{0},
 };
 
-// One that is not there stays as it was typed, for the message that follows.
+// Makes a path absolute. A path that does not exist stays as it was typed, for the error message that follows.
 static void settle_path(const char **path)
 {
 	FP_AUTO_FREE char *whole = *path ? realpath(*path, NULL) : NULL;
@@ -92,7 +93,8 @@ void settings_settle_paths(struct symbol_options *options)
 	settle_path(&options->kallsyms);
 }
 
-// Folders inside an archive need no naming, as all of it is searched.
+// opreport's --image-path may name folders inside an archive. They need no handling, because all of an archive is
+// searched.
 static void take_image_paths(void)
 {
 	FP_EACH (list, &settings.image_paths) {

@@ -31,5 +31,5 @@ extern const struct option_set option_sets[];
 
 // Checks and applies what was parsed.
 struct fp_error *settings_finish(void);
-// Makes the paths whole, so that an index's notes on them hold in any working folder.
+// Makes the paths absolute, so that what an index records about them holds in any working folder.
 void settings_settle_paths(struct symbol_options *options);

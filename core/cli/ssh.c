@@ -1,3 +1,4 @@
+// Runs ssh with pipes, and forwards a request to stop.
 #include "cli/ssh.h"
 
 #include "base/io/files.h"

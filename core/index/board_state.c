@@ -1,3 +1,4 @@
+// Detects a throttled board or one that was short of memory from the collector's readings.
 #include "index/board_state.h"
 
 // Memory is short when less than one part in this many is available.
@@ -19,7 +20,7 @@ static bool next_number(struct fp_cursor *numbers, uint64_t *number)
 	return fp_read_number(&token, 10, number);
 }
 
-// How far a counter rose during the run, on the CPU where it rose most.
+// Returns how far a counter rose during the run, on the CPU where it rose most.
 static uint64_t rise(const fact_list *facts, const char *name)
 {
 	struct fp_cursor before = state_value(facts, "before", name), after = state_value(facts, "after", name);

@@ -1,4 +1,5 @@
-// What the collector saw of the board before and after each run (docs/bundle-format.md), and what it warned of.
+// Judges what the collector saw of the board before and after each run (docs/bundle-format.md), and passes its warnings
+// on.
 #pragma once
 
 #include "index/sink/sink.h"

@@ -1,3 +1,4 @@
+// Finds an index's inputs on disk, and removes inputs from it.
 #include "index/bundles.h"
 
 #include "base/console.h"
@@ -14,7 +15,7 @@ static bool has_identity(const char *path, const char *identity)
 	return container && text_equal(container_identity(container).hex, identity);
 }
 
-// A stranger's index could name any folder here, such as "/", and all of it would be read.
+// An untrusted index could name any folder here, such as "/", and all of it would be read.
 static bool may_follow(const char *recorded, const char *index_path)
 {
 	struct stat status;
@@ -46,7 +47,7 @@ char *bundle_find(struct db *db, int64_t bundle, const char *index_path, const s
 	return NULL;
 }
 
-// Runs the statements that the rows spell out.
+// Runs the SQL statements that the rows contain.
 static void run_each(struct db *db, sqlite3_stmt *rows)
 {
 	FP_AUTO(fp_strings_deinit) struct fp_strings statements = {0};

@@ -1,11 +1,12 @@
-// The inputs that an index was made from, for work that needs them again.
+// Finds, removes and renumbers the inputs that an index was made from.
 #pragma once
 
 #include "base/text.h"
 #include "index/db/database.h"
 
-// Where the input of row `bundle` lies now: where it was imported from, beside the index `index_path`, or among
-// `other_inputs` (may be NULL). It is known by its content. NULL if it is not found; the caller frees the path.
+// Returns where the input of row `bundle` is now: where it was imported from, beside the index `index_path`, or among
+// `other_inputs` (may be NULL). The input is recognised by its content. Returns NULL if it is not found; the caller
+// frees the path.
 char *bundle_find(struct db *db, int64_t bundle, const char *index_path, const string_list *other_inputs);
 // Removes an input with all that only it needed.
 void bundle_remove(struct db *db, int64_t bundle);

@@ -1,3 +1,4 @@
+// Builds, validates and reuses cached indexes.
 #include "index/cache.h"
 
 #include "base/io/atomic_file.h"
@@ -60,7 +61,7 @@ static struct fp_error *cache_key(const char *path, const struct index_options *
 	return NULL;
 }
 
-// Where the input's index is cached; NULL if it cannot be.
+// Returns where the input's index is cached; NULL if it cannot be.
 static struct fp_error *cache_path(const char *path, const struct index_options *options, char **cached)
 {
 	struct stat status;
@@ -102,7 +103,7 @@ static struct fp_error *fill(struct db *db, const char *path, bool is_index, con
 	if (is_index)
 		FP_TRY(writer_unwind_again(writer, path, NULL));
 	db_run(db, "BEGIN");
-	// An index from elsewhere must not choose what is looked at here.
+	// An index from elsewhere must not choose which host files are checked.
 	db_run(db, "DELETE FROM probe");
 	FP_EACH (dependency, &writer->paths->dependencies)
 		if (dependency->kind != DEPENDS_ON_TREE || writer->paths->wants_more)
@@ -112,7 +113,7 @@ static struct fp_error *fill(struct db *db, const char *path, bool is_index, con
 	return db_status(db);
 }
 
-// Into an empty draft, or a temporary file for "". Leaves `db` open on failure too.
+// Builds the index in an empty file, or in a temporary one if the path is "". Leaves `db` open on failure too.
 static struct fp_error *build(const char *atomic, const char *path, const struct index_options *options, struct db **db)
 {
 	FP_AUTO_FREE char *name = fp_format("the index of %s in %s", path, *atomic ? "the cache" : "a temporary file");
@@ -137,7 +138,7 @@ static struct fp_error *build_cached(const char *cached, const char *path, const
 	FP_AUTO(atomic_file_deinit) struct atomic_file atomic = {0};
 	struct file_signature before = signature_of_path(cached);
 	fp_error_free(atomic_file_open(&atomic, cached));
-	// Another command may have made it while this one waited for the draft.
+	// Another command may have built the index while this one waited for the lock.
 	if (!atomic.path ||
 		(strcmp(before.text, signature_of_path(cached).text) != 0 && (*db = open_if_current(cached, path))))
 		return NULL;

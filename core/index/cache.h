@@ -3,7 +3,7 @@
 
 #include "index/db/writer.h"
 
-// `path` is any INPUT. An index is opened as it is, unless the options or the store offer symbols: then a copy takes
-// them. With `rebuild`, a cached index is not trusted. Without a cache that can be written, the index is a temporary
-// one. The caller closes `db`, after a failure too.
+// Opens the index of any INPUT. An index file is opened as it is, unless the options or the store supply symbols: then
+// a cached copy takes them. With `rebuild`, the cached index is ignored. If the cache cannot be written, the index is
+// temporary. The caller closes `db`, after a failure too.
 struct fp_error *index_for_input(const char *path, const struct index_options *options, bool rebuild, struct db **db);

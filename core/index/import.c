@@ -1,3 +1,4 @@
+// Runs the importers over one input, records its damage, and commits the result or rolls it back.
 #include "index/import.h"
 
 #include "bundle/identity.h"
@@ -9,7 +10,7 @@
 
 #define MEMBERS_NAMED 10
 
-// Where a member would lie on the board.
+// Returns where a member would lie on the board.
 static char *board_path(const struct container *container, const char *path)
 {
 	if (!container->is_bundle)
@@ -195,7 +196,7 @@ static struct fp_error *attempt_import(struct writer *writer, const char *path, 
 	FP_TRY(container_open(path, attempt->mode, &container));
 	FP_AUTO(sink_destroy) struct fp_sink *sink = sink_create(db, writer->paths, container);
 	db_run(db, "BEGIN");
-	// A streamed member's verdict is not in yet, so for such a bundle this takes it to be sound.
+	// A streamed member has not been checked yet, so this assumes that it is sound.
 	attempt->was_there = sink->bases.run && is_imported(db, container_identity(container));
 	struct fp_error *error = attempt->was_there ? NULL : read_container(writer, container, sink);
 	sink_stop(sink);

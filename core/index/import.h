@@ -4,7 +4,7 @@
 #include "bundle/container.h"
 #include "index/db/writer.h"
 
-// Makes the container's sound files candidates for symbols, until search_paths_forget_input.
+// Adds the container's undamaged files to the symbol search, until search_paths_forget_input.
 void add_input_files(struct search_paths *paths, const struct container *container);
 
 // An error leaves the index as it was, unless `*is_fatal` says that the index itself has failed (a full disk).

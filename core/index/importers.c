@@ -1,3 +1,4 @@
+// Loads plugins, and holds the bidding for each file.
 #include "index/importers.h"
 
 #include "base/console.h"
@@ -10,7 +11,7 @@ struct plugin {
 	char *path;
 };
 
-// They stay loaded until the process ends.
+// Plugins stay loaded until the process ends.
 static FP_ARRAY(struct plugin) plugins;
 
 static size_t built_in_count(void)
@@ -66,7 +67,8 @@ static struct fp_error *check_descriptor(void *library, const struct fp_importer
 	return NULL;
 }
 
-// Binding lazily first lets a plugin of another version be refused for that, not for some function that it calls.
+// The plugin is bound lazily first, so that one of another ABI version is refused for that reason, and not for some
+// missing function.
 static struct fp_error *open_plugin(const char *path, const struct fp_importer **importer)
 {
 	for (int binding = RTLD_LAZY;; binding = RTLD_NOW) {
@@ -85,7 +87,7 @@ static struct fp_error *open_plugin(const char *path, const struct fp_importer *
 
 static struct fp_error *load_plugin(const char *path)
 {
-	// With a whole path, dlopen searches nowhere else.
+	// Given an absolute path, dlopen searches nowhere else.
 	FP_AUTO_FREE char *whole = realpath(path, NULL);
 	const struct fp_importer *importer = NULL;
 	if (!whole)

@@ -14,7 +14,7 @@ struct fp_error *importers_load_plugins(const string_list *named);
 
 size_t importer_count(void);
 const struct fp_importer *importer_at(size_t index);
-// The plugin's path, or NULL for a built-in importer.
+// Returns the plugin's path, or NULL for a built-in importer.
 const char *importer_file(size_t index);
-// The one that bids most for `file`, or NULL. A plugin wins a tie with a built-in importer.
+// Returns the one that bids most for `file`, or NULL. A plugin wins a tie with a built-in importer.
 const struct fp_importer *importer_for(struct fp_file *file);

@@ -1,3 +1,4 @@
+// Copies a persistent index, adds inputs to the copy, and replaces the original.
 #include "index/persistent.h"
 
 #include "base/console.h"

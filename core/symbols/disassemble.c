@@ -1,3 +1,4 @@
+// Runs objdump on one function and parses its output.
 #include "symbols/disassemble.h"
 
 #include "base/io/files.h"
@@ -9,7 +10,8 @@
 #include <ctype.h>
 #include <sys/mman.h>
 
-// objdump names an address after the nearest symbol of a file that may be stripped. This names it from ours, or not.
+// objdump names a branch target after the nearest symbol of a file that may be stripped. This replaces that name with
+// ours, or drops it.
 static char *with_true_target(struct module_files *files, const char *text)
 {
 	const char *label = strstr(text, " <"), *number = label;

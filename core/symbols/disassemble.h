@@ -10,6 +10,7 @@ struct instruction {
 
 typedef FP_ARRAY(struct instruction) instruction_list;
 
-// Appends the code of a function of an image that has its binary, in ascending order. Texts go into `strings`.
+// Appends the instructions of a function in ascending order. `files` must include the binary. The texts go into
+// `strings`.
 struct fp_error *disassemble(struct module_files *files, const struct symbol *function, struct fp_strings *strings,
 							 instruction_list *code);

@@ -1,3 +1,4 @@
+// Translates and names addresses with the files that were chosen for a module.
 #include "symbols/module_files.h"
 
 #include "base/bounds.h"

@@ -7,7 +7,7 @@
 // Ordered from worst to best. The numbers are stored in indexes.
 enum symbol_status { SYMBOLS_MISSING, SYMBOLS_MISMATCH, SYMBOLS_DYNSYM, SYMBOLS_SYMTAB, SYMBOLS_DEBUG };
 
-// How two kinds of reason start, for those who read them back from an index.
+// These prefixes start two kinds of reason.
 #define DOUBT_PREFIX "used because of --ignore-mtime: "
 #define NO_BINARY_PREFIX "only the debug file was found"
 
@@ -51,16 +51,17 @@ struct module_files {
 void module_files_destroy(struct module_files **files);
 const char *symbol_status_name(enum symbol_status status);
 void module_files_note(struct module_files *files, struct verdict verdict);
-// The file with the best names, or NULL.
+// Returns the file with the best names, or NULL.
 struct elf_file *module_names_file(const struct module_files *files);
 
-// False if this kind of address cannot be placed in this image.
+// Translates a location's address into the address to look up. Returns false if these files cannot do that for its
+// kind.
 bool module_address(const struct module_files *files, enum fp_address_kind kind, uint64_t address, uint64_t *own);
-// For addresses that module_address gave.
+// Finds the frames of addresses that module_address gave.
 void module_symbolize(struct module_files *files, struct symbolization *symbolization);
-// The function at an address of the ELF file, or NULL.
+// Returns the function at an address of the ELF file, or NULL.
 const struct symbol *module_symbol_at(struct module_files *files, uint64_t elf_address);
-// Which unwind tables it has: ELF_HAS_CODE for the binary's own, and ELF_HAS_DEBUG_FRAME.
+// Returns which unwind tables it has: ELF_HAS_CODE for the binary's own, and ELF_HAS_DEBUG_FRAME.
 unsigned module_unwind_tables(const struct module_files *files);
-// Whether `address` lies in a function that threads start from, and so has no caller.
+// Returns whether `address` lies in a function that threads start from, and so has no caller.
 bool module_is_stack_base(struct module_files *files, uint64_t address, bool is_caller);

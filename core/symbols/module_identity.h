@@ -1,4 +1,5 @@
-// All that is known of which build a module was. The index keeps it, so symbols can be looked for again later.
+// Everything that is known about which build a module was. The index keeps it, so that symbols can be searched for
+// again later.
 #pragma once
 
 #include "symbols/elf/segments.h"
@@ -20,13 +21,13 @@ struct module_identity {
 	segment_list segments;  // as listed in the bundle, or as an earlier search found them
 	segment_list code_maps; // the offset and size of a few executable mappings
 
-	// Known only while importing.
+	// These are known only while importing.
 	enum packed_state packed;
 	uint64_t device, inode, inode_generation;
 	const char *board, *kernel_release;
 	int64_t recorded_at; // the input's own mtime
 
-	// Of the binary that an earlier search found, which may be gone now.
+	// These describe the binary that an earlier search found, which may be gone now.
 	const char *binary_build_id, *debuglink;
 	uint32_t debuglink_crc;
 	bool binary_verified;

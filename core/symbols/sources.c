@@ -1,3 +1,4 @@
+// Searches source maps, source folders, --symbols and the store for a source file.
 #include "symbols/sources.h"
 
 #include "base/bounds.h"
@@ -20,7 +21,7 @@ struct sources {
 	FP_ARRAY(struct source_text *) answers; // NULL for a file that was not found
 };
 
-// One search. It ends at the first file that is not known to have changed; the first that has is kept in reserve.
+// A search ends at the first file that is not known to have changed. The first changed one is kept as a fallback.
 struct wanted {
 	struct sources *sources;
 	const char *path;
@@ -170,7 +171,7 @@ static unsigned count_components(const char *path)
 	return count;
 }
 
-// 0 if a shared name may well be chance: in a large tree, there is many a config.h.
+// Returns 0 if a shared name may well be chance: in a large tree, there is many a config.h.
 static unsigned likeness_of(const struct wanted *wanted, const struct candidate *file)
 {
 	unsigned shared = path_likeness(file->relative_path, wanted->path);

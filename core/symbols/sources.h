@@ -1,4 +1,4 @@
-// Source files. They come only from places that the user named and from the store, never from a host path merely
+// Finds source files. They come only from paths that the user named and from the store, never from a host path merely
 // because a debug file names it.
 #pragma once
 
@@ -28,8 +28,8 @@ struct fp_error *source_options_check(const struct source_options *options);
 // The options must outlive the result.
 struct sources *sources_create(const struct source_options *options, const struct symbol_options *symbols);
 void sources_destroy(struct sources **sources);
-// `path` is as debug information or a tool gave it. NULL if it is NULL or not found. The text lasts as long as
-// `sources`.
+// Finds the file that debug information or a tool calls `path`. Returns NULL if `path` is NULL or is not found. The
+// text lasts as long as `sources`.
 const struct source_text *sources_find(struct sources *sources, const char *path);
 const struct source_text *sources_find_with(struct sources *sources, const char *path, struct source_hints hints);
 // Frees every text found so far.

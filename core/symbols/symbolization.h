@@ -1,4 +1,4 @@
-// What a batch of addresses resolved to.
+// The frames that a batch of addresses resolved to.
 #pragma once
 
 #include <fieldprof/importer.h>
@@ -10,7 +10,7 @@ struct named_address {
 	uint32_t first, count;
 };
 
-// Both are texts of the naming.
+// Both strings belong to the symbolization.
 struct source_checksum {
 	const char *path, *md5;
 };

@@ -1,3 +1,4 @@
+// Builds documents and their tables.
 #include "common/document.h"
 
 static void table_deinit(struct table *table)

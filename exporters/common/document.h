@@ -67,18 +67,19 @@ struct document {
 };
 
 void document_deinit(struct document *document);
-// A copy that lives as long as the document.
+// Returns a copy that lives as long as the document.
 #define document_text(document, ...) fp_intern_format(&(document)->strings, __VA_ARGS__)
-// The same, and frees `text`.
+// Does the same as document_text, and frees `text`.
 const char *document_keep(struct document *document, char *text);
 void document_add_field(struct document *document, const char *key, struct cell value);
 struct table *document_add_table(struct document *document, const char *key, const char *title, enum layout layout);
-// One that is written only where a CELL_TABLE refers to it.
+// Adds a table that is written only where a CELL_TABLE refers to it.
 struct table *document_nested_table(struct document *document, enum layout layout);
-// Lines that people see as they are, such as charts and source excerpts: a table whose one column has no heading.
+// Adds a table for lines that people see as they are, such as charts and source excerpts. Its one column has no
+// heading.
 struct table *document_add_lines(struct document *document, const char *title);
 bool table_is_verbatim(const struct table *table);
-// Whether text and Markdown have anything to write for it.
+// Returns whether text and Markdown have anything to write for it.
 bool table_is_shown(const struct table *table);
 
 // All columns come before the first cell.

@@ -1,3 +1,4 @@
+// Formats the messages, frames and stacks of findings.
 #include "common/finding_text.h"
 
 #include "analysis/names.h"

@@ -1,4 +1,4 @@
-// The words that all formats of findings share. They are not yet made printable.
+// The wording that all formats of findings share. The results are not yet made printable.
 #pragma once
 
 #include "analysis/findings/findings.h"
@@ -13,14 +13,14 @@ struct findings_report {
 	const struct source_options *source_options;
 };
 
-// The message, without what means nothing outside Valgrind's own log.
+// Returns the message without the parts that mean nothing outside the tool's own log.
 char *finding_message(const struct finding *finding);
-// The function, else where it is: "0x11a4".
+// Returns the function, else where it is: "0x11a4".
 char *frame_function_text(const struct stack_frame *frame, bool is_short);
-// "FILE:LINE", else the module, else "?".
+// Returns "FILE:LINE", else the module, else "?".
 char *frame_place_text(const struct stack_frame *frame, bool is_short);
-// Each stack under its title, a frame a line.
+// Appends each stack under its title, one frame per line.
 void finding_stack_lines(const struct profile *profile, const struct finding *finding, bool is_short,
 						 struct fp_strings *strings, string_list *lines);
-// The file on this host if it was found there, else the path as it was compiled.
+// Returns the file on this host if it was found there, else the path as it was compiled.
 const char *source_path_here(const struct findings_report *report, const char *file);

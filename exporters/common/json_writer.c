@@ -1,4 +1,5 @@
-// Not yajl or jansson: call trees nest deeper than the first allows, and the second holds the whole value in memory.
+// This is not yajl or jansson, because call trees nest deeper than the first allows, and the second holds the whole
+// value in memory.
 #include "common/json_writer.h"
 
 #include "base/text.h"

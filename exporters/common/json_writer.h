@@ -5,8 +5,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
-// Zero it but for `file` and `spells_controls`. In each call, `key` is the member's name inside an object, and NULL
-// elsewhere.
+// Zero the struct except for `file` and `spells_controls`. In each call, `key` is the member's name inside an object,
+// and NULL elsewhere.
 struct json {
 	FILE *file;
 	bool spells_controls; // for texts that people will see: as in text_printable

@@ -1,3 +1,4 @@
+// Formats counts, amounts, shares and names for people.
 #include "common/wording.h"
 
 #include "analysis/names.h"

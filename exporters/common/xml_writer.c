@@ -1,3 +1,4 @@
+// Escapes text for XML.
 #include "common/xml_writer.h"
 
 #include "base/text.h"

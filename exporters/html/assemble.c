@@ -1,3 +1,4 @@
+// Joins the page's template, style, script and payload into one file.
 #include "html/assemble.h"
 
 #include "base/embed.h"

@@ -17,7 +17,7 @@ static struct fp_error *finish(struct page *page, struct sources *sources, FILE 
 	return assemble_page(file, &page->payload);
 }
 
-// The command line's filters, which the page cannot undo and so must own up to.
+// Writes the command line's filters, which the page cannot undo and so must state.
 static void write_filters(struct json *json, const struct filter *filter)
 {
 	const struct {
@@ -59,7 +59,7 @@ static struct fp_error *write_report(const struct output *output, const struct r
 	return finish(&page, report->sources, output->file);
 }
 
-// How long the folder is that two paths share.
+// Returns how long the folder is that two paths share.
 static size_t shared_folder(const char *a, const char *b)
 {
 	size_t length = 0;

@@ -1,3 +1,4 @@
+// Writes a comparison into the page's payload.
 #include "common/wording.h"
 #include "html/parts.h"
 

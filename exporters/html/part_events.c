@@ -1,3 +1,4 @@
+// Writes each event's samples, arcs and caveats into the page's payload.
 #include "common/wording.h"
 #include "html/parts.h"
 

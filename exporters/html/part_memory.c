@@ -1,3 +1,4 @@
+// Writes findings and heap profiles into the page's payload.
 #include "common/finding_text.h"
 #include "html/parts.h"
 
@@ -68,7 +69,7 @@ void write_findings(struct page *page, const struct findings *findings)
 	json_close(json, '}');
 }
 
-// The innermost function of the user's own, else the innermost of all.
+// Returns the innermost function of the user's own, else the innermost of all.
 static uint32_t allocating_function(struct page *page, const stack_frames *frames)
 {
 	const struct stack_frame *site = frames->count ? frames->items : &(struct stack_frame){0};

@@ -1,3 +1,4 @@
+// Writes runs, threads, modules and markers into the page's payload.
 #include "analysis/cost/timeline.h"
 #include "common/wording.h"
 #include "html/parts.h"

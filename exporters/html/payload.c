@@ -1,3 +1,4 @@
+// Builds the payload's JSON and its packed columns.
 #include "html/payload.h"
 
 void packed_add(struct packed *column, uint64_t value)

@@ -5,7 +5,7 @@
 
 #include <fieldprof/array.h>
 
-// LEB128. Like values stand together, which is what makes them deflate well.
+// A packed column holds LEB128 numbers. Similar values are adjacent, so they compress well.
 struct packed {
 	FP_ARRAY(uint8_t) bytes;
 	size_t count;
@@ -20,12 +20,12 @@ struct payload {
 };
 
 void packed_add(struct packed *column, uint64_t value);
-// Zigzag: small magnitudes stay short.
+// Adds a number in zigzag encoding, which keeps small magnitudes short.
 void packed_add_signed(struct packed *column, int64_t value);
 
 // Opens the outermost object.
 struct fp_error *payload_open(struct payload *payload);
-// Closes it, and makes `text` whole.
+// Closes the outermost object, and completes `text`.
 struct fp_error *payload_close(struct payload *payload);
 void payload_deinit(struct payload *payload);
 // Writes [offset, count] to the JSON, and frees the column.

@@ -1,3 +1,4 @@
+// Numbers the functions, sites and nodes that a page refers to, and writes them with their source lines.
 #include "html/stack_table.h"
 
 #include "analysis/cost/annotate.h"

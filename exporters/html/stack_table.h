@@ -36,7 +36,7 @@ struct stack_table {
 // Names are told apart by their pointers. The profiles must outlive the table.
 uint32_t stack_table_function(struct stack_table *table, struct table_function function);
 uint32_t stack_table_site(struct stack_table *table, const struct profile *profile, const struct stack_frame *frame);
-// The node of the innermost frame.
+// Returns the node of the innermost frame.
 uint32_t stack_table_node(struct stack_table *table, const struct profile *profile, uint32_t stack);
 uint32_t stack_table_node_of_frames(struct stack_table *table, const struct profile *profile,
 									const stack_frames *frames);

@@ -1,3 +1,4 @@
+// Writes tables and trees in aligned columns that fit the terminal.
 #include "common/wording.h"
 #include "text/terminal.h"
 

@@ -1,3 +1,4 @@
+// Implements colours, truncation and wrapping.
 #include "text/terminal.h"
 
 #define NARROWEST_TEXT 20

@@ -1,4 +1,4 @@
-// Colour, cutting and wrapping. Texts given to these must already be printable.
+// Colours, truncates and wraps text for a terminal. The text must already be printable.
 #pragma once
 
 #include "common/exporter.h"
@@ -7,7 +7,7 @@ enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_RED, STYLE_YELLOW, STYLE_
 
 void put_styled(const struct output *output, enum style style, const char *text);
 void put_spaces(const struct output *output, size_t count);
-// A copy of at most `columns`, with an ellipsis in the middle: both ends of a name tell most.
+// Returns a copy of at most `columns`, with an ellipsis in the middle: both ends of a name tell most.
 char *text_cut(const char *text, size_t columns);
 // Makes `text` printable and writes it with a line end, breaking at spaces. The cursor is at column `indent`, where
 // further lines start too.

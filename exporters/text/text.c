@@ -1,3 +1,4 @@
+// Writes a document as text for a terminal.
 #include "common/wording.h"
 #include "text/terminal.h"
 

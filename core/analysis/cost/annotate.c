@@ -1,3 +1,4 @@
+// Sums cost by source file and line, and finds each file's text.
 #include "analysis/cost/annotate.h"
 
 #include "analysis/cost/top.h"

@@ -10,7 +10,7 @@ struct line_cost {
 	uint64_t total; // with all that the line called or inlined, once however deep the recursion
 };
 
-// One source file as one module was compiled from it, or the part of it that is one function.
+// An annotated file is one source file as one module was compiled from it, or the part of it that is one function.
 struct annotated_file {
 	uint32_t module;
 	const char *path, *function; // `function` is NULL for a whole file
@@ -27,12 +27,12 @@ struct annotation {
 	bool has_match;                        // some frame is of the function that was asked for
 };
 
-// With `function` (as name_matches takes it; may be NULL), only what matches. A `limit` of 0 keeps all files. The
-// texts belong to `sources`.
+// Sums the cost per source line. A `function` (as name_matches takes it) keeps only the matching frames, and NULL keeps
+// all. A `limit` of 0 keeps all files. The source texts belong to `sources`.
 void annotate_compute(const struct selection *selection, const char *function, size_t limit, struct sources *sources,
 					  struct annotation *annotation);
 void annotation_deinit(struct annotation *annotation);
 
-// The source of a frame, with what the index knows of its build and checksum. NULL if it is not found.
+// Returns the source of a frame, with what the index knows of its build and checksum. NULL if it is not found.
 const struct source_text *source_of_module(const struct profile *profile, struct sources *sources, uint32_t module,
 										   const char *path);

@@ -1,3 +1,4 @@
+// Disassembles the hottest functions, and sums cost by instruction.
 #include "analysis/cost/annotate_code.h"
 
 #include "analysis/names.h"
@@ -53,7 +54,7 @@ static void list_hosts(const struct selection *selection, const char *function, 
 	FP_SORT(hosts, compare_hosts);
 }
 
-// A caller's address lies inside its call instruction, which so gets the callee's cost.
+// A caller's address lies inside its call instruction, so that instruction gets the callee's cost.
 static void weigh(const struct selection *selection, const struct symbol *symbol, struct annotated_code *code)
 {
 	const struct profile *profile = selection->profile;

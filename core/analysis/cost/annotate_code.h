@@ -26,7 +26,8 @@ struct code_annotation {
 	struct fp_strings strings;
 };
 
-// The functions that match `function` or have it inlined; all for NULL. Fails if there is no disassembler.
+// Annotates the functions that match `function` or have it inlined, or all functions if it is NULL. Fails if there is
+// no disassembler.
 struct fp_error *annotate_code(const struct selection *selection, const char *function, size_t limit,
 							   struct code_finder *finder, struct code_annotation *annotation);
 void code_annotation_deinit(struct code_annotation *annotation);

@@ -1,3 +1,4 @@
+// Loads caller and callee pairs, and builds one-level trees from them.
 #include "analysis/cost/arcs.h"
 
 #include "analysis/names.h"

@@ -18,7 +18,7 @@ struct call_graph {
 
 void call_graph_load(const struct selection *selection, struct call_graph *graph);
 void call_graph_deinit(struct call_graph *graph);
-// A root for each function with self cost, or else for each that `typed` means, with its callers or its callees under
-// it. A root's total is its self cost.
+// Builds one root for each function that `typed` matches, or for each function with self cost if it is NULL. A root's
+// children are its callers or its callees, and its total is its self cost.
 void call_graph_tree(const struct call_graph *graph, const char *typed, bool of_callers, struct tree_options options,
 					 struct tree *tree);

@@ -1,3 +1,4 @@
+// Merges a stack tree by label, and walks the result.
 #include "analysis/cost/calltree.h"
 
 #include "analysis/cost/stack_tree.h"

@@ -31,7 +31,8 @@ static inline const struct label *calltree_label(const struct calltree *tree, ui
 // Puts each node's children in the order of their labels, so that a walk does not depend on the order of import.
 void calltree_sort(struct calltree *tree);
 
-// Depth first, without recursion, since stacks can be very deep. Each node but the root is entered, and later left.
+// A walk is depth first and does not recurse, since stacks can be very deep. It enters each node but the root, and
+// later leaves it.
 struct tree_walk {
 	const struct calltree *tree;
 	uint32_t node;

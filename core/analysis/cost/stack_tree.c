@@ -1,10 +1,20 @@
+// Builds the stack tree in a few passes over arrays, without hashing any stack.
+//
+// 1. Each cost gets a context node, for its values of the context keys (event, thread, CPU and so on).
+// 2. For each context, each cost's stack is walked towards the root until it meets a stack that this context has
+// already visited. The unvisited part becomes pending nodes.
+// 3. Subtree sizes are summed backwards. A forward pass then gives each node its position in depth-first order.
+// 4. Weights are added to the leaves and summed backwards. Meanwhile another thread labels the frames.
+//
+// For example, the stacks main>a>b (weight 3) and main>c (weight 2) in one context give the nodes root, context, main,
+// a, b, c at positions 0 to 5. `main` has end 6 and total 5, and `a` has end 5 and total 3.
 #include "analysis/cost/stack_tree.h"
 
 #include "base/threads.h"
 
 #define LOOK_AHEAD 12
 
-// A node before its place in the walk is known. Its parent's draft comes before it.
+// A pending node does not know its position in depth-first order yet. Its parent is always added before it.
 struct pending_node {
 	uint32_t parent;
 	uint32_t content; // a location; for a context, its frame
@@ -12,7 +22,7 @@ struct pending_node {
 	uint32_t position;
 };
 
-// Which draft a stack got, in the context that was last at it.
+// A visit remembers the pending node of a stack, for the context that reached the stack last.
 struct visit {
 	uint32_t context, added;
 };
@@ -49,7 +59,7 @@ static uint32_t add_location(struct builder *builder, uint32_t parent, uint32_t 
 	return add_pending(builder, parent, location);
 }
 
-// One number for the cost's CPU and task.
+// Returns one number for the cost's CPU and task.
 static uint32_t cpu_and_task(struct builder *builder, const struct cost *cost)
 {
 	if (!(builder->keys & KEY_BIT(KEY_TASK)))
@@ -108,7 +118,7 @@ static uint32_t add_stack(struct builder *builder, uint32_t context, uint32_t st
 	return added;
 }
 
-// One context at a time, so that each stack is walked once for it.
+// Adds the stacks one context at a time, so that a shared prefix is walked once per context.
 static void add_stacks(struct builder *builder, const struct selection *selection)
 {
 	uint32_t *pending_of_cost = builder->tree->node_of_cost;
@@ -186,7 +196,7 @@ static void add_weights(struct builder *builder, const struct selection *selecti
 	}
 }
 
-// The two parts touch nothing in common.
+// Layout and labelling share no data, so they run in parallel.
 static void finish_part(void *context, size_t part)
 {
 	struct builder *builder = context;

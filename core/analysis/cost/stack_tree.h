@@ -25,7 +25,7 @@ struct stack_tree {
 void stack_tree_build(const struct selection *selection, key_set keys, struct stack_tree *tree);
 void stack_tree_deinit(struct stack_tree *tree);
 
-// An index in `labels`. `depth` is 0 for the node's innermost frame.
+// Returns an index into `labels`. `depth` is 0 for the node's innermost frame.
 static inline uint32_t stack_tree_label(const struct stack_tree *tree, const struct stack_node *node, uint32_t depth)
 {
 	return tree->label_of_frame.items[node->first_frame + depth];

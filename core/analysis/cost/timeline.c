@@ -1,3 +1,4 @@
+// Lists timed samples by context, and loads markers.
 #include "analysis/cost/timeline.h"
 
 struct placing {

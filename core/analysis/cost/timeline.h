@@ -16,15 +16,16 @@ struct timed_sample {
 
 typedef FP_ARRAY(struct timed_sample) timed_sample_list;
 
-// Sorted by context, then by time; none for runs without times. `tree` must be of this selection, and have no CPU key.
+// Lists the timed samples, sorted by context and then by time. Runs without times add none. `tree` must be built from
+// this selection, without the CPU key.
 struct fp_error *timeline_samples(const struct selection *selection, const struct calltree *tree,
 								  timed_sample_list *samples);
 
-// Whether all of the selection's weight has times.
+// Returns whether all of the selection's weight has times.
 bool timeline_is_whole(const struct selection *selection);
-// In place of that: a moment for each node with self cost, all at time 0.
+// Stands in for timeline_samples when there are no times: adds one sample at time 0 for each node with self cost.
 void timeline_of_sums(const struct calltree *tree, timed_sample_list *samples);
-// Where the moments of the context at `first` end.
+// Returns the index after the last sample that has the same context as the one at `first`.
 size_t end_of_context(const timed_sample_list *samples, size_t first);
 
 struct marker {
@@ -38,6 +39,6 @@ struct markers {
 	struct fp_strings strings;
 };
 
-// Those of the chosen threads that reach into the chosen time, cut off at the run's first sample.
+// Loads the markers of the selected threads that overlap the selected time. They are clipped to the run's first sample.
 void markers_load(const struct selection *selection, struct markers *markers);
 void markers_deinit(struct markers *markers);

@@ -1,3 +1,5 @@
+// Computes a flat profile in one pass over the stack tree. A label's total takes in a subtree only if no enclosing node
+// had the same label, so recursion counts once.
 #include "analysis/cost/top.h"
 
 #include "analysis/cost/stack_tree.h"
@@ -27,7 +29,7 @@ static struct top_row new_row(const struct selection *selection, const struct la
 	return row;
 }
 
-// For one label, within the context being walked.
+// A tally tracks one label within the context that is being walked.
 struct tally {
 	uint32_t context, row;
 	uint32_t counted_until; // the end of the last subtree that its total took in

@@ -13,5 +13,5 @@ struct top_row {
 
 typedef FP_ARRAY(struct top_row) top_rows;
 
-// Sorted by event, then heaviest first.
+// Computes the rows, sorted by event and then by descending weight.
 void top_compute(const struct selection *selection, key_set keys, bool by_total, top_rows *rows);

@@ -1,8 +1,10 @@
+// Grows call trees level by level from the stack tree. Only the branches that are heavy enough to be shown are ever
+// expanded.
 #include "analysis/cost/tree.h"
 
 #include "analysis/names.h"
 
-// Weight that is passing through one frame of a node of the stack tree.
+// A flow is the weight that passes through one frame of a node of the stack tree.
 struct flow {
 	uint32_t node, depth;
 	uint64_t weight, samples;
@@ -10,7 +12,7 @@ struct flow {
 
 typedef FP_ARRAY(struct flow) flow_list;
 
-// The flows through nodes with one label, which make one row.
+// A branch collects the flows through nodes with the same label. It becomes one row.
 struct branch {
 	struct tree_row row;
 	flow_list flows;
@@ -142,7 +144,7 @@ struct fp_error *no_such_function(const struct labels *labels, const char *typed
 struct fp_error *tree_around(const struct stack_tree *stacks, const char *typed, struct tree_options options,
 							 struct tree *callers, struct tree *callees)
 {
-	// Per label: 0 if it is not meant, else the first node that is not below a call of it.
+	// For each label this holds 0 if the label does not match, and else the first node that is not below a call of it.
 	FP_AUTO_FREE uint32_t *free_from = fp_alloc(stacks->labels.all.count, sizeof(uint32_t));
 	for (size_t i = 0; i < stacks->labels.all.count; i++) {
 		const char *function = stacks->labels.all.items[i].values[KEY_FUNCTION].text;
@@ -162,7 +164,7 @@ struct fp_error *tree_around(const struct stack_tree *stacks, const char *typed,
 	}
 	if (!outermost.count)
 		return no_such_function(&stacks->labels, typed);
-	// Here the limit is a share of the function's own weight: a light function is asked for by name for a reason.
+	// The limit is relative to the function's own weight here, so that a light function still shows its callers.
 	if (stacks->nodes.items[0].total)
 		options.min_share *= (double)weight / (double)stacks->nodes.items[0].total;
 	grow(stacks, &outermost, true, options, callers);

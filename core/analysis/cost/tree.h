@@ -8,13 +8,13 @@ struct tree_options {
 	size_t max_depth; // 0 for any
 };
 
-// In the order of a walk, heaviest branch first.
+// Rows are in depth-first order, the heaviest branch first.
 struct tree_row {
 	uint32_t depth;            // 0 for a root
 	const struct label *label; // in the stack tree
 	bool is_inlined;
-	// Going down: the weight in and below this frame, and in it alone. Going up: the weight that came this way, and
-	// for a root its own.
+	// Top-down, `total` is the weight in and below this frame and `self` the weight in it alone. Bottom-up, `total` is
+	// the weight that arrived through this caller, and only a root has `self`.
 	uint64_t total, self, samples;
 };
 
@@ -26,10 +26,10 @@ struct tree {
 // `stacks` must have no context key.
 void tree_top_down(const struct stack_tree *stacks, struct tree_options options, struct tree *tree);
 void tree_bottom_up(const struct stack_tree *stacks, struct tree_options options, struct tree *tree);
-// A root for each function that `typed` means. Recursion counts once, at the outermost call. Fails, suggesting
-// names, if there is no such function.
+// Builds the callers and callees of each function that `typed` matches. Recursion counts once, at the outermost call.
+// Fails with a suggestion if there is no such function.
 struct fp_error *tree_around(const struct stack_tree *stacks, const char *typed, struct tree_options options,
 							 struct tree *callers, struct tree *callees);
 void tree_deinit(struct tree *tree);
-// The error for a name that none of `labels` has, with a suggestion.
+// Returns the error for a name that none of `labels` has, with a suggestion.
 struct fp_error *no_such_function(const struct labels *labels, const char *typed);

@@ -1,3 +1,4 @@
+// Derives a profile whose frames can be compared across builds.
 #include "analysis/diff/comparable.h"
 
 #include "analysis/names.h"

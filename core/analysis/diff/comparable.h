@@ -1,5 +1,5 @@
-// A selection restated so that it can be set against one of another build: physical frames only, under names that
-// survive a rebuild, and without modules, whose names hold versions.
+// Restates a selection so that it can be compared with one of another build. It keeps physical frames only, uses names
+// that survive a rebuild, and drops the modules, whose file names contain versions.
 #pragma once
 
 #include "analysis/selection.h"
@@ -16,5 +16,6 @@ void comparable_init(struct comparable *comparable, const struct selection *orig
 					 bool across_architectures);
 void comparable_deinit(struct comparable *comparable);
 
-// Without what compilers append to clones and parts (.isra.0, .cold, .llvm.123), and without Rust's hash.
+// Returns the name without the suffixes that compilers give to clones (.isra.0, .cold, .llvm.123) and without Rust's
+// hash.
 char *canonical_name(const char *function);

@@ -1,3 +1,4 @@
+// Runs the comparisons that apply to two selections, and merges their caveats.
 #include "analysis/diff/comparison.h"
 
 const char *side_name(enum side side)

@@ -1,4 +1,4 @@
-// All that two selections have in common, compared, and the gates that a build must pass.
+// Compares everything that two selections have in common, and checks the gates that a build must pass.
 #pragma once
 
 #include "analysis/diff/memory_diff.h"

@@ -1,3 +1,4 @@
+// Compares cost per function, and tests each change against sampling noise.
 #include "analysis/diff/cost_diff.h"
 
 #include "analysis/cost/top.h"
@@ -21,7 +22,7 @@ size_t count_bundles(const struct selection *selection, const bool *is_counted)
 	return FP_MAX(bundles.count, 1);
 }
 
-// By run: whether it has the chosen event.
+// Returns a flag per run that says whether the run has the selected event.
 static bool *runs_with_event(const struct selection *selection)
 {
 	bool *has_event = fp_alloc(selection->profile->runs.count, sizeof(bool));
@@ -30,7 +31,7 @@ static bool *runs_with_event(const struct selection *selection)
 	return has_event;
 }
 
-// Nanoseconds; 0 if some run has no times.
+// Returns the summed length of the runs in nanoseconds, or 0 if some run has no times.
 static double length_of(const struct selection *selection, const bool *is_counted)
 {
 	double length = 0;

@@ -35,7 +35,7 @@ struct cost_diff {
 	struct fp_strings names;
 };
 
-// How many inputs the runs that are marked in `is_counted` came from; at least 1.
+// Returns how many inputs the runs that are marked in `is_counted` came from; at least 1.
 size_t count_bundles(const struct selection *selection, const bool *is_counted);
 // Fails if the two measure different things, or cannot be normalised.
 struct fp_error *cost_diff_compute(const struct selection *old, const struct selection *new,

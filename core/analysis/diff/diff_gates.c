@@ -1,4 +1,4 @@
-// `diff --fail-on RULE`.
+// Checks the rules of `diff --fail-on` against a comparison.
 #include "analysis/diff/comparison.h"
 #include "analysis/names.h"
 
@@ -19,7 +19,7 @@ struct gate {
 	FP_PUSH(&(gate)->comparison->failures, \
 			fp_intern_format(&(gate)->comparison->trust.strings, "--fail-on %s: " format, (gate)->rule, __VA_ARGS__))
 
-// How much growth passes.
+// A limit is the most growth that still passes a gate.
 struct limit {
 	double amount;
 	bool is_share;

@@ -1,3 +1,4 @@
+// Matches findings by fingerprint and heap sites by function across two selections.
 #include "analysis/diff/memory_diff.h"
 
 const char *diff_status_name(enum diff_status status)

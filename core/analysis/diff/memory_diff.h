@@ -1,14 +1,14 @@
-// What became of each finding between two selections, and of the heap's peak.
+// Compares the findings and the heap peaks of two selections.
 #pragma once
 
 #include "analysis/diff/cost_diff.h"
 #include "analysis/findings/findings.h"
 #include "analysis/heap/heap.h"
 
-// In the order in which they are listed.
+// The statuses are declared in the order in which reports list them.
 enum diff_status { DIFF_NEW, DIFF_GROWN, DIFF_SHRUNK, DIFF_FIXED, DIFF_REMAINING, DIFF_STATUSES };
 
-// All findings with one fingerprint.
+// A change covers all findings that have one fingerprint.
 struct finding_change {
 	enum diff_status status;
 	const struct finding *finding; // the new side's, unless it was fixed
@@ -24,7 +24,7 @@ struct findings_diff {
 	uint64_t lost_bytes[SIDES]; // this and each change's bytes and count are means per bundle
 };
 
-// False if either side was not checked for errors.
+// Returns false if either side was not checked for errors.
 bool findings_diff_compute(const struct selection *old, const struct selection *new, struct findings_diff *diff);
 void findings_diff_deinit(struct findings_diff *diff);
 const char *diff_status_name(enum diff_status status);
@@ -41,6 +41,6 @@ struct heap_diff {
 	struct fp_strings names;
 };
 
-// False if either side has no heap profile.
+// Returns false if either side has no heap profile.
 bool heap_diff_compute(const struct selection *old, const struct selection *new, struct heap_diff *diff);
 void heap_diff_deinit(struct heap_diff *diff);

@@ -1,3 +1,4 @@
+// Checks the rules of `findings --fail-on`.
 #include "analysis/findings/finding_gate.h"
 
 static bool word_covers(const char *word, const char *kind, enum finding_level level)

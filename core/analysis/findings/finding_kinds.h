@@ -18,5 +18,5 @@ extern const struct finding_kind finding_kinds[];
 // A kind that is not listed gets the entry "Unknown".
 const struct finding_kind *finding_kind_named(const char *name);
 bool kind_is_leak(const char *name);
-// "error", "warning" or "note".
+// Returns "error", "warning" or "note".
 const char *level_name(enum finding_level level);

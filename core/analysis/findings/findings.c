@@ -1,10 +1,12 @@
+// Loads finding records, fingerprints them, and merges those that several runs share.
 #include "analysis/findings/findings.h"
 
 #include "base/digest.h"
 
 #include <inttypes.h>
 
-// As deep as Valgrind looks when it tells errors apart. More would let a change in a far caller rename the finding.
+// Valgrind tells errors apart by this many frames too. With more, a change in a distant caller would change the
+// fingerprint.
 #define FINGERPRINT_FRAMES 4
 
 static void digest_frame(struct sha256_ctx *state, const struct stack_frame *frame, struct finding *finding)
@@ -17,7 +19,7 @@ static void digest_frame(struct sha256_ctx *state, const struct stack_frame *fra
 	finding->is_named &= name != NULL;
 }
 
-// The part of the message that tells defects apart and holds no address, size or descriptor.
+// Returns the part of the message that tells defects apart and holds no address, size or descriptor.
 static int telling_length(const struct finding *finding)
 {
 	if (strcmp(finding->kind, "SyscallParam") == 0 || strcmp(finding->kind, "FatalSignal") == 0)
@@ -53,7 +55,7 @@ static struct stack_frame site_of(const stack_frames *frames)
 
 static enum finding_level level_of(const struct finding *finding)
 {
-	// Being told to stop is no defect, and neither is a descriptor that the program was born with.
+	// A request to stop is no defect, and neither is a descriptor that the program inherited.
 	bool was_stopped =
 		strstr(finding->what, "(SIGTERM)") || strstr(finding->what, "(SIGINT)") || strstr(finding->what, "(SIGHUP)");
 	if (strcmp(finding->kind, "FatalSignal") == 0
@@ -69,7 +71,7 @@ static void finding_deinit(struct finding *finding)
 	FP_ARRAY_FREE(&finding->occurrences);
 }
 
-// Gives a finding for each record, with one sighting.
+// Loads each record as a finding with one occurrence.
 static void load_records(const struct selection *selection, struct findings *findings)
 {
 	const struct profile *profile = selection->profile;
@@ -103,7 +105,8 @@ static uint64_t process_of(const struct findings *findings, const struct finding
 	return fp_pair(occurrence->run, (uint32_t)findings->profile->threads.items[occurrence->thread].pid);
 }
 
-// Indirect bytes count under their own records where a process has those, and else under the leak that holds them.
+// Indirect bytes count under their own records if the process has such records, and else under the leak that holds
+// them.
 static void share_out_bytes(struct findings *findings)
 {
 	FP_AUTO(fp_map_deinit) struct fp_map lists_indirect = {0};
@@ -160,7 +163,7 @@ static void absorb(struct finding *finding, struct finding *record)
 	finding_deinit(record);
 }
 
-// Each run's Nth record with some fingerprint is a sighting of the same finding.
+// Merges runs: the Nth record with a given fingerprint in each run is an occurrence of the same finding.
 static void merge_runs(struct findings *findings)
 {
 	FP_SORT(&findings->all, compare_records);

@@ -5,8 +5,9 @@
 #include "analysis/selection.h"
 #include "analysis/stack_frames.h"
 
-// Hex. It is made of the kind and the names of the innermost frames in the user's own code, so it survives a rebuild,
-// shifted lines and another architecture. Findings that differ only in lines, or inside libraries, share one.
+// A fingerprint is a hash, in hex, of the kind and the names of the innermost frames in the user's own code. It
+// survives a rebuild, shifted lines and another architecture. Findings that differ only in lines, or inside libraries,
+// share one.
 struct fingerprint {
 	char text[17];
 };
@@ -16,7 +17,7 @@ struct finding_stack {
 	uint32_t stack;    // for stack_expand; 0 for a remark without one
 };
 
-// One run's record of a finding.
+// An occurrence is one run's record of a finding.
 struct occurrence {
 	uint32_t run, thread;
 	uint64_t count, bytes, blocks;
@@ -25,7 +26,7 @@ struct occurrence {
 struct finding {
 	const char *kind, *what; // `what`, the stacks and the site are those of the first sighting
 	enum finding_level level;
-	// Sums over the sightings. `count` is 0 if the tool did not count; `bytes` includes `indirect_bytes`.
+	// These are sums over the occurrences. `count` is 0 if the tool did not count; `bytes` includes `indirect_bytes`.
 	uint64_t count, bytes, indirect_bytes, blocks;
 	uint64_t own_bytes; // those that no other record lists: these add up
 	struct fingerprint fingerprint;
@@ -47,13 +48,13 @@ struct findings {
 	struct fp_strings strings;
 };
 
-// Takes out records before they are merged and summed.
+// A filter drops records before they are merged and summed.
 struct finding_filter {
 	bool (*drops)(void *context, const struct profile *profile, const struct finding *record);
 	void *context;
 };
 
-// Heeds the selection's runs and threads. `filter` may be NULL.
+// Collects the findings of the selected runs and threads. `filter` may be NULL.
 void findings_collect(const struct selection *selection, const struct finding_filter *filter,
 					  struct findings *findings);
 void findings_deinit(struct findings *findings);
@@ -63,5 +64,5 @@ static inline uint32_t finding_main_stack(const struct finding *finding)
 	return finding->stacks.count ? finding->stacks.items[0].stack : 0;
 }
 
-// The tag `release`, else the tag `version`, else the board's OS release; or NULL.
+// Returns the tag `release`, else the tag `version`, else the board's OS release; or NULL.
 const char *run_release(const struct run *run);

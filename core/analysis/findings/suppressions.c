@@ -1,9 +1,10 @@
+// Reads, matches and writes suppressions in Valgrind's file format.
 #include "analysis/findings/suppressions.h"
 
 #include "base/io/files.h"
 #include "symbols/elf/demangle.h"
 
-// Valgrind's limit.
+// Valgrind accepts no more frames than this in a suppression.
 #define MOST_PATTERNS 24
 #define LEAK_KINDS "match-leak-kinds:"
 
@@ -53,7 +54,8 @@ struct fp_error *suppressions_read(struct suppressions *suppressions, const char
 	while (fp_read_line(&lines, &line)) {
 		fp_skip_log_prefix(&line);
 		FP_AUTO_FREE char *text = fp_bytes_dup(fp_bytes_trim(fp_rest(&line)));
-		// A prompt or a mail's greeting may stand above the first; a frame there shows that its brace is gone.
+		// A prompt or a mail's greeting may precede the first suppression. A frame in that position means that the
+		// opening brace is missing.
 		bool is_above = suppressions->all.count == known && !strchr(text, '{') && *text != '}' && !is_pattern(text);
 		skipped += is_above && *text && *text != '#';
 		const char *problem = *text && *text != '#' && !is_above
@@ -155,7 +157,7 @@ static bool frame_matches(struct fp_strings *strings, const char *pattern, const
 // information does not show, so one file serves both.
 static bool stack_matches(struct fp_strings *strings, const string_list *patterns, const stack_frames *frames)
 {
-	// Whether the patterns so far can use up exactly that many frames.
+	// reached[i] says whether the patterns so far can consume exactly i frames.
 	FP_AUTO_FREE bool *reached = fp_alloc(frames->count + 1, sizeof(bool));
 	reached[0] = true;
 	FP_EACH (pattern, patterns) {
@@ -179,7 +181,8 @@ static const char *word_after(struct fp_strings *strings, const char *text, cons
 	return fp_intern_format(strings, "%.*s", (int)strcspn(word, ends), word);
 }
 
-// The tools, type and detail that Valgrind would write for the finding; no type if it cannot be suppressed.
+// Returns the tools, type and detail that Valgrind would write for the finding. The type is NULL if the finding cannot
+// be suppressed.
 static struct suppression heading_for(struct fp_strings *strings, const struct profile *profile,
 									  const struct finding *finding)
 {

@@ -16,12 +16,13 @@ struct suppressions {
 	struct fp_strings strings;
 };
 
-// Adds those of a file. Fails, naming the line, if it is malformed.
+// Adds the suppressions of a file. Fails with the line number if the file is malformed.
 struct fp_error *suppressions_read(struct suppressions *suppressions, const char *path);
 void suppressions_deinit(struct suppressions *suppressions);
-// For a finding_filter over a struct suppressions. Counts a use of the first one that matches.
+// Serves as a finding_filter whose context is a struct suppressions. Counts a use of the first suppression that
+// matches.
 bool suppressions_match(void *context, const struct profile *profile, const struct finding *finding);
-// Adds one that matches the finding, and returns it; NULL if it is of a kind that cannot be suppressed, or has no
-// stack.
+// Adds a suppression that matches the finding, and returns it. Returns NULL if the finding has no stack or its kind
+// cannot be suppressed.
 const struct suppression *suppressions_add_for(struct suppressions *suppressions, const struct profile *profile,
 											   const struct finding *finding);

@@ -1,3 +1,4 @@
+// Loads heap snapshots, and builds the allocation tree of one.
 #include "analysis/heap/heap.h"
 
 static int compare_runs(const void *left, const void *right)
@@ -105,7 +106,7 @@ static uint32_t child_for(struct growing_tree *tree, uint32_t parent, const stru
 	return *child;
 }
 
-// The lightest first, and among equals the latest: the walk takes nodes from the end.
+// Sorts the lightest first, and among equals the latest, because the walk takes nodes from the end.
 static int compare_pending(const void *left, const void *right)
 {
 	const struct linked_node *a = *(const struct linked_node *const *)left,

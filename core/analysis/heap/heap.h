@@ -22,7 +22,7 @@ struct heap {
 	uint32_t run;
 	const char *time_unit; // "i" (instructions), "ms" or "B" (bytes allocated and freed)
 	FP_ARRAY(struct heap_snapshot) snapshots;
-	// The one that the tool marked, which need not be the largest. Either may be NULL.
+	// `peak` is the snapshot that the tool marked, which need not be the largest. Either may be NULL.
 	const struct heap_snapshot *peak, *largest;
 };
 
@@ -38,11 +38,11 @@ static inline uint64_t snapshot_total(const struct heap_snapshot *snapshot)
 	return snapshot->heap + snapshot->extra + snapshot->stacks;
 }
 
-// The selection's runs that are heap profiles, the largest first.
+// Lists the selected runs that are heap profiles, the largest first.
 void heap_list_runs(const struct selection *selection, heap_runs *runs);
 void heap_load(const struct profile *profile, uint32_t run, struct heap *heap);
 void heap_deinit(struct heap *heap);
-// The marked peak, else the largest snapshot that has a tree, else the largest; NULL if there is none at all.
+// Returns the marked peak, else the largest snapshot that has a tree, else the largest; NULL if there is none at all.
 const struct heap_snapshot *heap_main_snapshot(const struct heap *heap);
 
 // The root has no frame and all bytes. Its children are the allocation sites, and below each come its callers.
@@ -52,7 +52,7 @@ struct heap_node {
 	struct stack_frame frame;
 };
 
-// In the order of a walk, the heaviest branch first.
+// Nodes are in depth-first order, the heaviest branch first.
 typedef FP_ARRAY(struct heap_node) heap_tree;
 
 // Appends nothing for a snapshot that is not detailed.

@@ -1,3 +1,4 @@
+// Reads archive members through libarchive, and notices truncation and damage.
 #include "base/io/archives.h"
 
 #include "base/bounds.h"
@@ -37,7 +38,7 @@ struct fp_error *archive_reader_open(struct packed_input input, struct archive_r
 	archive_read_support_format_ar(archive);
 	archive_read_support_format_empty(archive);
 	archive_read_support_format_raw(archive);
-	// So that a zeroed sector does not pass for the end.
+	// With this option, a zeroed sector is not mistaken for the end of the archive.
 	archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1");
 	if (decoder_can_seek(reader->decoder))
 		archive_read_set_seek_callback(archive, seek_decoded);
@@ -72,7 +73,7 @@ static char *name_of_entry(const struct archive_reader *reader)
 {
 	const char *given = archive_entry_pathname(reader->entry);
 	FP_AUTO_FREE char *name = fp_strdup(given ? given : "(a name that cannot be read)");
-	// Windows' own zip writers.
+	// Zip writers on Windows separate folders with backslashes.
 	if (has_format(reader, ARCHIVE_FORMAT_ZIP) && !strchr(name, '/'))
 		for (char *backslash = name; (backslash = strchr(backslash, '\\'));) {
 			*backslash = '/';
@@ -141,7 +142,7 @@ size_t archive_reader_read(struct archive_reader *reader, void *buffer, size_t s
 			damage_note(&reader->problems, archive_error_string(reader->archive));
 			reader->end = count == ARCHIVE_FATAL ? MEMBER_TRUNCATED : MEMBER_DAMAGED;
 		}
-		// One stream has no size of its own to fall short of.
+		// A single compressed stream declares no size, so it cannot be shorter than declared.
 		if (!count && !reader->name && reader->problems.damage)
 			reader->end = MEMBER_TRUNCATED;
 		if (count <= 0)

@@ -1,4 +1,4 @@
-// The members of an untrusted archive, within limits, and with the checks that libarchive leaves out.
+// Reads the members of an untrusted archive, within limits, and with the checks that libarchive leaves out.
 #pragma once
 
 #include "base/io/decoder.h"
@@ -26,14 +26,14 @@ struct archive_reader {
 	bool has_ended;
 };
 
-// What is no archive reads as one member. The paths and the budget must outlive the reader.
+// Opens an archive. An input that is no archive reads as one member. The paths and the budget must outlive the reader.
 struct fp_error *archive_reader_open(struct packed_input input, struct archive_reader **reader);
-// Goes to the next member, of any type. False at the end.
+// Goes to the next member, of any type. Returns false at the end.
 bool archive_reader_next(struct archive_reader *reader);
-// Fewer than `size` bytes only at the member's end.
+// Returns fewer than `size` bytes only at the member's end.
 size_t archive_reader_read(struct archive_reader *reader, void *buffer, size_t size);
-// After the first archive_reader_next: it is neither an archive nor compressed.
+// Returns whether the input is neither an archive nor compressed. It is valid after the first archive_reader_next.
 bool archive_reader_is_bare(const struct archive_reader *reader);
 void archive_reader_close(struct archive_reader **reader);
-// Without "./", "//" and a leading slash. The caller frees it.
+// Returns the name without "./", "//" and a leading slash. The caller frees it.
 char *tidy_member_name(const char *name);

@@ -1,3 +1,4 @@
+// Implements atomic replacement with O_TMPFILE, or with a hidden file where that is not supported.
 #include "base/io/atomic_file.h"
 
 #include "base/digest.h"
@@ -60,8 +61,8 @@ bool is_temporary_name(const char *name)
 	return starts_with(name, HIDDEN_PREFIX) && ends_with(name, HIDDEN_SUFFIX);
 }
 
-// A folder takes only shared locks, but one writer can see another's. So each takes its own and then looks, and steps
-// back if it is not alone. The byte stands for the target's name.
+// A folder accepts only shared locks, but a writer can see the locks of others. So each writer takes its lock, checks
+// for another, and backs off if there is one. The locked byte is derived from the target's name.
 static bool lock_name(int folder, off_t byte)
 {
 	for (;;) {
@@ -97,7 +98,7 @@ static bool is_at(int fd, const char *path)
 	return fstat(fd, &held) == 0 && lstat(path, &named) == 0 && named.st_ino == held.st_ino;
 }
 
-// A draft that nobody holds was left by a killed process.
+// Removes the temporary files that nobody has locked, which killed processes left behind.
 static void sweep(const char *folder)
 {
 	DIR *listing = opendir(folder);
@@ -155,7 +156,8 @@ static bool link_as(const struct atomic_file *atomic, const char *name)
 	return linkat(AT_FDCWD, atomic->path, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
 }
 
-// A link cannot replace a file, so the draft bears its hidden name for a moment, during which only SIGKILL is heard.
+// link() cannot replace a file, so the file gets its hidden name and is then renamed. All signals are blocked in
+// between.
 static bool place_nameless(const struct atomic_file *atomic)
 {
 	unlink(atomic->hidden_name);

@@ -1,3 +1,4 @@
+// Maps and reads blobs.
 #include "base/io/blob.h"
 
 #include "base/io/files.h"

@@ -1,4 +1,4 @@
-// Where some bytes lie: a file of their own, or a range of an open one.
+// A blob says where some bytes are: in a file of their own, or in a range of an open file.
 #pragma once
 
 #include <fieldprof/cursor.h>

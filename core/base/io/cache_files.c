@@ -1,3 +1,4 @@
+// Names, checks and evicts the files of the cache.
 #include "base/io/cache_files.h"
 
 #include "base/digest.h"
@@ -94,7 +95,7 @@ void cache_trim(const char *kept)
 	double room = (setting ? strtod(setting, NULL) : DEFAULT_LIMIT_MB) * (1 << 20);
 	FP_AUTO_FREE char *folder = cache_folder();
 	FP_AUTO_FREE cached_files files = {0};
-	// Only these are the cache's own: the store may be kept in the same folder.
+	// Only these folders belong to the cache. The store may be kept beside them.
 	static const char *const parts[] = {"indexes", "symbols", "debuginfod"};
 	for (size_t i = 0; folder && i < FP_COUNT(parts); i++) {
 		FP_AUTO_FREE char *part = fp_format("%s/%s", folder, parts[i]);

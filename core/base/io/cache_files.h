@@ -3,13 +3,13 @@
 
 #include "base/io/blob.h"
 
-// Not created; NULL without a home.
+// Returns not created; NULL without a home.
 char *cache_folder(void);
-// Where to remember something about `key`, in a folder of the cache that this creates; NULL without a home.
+// Returns where to remember something about `key`, in a folder of the cache that this creates; NULL without a home.
 char *cache_entry_path(const char *folder, const char *key, const char *extension);
-// Appends a checksum to a finished draft.
+// Appends a checksum to a finished cache file.
 struct fp_error *cache_seal(int fd);
-// Maps what was sealed, and notes the use. False if the file is absent or damaged.
+// Maps a file that has such a checksum, and records the use. Returns false if the file is absent or damaged.
 bool cache_map(const char *path, struct mapping *mapping);
 // The time of last use decides what a full cache drops.
 void cache_note_use(int fd);

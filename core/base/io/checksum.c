@@ -1,3 +1,4 @@
+// Hashes a blob in parts, on several threads.
 #include "base/io/checksum.h"
 
 #include "base/threads.h"
@@ -35,7 +36,7 @@ static uint64_t sum_block(uint64_t sum, const uint64_t *words, size_t count)
 	return sum;
 }
 
-// Read, not mapped: that keeps a large file out of the program's memory.
+// Reading instead of mapping keeps a large file out of the program's resident memory.
 static void sum_part(void *context, size_t part)
 {
 	struct summing *summing = context;

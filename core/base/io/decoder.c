@@ -1,4 +1,5 @@
-// Three stages: the files, gzip, and libarchive's other filters. gzip is done here because libarchive ignores its CRC.
+// Decoding has three stages: the files, gzip, and libarchive's other filters. We decode gzip ourselves because
+// libarchive ignores its CRC.
 #include "base/io/decoder.h"
 
 #include "base/bounds.h"
@@ -13,7 +14,8 @@
 #define BLOCK_SIZE (256 << 10)
 #define GZIP_MAGIC "\x1f\x8b\x08"
 #define GZIP_WRAPPER 16
-// No filter, one, and an RPM's header before it. More would let a filter swallow a bomb unseen.
+// This allows for the null filter, one compression, and an RPM header. More filters could hide a decompression bomb
+// from our limits.
 #define MAX_FILTERS 3
 
 struct decoder {
@@ -92,7 +94,7 @@ static struct fp_bytes next_packed(struct decoder *decoder)
 	return block;
 }
 
-// False at the end. Several streams may follow one another, and padding may follow the last.
+// Returns false at the end. Several gzip streams may follow one another, and padding may follow the last.
 static bool inflate_some(struct decoder *decoder)
 {
 	z_stream *gzip = &decoder->gzip;
@@ -134,7 +136,7 @@ static la_ssize_t feed_filters(struct archive *archive, void *context, const voi
 	return (la_ssize_t)block.size;
 }
 
-// Those that run programs are left out.
+// Enables libarchive's filters, except those that run external programs.
 static struct fp_error *open_filters(struct decoder *decoder)
 {
 	struct archive *filters = decoder->filters = archive_read_new();

@@ -1,3 +1,4 @@
+// Opens, reads and walks files, without ever blocking on a FIFO or a device.
 #include "base/io/files.h"
 
 #include "base/text.h"
@@ -19,7 +20,7 @@ void close_fd(const int *fd)
 
 struct fp_error *open_regular(const char *path, int *fd, struct stat *status)
 {
-	// Looking first matters for devices, where opening alone can have an effect.
+	// The type is checked before opening, because opening a device can have side effects.
 	if (stat(path, status) != 0)
 		return fp_error_errno("%s", path);
 	if (!S_ISREG(status->st_mode))

@@ -1,3 +1,4 @@
+// Keeps a list of mapped files, so that the SIGBUS handler can name the one that failed.
 #include "base/io/mapped_range.h"
 
 #include "base/io/atomic_file.h"

@@ -1,3 +1,4 @@
+// Spawns a program and collects its exit status and first error line.
 #include "base/io/tool.h"
 
 #include "base/io/files.h"

@@ -1,3 +1,4 @@
+// `fieldprof annotate` shows cost beside source lines or instructions.
 #include "cli/loaded_profile.h"
 #include "common/views/view_annotate.h"
 

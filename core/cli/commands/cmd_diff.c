@@ -1,8 +1,9 @@
+// `fieldprof diff` compares two inputs and checks gates.
 #include "base/console.h"
 #include "cli/loaded_profile.h"
 #include "common/views/view_diff.h"
 
-// What applies to one side only, on top of what applies to both.
+// These options apply to one side only, in addition to those that apply to both.
 static struct {
 	string_list symbols, sysroots, runs;
 	const char *kallsyms;

@@ -1,3 +1,4 @@
+// `fieldprof export` writes a profile for another viewer.
 #include "base/console.h"
 #include "cli/loaded_profile.h"
 

@@ -1,3 +1,4 @@
+// `fieldprof findings` lists errors and leaks, and checks gates.
 #include "analysis/findings/finding_gate.h"
 #include "analysis/findings/suppressions.h"
 #include "base/console.h"

@@ -1,3 +1,4 @@
+// `fieldprof heap` shows the heap over time and an allocation tree.
 #include "base/console.h"
 #include "cli/loaded_profile.h"
 #include "common/views/view_heap.h"

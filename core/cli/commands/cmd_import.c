@@ -1,3 +1,4 @@
+// `fieldprof import` creates or extends a persistent index.
 #include "base/console.h"
 #include "cli/settings.h"
 #include "index/persistent.h"

@@ -1,3 +1,4 @@
+// `fieldprof importers` lists the built-in and loaded importers.
 #include "cli/command.h"
 #include "cli/output.h"
 #include "index/importers.h"

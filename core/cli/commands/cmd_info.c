@@ -1,3 +1,4 @@
+// `fieldprof info` lists an input's runs, events and caveats.
 #include "cli/loaded_profile.h"
 #include "common/views/views.h"
 

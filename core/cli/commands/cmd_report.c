@@ -1,3 +1,4 @@
+// `fieldprof report` writes the HTML page or the Markdown report.
 #include "cli/loaded_profile.h"
 #include "common/views/view_report.h"
 

@@ -1,3 +1,4 @@
+// `fieldprof sql` runs a read-only query on an input's index.
 #include "cli/loaded_profile.h"
 
 static const char *query =

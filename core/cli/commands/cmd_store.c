@@ -1,3 +1,4 @@
+// `fieldprof store` adds to, lists and exports the build-ID store.
 #include "base/console.h"
 #include "base/io/files.h"
 #include "base/machine.h"

@@ -1,3 +1,4 @@
+// `fieldprof symbols` shows which file named each module, or why none did.
 #include "cli/loaded_profile.h"
 #include "common/views/views.h"
 #include "symbols/store/store.h"

@@ -1,3 +1,4 @@
+// `fieldprof top` shows a flat profile.
 #include "cli/loaded_profile.h"
 #include "common/views/views.h"
 

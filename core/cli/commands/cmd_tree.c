@@ -1,3 +1,4 @@
+// `fieldprof tree` shows a call tree.
 #include "analysis/cost/arcs.h"
 #include "cli/loaded_profile.h"
 #include "common/views/views.h"

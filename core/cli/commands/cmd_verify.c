@@ -1,3 +1,4 @@
+// `fieldprof verify` checks a bundle against its checksums.
 #include "bundle/container.h"
 #include "cli/command.h"
 #include "cli/output.h"

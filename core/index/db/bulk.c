@@ -1,3 +1,4 @@
+// Buffers rows and inserts them with multi-row statements.
 #include "index/db/bulk.h"
 
 #define ROWS_PER_STATEMENT 100

@@ -6,7 +6,7 @@
 #define BULK_NULL INT64_MIN
 #define BULK_ID(id) ((id) ? (int64_t)(id) : BULK_NULL)
 
-// The one value that would read as NULL is stored as its neighbour; only damaged input has it.
+// The one value that would read as NULL is stored as that value plus 1. Only damaged input has it.
 #define BULK_NUMBER(value) ((int64_t)(value) + ((int64_t)(value) == BULK_NULL))
 
 struct bulk;

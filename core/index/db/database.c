@@ -1,3 +1,4 @@
+// Opens index files defensively, and runs cached statements on them.
 #include "index/db/database.h"
 
 #include "base/io/files.h"
@@ -7,7 +8,7 @@
 
 // "FPRF"
 #define APPLICATION_ID 0x46505246
-// Where SQLite's header has the two bytes that ask for a write-ahead log.
+// At this offset, SQLite's header has the two bytes that ask for a write-ahead log.
 #define LOG_FLAGS_AT 18
 
 void db_fail(struct db *db, const char *what)
@@ -36,7 +37,7 @@ bool db_is_database(const char *path)
 	return file_starts_with(path, "SQLite format 3");
 }
 
-// Any index may be a stranger's, a draft too: it can be a copy of one.
+// Every index is untrusted, even one that we write, because it may start as a copy of another.
 static struct db *connect_to(const char *path, const char *name, const char *vfs)
 {
 	static const int switched_off[] = {SQLITE_DBCONFIG_ENABLE_TRIGGER, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER,
@@ -89,7 +90,7 @@ static struct fp_error *hand_over(struct db *db, struct db **result)
 	return error;
 }
 
-// Through a mapping, so that SQLite never looks at the journals that may lie beside the file.
+// The file is mapped, so that SQLite never looks at journals that may lie beside it.
 struct fp_error *db_open(const char *path, const char *name, struct db **db)
 {
 	struct mapping mapping;

@@ -1,5 +1,5 @@
-// An index file, and a thin layer over SQLite. The first failure sticks: later calls do nothing, so a caller checks
-// db_status once after a stretch of work. One thread at a time.
+// A thin layer over SQLite for an index file. The first failure is kept and later calls do nothing, so a caller checks
+// db_status once after a series of calls. Only one thread may use a database at a time.
 #pragma once
 
 #include "base/io/blob.h"
@@ -19,18 +19,18 @@ struct db {
 	FP_ARRAY(sqlite3_stmt *) prepared;
 };
 
-// Whether the file is an SQLite database, and so to be opened as an index.
+// Returns whether the file is an SQLite database, and so to be opened as an index.
 bool db_is_database(const char *path);
-// Read-only, and distrusting the file.
+// Opens an untrusted index for reading.
 struct fp_error *db_open(const char *path, const char *name, struct db **db);
-// The same for a file that is mapped already. Takes the mapping.
+// Does the same for a file that is already mapped, and takes over the mapping.
 struct fp_error *db_open_mapped(struct mapping mapping, const char *name, struct db **db);
-// For writing, with no journal on disk: `path` must be an empty draft, which gets the schema; "" is a temporary one.
+// Creates the schema in the empty file `path`, or in a temporary file if it is "". No journal is written to disk.
 struct fp_error *db_create(const char *path, const char *name, struct db **db);
-// Replaces all of a draft with the index at `path`.
+// Replaces the whole content of a new database with the index at `path`.
 struct fp_error *db_copy(struct db *atomic, const char *path);
 void db_close(struct db **db);
-// Takes the failure, if there was one.
+// Returns and clears the failure, if there was one.
 struct fp_error *db_status(struct db *db);
 void db_fail(struct db *db, const char *what);
 
@@ -47,7 +47,8 @@ struct db_value {
 #define db_text(value) ((struct db_value){SQLITE_TEXT, 0, (value)})
 #define db_blob(data, size) ((struct db_value){SQLITE_BLOB, (int64_t)(size), (const char *)(data)})
 
-// `sql` must be a string literal: statements are kept by its address. Texts must last while rows are read.
+// Prepares and binds a statement. `sql` must be a string literal, because statements are cached by its address. Bound
+// strings must last while rows are read.
 sqlite3_stmt *db_bind(struct db *db, const char *sql, const struct db_value *values, size_t count);
 #define db_query(db, sql, ...) \
 	db_bind((db), "" sql, (const struct db_value[]){{0}, __VA_ARGS__} + 1, \

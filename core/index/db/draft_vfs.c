@@ -1,3 +1,4 @@
+// Implements the minimal SQLite VFS over one file descriptor.
 #include "index/db/draft_vfs.h"
 
 #include <errno.h>

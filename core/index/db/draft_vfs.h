@@ -1,6 +1,7 @@
-// SQLite's access to a draft, which may have no name but a link in /proc. Its own file layer follows no such link.
+// An SQLite VFS for the temporary file of an atomic_file, which may have no name but a link in /proc. SQLite's own VFS
+// refuses to follow such a link.
 #pragma once
 
-// The name to open a database with. A draft has one writer, and its journal is in memory: nothing is locked, and no
-// file beside it is looked at.
+// Returns the name of the VFS. The file has one writer and its journal is in memory, so nothing is locked and no file
+// beside it is read.
 const char *draft_vfs(void);

@@ -24,7 +24,7 @@ struct sample_log {
 	int64_t stack_base;
 	struct batch *batch;
 	struct consumer_queue *queue;
-	// Most stacks occur in one context only, whose total is found by the stack's id. Unused ones have no event.
+	// Most stacks occur in one context only, so `totals` is indexed by stack id. Unused entries have no event.
 	FP_ARRAY(struct total) totals, further_totals;
 	struct fp_map contexts, further_by_context;
 	struct batch_text text;
@@ -121,7 +121,7 @@ void sample_log_stop(struct sample_log *log)
 	fp_map_deinit(&log->further_by_context);
 }
 
-// In order of event, and otherwise as they are.
+// Returns the totals in a stable order by event.
 static const struct total **totals_by_event(const struct sample_log *log, size_t *count)
 {
 	const __typeof__(log->totals) *lists[] = {&log->totals, &log->further_totals};

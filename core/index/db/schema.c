@@ -12,7 +12,7 @@ const char *schema_script(void)
 	return index_schema;
 }
 
-// The next statement, with one blank for each run of blanks and comments.
+// Returns the next statement, with one blank for each run of blanks and comments.
 static char *read_statement(struct fp_cursor *script)
 {
 	FP_AUTO_ARRAY(char) text = {0};
@@ -38,7 +38,8 @@ static char *read_statement(struct fp_cursor *script)
 	return fp_strndup(text.items, text.count);
 }
 
-// These act only when a query names them. An index must have no expression and no condition.
+// Accepts the objects that a user may add, which run no code unless a query names them. An index must have no
+// expression and no condition.
 static bool is_harmless(const char *statement)
 {
 	const char *columns = strchr(statement, '(');

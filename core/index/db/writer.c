@@ -1,3 +1,4 @@
+// Stores modules, locations and frames, and keeps the modules that later inputs may share.
 #include "index/db/writer.h"
 
 #include "base/machine.h"
@@ -135,7 +136,7 @@ struct stored_module *writer_module(struct writer *writer, const char *key, cons
 						db_text(identity->path), db_int(identity->kind));
 	struct stored_module *module = writer_module_at(writer, row);
 
-	// The newest input's evidence counts, with whatever an earlier one showed of the binary.
+	// The newest input's identity wins, but what an earlier search learnt about the binary is kept.
 	struct module_identity earlier = module->identity, *now = &module->identity;
 	*now = *identity;
 	const char **strings[] = {&now->path,  &now->build_id,       &now->anchor,
@@ -162,7 +163,7 @@ void writer_store_identity(struct writer *writer, const struct stored_module *mo
 		identity.debuglink_crc = files->binary->facts.debuglink_crc;
 		identity.binary_verified = files->verified;
 	}
-	// The file has the whole ID where the recording padded or cut it.
+	// The file has the whole build ID where the recording padded or truncated it.
 	const struct elf_file *file = module_names_file(files);
 	if (file && build_id_matches(identity.build_id, file->facts.build_id))
 		identity.build_id = file->facts.build_id;

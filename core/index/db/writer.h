@@ -49,24 +49,25 @@ struct writer {
 
 // `db` and `options` must outlive the writer.
 struct fp_error *writer_create(struct db *db, const struct index_options *options, struct writer **writer);
-// For a second database, or for the same one after rows were removed. It borrows the places of `other`.
+// Creates a writer for a second database, or for the same one after rows were removed. It borrows the search paths of
+// `other`.
 struct fp_error *writer_create_beside(const struct writer *other, struct db *db, struct writer **writer);
 void writer_destroy(struct writer **writer);
 
-// The module with this identity (NULL for none), which is added if it is not there.
+// Returns the module with this identity (NULL for none), which is added if it is not there.
 struct stored_module *writer_module(struct writer *writer, const char *key, const struct module_identity *identity);
-// Loads a module with its evidence and locations.
+// Loads a module with its identity and locations.
 struct stored_module *writer_module_at(struct writer *writer, int64_t row);
-// Stores `identity` and what the image has shown of the binary.
+// Stores the module's identity, completed with what the search learnt about the binary.
 void writer_store_identity(struct writer *writer, const struct stored_module *module);
 // Drops what a resolved module no longer needs.
 void writer_release_module(struct stored_module *module);
 // Rows reach the index when the result is destroyed.
 struct bulk *writer_open_locations(struct writer *writer);
 struct bulk *writer_open_frames(struct writer *writer);
-// Either number may be BULK_NULL.
+// `module` and `elf_address` may be BULK_NULL.
 void writer_store_location(struct bulk *locations, int64_t module, struct stored_location *location,
 						   int64_t elf_address);
-// For a location that has none; `names` has the innermost first.
+// Stores the frames of a location that has none yet. `names` has the innermost first.
 void writer_store_frames(struct writer *writer, struct bulk *frames, int64_t location, const struct fp_name *names,
 						 size_t count);

@@ -1,3 +1,4 @@
+// Translates file offsets, map offsets and run-time addresses into ELF addresses.
 #include "index/resolve/address_translation.h"
 
 #include "index/resolve/call_sites.h"

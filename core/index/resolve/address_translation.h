@@ -1,4 +1,4 @@
-// From the kinds of address that tools give to the module's own.
+// Translates the kinds of address that tools report into addresses in the module's ELF file.
 #pragma once
 
 #include "index/db/writer.h"
@@ -10,9 +10,9 @@ struct translated {
 
 typedef FP_ARRAY(struct translated) translated_list;
 
-// operf before 1.4.0 counts from the start of the code's mapping, and its files do not say so. This is how many more
-// of the module's offsets lie in its code when read that way: 0 if they do not tell.
+// operf before 1.4.0 counts offsets from the start of the code's mapping, and its files do not say so. Returns how many
+// more of the module's offsets fall into its code when they are read that way, or 0 if they do not tell.
 int64_t map_offset_votes(const struct stored_module *module);
-// Appends those locations of `module` that can be placed in its image, and refuses an image that they contradict.
-// Safe to run for several modules at once.
+// Appends the locations of `module` whose addresses can be translated, and rejects a binary that they contradict. It is
+// safe to run for several modules at once.
 void translate_locations(const struct stored_module *module, bool run_has_map_offsets, translated_list *translated);

@@ -1,3 +1,4 @@
+// Tests recorded return addresses against the call instructions of a binary.
 #include "index/resolve/call_sites.h"
 
 #include "unwind/tables.h"
@@ -36,7 +37,7 @@ bool infer_load_bias(const struct stored_module *module, uint64_t *bias)
 	struct unwind_tables *tables = tables_of(module->files);
 	size_t survivors = 0;
 	for (size_t i = 0; tables && i < binary->segments.count; i++) {
-		// Each place in the segment that has the same offset in its page as one of the addresses.
+		// Try each address in the segment that has the same page offset as one of the recorded addresses.
 		const struct segment *segment = &binary->segments.items[i];
 		uint64_t size = FP_MIN(segment->size, binary->mapping.bytes.size);
 		for (uint64_t at = (any->address - segment->address) % PAGE; at < size && survivors < 2; at += PAGE) {

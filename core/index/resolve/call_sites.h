@@ -4,8 +4,9 @@
 
 #include "index/db/writer.h"
 
-// What to take from the module's run-time addresses to get ELF addresses. False unless exactly one value fits.
+// Finds the bias to subtract from the module's run-time addresses to get ELF addresses. Returns false unless exactly
+// one value fits.
 bool infer_load_bias(const struct stored_module *module, uint64_t *bias);
-// Turns the module's image into a mismatch, and returns true, if nothing vouches for it and its code has no calls where
-// the run had them.
+// Rejects an unverified binary if the recorded return addresses do not follow call instructions in it. Sets
+// SYMBOLS_MISMATCH and returns true when it rejects.
 bool refuse_if_calls_differ(const struct stored_module *module);

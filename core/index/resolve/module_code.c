@@ -1,3 +1,4 @@
+// Searches for a module's binary in the inputs of an index, and then in the search paths.
 #include "index/resolve/module_code.h"
 
 #include "bundle/container.h"

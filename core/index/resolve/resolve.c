@@ -1,3 +1,9 @@
+// Symbolizes the locations of every pending module.
+//
+// Each module is one job. Its files are chosen first, on the calling thread, because searches share the search paths.
+// The jobs then run in parallel, the largest first: each translates its locations into ELF addresses, keeps those whose
+// names these files could improve, sorts them, and looks them up in one batch. Last, the calling thread stores the
+// results in the order of the modules' rows, so that the index does not depend on the number of threads.
 #include "index/resolve/resolve.h"
 
 #include "base/console.h"
@@ -40,7 +46,7 @@ static void choose_files(struct writer *writer, struct stored_module *module)
 	module_files_destroy(&module->fresh);
 }
 
-// A tool's bare name gives way only to a debug file, which adds the line.
+// A name that the tool gave without a line is replaced only by a debug file, which adds the line.
 static bool may_improve(const struct stored_location *location, enum symbol_status status)
 {
 	return location->named_by == NAMED_BY_TOOL ? status == SYMBOLS_DEBUG : location->named_by < status;
@@ -114,7 +120,7 @@ static void store_named(struct writer *writer, struct tables tables, const struc
 	if (named->count)
 		writer_store_frames(writer, tables.frames, location->row, &job->symbolization.frames.items[named->first],
 							named->count);
-	// Names from DWARF that lacks a part stay open to improvement.
+	// Names from incomplete DWARF may be improved by a later search.
 	location->named_by = (uint8_t)(files->missing_dwarf ? FP_MIN(files->status, SYMBOLS_SYMTAB) : files->status);
 	if (location->is_new)
 		writer_store_location(tables.locations, job->module->row, location, BULK_NUMBER(address));
@@ -157,7 +163,7 @@ static int compare_rows(const void *a, const void *b)
 	return FP_COMPARE(((const struct job *)a)->module->row, ((const struct job *)b)->module->row);
 }
 
-// The largest first, so that it does not start last.
+// Sorts the largest job first, so that it does not start last.
 static int compare_jobs(const void *left, const void *right)
 {
 	const struct stored_module *a = ((const struct job *)left)->module, *b = ((const struct job *)right)->module;
@@ -171,7 +177,7 @@ void writer_resolve(struct writer *writer, void (*meanwhile)(void *context), voi
 	FP_EACH (module, &writer->modules) {
 		if (!(*module)->is_pending)
 			continue;
-		// The importer has searched already only where it had stacks to follow.
+		// The import has searched for a module already only if it had to unwind through it.
 		if ((*module)->fresh)
 			db_run(writer->db, "INSERT OR REPLACE INTO unwinding SELECT max(id), ?, ? FROM bundle",
 				   db_int((*module)->row), db_int(module_unwind_tables((*module)->fresh)));
@@ -179,7 +185,7 @@ void writer_resolve(struct writer *writer, void (*meanwhile)(void *context), voi
 			choose_files(writer, *module);
 		FP_PUSH(&resolution.jobs, (struct job){.module = *module});
 	}
-	// One operf wrote all of an input, so modules that show its kind of offset speak for those that do not.
+	// One operf version wrote the whole input, so the modules that reveal its kind of offset decide for the others.
 	int64_t votes = 0;
 	FP_EACH (job, &resolution.jobs)
 		votes += meanwhile && job->module->files ? map_offset_votes(job->module) : 0;
@@ -210,7 +216,7 @@ struct fp_error *writer_resolve_late(struct writer *writer)
 		row, db,
 		"SELECT id FROM module WHERE status < ? OR reason NOTNULL OR id IN (SELECT module_id FROM loss JOIN unwinding USING (bundle_id) WHERE loss.kind = 'stale-stacks')",
 		db_int(SYMBOLS_DEBUG)) {
-		// A module that this writer has already met was searched for in the same places.
+		// A module that this writer has already loaded was searched for in the same paths.
 		if (!fp_map_get(&writer->module_by_row, (uint64_t)row_int(row, 0), 0))
 			writer_module_at(writer, row_int(row, 0))->is_pending = true;
 	}

@@ -1,3 +1,4 @@
+// Finds the inputs whose stacks late unwind tables could lengthen, and imports them again if nothing is lost by that.
 #include "index/resolve/unwind_again.h"
 
 #include "index/bundles.h"
@@ -10,7 +11,7 @@ struct stale_bundle {
 
 typedef FP_ARRAY(struct stale_bundle) stale_list;
 
-// Some stack was cut in the module, or frames were guessed, which may have been there.
+// Returns whether some stack was truncated in the module, or frames were guessed, possibly in that module.
 static bool may_lengthen(struct db *db, int64_t bundle, int64_t module)
 {
 	return db_run(db, "SELECT 1 FROM loss WHERE bundle_id = ? AND kind = 'guessed-frames'", db_int(bundle)) ||
@@ -43,7 +44,7 @@ static void list_stale(struct writer *writer, stale_list *stale)
 	}
 }
 
-// Through a writer of its own, which borrows the places so that every look leaves its probe there.
+// Imports through a second writer, which borrows the search paths so that its cache dependencies are recorded there.
 static struct fp_error *import_into(struct db *db, const struct writer *outer, const char *path)
 {
 	FP_AUTO(writer_destroy) struct writer *writer = NULL;
@@ -57,7 +58,8 @@ static int64_t count_runs(struct db *db, int64_t bundle)
 	return db_run(db, "SELECT count(*) FROM run WHERE bundle_id = ?", db_int(bundle));
 }
 
-// The index may hold names from files that are not on offer now. Returns a module that would lose by a new import.
+// The index may hold names from files that are not available now. Returns a module that would lose its names in a new
+// import.
 static const char *find_module_at_risk(struct writer *writer, struct db *trial, int64_t bundle)
 {
 	const char *at_risk = NULL;
@@ -73,7 +75,7 @@ static const char *find_module_at_risk(struct writer *writer, struct db *trial, 
 	return at_risk;
 }
 
-// NULL if a new import would do at least as well as the old one.
+// Returns NULL if a new import would do at least as well as the old one.
 static char *try_import(struct writer *writer, const char *path, int64_t bundle)
 {
 	FP_AUTO(db_close) struct db *trial = NULL;

@@ -1,3 +1,4 @@
+// Implements the treap of maps by splitting and joining.
 #include "index/sink/address_space.h"
 
 struct edit {
@@ -22,7 +23,7 @@ static uint32_t writable(struct edit edit, uint32_t id)
 	return id > edit.last_shared ? id : add_node(edit, NODE(edit, id));
 }
 
-// The pool's address seeds the priorities, so that no input can aim at a lopsided tree.
+// The pool's address seeds the priorities, so that no input can force an unbalanced tree.
 static uint32_t add_map(struct edit edit, struct code_map map)
 {
 	uint64_t chance = ((uintptr_t)edit.pool + edit.pool->count) * 0x9e3779b97f4a7c15U;
@@ -55,7 +56,7 @@ static uint32_t join(struct edit edit, uint32_t low, uint32_t high)
 	return top;
 }
 
-// The last map that starts at or before `address`.
+// Returns the last map that starts at or before `address`.
 static const struct code_map *find_floor(const map_pool *pool, uint32_t id, uint64_t address)
 {
 	const struct code_map *floor = NULL;
@@ -80,7 +81,7 @@ bool address_space_map(map_pool *pool, struct address_space *space, struct code_
 	if (!map.module && (!highest || highest->last < map.start))
 		return false;
 
-	// What is left of the maps that it overlaps, and itself between them.
+	// The pieces are the remainder of the overlapped map below, the new map, and the remainder above.
 	struct code_map pieces[3] = {{0}, map, {0}};
 	if (lowest && lowest->start < map.start)
 		pieces[0] = (struct code_map){lowest->start, map.start - 1, lowest->offset, lowest->module};

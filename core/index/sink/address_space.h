@@ -1,5 +1,5 @@
-// The code that one process has mapped. A fork shares its parent's maps, and a change takes logarithmic time however
-// many there are: it is a treap whose shared nodes are copied on writing.
+// An address space is the code that one process has mapped. It is a treap with copy-on-write nodes, so a fork shares
+// its parent's maps, and a change takes logarithmic time.
 #pragma once
 
 #include <fieldprof/array.h>
@@ -17,7 +17,7 @@ struct map_node {
 	uint32_t priority;
 };
 
-// The nodes of any number of spaces.
+// A pool holds the nodes of any number of address spaces.
 typedef FP_ARRAY(struct map_node) map_pool;
 
 struct address_space {
@@ -26,8 +26,8 @@ struct address_space {
 	uint32_t version;     // equal versions mean equal maps
 };
 
-// Replaces whatever `map` overlaps; one with no module only does that. False if nothing changed.
+// Adds a map in place of whatever it overlaps. A map with no module only removes. Returns false if nothing changed.
 bool address_space_map(map_pool *pool, struct address_space *space, struct code_map map);
-// Valid until the pool changes.
+// The result is valid until the pool changes.
 const struct code_map *address_space_find(const map_pool *pool, const struct address_space *space, uint64_t address);
 struct address_space address_space_fork(const map_pool *pool, struct address_space *parent);

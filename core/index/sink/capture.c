@@ -1,4 +1,4 @@
-// From a sampler's run-time addresses to an interned stack. This is the hot path of an import.
+// Turns a sampler's run-time addresses into an interned stack. This is the hot path of an import.
 #include "index/sink/sink.h"
 
 #define CACHE_BITS 15
@@ -10,7 +10,7 @@ struct cached_address {
 	fp_location location;
 };
 
-// Lasts for one run.
+// A capturer lasts for one run.
 struct capturer {
 	struct process_view view; // first, so that its hooks can find the rest
 	struct fp_sink *sink;
@@ -120,7 +120,7 @@ void capturer_destroy(struct capturer *capturer)
 	free(capturer);
 }
 
-// Valid until the next call.
+// The result is valid until the next call.
 static struct address_space *space_of(struct capturer *capturer, int32_t pid)
 {
 	uint32_t *id = fp_map_at(&capturer->space_by_pid, (uint32_t)pid, 0);

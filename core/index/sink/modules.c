@@ -1,4 +1,4 @@
-// Modules, with the evidence of both the tool and the collector.
+// Interns modules, and combines what the tool and the collector know about which build each one was.
 #include "index/sink/sink.h"
 
 #include "symbols/dwarf/debug_sections.h"
@@ -96,11 +96,11 @@ void sink_complete_identity(const struct fp_sink *sink, struct sink_module *modu
 	module->identity.arch = fp_arch_named(facts_get(&run->facts, "arch"));
 	module->identity.board = facts_get(&run->facts, "board");
 	module->identity.kernel_release = facts_get(&run->facts, "kernel");
-	// A bundle stands alone: it is never eked out with files that merely lie at the same paths here.
+	// A bundle stands alone: host files that merely have the same paths are never used for it.
 	module->identity.recorded_at = source && !sink->container->is_bundle ? source->mtime : 0;
 }
 
-// For later inputs of an index they are often there already.
+// Later inputs of an index usually find their names in it already.
 static bool will_need_names(const struct fp_sink *sink)
 {
 	return !sink->bases.run;

@@ -57,7 +57,7 @@ const char *sink_text(struct fp_sink *sink, const char *text)
 	return fp_strings_text(&sink->strings, sink_text_id(sink, text));
 }
 
-// Each run has its own copy, so they could multiply.
+// Each run has its own copy of the manifest's facts, so their total size is limited.
 static void inherit_facts(struct fp_sink *sink, fact_list *facts)
 {
 	facts_copy(facts, &sink->container->manifest);

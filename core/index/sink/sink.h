@@ -127,11 +127,11 @@ uint32_t sink_text_id(struct fp_sink *sink, const char *text);
 const char *sink_text(struct fp_sink *sink, const char *text);
 // Sets `refusal` if a stack is deeper than the limit.
 void sink_check_depth(struct fp_sink *sink);
-// The current run's id. An importer that began none gets one.
+// Returns the current run's id. An importer that began none gets one.
 uint32_t sink_run(struct fp_sink *sink);
 // As fp_count_loss, for any run or for the whole input.
 void sink_count_loss(struct fp_sink *sink, uint32_t run, struct fp_loss loss);
-// A small number for the pair, the same each time.
+// Returns a small number for the pair, the same each time.
 uint32_t sink_key(struct fp_sink *sink, uint64_t key, uint32_t subkey);
 // A location without names.
 fp_location sink_location(struct fp_sink *sink, fp_module module, enum fp_address_kind kind, uint64_t address,
@@ -145,7 +145,7 @@ void sink_complete_identity(const struct fp_sink *sink, struct sink_module *modu
 struct module_files *sink_module_files(struct fp_sink *sink, fp_module module);
 // A stack has gone through the kernel, so its names will be needed.
 void sink_expect_kernel(struct fp_sink *sink);
-// NULL if the module has no file to take tables from.
+// Returns NULL if the module has no file to take tables from.
 struct unwind_tables *sink_tables(struct fp_sink *sink, fp_module module);
 void capturer_destroy(struct capturer *capturer);
 

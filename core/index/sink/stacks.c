@@ -58,8 +58,9 @@ fp_location fp_add_location(struct fp_sink *sink, const struct fp_location_info 
 	return sink_location(sink, info.module, info.kind, info.address, info.is_caller);
 }
 
-// A stack is known by its leaf and a 64-bit hash of its path. Among a billion stacks with one leaf, two would collide
-// once in forty runs; real profiles have a few thousand. The sink's address seeds it, so no input can aim at that.
+// A stack is identified by its leaf and a 64-bit hash of its path. Among a billion stacks with one leaf, two would
+// collide once in forty runs; real profiles have a few thousand. The sink's address seeds the hash, so that no input
+// can force a collision.
 static inline uint64_t extend_hash(uint64_t hash, fp_location callee)
 {
 	hash = (hash ^ callee) * 0x9e3779b97f4a7c15U;
@@ -99,7 +100,7 @@ fp_stack sink_push_frames(struct fp_sink *sink, fp_stack callers, const fp_locat
 	return stack;
 }
 
-// Afterwards, so that pushing a frame need not count.
+// The depth is checked once at the end, so that pushing a frame need not count.
 void sink_check_depth(struct fp_sink *sink)
 {
 	FP_AUTO_FREE uint16_t *depths = fp_alloc(sink->stacks.count + 1, sizeof(*depths));

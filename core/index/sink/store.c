@@ -1,3 +1,4 @@
+// Writes the contents of a stopped sink to the index.
 #include "index/sink/store.h"
 
 #include "index/resolve/resolve.h"
@@ -57,7 +58,8 @@ static void store_runs(const struct store *store)
 	}
 }
 
-// Addresses that only mean something within their run keep a module to that run.
+// Returns the key under which inputs share a module. A module with addresses that mean something only within one run
+// has none.
 static char *key_of(const struct sink_module *module, bool has_run_addresses)
 {
 	const struct module_identity *identity = &module->identity;
@@ -137,7 +139,8 @@ static void store_locations(struct store *store)
 			modules[module] = store_module(store, &sink->modules.items[module - 1], has_run_addresses[module]);
 		FP_PUSH(&order, fp_pair(module ? (uint32_t)modules[module]->row : 0, id));
 	}
-	// Module by module, which is how their names are stored: SQLite appends much faster than it inserts.
+	// Locations are stored module by module, as their names will be, because SQLite appends much faster than it
+	// inserts.
 	FP_SORT(&order, compare_numbers);
 	FP_EACH (entry, &order) {
 		const struct sink_location *location = &sink->locations.items[(uint32_t)*entry - 1];

@@ -1,3 +1,4 @@
+// Decompresses DWARF sections, and presents them to libdw in a skeleton ELF file.
 #include "symbols/dwarf/debug_sections.h"
 
 #include "base/io/files.h"
@@ -38,7 +39,7 @@ static void decompress_section(void *context)
 		section->bytes = (struct fp_bytes){FP_MOVE(data), section->size};
 }
 
-// False if the section is absent or plain.
+// Returns false if the section is absent or plain.
 static bool read_compression(const struct elf_file *file, const char *name, struct decompressed_section *section)
 {
 	GElf_Shdr header;
@@ -64,7 +65,7 @@ static bool read_compression(const struct elf_file *file, const char *name, stru
 	return true;
 }
 
-// NULL if the section needs none.
+// Returns NULL if the section needs none.
 static struct decompressed_section *start_decompressing(struct elf_file *file, const char *name)
 {
 	FP_EACH (known, &file->decompressed)
@@ -121,7 +122,7 @@ static const char section_names[] = "\0.debug_info\0.debug_abbrev\0.debug_str\0.
 									".debug_info.dwo\0.debug_abbrev.dwo\0.debug_str.dwo\0.debug_str_offsets.dwo\0"
 									".debug_addr.dwo";
 
-// An ELF file like `like` that has these sections, empty, from number 2 on.
+// Writes a skeleton ELF file that resembles `like` and has these sections, empty, from number 2 on.
 static bool write_outline(int fd, const struct elf_file *like, const struct debug_section *sections, size_t count)
 {
 	Elf *elf = elf_begin(fd, ELF_C_WRITE, NULL);
@@ -197,7 +198,8 @@ static struct fp_error *patch(const struct elf_file *file, int copy, uint64_t at
 	return pwrite(copy, bytes, size, (off_t)at) < 0 ? fp_error_errno("cannot write") : NULL;
 }
 
-// The file as Dwfl may see it: with nothing compressed, as older versions lack zstd, and with no link to a dwz file.
+// Writes a copy of the file for Dwfl. Nothing in it is compressed, as older versions lack zstd, and it has no link to a
+// dwz file.
 static struct fp_error *write_plain_copy(struct elf_file *file, int copy)
 {
 	size_t word = is_64_bit(file) ? 8 : 4, decompressed = 0;

@@ -1,8 +1,9 @@
+// Parses the header of a DWARF line program, and runs its state machine.
 #include "symbols/dwarf/dwarf_lines.h"
 
 #include <dwarf.h>
 
-// Empty, with `overrun` set, for a form that no producer uses here.
+// Reads one field. An unsupported form gives an empty result and sets `overrun`.
 static struct fp_bytes read_field(struct fp_cursor *cursor, uint64_t form, unsigned offset_size)
 {
 	switch (form) {
@@ -31,7 +32,7 @@ static struct fp_bytes read_field(struct fp_cursor *cursor, uint64_t form, unsig
 	}
 }
 
-// DWARF 5's table of folders, or of files.
+// Reads DWARF 5's table of folders, or its table of files.
 static void read_entries(struct fp_cursor *header, unsigned offset_size, struct line_program *program)
 {
 	uint8_t field_count = fp_read_u8(header);
@@ -97,7 +98,7 @@ static void add_row(struct line_machine *machine, line_visitor *visit, void *con
 	machine->has_rows = true;
 }
 
-// The low 32 bits, which is all that a line has.
+// Reads the low 32 bits of a signed number, which is all that a line has.
 static uint32_t read_signed(struct fp_cursor *cursor)
 {
 	size_t before = cursor->left;

@@ -25,7 +25,7 @@ struct line_range {
 
 typedef void line_visitor(void *context, const struct line_range *range);
 
-// False if the unit has none, or its header is damaged. `lines` is .debug_line.
+// Returns false if the unit has no line program, or its header is damaged. `lines` is .debug_line.
 bool line_program_open(struct fp_cursor lines, Dwarf_Die *unit, struct line_program *program);
 void line_program_run(const struct line_program *program, line_visitor *visit, void *context);
 void line_program_deinit(struct line_program *program);

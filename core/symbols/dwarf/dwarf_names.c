@@ -1,3 +1,5 @@
+// Names a sorted batch of addresses. For each unit that covers some of them, one walk over its DIEs finds the functions
+// and inlined copies, and one run of its line program finds the lines.
 #include "symbols/dwarf/dwarf_names.h"
 
 #include "base/text.h"
@@ -58,7 +60,7 @@ static bool read_range(const struct lookup *lookup, struct range_walk *walk, uin
 	return (walk->next = dwarf_ranges(walk->die, walk->next, &walk->base, low, high)) > 0;
 }
 
-// How many of the addresses lie below `limit`, an address in the DWARF.
+// Returns how many of the addresses lie below `limit`, an address in the DWARF.
 static size_t count_below(const struct lookup *lookup, uint64_t limit)
 {
 	return limit > lookup->bias ? FP_UPPER_BOUND(&lookup->symbolization->addresses, address, limit - lookup->bias - 1)
@@ -126,13 +128,13 @@ static bool follow(Dwarf_Die *die, unsigned name)
 	Dwarf_Attribute attribute;
 	if (!dwarf_attr(die, name, &attribute))
 		return false;
-	// The same thing under its DWARF 5 name, which older libdw looks up in the wrong file.
+	// This is the same form under its DWARF 5 name, which older libdw looks up in the wrong file.
 	if (attribute.form == DW_FORM_ref_sup4)
 		attribute.form = DW_FORM_GNU_ref_alt;
 	return dwarf_formref_die(&attribute, die) != NULL;
 }
 
-// The DIE's own, or that of what it is an instance or the definition of.
+// Returns the DIE's own, or that of what it is an instance or the definition of.
 static const char *string_attribute(const Dwarf_Die *start, unsigned name)
 {
 	Dwarf_Die die = *start;

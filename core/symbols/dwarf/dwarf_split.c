@@ -1,3 +1,4 @@
+// Reads .dwo files and the unit index of .dwp files.
 #include "symbols/dwarf/dwarf_split.h"
 
 #include "symbols/dwarf/debug_sections.h"
@@ -26,7 +27,7 @@ static bool read_package_index(struct elf_file *file, struct package_index *inde
 	return !cursor.overrun;
 }
 
-// The part of a section that belongs to one unit: in a .dwo file, all of it.
+// Returns the part of a section that belongs to one unit: in a .dwo file, all of it.
 static struct fp_bytes contribution(struct elf_file *file, uint64_t id, const char *name, enum package_column column)
 {
 	struct fp_cursor section = fp_cursor_over(debug_section_of(file, name), false);

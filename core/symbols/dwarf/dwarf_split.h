@@ -8,9 +8,9 @@ typedef FP_ARRAY(uint64_t) unit_id_list;
 
 // Appends the IDs of the units in a .dwo or .dwp file.
 void split_file_ids(struct elf_file *file, unit_id_list *ids);
-// The ID of the unit that completes this one, or 0 if it is whole.
+// Returns the ID of the unit that completes this one, or 0 if it is whole.
 uint64_t skeleton_id(Dwarf_Die *unit);
-// The .dwo file's path as the compiler wrote it, or NULL. The caller frees it.
+// Returns the .dwo file's path as the compiler wrote it, or NULL. The caller frees it.
 char *skeleton_dwo_path(Dwarf_Die *unit);
 
 struct split_unit {
@@ -22,7 +22,7 @@ struct split_unit {
 	struct fp_cursor addresses, range_lists;
 };
 
-// False if `file` does not hold the skeleton's unit.
+// Returns false if `file` does not hold the skeleton's unit.
 bool split_unit_open(struct elf_file *file, Dwarf_Die *skeleton, struct split_unit *unit);
 void split_unit_deinit(struct split_unit *unit);
 
@@ -31,6 +31,6 @@ struct split_ranges {
 	uint64_t base;
 };
 
-// False if the DIE has no DW_AT_ranges.
+// Returns false if the DIE has no DW_AT_ranges.
 bool split_ranges_start(const struct split_unit *unit, Dwarf_Die *die, struct split_ranges *ranges);
 bool split_ranges_next(const struct split_unit *unit, struct split_ranges *ranges, uint64_t *low, uint64_t *high);

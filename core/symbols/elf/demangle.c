@@ -1,3 +1,4 @@
+// Demangles through libiberty, with a limit on the result's length.
 #include "symbols/elf/demangle.h"
 
 #include "base/bounds.h"

@@ -1,3 +1,4 @@
+// Opens an ELF file, and reads its build ID, debuglink, soname and segments.
 #include "symbols/elf/elf_file.h"
 
 #include "base/bounds.h"

@@ -61,25 +61,26 @@ void dwarf_close_with_elf(Dwarf **dwarf);
 void elf_facts_copy(struct elf_facts *to, const struct elf_facts *from);
 void elf_facts_deinit(struct elf_facts *facts);
 
-// Empty if it has none.
+// Returns the section's name, which is empty if it has none.
 const char *elf_section_name(Elf *elf, const GElf_Shdr *header);
-// The first of that name, or NULL.
+// Returns the first of that name, or NULL.
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
-// NULL if there is no such section, or it has no bytes in this file.
+// Returns NULL if there is no such section, or it has no bytes in this file.
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
-// The section as it lies in the file; empty if absent.
+// Returns the section as it lies in the file; empty if absent.
 struct fp_bytes elf_file_section_bytes(const struct elf_file *file, const char *name);
 bool elf_file_is_big_endian(const struct elf_file *file);
-// Opened on first use, because that inflates compressed sections. NULL if there is none.
-// In a relocatable file, addresses count from the start of .text.
+// Returns the DWARF, or NULL. It is opened on first use, because that decompresses sections. In a relocatable file,
+// addresses count from the start of .text.
 Dwarf *elf_file_dwarf(struct elf_file *file);
-// The path and ID of the dwz file that it refers to, both the caller's to free. False if there is none.
+// Gets the path and ID of the dwz file that this one refers to; the caller frees both. Returns false if there is none.
 bool elf_file_supplement(const struct elf_file *file, char **path, char **id);
-// The ELF file inside .gnu_debugdata (MiniDebugInfo), which holds the symbols that .dynsym lacks; or NULL.
+// Returns the ELF file inside .gnu_debugdata (MiniDebugInfo), which holds the symbols that .dynsym lacks; or NULL.
 struct elf_file *elf_file_mini_debug(const struct elf_file *file);
 
-// Whether a real compressed section could be that large, so that a small file cannot ask for all memory.
+// Returns whether a real compressed section could be that large, so that a small file cannot ask for all memory.
 bool is_plausible_ratio(uint64_t packed, uint64_t size);
 
-// A recorded ID may be cut or zero-padded to perf's 20 bytes. False if either is NULL.
+// Compares build IDs. A recorded ID may be truncated or zero-padded to perf's 20 bytes. Returns false if either is
+// NULL.
 bool build_id_matches(const char *recorded, const char *of_file);

@@ -1,3 +1,4 @@
+// Parses the text of /proc/kallsyms into symbol tables.
 #include "symbols/elf/kallsyms.h"
 
 #include "base/text.h"
@@ -31,7 +32,7 @@ static bool is_function(const struct entry *entry)
 	return is_text && entry->name.data[0] != '$' && !fp_bytes_start_with(entry->name, ".L");
 }
 
-// Linker symbols that end a stretch of code, and name none.
+// Recognises the linker symbols that mark the end of a range of code.
 static bool is_end_mark(struct fp_bytes name)
 {
 	return name.data[0] == '_' && (fp_bytes_equal(name, "_etext") || fp_bytes_equal(name, "_einittext"));

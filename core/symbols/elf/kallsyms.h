@@ -18,7 +18,7 @@ struct fp_error *kallsyms_parse(char *text, size_t size, struct kallsyms **kalls
 struct kallsyms *kallsyms_share(struct kallsyms *kallsyms);
 void kallsyms_release(struct kallsyms **kallsyms);
 bool kallsyms_address_of(const struct kallsyms *kallsyms, const char *name, uint64_t *address);
-// The kernel's table for NULL. NULL if the module was not loaded.
+// Returns a module's table, or the kernel's if the name is NULL. Returns NULL if the module was not loaded.
 const symtab *kallsyms_table(const struct kallsyms *kallsyms, const char *module_name);
-// "snd_hda" from "/lib/modules/6.1/snd-hda.ko.xz", "/snd_hda" or "[snd_hda]".
+// Returns "snd_hda" for "/lib/modules/6.1/snd-hda.ko.xz", "/snd_hda" or "[snd_hda]".
 char *kernel_module_name(const char *path);

@@ -1,3 +1,4 @@
+// Decodes PLT stubs for each architecture, and names them from the relocations.
 #include "symbols/elf/plt.h"
 
 struct stub {
@@ -119,8 +120,8 @@ static bool read_relocation(Elf_Data *data, const GElf_Shdr *header, int number,
 	return true;
 }
 
-// Which function each slot is filled with: slot -> id in `names`. One without a symbol is an indirect function of
-// this binary, known by its resolver's address.
+// Maps each GOT slot to the id in `names` of the function that fills it. A slot without a symbol is an indirect
+// function of this binary, known by its resolver's address.
 static void read_slots(const symtab *table, Elf *elf, struct fp_map *slots, struct fp_strings *names)
 {
 	GElf_Shdr header, symbols_header;

@@ -1,3 +1,4 @@
+// Converts between file offsets and addresses, and formats segment lists.
 #include "symbols/elf/segments.h"
 
 #include <fieldprof/cursor.h>

@@ -15,7 +15,7 @@ typedef FP_ARRAY(struct segment) segment_list;
 bool segments_address(const segment_list *segments, uint64_t offset, uint64_t *address);
 bool segments_offset(const segment_list *segments, uint64_t address, uint64_t *offset);
 void segments_copy(segment_list *to, const segment_list *from);
-// "OFFSET:ADDRESS:SIZE,..." in hex, as in bundles and indexes. Empty is NULL both ways.
+// Segments are written as "OFFSET:ADDRESS:SIZE,..." in hex, in bundles and in indexes. An empty list is NULL.
 char *segments_format(const segment_list *segments);
 void segments_parse(segment_list *segments, const char *text);
 // A debug file keeps its segments' addresses and sizes but not their offsets. This recovers them from the maps that

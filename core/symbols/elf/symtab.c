@@ -1,3 +1,4 @@
+// Builds and searches sorted tables of function symbols.
 #include "symbols/elf/symtab.h"
 
 uint32_t symbol_preference(struct fp_bytes name, bool has_size, bool is_global, bool is_weak)
@@ -149,7 +150,7 @@ static bool covers(const struct symbol *symbol, uint64_t address)
 	return address - symbol->address < symbol->size;
 }
 
-// The last of the first `count` symbols that covers `address`, as its index + 1.
+// Returns the last of the first `count` symbols that covers `address`, as its index + 1.
 static uint32_t covering(const symtab *table, size_t count, uint64_t address)
 {
 	uint32_t at = (uint32_t)count;

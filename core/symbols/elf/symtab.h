@@ -18,11 +18,11 @@ typedef FP_ARRAY(struct symbol) symtab;
 void symtab_add_elf(symtab *table, const struct elf_file *file, const struct elf_file *binary);
 // Adds the lines of a JIT's perf-PID.map. A later line for an address wins.
 void symtab_add_perf_map(symtab *table, struct fp_bytes text);
-// Must follow the last addition.
+// Sorts the table. It must be called after the last addition.
 void symtab_sort(symtab *table);
-// NULL unless a symbol covers `address`: the nearest one is no answer.
+// Returns NULL unless a symbol covers `address`: the nearest one is no answer.
 const struct symbol *symtab_find(const symtab *table, uint64_t address);
 // Orders aliases as people expect: global before local before weak, then fewer leading underscores.
 uint32_t symbol_preference(struct fp_bytes name, bool has_size, bool is_global, bool is_weak);
-// Any symbol of `file`, function or not.
+// Looks up any symbol of `file`, function or not.
 bool elf_symbol_value(const struct elf_file *file, const char *name, uint64_t *value);

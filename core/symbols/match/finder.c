@@ -1,3 +1,4 @@
+// Runs the steps of a module's search, asks debuginfod servers, and states the result.
 #include "symbols/match/search.h"
 #include "symbols/paths/text_files.h"
 
@@ -69,7 +70,7 @@ static const char *lack_of(const struct module_files *files)
 	return files->binary ? "stripped of all names; no debug file was found" : "no file was found";
 }
 
-// The refusal that the user most needs to hear about: the best candidate that is another build.
+// Returns the refusal that the user most needs to hear about: the best candidate that is another build.
 static const struct verdict *main_refusal(const struct module_files *files)
 {
 	const struct verdict *first = NULL;

@@ -1,3 +1,4 @@
+// Checks whether a recording was made on this machine, from these very files.
 #include "symbols/match/host.h"
 
 #include "base/io/files.h"

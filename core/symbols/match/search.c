@@ -1,3 +1,4 @@
+// Records the verdict on each candidate, and rejects those of the wrong kind or architecture.
 #include "symbols/match/search.h"
 
 #include "base/machine.h"

@@ -1,4 +1,4 @@
-// Which file is the one that ran.
+// Searches for the binary that ran: by build ID if one was recorded, and else by path, name and modification time.
 #include "symbols/match/host.h"
 #include "symbols/match/search.h"
 
@@ -173,7 +173,7 @@ void search_binary(struct search *search)
 	const struct module_identity *identity = search->identity;
 	struct module_files *files = search->files;
 	const char *build_id = identity->build_id ? identity->build_id : identity->binary_build_id;
-	// The binary of an earlier search is gone, and only its debuglink can vouch for another file.
+	// The binary that an earlier search found is gone, and only its debuglink can verify another file.
 	if (!build_id && (identity->debuglink || identity->binary_verified))
 		return;
 	FP_AUTO_FREE candidate_list candidates = {0};
@@ -191,7 +191,8 @@ void search_binary(struct search *search)
 	if (build_id && !files->binary)
 		try_host(search, build_id);
 
-	// With no binary to vouch for it, a debug file can only be taken by its name, unless that binary was refused.
+	// With no binary to verify it, a debug file can be matched by name only, and not at all if that binary was
+	// rejected.
 	bool is_contradicted = false;
 	FP_EACH (verdict, &files->verdicts)
 		is_contradicted = is_contradicted || verdict->is_other_build;

@@ -1,7 +1,7 @@
-// Which file has the best names for the build that ran.
+// Searches for the file with the best names for the build that ran.
 #include "symbols/match/search.h"
 
-// What a debug file must agree with.
+// A debug file must agree with this build ID or debuglink.
 struct tie {
 	const char *build_id, *debuglink;
 	uint32_t crc;
@@ -51,7 +51,7 @@ static bool has_same_code(const struct elf_file *binary, const struct candidate 
 		   file->header.e_entry == binary->header.e_entry;
 }
 
-// Why the candidate belongs to the build, or NULL after refusing it.
+// Returns why the candidate belongs to the build, or NULL after refusing it.
 static const char *judge(struct search *search, const struct tie *tie, struct candidate *candidate)
 {
 	const char *found = candidate->facts.build_id;

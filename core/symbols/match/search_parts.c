@@ -8,7 +8,7 @@ static void gather_by_path(struct search *search, const char *path, candidate_li
 	if (!path)
 		return;
 	search_paths_find_in_sysroots(search->paths, path, found);
-	// What lies beside a bundle's member is on offer already, unless it is damaged or a link.
+	// The files beside a bundle's member are candidates already, unless they are damaged or links.
 	if (!referrer || !referrer->blob.path || referrer->origin == ORIGIN_BUNDLE)
 		return;
 	// Relative paths count from where the file really lies, not from its link under .build-id.

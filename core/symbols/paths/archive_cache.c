@@ -1,3 +1,4 @@
+// Extracts the ELF and text members of archives and packages into the cache.
 #include "symbols/paths/archive_cache.h"
 
 #include "base/console.h"
@@ -191,7 +192,7 @@ static struct fp_error *cache_archive(const char *archive, const struct archive_
 	return atomic_file_commit(&atomic);
 }
 
-// Without a cache that can be written, the pack is a temporary file.
+// If the cache cannot be written, the members go to a temporary file.
 static struct fp_error *extract_archive(const char *archive, bool keep, const struct archive_visitor *visitor, int *fd)
 {
 	long mark = visitor ? visitor->mark(visitor->context) : 0;

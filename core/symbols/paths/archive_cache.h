@@ -16,7 +16,7 @@ struct archive_member {
 struct archive_visitor {
 	void (*member)(void *context, const struct archive_member *member);
 	void (*damage)(void *context, const char *trail, const char *what);
-	// An archive's checksum comes last, so what was visited since its mark may have to be taken back.
+	// An archive's checksum comes last, so the members visited since a mark may have to be taken back.
 	long (*mark)(void *context);
 	void (*take_back)(void *context, long mark);
 	void *context;
@@ -25,7 +25,7 @@ struct archive_visitor {
 // Enough of a file's start for looks_like_archive.
 #define ARCHIVE_HEAD_SIZE 512
 
-// An archive, a package, an SDK installer or one compressed file; not a static library.
+// Recognises an archive, a package, an SDK installer or one compressed file, but not a static library.
 bool looks_like_archive(const char *name, struct fp_bytes head);
 // With `keep`, a later archive_cache_open need not unpack again. Damage is no error.
 struct fp_error *archive_cache_list(const char *archive, bool keep, const struct archive_visitor *visitor);

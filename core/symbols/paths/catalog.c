@@ -1,3 +1,4 @@
+// Indexes candidate files by build ID, name, path, CRC and split unit.
 #include "symbols/paths/catalog.h"
 
 #include "base/io/checksum.h"

@@ -12,7 +12,7 @@ enum origin {
 	ORIGIN_HOST,   // not offered, so it must prove itself
 };
 
-// An archive whose members are unpacked when the first is needed (pack.h).
+// The members of such an archive are extracted when the first one is needed (archive_cache.h).
 struct cached_archive {
 	char *archive;
 	int fd;
@@ -40,15 +40,15 @@ typedef FP_ARRAY(struct candidate *) candidate_list;
 // Copies the blob's path.
 struct candidate *candidate_create_plain(const char *name, const char *relative_path, const struct blob *blob,
 										 int64_t mtime, enum origin origin);
-// Also reads the file's facts; one that is not ELF gets a `damage`.
+// Also reads the file's ELF facts. A file that is not ELF gets `damage`.
 struct candidate *candidate_create(const char *name, const char *relative_path, const struct blob *blob, int64_t mtime,
 								   enum origin origin);
 void candidate_destroy(struct candidate *candidate);
 struct fp_error *candidate_fetch(const struct candidate *candidate, struct blob *blob);
 struct fp_error *candidate_open(const struct candidate *candidate, struct elf_file **file);
-// Whether it has names, and only a debuglink's CRC could tie it to a binary.
+// Returns whether the file has names, and only a debuglink's CRC could tie it to a binary.
 bool candidate_needs_crc(const struct candidate *candidate);
-// The CRC-32 that a debuglink to it would hold.
+// Returns the CRC-32 that a debuglink to it would hold.
 uint32_t candidate_crc(struct candidate *candidate);
 
 struct catalog {
@@ -68,7 +68,7 @@ struct cached_archive *catalog_add_archive(struct catalog *catalog, const char *
 // These append, in the order of addition. A name matches with or without ".debug", and as a soname.
 void catalog_find_id(const struct catalog *catalog, const char *build_id, candidate_list *found);
 void catalog_find_name(const struct catalog *catalog, const char *name, candidate_list *found);
-// Those that lie at exactly that path, in a catalog with `most_found`.
+// Appends the candidates at exactly that path, in a catalog with `most_found`.
 void catalog_find_path(const struct catalog *catalog, const char *relative_path, candidate_list *found);
 void catalog_find_text(const struct catalog *catalog, const char *path, candidate_list *found);
 void catalog_find_crc(const struct catalog *catalog, uint32_t crc, candidate_list *found);

@@ -1,3 +1,4 @@
+// Downloads files from a debuginfod server into the cache.
 #include "symbols/paths/debuginfod.h"
 
 #include "base/console.h"

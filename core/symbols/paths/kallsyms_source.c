@@ -1,3 +1,4 @@
+// Reads and parses a kallsyms file in the background.
 #include "symbols/paths/kallsyms_source.h"
 
 #include "base/io/files.h"

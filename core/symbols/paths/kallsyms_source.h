@@ -13,6 +13,6 @@ struct kallsyms_source {
 	char *damage;
 };
 
-// Starts on `text`, or else on the file `name`. future_finish(reading) waits for the result.
+// Starts parsing `text`, or else the file `name`. future_finish(parsing) waits for the result.
 void kallsyms_source_start(struct kallsyms_source *source);
 void kallsyms_source_deinit(struct kallsyms_source *source);

@@ -1,5 +1,7 @@
-// A record is "STAMP RELATIVE-PATH", the size of its body, and the body: what that file holds, as write_entry
-// puts it. Every field ends in NUL.
+// Scans a --symbols path, and keeps one record per file in the cache.
+//
+// A record is "SIGNATURE RELATIVE-PATH", the size of its body, and the body: what that file holds, as write_entry puts
+// it. Every field ends in NUL.
 #include "symbols/paths/scan_cache.h"
 
 #include "base/console.h"

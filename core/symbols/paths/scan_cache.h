@@ -1,5 +1,5 @@
-// What a file, folder or archive given as --symbols holds. It is remembered in the cache, so that a later look reads
-// only the files that have changed.
+// A scan lists what a file, folder or archive given as --symbols holds. It is cached, so that a later scan reads only
+// the files that have changed.
 #pragma once
 
 #include "base/digest.h"
@@ -20,5 +20,5 @@ void scan_deinit(struct scan *scan);
 
 enum scan_kind { SCAN_ELF = 1, SCAN_TEXT = 2, SCAN_DAMAGE = 4 };
 
-// Adds the kinds (of enum holding) asked for: ELF files, files that may be sources, and the catalog's `damaged`.
+// Adds the entries of the given kinds (of enum scan_kind): ELF files, possible sources, and damage.
 void scan_fill_catalog(const struct scan *scan, unsigned kinds, struct catalog *catalog);

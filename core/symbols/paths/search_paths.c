@@ -1,3 +1,4 @@
+// Looks candidates up in each search path, and records the cache's dependencies.
 #include "symbols/paths/search_paths.h"
 
 #include "base/bounds.h"
@@ -141,7 +142,7 @@ char *search_paths_look_in_root(struct search_paths *paths, const char *root, co
 
 void search_paths_find_in_sysroots(struct search_paths *paths, const char *board_path, candidate_list *found)
 {
-	// Boards with /usr merged and trees without name the same file differently.
+	// A board with a merged /usr and a tree without one name the same file differently.
 	FP_AUTO_FREE char *twin =
 		starts_with(board_path, "/usr/") ? fp_strdup(board_path + strlen("/usr")) : fp_format("/usr%s", board_path);
 	FP_EACH (root, &paths->options->sysroots) {
@@ -160,7 +161,7 @@ void search_paths_find_on_host(struct search_paths *paths, const char *path, can
 	find_by_path(paths, path, path, ORIGIN_HOST, found);
 }
 
-// For a path that is made from an ID: its name says nothing, so whatever lies there must prove itself.
+// Looks at a path that is made from a build ID. The path proves nothing, so the file's own ID is checked.
 static void find_at_made_path(struct search_paths *paths, char *path, candidate_list *found)
 {
 	remember(paths, DEPENDS_ON_FILE, NULL, path, NULL);
@@ -188,7 +189,7 @@ void search_paths_find_id(struct search_paths *paths, const char *build_id, cand
 	FP_AUTO_FREE char *in_tree = fp_format("%.2s/%s.debug", build_id, build_id + 2);
 	catalog_find_id(&paths->input, build_id, found);
 	catalog_find_id(&paths->user_files, build_id, found);
-	// The links of a .build-id tree may lead out of the folder, where its inventory does not go.
+	// The links of a .build-id tree may lead out of the folder, where the scan does not go.
 	FP_EACH (folder, &paths->options->symbols)
 		find_at_made_path(
 			paths, fp_format(ends_with(*folder, "/.build-id") ? "%s/%s" : "%s/.build-id/%s", *folder, in_tree), found);
@@ -259,7 +260,7 @@ void search_paths_find_name(struct search_paths *paths, const char *name, const 
 {
 	FP_AUTO_FREE candidate_list named = {0};
 	catalog_find_name(&paths->input, name, &named);
-	// Among so many, a name alone picks none.
+	// Among so many files, a name alone cannot identify one.
 	if (named.count == MAX_NAMESAKES) {
 		named.count = 0;
 		catalog_find_path(&paths->input, board_path, &named);

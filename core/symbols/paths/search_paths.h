@@ -1,5 +1,6 @@
-// Everywhere that files for a module may be: the input, the user's --symbols and --sysroot, the store, and the host. It
-// remembers each look at the file system, so that a cached index can tell when the answer might have changed.
+// The search paths are everywhere that a module's files may be: the input, the user's --symbols and --sysroot, the
+// store, and the host. Each access to the file system is recorded as a dependency, so that a cached index can tell when
+// it may be out of date.
 #pragma once
 
 #include "base/text.h"
@@ -16,7 +17,7 @@ struct symbol_options {
 // The numbers are stored in indexes.
 enum dependency_kind { DEPENDS_ON_FILE, DEPENDS_ON_IN_ROOT, DEPENDS_ON_TREE, DEPENDS_ON_SERVER };
 
-// A look at the file system, and what it saw.
+// A dependency is a path that a search examined, and the signature that it had then.
 struct cache_dependency {
 	enum dependency_kind kind;
 	const char *root, *path;
@@ -39,24 +40,24 @@ struct search_paths {
 	struct fp_strings strings;
 };
 
-// Says which ELF files that were given by name cannot be used, as no module's search may come across them.
+// Warns of ELF files that were given by name and cannot be used, since no module's search may come across them.
 void warn_of_damaged_symbol_files(const struct symbol_options *options);
 
 // Fails if an option names something that is not there. `options` must outlive the result.
 struct fp_error *search_paths_create(const struct symbol_options *options, struct search_paths **paths);
 void search_paths_destroy(struct search_paths **paths);
 
-// Offers a file of the input that is being imported. `relative_path` is its board path, as far as that is known.
+// Adds a file of the input that is being imported. `relative_path` is its path on the board, as far as that is known.
 void search_paths_add_input_file(struct search_paths *paths, const char *name, const char *relative_path,
 								 const struct blob *blob, struct fp_bytes head, int64_t mtime, enum origin origin);
-// The input's blobs are no longer valid.
+// Drops the input's files, whose blobs are no longer valid.
 void search_paths_forget_input(struct search_paths *paths);
 
 // These append candidates, the most trusted first.
 void search_paths_find_id(struct search_paths *paths, const char *build_id, candidate_list *found);
 void search_paths_find_crc(struct search_paths *paths, uint32_t crc, candidate_list *found);
 void search_paths_find_unit(struct search_paths *paths, uint64_t unit_id, candidate_list *found);
-// Those of that name, the ones whose path is most like `board_path` first.
+// Appends the candidates of that name, first those whose path is most like `board_path`.
 void search_paths_find_name(struct search_paths *paths, const char *name, const char *board_path,
 							candidate_list *found);
 void search_paths_find_in_sysroots(struct search_paths *paths, const char *board_path, candidate_list *found);
@@ -65,12 +66,12 @@ void search_paths_find_on_host(struct search_paths *paths, const char *path, can
 struct fp_error *search_paths_download(struct search_paths *paths, const char *server, const char *build_id,
 									   const char *kind);
 
-// As path_in_root, and remembers the look.
+// Does what path_in_root does, and records the dependency.
 char *search_paths_look_in_root(struct search_paths *paths, const char *root, const char *board_path);
-// Remembers that an answer rests on this candidate.
+// Records that the result depends on this candidate.
 void search_paths_rely_on(struct search_paths *paths, const struct candidate *candidate);
-// What the probe would see now. The caller frees it.
+// Returns the signature that the dependency has now. The caller frees it.
 char *dependency_signature(const struct cache_dependency *dependency);
 
-// How many trailing components `relative_path` shares with `board_path`, ".debug" in either role aside.
+// Returns how many trailing components `relative_path` shares with `board_path`, ".debug" in either role aside.
 unsigned path_likeness(const char *relative_path, const char *board_path);

@@ -1,3 +1,4 @@
+// Finds kallsyms and JIT maps in the search paths.
 #include "symbols/paths/text_files.h"
 
 #include "base/threads.h"

@@ -1,3 +1,4 @@
+// Computes the paths of the store's files.
 #include "symbols/store/store.h"
 
 #include "base/digest.h"

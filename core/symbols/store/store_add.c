@@ -1,3 +1,4 @@
+// Copies binaries, debug files and sources into the store.
 #include "symbols/store/store_add.h"
 
 #include "base/console.h"
@@ -21,7 +22,7 @@ struct adding {
 	struct store_tally *tally;
 };
 
-// Of enum elf_content; 0 for a file that is absent or damaged.
+// Returns the file's enum elf_content flags, or 0 if it is absent or damaged.
 static unsigned content_at(const char *path)
 {
 	FP_AUTO(elf_file_close) struct elf_file *file = NULL;
@@ -42,7 +43,7 @@ static struct fp_error *put(const char *path, struct fp_bytes bytes, unsigned wa
 		return NULL;
 	FP_TRY(make_parents(path, FOLDER_MODE));
 	FP_TRY(atomic_file_open(&atomic, path));
-	// Another writer may have held the draft until now.
+	// Another writer may have written the file while this one waited for the lock.
 	if (!must_write(path, wanted))
 		return NULL;
 	FP_TRY(fp_error_wrap(write_all(atomic.fd, bytes.data, bytes.size), "%s", path));

@@ -9,7 +9,7 @@ struct store_tally {
 	size_t sources, damaged;
 };
 
-// Adds what `offered->symbols` hold, and the sources that their debug files name, as far as they are found there or
-// through the other options. What cannot be read is said on standard error, and counted.
+// Adds what `user_files->symbols` hold, and the sources that their debug files name, as far as they are found there or
+// through the other options. Files that cannot be read are reported on standard error, and counted.
 struct fp_error *store_add(const char *store, const struct symbol_options *user_files,
 						   const struct source_options *source_options, struct store_tally *tally);

@@ -1,3 +1,4 @@
+// Writes the store's files for a list of builds into one archive.
 #include "symbols/store/store_export.h"
 
 #include "base/io/atomic_file.h"
@@ -81,7 +82,7 @@ static struct fp_error *write_sources(struct exporting *exporting, const struct 
 	return NULL;
 }
 
-// With all that it refers to.
+// Writes an ELF file with all the files that it refers to.
 static struct fp_error *write_elf(struct exporting *exporting, const char *path)
 {
 	FP_AUTO(elf_file_close) struct elf_file *file = NULL;

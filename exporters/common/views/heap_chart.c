@@ -1,3 +1,4 @@
+// Draws the heap's size over time in block characters.
 #include "common/views/heap_chart.h"
 
 #include "common/wording.h"

@@ -1,3 +1,4 @@
+// Lays out annotated source lines and instructions.
 #include "common/views/view_annotate.h"
 
 #include "common/wording.h"

@@ -1,3 +1,4 @@
+// Lays out a comparison: its gates, functions, findings and heap sites.
 #include "common/views/view_diff.h"
 
 #include "common/wording.h"
@@ -12,7 +13,7 @@ static struct cell cell_change(const uint64_t amounts[SIDES], enum fp_unit unit)
 	return (struct cell){.type = CELL_CHANGE, .unit = unit, .number = (int64_t)(amounts[NEW] - amounts[OLD])};
 }
 
-// "1.2 s → 1.5 s (+300 ms, +25%)".
+// Formats a change such as "1.2 s → 1.5 s (+300 ms, +25%)".
 static const char *passage_text(struct document *document, const uint64_t amounts[SIDES], enum fp_unit unit)
 {
 	struct cell difference = cell_change(amounts, unit);

@@ -1,3 +1,4 @@
+// A comparison as a document.
 #pragma once
 
 #include "analysis/diff/comparison.h"

@@ -64,7 +64,7 @@ static const char *board_of(const struct run *run)
 	return run->board;
 }
 
-// The distinct values over the finding's runs, at most `limit` of them; NULL if there are none.
+// Returns the distinct values over the finding's runs, at most `limit` of them; NULL if there are none.
 static const char *list_of(struct document *document, const struct profile *profile, const struct finding *finding,
 						   const char *(*value_of)(const struct run *run), size_t limit)
 {

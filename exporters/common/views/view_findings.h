@@ -1,3 +1,4 @@
+// Findings as a document.
 #pragma once
 
 #include "common/document.h"

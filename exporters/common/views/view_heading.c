@@ -19,7 +19,7 @@ static const char *title_of(struct document *document, const char *input_name, c
 						 time ? document_text(document, ", %s", time) : "");
 }
 
-// The note and tags, where the chosen runs agree on them.
+// Returns the note and tags, where the chosen runs agree on them.
 static const char *notes_of(struct document *document, const struct selection *selection)
 {
 	const char *notes = NULL;

@@ -1,3 +1,4 @@
+// A heap profile as a document.
 #pragma once
 
 #include "analysis/heap/heap.h"

@@ -1,3 +1,4 @@
+// Lays out the sections of the Markdown report.
 #include "common/views/view_report.h"
 
 #include "common/views/view_findings.h"

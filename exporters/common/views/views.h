@@ -9,9 +9,9 @@
 void view_heading(struct document *document, const char *input_name, const struct selection *selection);
 // The title alone, for what has no event.
 void view_title(struct document *document, const char *input_name, const struct selection *selection);
-// What the event's samples count, in the plural; NULL if they count nothing.
+// Returns what the event's samples count, in the plural; NULL if they count nothing.
 const char *counted_things(const struct selection *selection);
-// Whether it leaves out a part of the runs that it chooses.
+// Returns whether it leaves out a part of the runs that it chooses.
 bool filter_narrows_runs(const struct filter *filter);
 
 // A `limit` of 0 shows all rows; otherwise it holds for each event.

@@ -55,7 +55,7 @@ function buildMergedTree(keyOf, foldsRecursion = false) {
 	return {parents, keys, ends, entryOfNode, isInlined};
 }
 
-/** Source lines, as keys of the mergedTree "lines". Key 0 is what has no line. @type {{file: number, line: number}[]} */
+/** Source lines, as keys of the merged tree "lines". Key 0 is what has no line. @type {{file: number, line: number}[]} */
 export const sourceLines = [{file: 0, line: 0}];
 
 const lineKey = cached((/** @type {string} */ place) => {

@@ -1,4 +1,4 @@
-// Call trees over a aggregated mergedTree. Only the branches that are shown are ever built.
+// Call trees over an aggregated tree. Only the branches that are shown are ever built.
 import {data} from "./data.js";
 
 /** @param {Omit<Branch, "children">} fields @param {(branch: Branch) => Branch[]} findChildren */
