@@ -19,9 +19,9 @@ static const char *generic_name(const struct attr *attr)
 	static const char *const software[] = {"cpu-clock",        "task-clock",   "page-faults",  "context-switches",
 										   "cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
 										   "emulation-faults", "dummy"};
-	if (attr->type == EVENT_HARDWARE && attr->config < FP_COUNT(hardware))
+	if (attr->type == TYPE_HARDWARE && attr->config < FP_COUNT(hardware))
 		return hardware[attr->config];
-	return attr->type == EVENT_SOFTWARE && attr->config < FP_COUNT(software) ? software[attr->config] : NULL;
+	return attr->type == TYPE_SOFTWARE && attr->config < FP_COUNT(software) ? software[attr->config] : NULL;
 }
 
 // One event has one name on every board: perf's modifiers and terms are dropped, except for what is counted.
@@ -36,14 +36,14 @@ static const char *plain_name(struct recording *recording, const struct attr *at
 																: "");
 	if (given && *given)
 		return fp_intern_format(&recording->texts, "%.*s",
-								(int)strcspn(given, attr->type == EVENT_TRACEPOINT ? "/" : ""), given);
+								(int)strcspn(given, attr->type == TYPE_TRACEPOINT ? "/" : ""), given);
 	return fp_intern_format(&recording->texts, "event-%u-0x%jx", attr->type, (uintmax_t)attr->config);
 }
 
 void attrs_rename(struct recording *recording, struct attr *attr, const char *name)
 {
 	attr->name = plain_name(recording, attr, name);
-	bool counts_switches = attr->type == EVENT_SOFTWARE && attr->config == SOFTWARE_CONTEXT_SWITCHES;
+	bool counts_switches = attr->type == TYPE_SOFTWARE && attr->config == COUNT_SW_CONTEXT_SWITCHES;
 	attr->marks_leaving_cpu = counts_switches || strcmp(attr->name, "sched:sched_switch") == 0;
 	// Reports tell events apart by name, and must never add two together.
 	for (const struct attr *earlier = recording->attrs.items; earlier < attr; earlier++)
@@ -90,11 +90,11 @@ void attrs_add(struct recording *recording, struct fp_cursor cursor, struct fp_c
 	attr.stamp_size =
 		bytes_of(attr.sample_type, SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU);
 
-	bool is_software = attr.type == EVENT_SOFTWARE;
-	if (!is_software || attr.config != SOFTWARE_DUMMY)
+	bool is_software = attr.type == TYPE_SOFTWARE;
+	if (!is_software || attr.config != COUNT_SW_DUMMY)
 		attr.event =
 			fp_add_event(recording->sink, NULL,
-						 is_software && attr.config <= SOFTWARE_TASK_CLOCK ? FP_UNIT_NANOSECONDS : FP_UNIT_COUNT);
+						 is_software && attr.config <= COUNT_SW_TASK_CLOCK ? FP_UNIT_NANOSECONDS : FP_UNIT_COUNT);
 	attrs_rename(recording, FP_PUSH(&recording->attrs, attr), NULL);
 	while (ids.left >= 8)
 		attrs_add_id(recording, recording->attrs.count - 1, fp_read_u64(&ids));

@@ -55,7 +55,7 @@ static void read_tracepoint_formats(struct recording *recording, struct fp_curso
 	if (!skip_past(&content, "name: sched_switch\nID:") || !fp_read_number(&content, 10, &id))
 		return;
 	FP_EACH (attr, &recording->attrs)
-		if (attr->type == EVENT_TRACEPOINT && attr->config == id)
+		if (attr->type == TYPE_TRACEPOINT && attr->config == id)
 			attrs_rename(recording, attr, "sched:sched_switch");
 	if (skip_past(&content, " next_pid;\toffset:") && fp_read_number(&content, 10, &offset))
 		recording->next_pid_offset = (uint32_t)offset;
@@ -80,34 +80,34 @@ void read_feature(struct recording *recording, uint64_t feature, struct fp_curso
 {
 	struct fp_sink *sink = recording->sink;
 	switch (feature) {
-	case FEATURE_TRACING_DATA:
+	case HEADER_TRACING_DATA:
 		read_tracepoint_formats(recording, content);
 		break;
-	case FEATURE_BUILD_IDS:
+	case HEADER_BUILD_ID:
 		read_build_ids(recording, content);
 		break;
-	case FEATURE_HOSTNAME:
+	case HEADER_HOSTNAME:
 		fp_set_fact(sink, "board", read_string(recording, &content));
 		break;
-	case FEATURE_KERNEL_RELEASE:
+	case HEADER_OSRELEASE:
 		fp_set_fact(sink, "kernel", read_string(recording, &content));
 		break;
-	case FEATURE_PERF_VERSION:
+	case HEADER_VERSION:
 		fp_set_fact(sink, "tool_version", read_string(recording, &content));
 		break;
-	case FEATURE_ARCH:
+	case HEADER_ARCH:
 		read_arch(recording, read_string(recording, &content));
 		break;
-	case FEATURE_CPU_NAME:
+	case HEADER_CPUDESC:
 		fp_set_fact(sink, "cpu", read_string(recording, &content));
 		break;
-	case FEATURE_COMMAND_LINE:
+	case HEADER_CMDLINE:
 		read_command_line(recording, content);
 		break;
-	case FEATURE_EVENT_NAMES:
+	case HEADER_EVENT_DESC:
 		read_event_names(recording, content);
 		break;
-	case FEATURE_WALL_CLOCK:
+	case HEADER_CLOCK_DATA:
 		read_wall_clock(recording, content);
 		break;
 	default:

@@ -1,5 +1,5 @@
 // Numbers of the perf.data format: the kernel's from linux/perf_event.h, which may be older on the host than on the
-// board, and perf's own, which no installed header has.
+// board, and perf's own, which no installed header has. Names are spelt as there, without the prefix PERF_.
 #pragma once
 
 #include <fieldprof/cursor.h>
@@ -19,22 +19,22 @@ enum record_type {
 	RECORD_SWITCH_CPU_WIDE = 15,
 	RECORD_KSYMBOL = 17,
 	RECORD_LAST_KNOWN_OF_KERNEL = 21,
-	RECORD_FIRST_OF_PERF = 64,
-	RECORD_ATTR = 64,
-	RECORD_TRACING_DATA = 66,
-	RECORD_BUILD_ID = 67,
+	RECORD_USER_TYPE_START = 64,
+	RECORD_HEADER_ATTR = 64,
+	RECORD_HEADER_TRACING_DATA = 66,
+	RECORD_HEADER_BUILD_ID = 67,
 	RECORD_FINISHED_ROUND = 68,
 	RECORD_AUXTRACE = 71,
 	RECORD_EVENT_UPDATE = 78,
-	RECORD_FEATURE = 80,
+	RECORD_HEADER_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
 	RECORD_COMPRESSED2 = 83,
 	RECORD_LAST_KNOWN_OF_PERF = 84,
 	RECORD_FIRST_OF_SIMPLEPERF = 32769,
-	RECORD_KALLSYMS = 32769,
-	RECORD_PIECE = 32772,
-	RECORD_LAST_PIECE = 32773,
-	RECORD_EVENT_IDS = 32774,
+	RECORD_KERNEL_SYMBOL = 32769,
+	RECORD_SPLIT = 32772,
+	RECORD_SPLIT_END = 32773,
+	RECORD_EVENT_ID = 32774,
 	RECORD_LAST_KNOWN_OF_SIMPLEPERF = 32778,
 };
 
@@ -56,54 +56,71 @@ enum sample_field {
 	SAMPLE_IDENTIFIER = 1 << 16,
 };
 
-enum read_field { READ_TIME_ENABLED = 1, READ_TIME_RUNNING = 2, READ_ID = 4, READ_GROUP = 8, READ_LOST = 16 };
+enum read_field {
+	FORMAT_TOTAL_TIME_ENABLED = 1,
+	FORMAT_TOTAL_TIME_RUNNING = 2,
+	FORMAT_ID = 4,
+	FORMAT_GROUP = 8,
+	FORMAT_LOST = 16
+};
 
-enum branch_option { BRANCH_CALL_STACK = 1 << 11, BRANCH_HW_INDEX = 1 << 17, BRANCH_COUNTERS = 1 << 19 };
+enum branch_option {
+	SAMPLE_BRANCH_CALL_STACK = 1 << 11,
+	SAMPLE_BRANCH_HW_INDEX = 1 << 17,
+	SAMPLE_BRANCH_COUNTERS = 1 << 19
+};
 
 enum attr_flag {
 	ATTR_INHERIT = 1 << 1,
 	ATTR_EXCLUDE_USER = 1 << 4,
 	ATTR_EXCLUDE_KERNEL = 1 << 5,
-	ATTR_FREQUENCY = 1 << 10,
+	ATTR_FREQ = 1 << 10,
 	ATTR_SAMPLE_ID_ALL = 1 << 18,
-	ATTR_EXCLUDE_USER_CHAIN = 1 << 22,
+	ATTR_EXCLUDE_CALLCHAIN_USER = 1 << 22,
 	ATTR_USE_CLOCKID = 1 << 25,
 	ATTR_WRITE_BACKWARD = 1 << 27,
 };
 
-enum event_type { EVENT_HARDWARE, EVENT_SOFTWARE, EVENT_TRACEPOINT };
+enum event_type { TYPE_HARDWARE, TYPE_SOFTWARE, TYPE_TRACEPOINT };
 
-enum software_event { SOFTWARE_CPU_CLOCK, SOFTWARE_TASK_CLOCK, SOFTWARE_CONTEXT_SWITCHES = 3, SOFTWARE_DUMMY = 9 };
+enum software_event { COUNT_SW_CPU_CLOCK, COUNT_SW_TASK_CLOCK, COUNT_SW_CONTEXT_SWITCHES = 3, COUNT_SW_DUMMY = 9 };
 
-enum cpu_mode { MODE_UNKNOWN, MODE_KERNEL, MODE_USER, MODE_HYPERVISOR, MODE_MASK = 7 };
+enum cpu_mode { MISC_CPUMODE_UNKNOWN, MISC_KERNEL, MISC_USER, MISC_HYPERVISOR, MISC_CPUMODE_MASK = 7 };
 
-// One bit of `misc` has a meaning per record type.
+// The same bit of `misc` means something else in each type of record.
 enum misc_flag {
-	MISC_MAP_IS_DATA = 0x2000,
-	MISC_FORK_IS_MADE_UP = 0x2000,
-	MISC_NAME_IS_OF_EXEC = 0x2000,
+	MISC_MMAP_DATA = 0x2000,
+	MISC_FORK_EXEC = 0x2000,
+	MISC_COMM_EXEC = 0x2000,
 	MISC_SWITCH_OUT = 0x2000,
-	MISC_MAP_HAS_BUILD_ID = 0x4000,
-	MISC_BUILD_ID_HAS_SIZE = 0x8000,
+	MISC_MMAP_BUILD_ID = 0x4000,
+	MISC_BUILD_ID_SIZE = 0x8000,
 };
 
 enum feature {
-	FEATURE_TRACING_DATA = 1,
-	FEATURE_BUILD_IDS = 2,
-	FEATURE_HOSTNAME = 3,
-	FEATURE_KERNEL_RELEASE = 4,
-	FEATURE_PERF_VERSION = 5,
-	FEATURE_ARCH = 6,
-	FEATURE_CPU_NAME = 8,
-	FEATURE_COMMAND_LINE = 11,
-	FEATURE_EVENT_NAMES = 12,
-	FEATURE_DIRECTORY = 24,
-	FEATURE_WALL_CLOCK = 29,
-	FEATURE_SIMPLEPERF_FILES = 128,
-	FEATURE_SIMPLEPERF_META = 129,
-	FEATURE_SIMPLEPERF_FILES2 = 132,
-	FEATURE_COUNT = 256,
+	HEADER_TRACING_DATA = 1,
+	HEADER_BUILD_ID = 2,
+	HEADER_HOSTNAME = 3,
+	HEADER_OSRELEASE = 4,
+	HEADER_VERSION = 5,
+	HEADER_ARCH = 6,
+	HEADER_CPUDESC = 8,
+	HEADER_CMDLINE = 11,
+	HEADER_EVENT_DESC = 12,
+	HEADER_DIR_FORMAT = 24,
+	HEADER_CLOCK_DATA = 29,
+	FEAT_FILE = 128, // This one and the next two are simpleperf's.
+	FEAT_META_INFO = 129,
+	FEAT_FILE2 = 132,
+	HEADER_FEAT_BITS = 256,
 };
+
+// In a call chain, values from CONTEXT_MAX up are not addresses. They say whose the following entries are.
+#define CONTEXT_KERNEL ((uint64_t)-128)
+#define CONTEXT_USER ((uint64_t)-512)
+#define CONTEXT_MAX ((uint64_t)-4095)
+
+enum sample_regs_abi { SAMPLE_REGS_ABI_32 = 1 };
 
 #define RECORD_HEADER_SIZE 8
 #define BUILD_ID_ROOM 20
@@ -124,9 +141,9 @@ static inline struct record read_record(struct fp_cursor *records)
 	record.type = fp_read_u32(&cursor);
 	record.misc = fp_read_u16(&cursor);
 	record.length = fp_read_u16(&cursor);
-	if (__builtin_expect(record.type >= RECORD_TRACING_DATA, 0)) {
+	if (__builtin_expect(record.type >= RECORD_HEADER_TRACING_DATA, 0)) {
 		struct fp_cursor payload = cursor;
-		if (record.type == RECORD_TRACING_DATA)
+		if (record.type == RECORD_HEADER_TRACING_DATA)
 			record.length += fp_read_u32(&payload);
 		else if (record.type >= RECORD_FIRST_OF_SIMPLEPERF && record.type <= RECORD_LAST_KNOWN_OF_SIMPLEPERF)
 			record.length |= (uint64_t)record.misc << 16;

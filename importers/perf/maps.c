@@ -54,13 +54,13 @@ void read_build_id(struct recording *recording, struct record *record)
 	uint8_t size = fp_read_u8(&record->body);
 	fp_skip(&record->body, 3);
 	const char *path = read_path(recording, &record->body);
-	unsigned mode = record->misc & MODE_MASK;
-	if (record->body.overrun || mode > MODE_USER)
+	unsigned mode = record->misc & MISC_CPUMODE_MASK;
+	if (record->body.overrun || mode > MISC_USER)
 		return;
 	memcpy(id.bytes, bytes.data, bytes.size);
-	if ((record->misc & MISC_BUILD_ID_HAS_SIZE) && size < BUILD_ID_ROOM)
+	if ((record->misc & MISC_BUILD_ID_SIZE) && size < BUILD_ID_ROOM)
 		id.size = size;
-	if (mode == MODE_KERNEL && strstr(path, "vmlinux"))
+	if (mode == MISC_KERNEL && strstr(path, "vmlinux"))
 		path = fp_intern(&recording->texts, KERNEL_NAME);
 	FP_PUSH(&recording->build_ids, id);
 	*fp_map_at(&recording->build_id_by_path, (uintptr_t)path, 0) = (uint32_t)recording->build_ids.count;
@@ -184,7 +184,7 @@ void read_map(struct recording *recording, struct record *record)
 	if (record->type == RECORD_MMAP2) {
 		struct fp_cursor identity = fp_read_cursor(body, 24, 1);
 		fp_skip(body, 8);
-		if (record->misc & MISC_MAP_HAS_BUILD_ID) {
+		if (record->misc & MISC_MMAP_BUILD_ID) {
 			uint8_t length = fp_read_u8(&identity);
 			fp_skip(&identity, 3);
 			info->build_id = fp_read_bytes(&identity, length);
@@ -196,13 +196,13 @@ void read_map(struct recording *recording, struct record *record)
 		}
 	}
 	info->path = read_path(recording, body);
-	unsigned mode = record->misc & MODE_MASK;
-	if (body->overrun || mode > MODE_USER)
+	unsigned mode = record->misc & MISC_CPUMODE_MASK;
+	if (body->overrun || mode > MISC_USER)
 		return;
-	if (mode == MODE_KERNEL) {
+	if (mode == MISC_KERNEL) {
 		map_in_kernel(recording, info, start, size, offset);
 	} else if (pid != FP_KERNEL_PID) {
-		fp_module module = record->misc & MISC_MAP_IS_DATA ? 0 : user_module(recording, info, pid, start, &offset);
+		fp_module module = record->misc & MISC_MMAP_DATA ? 0 : user_module(recording, info, pid, start, &offset);
 		fp_map_module(recording->sink, pid, start, size, offset, module);
 	}
 }

@@ -15,7 +15,7 @@ struct section {
 struct header {
 	uint64_t size, attr_size;
 	struct section attrs, data;
-	uint8_t features[FEATURE_COUNT]; // a flag each
+	uint8_t features[HEADER_FEAT_BITS]; // a flag each
 };
 
 static bool is_big_endian(struct fp_bytes head)
@@ -43,10 +43,10 @@ static struct section read_section(struct fp_cursor *cursor)
 // name's bit, so that shows which reading is right.
 static void read_feature_bits(struct fp_cursor cursor, struct header *header)
 {
-	for (unsigned width = 8; width >= 4 && !header->features[FEATURE_HOSTNAME]; width -= 4) {
+	for (unsigned width = 8; width >= 4 && !header->features[HEADER_HOSTNAME]; width -= 4) {
 		struct fp_cursor words = cursor;
 		uint64_t word = 0;
-		for (unsigned bit = 0; bit < FEATURE_COUNT; bit++) {
+		for (unsigned bit = 0; bit < HEADER_FEAT_BITS; bit++) {
 			if (bit % (width * 8) == 0)
 				word = fp_read_word(&words, width);
 			header->features[bit] = word >> bit % (width * 8) & 1;
@@ -102,7 +102,7 @@ static struct fp_error *read_attrs(struct recording *recording, struct fp_file *
 
 static bool is_simpleperf_files(unsigned feature)
 {
-	return feature == FEATURE_SIMPLEPERF_FILES || feature == FEATURE_SIMPLEPERF_FILES2;
+	return feature == FEAT_FILE || feature == FEAT_FILE2;
 }
 
 // Embedded symbols go to modules, so they wait until the records have named those. The rest is best known first.
@@ -111,13 +111,13 @@ enum feature_set { DESCRIPTIONS = 1, EMBEDDED_SYMBOLS = 2 };
 static void read_features(struct recording *recording, struct fp_file *file, const struct header *header, unsigned sets)
 {
 	size_t count = 0;
-	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++)
+	for (unsigned feature = 0; feature < HEADER_FEAT_BITS; feature++)
 		count += header->features[feature];
 	struct fp_cursor table, content;
 	struct section place = {header->data.offset + header->data.size, count * sizeof(struct section)};
 	FP_AUTO_FREE uint8_t *table_bytes = load_section(file, place, recording->big_endian, &table);
 	bool is_whole = table_bytes != NULL;
-	for (unsigned feature = 0; table_bytes && feature < FEATURE_COUNT; feature++) {
+	for (unsigned feature = 0; table_bytes && feature < HEADER_FEAT_BITS; feature++) {
 		struct section section = header->features[feature] ? read_section(&table) : (struct section){0};
 		if (!section.size || !(sets & (is_simpleperf_files(feature) ? EMBEDDED_SYMBOLS : DESCRIPTIONS)))
 			continue;
@@ -135,7 +135,7 @@ static void read_features(struct recording *recording, struct fp_file *file, con
 static bool has_tracepoint(const struct recording *recording)
 {
 	FP_EACH (attr, &recording->attrs)
-		if (attr->type == EVENT_TRACEPOINT)
+		if (attr->type == TYPE_TRACEPOINT)
 			return true;
 	return false;
 }
@@ -166,7 +166,7 @@ static struct fp_error *read_file_layout(struct recording *recording, struct fp_
 	FP_AUTO_FREE source_list sources = {0};
 	FP_PUSH(&sources,
 			(struct record_source){file, start, was_killed ? end : start + FP_MIN(header->data.size, end - start)});
-	if (header->features[FEATURE_DIRECTORY])
+	if (header->features[HEADER_DIR_FORMAT])
 		find_directory_files(recording, file, &sources);
 	maps_start(recording);
 	read_records(recording, sources.items, sources.count);
@@ -176,10 +176,9 @@ static struct fp_error *read_file_layout(struct recording *recording, struct fp_
 			recording, "killed-recording", FP_INCOMPLETE, 0,
 			"perf was killed or ran out of space before it finished: the last samples and all build IDs are missing",
 			"stop perf with Ctrl-C or SIGINT");
-	else if (!was_killed &&
-			 (can_wait || header->features[FEATURE_SIMPLEPERF_FILES] || header->features[FEATURE_SIMPLEPERF_FILES2]))
+	else if (!was_killed && (can_wait || header->features[FEAT_FILE] || header->features[FEAT_FILE2]))
 		read_features(recording, file, header, EMBEDDED_SYMBOLS | (can_wait ? DESCRIPTIONS : 0));
-	if (header->features[FEATURE_DIRECTORY] && sources.count == 1 && !recording->samples)
+	if (header->features[HEADER_DIR_FORMAT] && sources.count == 1 && !recording->samples)
 		recording_loss(recording, "missing-parts", FP_INCOMPLETE, 0,
 					   "the samples are in files data.0, data.1 ... beside this one",
 					   "name the whole perf.data folder");

@@ -126,19 +126,19 @@ static void read_tool_record(struct recording *recording, struct order *order, s
 		if (has_rounds && rounds_hold(recording))
 			order_end_round(order);
 		break;
-	case RECORD_ATTR:
+	case RECORD_HEADER_ATTR:
 		read_attr(recording, record->body);
 		break;
-	case RECORD_TRACING_DATA:
-		read_feature(recording, FEATURE_TRACING_DATA, record->body);
+	case RECORD_HEADER_TRACING_DATA:
+		read_feature(recording, HEADER_TRACING_DATA, record->body);
 		break;
-	case RECORD_BUILD_ID:
+	case RECORD_HEADER_BUILD_ID:
 		read_build_id(recording, record);
 		break;
 	case RECORD_EVENT_UPDATE:
 		read_event_update(recording, record->body);
 		break;
-	case RECORD_FEATURE: {
+	case RECORD_HEADER_FEATURE: {
 		uint64_t feature = fp_read_u64(&record->body);
 		read_feature(recording, feature, record->body);
 		break;
@@ -166,7 +166,7 @@ static void read_slice(struct recording *recording, struct order *order, struct 
 		struct record record = read_record(&records);
 		if (record.body.overrun)
 			break;
-		bool is_of_tool = record.type >= RECORD_FIRST_OF_PERF;
+		bool is_of_tool = record.type >= RECORD_USER_TYPE_START;
 		uint64_t time = is_of_tool ? 0 : time_of_record(recording, &record);
 		reader->latest = FP_MAX(reader->latest, time);
 		if (time) {

@@ -1,8 +1,6 @@
 // From perf's register numbers, which follow the kernel's architecture, to the unwinder's, which follow the program's.
 #include "recording.h"
 
-#define ABI_32 1
-
 struct numbering {
 	uint8_t pc_bit;
 	uint8_t same_from, same_until; // the bits in this range are their own slots, unless `others` fills those
@@ -85,14 +83,14 @@ void translate_registers(struct recording *recording, uint64_t abi, uint64_t mas
 {
 	if (!recording->arch_is_settled)
 		settle_arch(recording, mask);
-	registers->arch = abi == ABI_32 ? fp_arch_narrow(recording->arch) : recording->arch;
+	registers->arch = abi == SAMPLE_REGS_ABI_32 ? fp_arch_narrow(recording->arch) : recording->arch;
 	registers->big_endian = recording->big_endian;
 	registers->known = registers->pc = 0;
 	const struct numbering *numbering = numbering_of(registers->arch);
 	if (!numbering || !abi)
 		return;
 
-	uint64_t by_bit[64], width = abi == ABI_32 ? UINT32_MAX : UINT64_MAX;
+	uint64_t by_bit[64], width = abi == SAMPLE_REGS_ABI_32 ? UINT32_MAX : UINT64_MAX;
 	for (uint64_t left = mask; left; left &= left - 1) {
 		unsigned bit = (unsigned)__builtin_ctzll(left);
 		by_bit[bit] = fp_read_u64(&values) & width;

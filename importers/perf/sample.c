@@ -1,10 +1,6 @@
 // A SAMPLE record: its fields, its stack, and the weight that it gives to each event.
 #include "recording.h"
 
-// Values from here up are no addresses: they say whose the following ones are.
-#define FIRST_MARKER ((uint64_t)-4095)
-#define MARKER_KERNEL ((uint64_t)-128)
-#define MARKER_USER ((uint64_t)-512)
 #define BRANCH_SIZE 24
 #define LARGEST_BRANCH_STACK 32
 
@@ -28,12 +24,13 @@ static uint64_t words_in(uint64_t format, uint64_t fields)
 
 static void parse_counts(const struct attr *attr, struct fp_cursor *body, struct sample *sample)
 {
-	uint64_t format = attr->read_format, times = words_in(format, READ_TIME_ENABLED | READ_TIME_RUNNING);
-	uint64_t per_member = 1 + words_in(format, READ_ID | READ_LOST);
-	sample->members = format & READ_GROUP ? fp_read_u64(body) : 1;
-	if (format & READ_GROUP)
+	uint64_t format = attr->read_format,
+			 times = words_in(format, FORMAT_TOTAL_TIME_ENABLED | FORMAT_TOTAL_TIME_RUNNING);
+	uint64_t per_member = 1 + words_in(format, FORMAT_ID | FORMAT_LOST);
+	sample->members = format & FORMAT_GROUP ? fp_read_u64(body) : 1;
+	if (format & FORMAT_GROUP)
 		fp_skip(body, times * 8);
-	sample->counts = fp_read_cursor(body, sample->members, (per_member + (format & READ_GROUP ? 0 : times)) * 8);
+	sample->counts = fp_read_cursor(body, sample->members, (per_member + (format & FORMAT_GROUP ? 0 : times)) * 8);
 }
 
 static void parse_stack(struct fp_cursor *body, struct sample *sample)
@@ -60,9 +57,9 @@ static bool parse_sample(const struct attr *attr, struct fp_cursor body, struct 
 		sample->payload = fp_read_cursor(&body, fp_read_u32(&body), 1);
 	if (type & SAMPLE_BRANCH_STACK) {
 		uint64_t count = fp_read_u64(&body);
-		read_if(&body, attr->branch_options & BRANCH_HW_INDEX);
+		read_if(&body, attr->branch_options & SAMPLE_BRANCH_HW_INDEX);
 		sample->branches = fp_read_cursor(&body, count, BRANCH_SIZE);
-		fp_read_cursor(&body, attr->branch_options & BRANCH_COUNTERS ? count : 0, 8);
+		fp_read_cursor(&body, attr->branch_options & SAMPLE_BRANCH_COUNTERS ? count : 0, 8);
 	}
 	if (type & SAMPLE_REGS_USER) {
 		sample->register_abi = fp_read_u64(&body);
@@ -82,10 +79,10 @@ static void split_chain(struct fp_cursor chain, bool in_kernel, uint64_t *kernel
 	while (chain.left) {
 		uint64_t entry = fp_read_u64(&chain);
 		// A marker in the user's part is junk from code without frame pointers; others introduce a guest.
-		if (entry >= FIRST_MARKER && (user_depth || (entry != MARKER_KERNEL && entry != MARKER_USER)))
+		if (entry >= CONTEXT_MAX && (user_depth || (entry != CONTEXT_KERNEL && entry != CONTEXT_USER)))
 			break;
-		if (entry >= FIRST_MARKER)
-			in_kernel = entry == MARKER_KERNEL;
+		if (entry >= CONTEXT_MAX)
+			in_kernel = entry == CONTEXT_KERNEL;
 		else if (in_kernel)
 			kernel[kernel_depth++] = entry;
 		else
@@ -111,7 +108,7 @@ static fp_stack foreign_stack(struct recording *recording, unsigned mode, uint64
 {
 	struct fp_sink *sink = recording->sink;
 	fp_module module = fp_add_module(sink, FP_INFO(fp_module_info, .kind = FP_MODULE_OTHER,
-												   .path = mode == MODE_HYPERVISOR ? "[hypervisor]" : "[guest]"));
+												   .path = mode == MISC_HYPERVISOR ? "[hypervisor]" : "[guest]"));
 	return fp_push_frame(
 		sink, 0,
 		fp_add_location(sink, FP_INFO(fp_location_info, .module = module, .kind = FP_AT_RUN_TIME, .address = ip)));
@@ -120,7 +117,7 @@ static fp_stack foreign_stack(struct recording *recording, unsigned mode, uint64
 static fp_stack stack_of_sample(struct recording *recording, const struct attr *attr, const struct sample *sample,
 								struct stamp stamp, unsigned mode)
 {
-	if (mode > MODE_USER)
+	if (mode > MISC_USER)
 		return foreign_stack(recording, mode, sample->ip);
 	size_t room = sample->chain.left / 8 + sample->branches.left / BRANCH_SIZE + 1;
 	if (recording->chain.count < room * 2)
@@ -133,20 +130,20 @@ static fp_stack stack_of_sample(struct recording *recording, const struct attr *
 		.kernel_chain = kernel,
 		.user_chain = user,
 		.registers = &registers,
-		.is_frame_chain = (attr->sample_type & SAMPLE_CALLCHAIN) && !(attr->flags & ATTR_EXCLUDE_USER_CHAIN),
+		.is_frame_chain = (attr->sample_type & SAMPLE_CALLCHAIN) && !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER),
 	};
-	split_chain(sample->chain, mode == MODE_KERNEL, kernel, user, &capture);
+	split_chain(sample->chain, mode == MISC_KERNEL, kernel, user, &capture);
 	if (capture.user_depth && capture.kernel_depth + capture.user_depth >= attr->max_chain)
 		capture.cut = FP_CUT_DEPTH;
 
 	// The sample's own address is the leaf. The chain repeats it, or for a precise event has a later one.
 	if (attr->sample_type & SAMPLE_IP) {
-		size_t *depth = mode == MODE_KERNEL ? &capture.kernel_depth : &capture.user_depth;
-		*(mode == MODE_KERNEL ? kernel : user) = sample->ip;
+		size_t *depth = mode == MISC_KERNEL ? &capture.kernel_depth : &capture.user_depth;
+		*(mode == MISC_KERNEL ? kernel : user) = sample->ip;
 		*depth = FP_MAX(*depth, 1);
-		capture.kernel_depth = mode == MODE_KERNEL ? capture.kernel_depth : 0;
+		capture.kernel_depth = mode == MISC_KERNEL ? capture.kernel_depth : 0;
 	}
-	if ((attr->branch_options & BRANCH_CALL_STACK) && capture.user_depth)
+	if ((attr->branch_options & SAMPLE_BRANCH_CALL_STACK) && capture.user_depth)
 		take_branch_calls(sample->branches, user, &capture);
 
 	translate_registers(recording, sample->register_abi, attr->user_registers, sample->registers, &registers);
@@ -170,10 +167,10 @@ static void add_group_members(struct recording *recording, const struct attr *at
 	uint64_t format = attr->read_format;
 	for (uint64_t i = 0; i < sample->members; i++) {
 		uint64_t count = fp_read_u64(&sample->counts);
-		if (!(format & READ_GROUP))
-			fp_skip(&sample->counts, words_in(format, READ_TIME_ENABLED | READ_TIME_RUNNING) * 8);
+		if (!(format & FORMAT_GROUP))
+			fp_skip(&sample->counts, words_in(format, FORMAT_TOTAL_TIME_ENABLED | FORMAT_TOTAL_TIME_RUNNING) * 8);
 		uint64_t id = fp_read_u64(&sample->counts);
-		read_if(&sample->counts, format & READ_LOST);
+		read_if(&sample->counts, format & FORMAT_LOST);
 		const struct attr *member = attr_with_id(recording, id);
 		// An inherited counter counts per thread.
 		uint32_t *number = fp_map_at(&recording->count_by_id, id, attr->flags & ATTR_INHERIT ? (uint32_t)tid : 0);
@@ -205,14 +202,14 @@ void read_sample(struct recording *recording, const struct attr *attr, struct re
 		.size = sizeof(out),
 		.event = attr->event,
 		.thread = thread_of(recording, task_of(recording, stamp.pid, stamp.tid)),
-		.stack = stack_of_sample(recording, attr, &sample, stamp, record->misc & MODE_MASK),
+		.stack = stack_of_sample(recording, attr, &sample, stamp, record->misc & MISC_CPUMODE_MASK),
 		.cpu = stamp.cpu,
 		.time = attr->sample_type & SAMPLE_TIME ? (int64_t)stamp.time : FP_NO_TIME,
 		.count = 1,
 		.weight = sample.period,
 	};
 	recording->samples++;
-	if ((attr->sample_type & SAMPLE_READ) && (attr->read_format & READ_ID))
+	if ((attr->sample_type & SAMPLE_READ) && (attr->read_format & FORMAT_ID))
 		add_group_members(recording, attr, &sample, stamp.tid, &out);
 	else
 		fp_add_sample(recording->sink, &out);

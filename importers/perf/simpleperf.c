@@ -126,11 +126,11 @@ static void read_meta(struct recording *recording, struct fp_cursor pairs)
 
 void read_simpleperf_feature(struct recording *recording, uint64_t feature, struct fp_cursor content)
 {
-	if (feature == FEATURE_SIMPLEPERF_META)
+	if (feature == FEAT_META_INFO)
 		read_meta(recording, content);
-	while (feature == FEATURE_SIMPLEPERF_FILES && content.left)
+	while (feature == FEAT_FILE && content.left)
 		read_file_entry(recording, fp_read_cursor(&content, fp_read_u32(&content), 1));
-	while (feature == FEATURE_SIMPLEPERF_FILES2 && content.left)
+	while (feature == FEAT_FILE2 && content.left)
 		read_file_message(recording, fp_read_cursor(&content, fp_read_u32(&content), 1));
 }
 
@@ -162,11 +162,11 @@ void read_embedded_kallsyms(struct recording *recording)
 static void read_whole_record(struct recording *recording, struct record *record)
 {
 	struct fp_cursor *body = &record->body;
-	if (record->type == RECORD_KALLSYMS) {
+	if (record->type == RECORD_KERNEL_SYMBOL) {
 		free(recording->kallsyms);
 		recording->kallsyms = fp_bytes_dup(fp_read_bytes(body, fp_read_u32(body)));
 	}
-	if (record->type != RECORD_EVENT_IDS)
+	if (record->type != RECORD_EVENT_ID)
 		return;
 	for (struct fp_cursor pairs = fp_read_cursor(body, fp_read_u64(body), 16); pairs.left;) {
 		uint64_t index = fp_read_u64(&pairs);
@@ -177,10 +177,10 @@ static void read_whole_record(struct recording *recording, struct record *record
 void read_simpleperf_record(struct recording *recording, struct record *record)
 {
 	size_t held = recording->pieces.count;
-	if (record->type == RECORD_PIECE && held < MAX_JOINED_SIZE) {
+	if (record->type == RECORD_SPLIT && held < MAX_JOINED_SIZE) {
 		FP_RESIZE(&recording->pieces, held + record->body.left);
 		memcpy(recording->pieces.items + held, record->body.at, record->body.left);
-	} else if (record->type == RECORD_LAST_PIECE) {
+	} else if (record->type == RECORD_SPLIT_END) {
 		struct fp_cursor joined =
 			fp_cursor_over((struct fp_bytes){recording->pieces.items, held}, recording->big_endian);
 		struct record whole = read_record(&joined);

@@ -47,7 +47,7 @@ void read_name(struct recording *recording, struct record *record)
 	task->name = name;
 	task->thread = 0;
 	task->has_exited = false;
-	if (record->misc & MISC_NAME_IS_OF_EXEC)
+	if (record->misc & MISC_COMM_EXEC)
 		itt_see_new_program(recording, pid, time);
 }
 
@@ -73,11 +73,11 @@ void read_fork(struct recording *recording, struct record *record)
 	const char *name = task_of(recording, born.parent_pid, born.parent_tid)->name;
 	struct task *task = task_of(recording, born.pid, born.tid);
 	*task = (struct task){.pid = born.pid, .tid = born.tid, .name = name, .leader = task->leader};
-	if (born.pid == born.tid && !(record->misc & MISC_FORK_IS_MADE_UP))
+	if (born.pid == born.tid && !(record->misc & MISC_FORK_EXEC))
 		itt_see_new_program(recording, born.pid, time);
 	// perf makes up a fork for each process that was already running, and then lists that one's own maps.
 	if (born.pid != born.parent_pid && born.pid == born.tid)
-		fp_fork_maps(recording->sink, born.pid, record->misc & MISC_FORK_IS_MADE_UP ? born.pid : born.parent_pid);
+		fp_fork_maps(recording->sink, born.pid, record->misc & MISC_FORK_EXEC ? born.pid : born.parent_pid);
 }
 
 // The task stays: it is still sampled on its way out of the kernel.
