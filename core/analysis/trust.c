@@ -226,6 +226,16 @@ static void add_truncations(struct assessment *assessment)
 									 "record with --call-graph dwarf, or build with -fno-omit-frame-pointer", true},
 		[FP_CUT_UNKNOWN_ARCH] = {"cut-unknown-arch", "fieldprof cannot unwind this architecture; self costs are right",
 								 "record with --call-graph fp", false},
+		[FP_CUT_SHORT_COPY] =
+			{"cut-short-copy",
+			 "the kernel's stack copy stopped at a page that was not in memory, as in a large unused buffer",
+			 "build with -fstack-clash-protection, which touches every page of a frame", true},
+		[FP_CUT_JIT] = {"cut-jit", "generated code has no unwind table and keeps no frame pointer",
+						"have the JIT keep frame pointers, as Java does with -XX:+PreserveFramePointer", false},
+		[FP_CUT_NOT_RECORDED] = {"cut-not-recorded",
+								 "their deferred call chains were lost, or still due when the recording ended",
+								 "record with --call-graph fp, without `defer`", false},
+		[FP_CUT_STACK_SWITCH] = {"cut-stack-switch", "the Go runtime had switched to another stack", NULL, false},
 	};
 	for (size_t cut = 1; cut < TRUNCATION_KINDS; cut++) {
 		double share = share_of(assessment, assessment->weights.cut[cut]);

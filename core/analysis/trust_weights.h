@@ -3,7 +3,7 @@
 
 #include "analysis/selection.h"
 
-#define TRUNCATION_KINDS (FP_CUT_UNKNOWN_ARCH + 1)
+#define TRUNCATION_KINDS (FP_CUT_STACK_SWITCH + 1)
 
 struct module_weights {
 	uint64_t self, unnamed_self;

@@ -1,3 +1,4 @@
+// Finds the unwinder's table for an architecture.
 #include "unwind/arch.h"
 
 #include <fieldprof/memory.h>

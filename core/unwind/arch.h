@@ -26,9 +26,10 @@ struct frame_record {
 
 struct arch {
 	uint8_t word_size;
-	uint8_t sp, fp, link;  // `link` is NO_SLOT where a call pushes the return address
-	uint8_t cfa_above_sp;  // the caller's stack pointer is the CFA less this
-	uint64_t address_mask; // clears signatures and mode bits from a return address
+	uint8_t sp, fp, link;        // `link` is NO_SLOT where a call pushes the return address
+	uint8_t cfa_above_sp;        // the caller's stack pointer is the CFA less this
+	uint64_t address_mask;       // clears tags and mode bits from a code address
+	bool signs_return_addresses; // in the bits above the address space, however wide that is
 	bool has_little_endian_code;
 	struct frame_record record;
 	const struct signal_frame *signal_frames;

@@ -1,3 +1,4 @@
+// What the unwinder knows of AArch64.
 #include "unwind/arch.h"
 
 #include <fieldprof/memory.h>
@@ -19,9 +20,9 @@ const struct arch aarch64_arch = {
 	.sp = 31,
 	.fp = 29,
 	.link = 30,
-	// Pointer authentication signs the bits above the address space, which has at most 48 unless a program asks.
 	// The lowest bit is Thumb's, in chains of 32-bit processes that come without registers to tell them by.
-	.address_mask = (1ULL << 48) - 2,
+	.address_mask = (1ULL << 52) - 2,
+	.signs_return_addresses = true,
 	.has_little_endian_code = true,
 	.record = {.exists = true, .caller_fp = 0, .return_address = 8},
 	.signal_frames = signal_frames,

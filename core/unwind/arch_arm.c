@@ -1,3 +1,4 @@
+// What the unwinder knows of 32-bit ARM and Thumb.
 #include "unwind/arch.h"
 
 #include <fieldprof/memory.h>

@@ -1,3 +1,4 @@
+// What the unwinder knows of PowerPC, 32 and 64 bits wide.
 // The kernel's signal trampolines lie in the vDSO, which has whole unwind tables for them.
 #include "unwind/arch.h"
 

@@ -1,3 +1,4 @@
+// What the unwinder knows of RISC-V, 32 and 64 bits wide.
 #include "unwind/arch.h"
 
 #include <fieldprof/memory.h>

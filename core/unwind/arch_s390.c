@@ -1,3 +1,4 @@
+// What the unwinder knows of s390x.
 #include "unwind/arch.h"
 
 #include <fieldprof/memory.h>

@@ -1,3 +1,4 @@
+// What the unwinder knows of x86-64 and i386.
 #include "unwind/arch.h"
 
 #include <fieldprof/memory.h>

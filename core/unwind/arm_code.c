@@ -1,3 +1,4 @@
+// Derives a rule for 32-bit ARM code that has no table, by following its instructions to a return.
 #include "unwind/arm_code.h"
 
 #include "unwind/arm_decode.h"

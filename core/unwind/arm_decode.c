@@ -1,3 +1,4 @@
+// Decodes ARM and Thumb instructions as far as they affect the stack and the flow of control.
 #include "unwind/arm_decode.h"
 
 #define DOES(what, ...) ((struct arm_instruction){.effect = (what), __VA_ARGS__})

@@ -1,3 +1,4 @@
+// Reduces libdw's view of DWARF call frame information at one address to a rule.
 #include "unwind/cfi.h"
 
 #include <fieldprof/memory.h>

@@ -30,7 +30,7 @@ static void repair_aarch64(struct process_view *view, const struct fp_registers 
 	struct site leaf = view->site_of(view, result->frames[0]);
 	if (!returns_through(&leaf, arch->link))
 		return;
-	fp_location caller = view->locate(view, (registers->slots[arch->link] & arch->address_mask) - 1, true);
+	fp_location caller = view->locate(view, (registers->slots[arch->link] & return_address_mask(view, arch)) - 1, true);
 	// It may equal the next entry, under recursion: that one comes from the caller's own record.
 	if (view->is_mapped(view, caller))
 		insert_frame(result, 1, caller);
@@ -60,12 +60,14 @@ static void drop_junk(struct process_view *view, struct unwound *result)
 void unwind_chain(struct process_view *view, const struct fp_capture *capture, struct unwound *result)
 {
 	const struct arch *arch = capture->registers ? arch_table(capture->registers->arch) : NULL;
-	uint64_t mask = arch ? arch->address_mask : UINT64_MAX;
+	uint64_t leaf_mask = arch ? arch->address_mask : UINT64_MAX;
+	uint64_t caller_mask = arch ? return_address_mask(view, arch) : UINT64_MAX;
 	result->depth = FP_MIN(capture->user_depth, MAX_STACK_DEPTH - 1);
 	result->cut = result->depth < capture->user_depth ? FP_CUT_DEPTH : capture->cut;
 	result->has_guess = false;
 	for (size_t i = 0; i < result->depth; i++)
-		result->frames[i] = view->locate(view, (capture->user_chain[i] & mask) - (i > 0), i > 0);
+		result->frames[i] =
+			view->locate(view, (capture->user_chain[i] & (i ? caller_mask : leaf_mask)) - (i > 0), i > 0);
 	if (!capture->is_frame_chain || !result->depth)
 		return;
 
@@ -74,10 +76,16 @@ void unwind_chain(struct process_view *view, const struct fp_capture *capture, s
 	size_t recorded = result->depth;
 	drop_junk(view, result);
 	bool has_callers = result->depth > 1;
+	// A chain that went on into junk was not stopped by the recorder's limit.
 	if (result->depth < recorded && result->cut == FP_CUT_DEPTH)
 		result->cut = FP_CUT_NO_FRAME_POINTER;
 	if (arch == &aarch64_arch)
 		repair_aarch64(view, capture->registers, result);
-	if (!has_callers && !view->site_of(view, result->frames[result->depth - 1]).is_stack_base)
-		result->cut = FP_CUT_NO_FRAME_POINTER;
+	if (has_callers)
+		return;
+	struct site outermost = view->site_of(view, result->frames[result->depth - 1]);
+	if (!outermost.is_stack_base)
+		result->cut = outermost.is_generated ? FP_CUT_JIT
+					  : outermost.is_mapped  ? FP_CUT_NO_FRAME_POINTER
+											 : FP_CUT_BAD_FRAME;
 }

@@ -1,3 +1,4 @@
+// Reduces the byte code of 32-bit ARM's exception tables (.ARM.exidx and .ARM.extab) to a rule.
 #include "unwind/exidx.h"
 
 #define ENTRY_SIZE 8

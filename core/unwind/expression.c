@@ -1,3 +1,4 @@
+// Evaluates the DWARF expressions that call frame information uses.
 #include "unwind/expression.h"
 
 #include <dwarf.h>

@@ -57,7 +57,8 @@ struct frame_state {
 	uint64_t slots[FP_REGISTER_SLOTS];
 	struct fp_cursor stack;
 	uint64_t stack_start;
-	bool ran_off_copy; // a load failed above the copy's end
+	uint64_t return_mask; // leaves of a return address only the address
+	bool ran_off_copy;    // a load failed above the copy's end
 };
 
 static inline bool frame_register(const struct frame_state *frame, unsigned slot, uint64_t *value)
@@ -90,5 +91,7 @@ static inline uint8_t slot_of_register(const struct arch *arch, uint64_t number)
 	// PowerPC's link register has one number in .eh_frame and another in .debug_frame.
 	if (arch->link == FP_REGISTER_PPC_LINK && (number == 65 || number == 108))
 		return FP_REGISTER_PPC_LINK;
+	if (arch == &aarch64_arch && number == 46)
+		return FP_REGISTER_AARCH64_VG;
 	return number < 32 ? (uint8_t)number : NO_SLOT;
 }

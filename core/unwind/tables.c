@@ -1,3 +1,5 @@
+// Finds the rule for an address of one binary: a signal trampoline, then DWARF call frame information, then ARM's
+// tables.
 #include "unwind/tables.h"
 
 #include "unwind/arm_code.h"
@@ -156,15 +158,35 @@ bool unwind_tables_follows_call(const struct unwind_tables *tables, uint64_t ret
 	return !window.overrun && tables->arch->ends_in_call(window);
 }
 
-struct site unwind_tables_site(struct unwind_tables *tables, uint64_t address, bool is_caller)
+static struct site site_with_rule(struct unwind_tables *tables, uint64_t address, bool is_caller, struct rule *rule)
 {
-	struct rule *rule = find_rule(tables, address, is_caller);
 	if (rule)
 		FP_PUSH(&tables->rules, rule);
 	return (struct site){
 		.rule = rule,
+		.arch = tables->arch,
 		.is_mapped = true,
 		.has_code = tables->code.file.size > 0,
 		.follows_call = is_caller && unwind_tables_follows_call(tables, address + 1),
 	};
+}
+
+struct site unwind_tables_site(struct unwind_tables *tables, uint64_t address, bool is_caller)
+{
+	return site_with_rule(tables, address, is_caller, find_rule(tables, address, is_caller));
+}
+
+// Go keeps no register across a call. Where calls use a link register, a frame holds it in its lowest word.
+struct site unwind_tables_go_site(struct unwind_tables *tables, uint64_t address, bool is_caller, int32_t frame_size)
+{
+	const struct arch *arch = tables->arch;
+	int32_t pushed = arch->link == NO_SLOT ? arch->word_size : 0;
+	struct rule_builder builder = {
+		.rule = {
+			.cfa = {.how = RECOVER_REGISTER, .source = arch->sp, .offset = frame_size + pushed + arch->cfa_above_sp},
+			.return_address = {.how = RECOVER_LOAD, .offset = -(pushed ? pushed : frame_size) - arch->cfa_above_sp},
+		}};
+	if (!pushed && !frame_size)
+		builder.rule.return_address = (struct step){.how = RECOVER_REGISTER, .source = arch->link};
+	return site_with_rule(tables, address, is_caller, finish_rule(&builder));
 }

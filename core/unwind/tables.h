@@ -6,10 +6,13 @@
 // What is known of one address of code.
 struct site {
 	const struct rule *rule; // NULL if nothing covers it
+	const struct arch *arch; // of its binary; NULL if that is not at hand
 	bool is_mapped, is_in_vdso;
-	bool has_code;      // its binary is at hand
-	bool follows_call;  // only with `has_code`, and for a caller's address
-	bool is_stack_base; // in a function that threads start from
+	bool is_generated;   // by a JIT
+	bool switches_stack; // its callers are on another stack
+	bool has_code;       // its binary is at hand
+	bool follows_call;   // only with `has_code`, and for a caller's address
+	bool is_stack_base;  // in a function that threads start from
 };
 
 struct unwind_tables;
@@ -20,6 +23,8 @@ struct unwind_tables *unwind_tables_create(enum fp_arch arch, Elf *binary, Dwarf
 void unwind_tables_destroy(struct unwind_tables *tables);
 // `address` is an ELF address, for a caller the return address minus 1. The rule lives as long as the tables.
 struct site unwind_tables_site(struct unwind_tables *tables, uint64_t address, bool is_caller);
+// As unwind_tables_site, in Go code whose frame is known to be `frame_size` bytes there.
+struct site unwind_tables_go_site(struct unwind_tables *tables, uint64_t address, bool is_caller, int32_t frame_size);
 // Whether the instruction before this ELF address is a call.
 bool unwind_tables_follows_call(const struct unwind_tables *tables, uint64_t return_address);
 // The rule for a signal frame, to be freed by the caller.

@@ -1,6 +1,10 @@
+// Walks a copy of the stack from the leaf outwards. Each step applies the rule of the address reached. Where no table
+// gives one, the link register and the frame pointer are tried, and such a guess stands only if it leads to an address
+// that follows a call. A walk that cannot go on reports why.
 #include "unwind/unwind.h"
 
 #include "unwind/expression.h"
+#include "unwind/stack_top.h"
 
 #include <fieldprof/memory.h>
 
@@ -92,7 +96,7 @@ static bool apply_rule(struct frame_state *frame, const struct rule *rule)
 
 static inline void arrive(struct walk *walk, bool is_exact)
 {
-	walk->frame.pc &= walk->frame.arch->address_mask;
+	walk->frame.pc &= is_exact ? walk->frame.arch->address_mask : walk->frame.return_mask;
 	walk->is_exact = is_exact;
 	walk->location = walk->view->locate(walk->view, walk->frame.pc - !is_exact, !is_exact);
 	walk->site = walk->view->site_of(walk->view, walk->location);
@@ -125,7 +129,8 @@ static bool guess_leaf(struct walk *walk)
 	struct frame_state *frame = &walk->frame;
 	const struct arch *arch = frame->arch;
 	bool is_told_apart = has_table(&walk->site) || !walk->site.has_code;
-	if (!walk->is_exact)
+	// A frame whose size must be computed is not empty.
+	if (!walk->is_exact || (has_table(&walk->site) && walk->site.rule->cfa.how == RECOVER_EXPRESSION))
 		return false;
 	if (arch->link == NO_SLOT) {
 		if (!frame_load(frame, frame->slots[arch->sp], &frame->pc))
@@ -150,7 +155,8 @@ static bool guess_frame_record(struct walk *walk)
 		fp < frame->slots[arch->sp] || !frame_load(frame, fp + (uint64_t)(int64_t)record->caller_fp, &caller_fp) ||
 		!frame_load(frame, fp + (uint64_t)(int64_t)record->return_address, &frame->pc))
 		return false;
-	frame->known = 0;
+	// SVE's vector length is the same in every frame.
+	frame->known &= arch == &aarch64_arch ? 1ULL << FP_REGISTER_AARCH64_VG : 0;
 	set_register(frame, arch->fp, caller_fp);
 	// Known or not, the stack pointer's slot keeps the walk moving up.
 	frame->slots[arch->sp] = fp + (record->gives_sp ? (uint64_t)record->caller_sp : arch->word_size);
@@ -203,13 +209,22 @@ static enum outcome follow_rule(struct walk *walk, const struct rule *rule, bool
 	return rule->is_guess ? GUESSED : STEPPED;
 }
 
+// A frame that holds SVE vectors has a size that depends on VG, which an older perf or kernel does not record.
+static bool lacks_vector_length(const struct walk *walk)
+{
+	return walk->frame.arch == &aarch64_arch && walk->site.rule->cfa.how == RECOVER_EXPRESSION &&
+		   !(walk->frame.known >> FP_REGISTER_AARCH64_VG & 1);
+}
+
 static enum outcome step(struct walk *walk, bool after_guess)
 {
 	const struct rule *rule = walk->site.rule;
 	walk->frame.ran_off_copy = false;
 	if (walk->site.is_stack_base || (rule && rule->return_address.how == RECOVER_NOTHING))
 		return REACHED_BASE;
-	if (!rule)
+	if (walk->site.switches_stack)
+		return STUCK;
+	if (!rule || lacks_vector_length(walk))
 		return guess(walk) ? GUESSED : STUCK;
 	if (!rule->is_guess && !(rule->holds_at_calls_only && walk->is_exact))
 		return follow_rule(walk, rule, after_guess || rule->holds_at_calls_only);
@@ -228,11 +243,33 @@ static enum outcome step(struct walk *walk, bool after_guess)
 
 static enum fp_cut why_stuck(const struct site *site, bool ran_off_copy, bool copy_is_whole)
 {
+	if (!site->is_mapped)
+		return FP_CUT_BAD_FRAME;
+	if (site->switches_stack)
+		return FP_CUT_STACK_SWITCH;
 	if (!site->rule)
-		return site->has_code ? FP_CUT_NO_TABLE : FP_CUT_NO_BINARY;
+		return site->is_generated ? FP_CUT_JIT : site->has_code ? FP_CUT_NO_TABLE : FP_CUT_NO_BINARY;
 	if (ran_off_copy && !copy_is_whole)
 		return FP_CUT_STACK_COPY;
-	return site->rule->is_guess ? FP_CUT_NO_TABLE : FP_CUT_BAD_FRAME;
+	if (site->rule->is_guess)
+		return FP_CUT_NO_TABLE;
+	// The kernel stops copying at the first page that is not in memory, which need not be the end of the stack.
+	return ran_off_copy ? FP_CUT_SHORT_COPY : FP_CUT_BAD_FRAME;
+}
+
+// A 64-bit RISC-V kernel reports the registers of a 32-bit program as 64-bit ones.
+static void narrow_if_32_bit(struct walk *walk)
+{
+	struct frame_state *frame = &walk->frame;
+	bool is_narrow =
+		walk->site.arch ? walk->site.arch == &riscv32_arch : (frame->pc | frame->stack_start) <= UINT32_MAX;
+	if (frame->arch != &riscv64_arch || !is_narrow)
+		return;
+	frame->arch = &riscv32_arch;
+	frame->return_mask = frame->arch->address_mask;
+	frame->stack_start = (uint32_t)frame->stack_start;
+	for (size_t slot = 0; slot < FP_REGISTER_SLOTS; slot++)
+		frame->slots[slot] = (uint32_t)frame->slots[slot];
 }
 
 void unwind_stack(struct process_view *view, const struct fp_capture *capture, struct unwound *result)
@@ -252,20 +289,26 @@ void unwind_stack(struct process_view *view, const struct fp_capture *capture, s
 		.pc = registers->pc,
 		.known = registers->known,
 		.stack = fp_cursor_over(capture->stack, registers->big_endian),
+		.return_mask = return_address_mask(view, arch),
 		.stack_start = registers->slots[arch->sp],
 	};
 	memcpy(walk.frame.slots, registers->slots, sizeof(walk.frame.slots));
 	arrive(&walk, true);
+	narrow_if_32_bit(&walk);
 
+	bool callee_had_table = false;
 	for (result->cut = FP_CUT_DEPTH; result->depth < MAX_STACK_DEPTH;) {
-
 		bool is_trampoline = !walk.is_exact && is_signal_site(&walk.site);
 		result->frames[result->depth++] = is_trampoline ? view->signal_mark(view, walk.location) : walk.location;
 		// A precise event names the instruction that caused it, and the registers are from a moment later.
 		if (result->depth == 1 && capture->user_depth && capture->user_chain[0] != registers->pc)
 			result->frames[0] = view->locate(view, capture->user_chain[0], false);
 		struct site site = walk.site;
-		enum outcome outcome = step(&walk, result->has_guess);
+		bool may_be_start_up =
+			callee_had_table && !walk.is_exact && site.has_code && !has_table(&site) && !site.switches_stack;
+		enum outcome outcome =
+			may_be_start_up && is_at_stack_top(view, &walk.frame) ? REACHED_BASE : step(&walk, result->has_guess);
+		callee_had_table = has_table(&site);
 		if (outcome == GUESSED && site.is_in_vdso && walk.is_exact)
 			result->frames[result->depth - 1] = view->signal_mark(view, result->frames[result->depth - 1]);
 		result->has_guess |= outcome == GUESSED;

@@ -13,10 +13,21 @@ struct process_view {
 	fp_location (*locate)(struct process_view *view, uint64_t address, bool is_caller);
 	bool (*is_mapped)(struct process_view *view, fp_location location);
 	struct site (*site_of)(struct process_view *view, fp_location location);
-	// What stands for the kernel's call of a signal handler. Nothing called the trampoline at `location`, and it
-	// has another name, or none, in each C library.
+	// Gives the frame that stands for the kernel's call of a signal handler. The trampoline at `location` is not shown,
+	// because nothing called it and each C library names it differently.
 	fp_location (*signal_mark)(struct process_view *view, fp_location location);
+	uint64_t highest_address; // of all code that any process of the run has mapped so far
 };
+
+// The bits of a return address that are address. Pointer authentication signs those above the address space, whose
+// width a recording does not state. No code lies above the highest mapping, so the narrowest width that holds it does.
+static inline uint64_t return_address_mask(const struct process_view *view, const struct arch *arch)
+{
+	uint64_t mask = (1ULL << 36) - 1;
+	while (mask < view->highest_address)
+		mask = mask << 1 | 1;
+	return arch->signs_return_addresses ? mask & arch->address_mask : arch->address_mask;
+}
 
 struct unwound {
 	enum fp_cut cut;

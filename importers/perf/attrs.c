@@ -1,4 +1,5 @@
 // Events, their names, and which of them a record belongs to.
+#include "order.h"
 #include "recording.h"
 
 #define DEFAULT_MAX_CHAIN 127
@@ -34,6 +35,16 @@ static const char *plain_name(struct recording *recording, const struct attr *at
 								excluded == ATTR_EXCLUDE_KERNEL ? ":u"
 								: excluded == ATTR_EXCLUDE_USER ? ":k"
 																: "");
+	// On a board with several kinds of core, the recording that lacks names must still show which events belong
+	// together.
+	const char *of_pmu = generic_name(&(struct attr){.type = attr->type, .config = (uint32_t)attr->config});
+	if ((!given || !*given) && attr->type == TYPE_HARDWARE && of_pmu)
+		return fp_intern_format(&recording->texts, "pmu%ju/%s/%s", (uintmax_t)(attr->config >> PMU_TYPE_SHIFT), of_pmu,
+								excluded == ATTR_EXCLUDE_KERNEL ? "u"
+								: excluded == ATTR_EXCLUDE_USER ? "k"
+																: "");
+	if (attr->type == TYPE_SOFTWARE && given && fp_bytes_start_with(fp_bytes_of(given), OFFCPU_EVENT))
+		return fp_intern(&recording->texts, OFFCPU_EVENT);
 	if (given && *given)
 		return fp_intern_format(&recording->texts, "%.*s",
 								(int)strcspn(given, attr->type == TYPE_TRACEPOINT ? "/" : ""), given);
@@ -45,6 +56,7 @@ void attrs_rename(struct recording *recording, struct attr *attr, const char *na
 	attr->name = plain_name(recording, attr, name);
 	bool counts_switches = attr->type == TYPE_SOFTWARE && attr->config == COUNT_SW_CONTEXT_SWITCHES;
 	attr->marks_leaving_cpu = counts_switches || strcmp(attr->name, "sched:sched_switch") == 0;
+	attr->is_bpf_off_cpu = attr->type == TYPE_SOFTWARE && strcmp(attr->name, OFFCPU_EVENT) == 0;
 	// Reports tell events apart by name, and must never add two together.
 	for (const struct attr *earlier = recording->attrs.items; earlier < attr; earlier++)
 		if (earlier->name == attr->name)
@@ -52,7 +64,7 @@ void attrs_rename(struct recording *recording, struct attr *attr, const char *na
 	fp_rename_event(recording->sink, attr->event, attr->name);
 }
 
-// They are C bit-fields, which a big-endian compiler fills from the top of each byte.
+// An event's flags are C bit-fields, which a big-endian compiler fills from the top of each byte.
 static uint64_t read_flags(struct fp_cursor *cursor)
 {
 	uint64_t flags = 0;
@@ -81,7 +93,7 @@ void attrs_add(struct recording *recording, struct fp_cursor cursor, struct fp_c
 	fp_skip(&cursor, 24);
 	attr.branch_options = fp_read_u64(&cursor);
 	attr.user_registers = fp_read_u64(&cursor);
-	fp_skip(&cursor, 4);
+	attr.user_stack_size = fp_read_u32(&cursor);
 	attr.is_monotonic = fp_read_u32(&cursor) == CLOCK_ID_MONOTONIC && (attr.flags & ATTR_USE_CLOCKID);
 	fp_skip(&cursor, 12);
 	attr.max_chain = fp_read_u16(&cursor);
@@ -91,11 +103,15 @@ void attrs_add(struct recording *recording, struct fp_cursor cursor, struct fp_c
 		bytes_of(attr.sample_type, SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU);
 
 	bool is_software = attr.type == TYPE_SOFTWARE;
-	if (!is_software || attr.config != COUNT_SW_DUMMY)
+	// The unit of BPF output depends on its name, which is not known yet.
+	if (!is_software || (attr.config != COUNT_SW_DUMMY && attr.config != COUNT_SW_BPF_OUTPUT))
 		attr.event =
 			fp_add_event(recording->sink, NULL,
 						 is_software && attr.config <= COUNT_SW_TASK_CLOCK ? FP_UNIT_NANOSECONDS : FP_UNIT_COUNT);
 	attrs_rename(recording, FP_PUSH(&recording->attrs, attr), NULL);
+	// Advice on truncated stacks depends on how large the copy already was.
+	if ((attr.sample_type & SAMPLE_STACK_USER) && attr.user_stack_size)
+		fp_set_fact(recording->sink, "stack_copy", fp_intern_format(&recording->texts, "%u", attr.user_stack_size));
 	while (ids.left >= 8)
 		attrs_add_id(recording, recording->attrs.count - 1, fp_read_u64(&ids));
 }
@@ -140,7 +156,7 @@ struct attr *attr_of_record(const struct recording *recording, const struct reco
 	return attr_with_id(recording, fp_read_u64(&cursor));
 }
 
-struct stamp signature_of_record(const struct attr *attr, const struct record *record)
+struct stamp stamp_of_record(const struct attr *attr, const struct record *record)
 {
 	struct stamp stamp = {-1, -1, -1, 0};
 	bool is_sample = record->type == RECORD_SAMPLE;
@@ -159,6 +175,7 @@ struct stamp signature_of_record(const struct attr *attr, const struct record *r
 	}
 	if (type & SAMPLE_TIME)
 		stamp.time = fp_read_u64(&cursor);
+	stamp.is_appended = is_sample && stamp.time >= OFF_CPU_TIMESTAMP;
 	if (stamp.time > INT64_MAX)
 		stamp.time = 0;
 	if (type & SAMPLE_CPU) {
@@ -170,5 +187,6 @@ struct stamp signature_of_record(const struct attr *attr, const struct record *r
 
 uint64_t time_of_record(const struct recording *recording, const struct record *record)
 {
-	return signature_of_record(attr_of_record(recording, record), record).time;
+	struct stamp stamp = stamp_of_record(attr_of_record(recording, record), record);
+	return stamp.is_appended ? ORDER_LAST : stamp.time;
 }

@@ -18,7 +18,8 @@ enum record_type {
 	RECORD_SWITCH = 14,
 	RECORD_SWITCH_CPU_WIDE = 15,
 	RECORD_KSYMBOL = 17,
-	RECORD_LAST_KNOWN_OF_KERNEL = 21,
+	RECORD_CALLCHAIN_DEFERRED = 22,
+	RECORD_LAST_KNOWN_OF_KERNEL = 22,
 	RECORD_USER_TYPE_START = 64,
 	RECORD_HEADER_ATTR = 64,
 	RECORD_HEADER_TRACING_DATA = 66,
@@ -83,7 +84,13 @@ enum attr_flag {
 
 enum event_type { TYPE_HARDWARE, TYPE_SOFTWARE, TYPE_TRACEPOINT };
 
-enum software_event { COUNT_SW_CPU_CLOCK, COUNT_SW_TASK_CLOCK, COUNT_SW_CONTEXT_SWITCHES = 3, COUNT_SW_DUMMY = 9 };
+enum software_event {
+	COUNT_SW_CPU_CLOCK,
+	COUNT_SW_TASK_CLOCK,
+	COUNT_SW_CONTEXT_SWITCHES = 3,
+	COUNT_SW_DUMMY = 9,
+	COUNT_SW_BPF_OUTPUT = 10
+};
 
 enum cpu_mode { MISC_CPUMODE_UNKNOWN, MISC_KERNEL, MISC_USER, MISC_HYPERVISOR, MISC_CPUMODE_MASK = 7 };
 
@@ -95,6 +102,7 @@ enum misc_flag {
 	MISC_SWITCH_OUT = 0x2000,
 	MISC_MMAP_BUILD_ID = 0x4000,
 	MISC_BUILD_ID_SIZE = 0x8000,
+	MISC_LOST_SAMPLES_BPF = 0x8000,
 };
 
 enum feature {
@@ -118,9 +126,18 @@ enum feature {
 // In a call chain, values from CONTEXT_MAX up are not addresses. They say whose the following entries are.
 #define CONTEXT_KERNEL ((uint64_t)-128)
 #define CONTEXT_USER ((uint64_t)-512)
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 #define CONTEXT_MAX ((uint64_t)-4095)
 
-enum sample_regs_abi { SAMPLE_REGS_ABI_32 = 1 };
+enum sample_regs_abi { SAMPLE_REGS_ABI_32 = 1, SAMPLE_REGS_ABI_SIMD = 4 };
+
+// A hardware event that is meant for one PMU has that PMU's type in the high half of its `config`.
+#define PMU_TYPE_SHIFT 32
+// `perf record --off-cpu` appends its sums to the recording, with times that count up from this one.
+#define OFF_CPU_TIMESTAMP (~0ULL << 32)
+#define OFFCPU_EVENT "offcpu-time"
+// In the flags of an MMAP2 record.
+enum mmap_flag { MMAP_SHARED = 1, MMAP_PRIVATE = 2 };
 
 #define RECORD_HEADER_SIZE 8
 #define BUILD_ID_ROOM 20

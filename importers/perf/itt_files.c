@@ -1,3 +1,4 @@
+// Finds the files of ITT annotations in an input, and the recording that each belongs to.
 #include "itt_files.h"
 
 #include "common/text.h"

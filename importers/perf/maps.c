@@ -127,14 +127,21 @@ void read_kernel_symbol(struct recording *recording, struct record *record)
 	map_over_kernel(recording, start, size, module);
 }
 
-static bool is_anonymous(const char *path)
+// Whether no ordinary file is behind the mapping. A loader maps files privately, whereas a JIT that never has its code
+// writable and executable at one address shares it, under any name.
+static bool is_anonymous(const struct recording *recording, const struct fp_module_info *info, uint32_t flags)
 {
-	static const char *const prefixes[] = {"//anon", "/anon_hugepage", "/dev/zero", "/SYSV",
-										   "[heap]", "[stack",         "[anon:"};
+	static const char *const prefixes[] = {"//anon",          "/anon_hugepage", "/dev/zero", "/SYSV", "/dev/ashmem",
+										   "/dev/hugepages/", "[heap]",         "[stack",    "[anon"};
+	if (info->build_id.size || recorded_build_id(recording, info->path).size)
+		return false;
 	for (size_t i = 0; i < FP_COUNT(prefixes); i++)
-		if (begins(path, prefixes[i]))
+		if (begins(info->path, prefixes[i]))
 			return true;
-	return false;
+	// A library can be loaded from a memfd too.
+	if (begins(info->path, "/memfd:"))
+		return !(flags & MMAP_PRIVATE);
+	return !*info->path || (flags & MMAP_SHARED) || strstr(info->path, "/libhugetlbfs.tmp.");
 }
 
 // The file's table has one build ID per path, read when perf ended.
@@ -153,25 +160,34 @@ static void watch_for_replacement(struct recording *recording, const struct fp_m
 	*first = inode;
 }
 
-static fp_module user_module(struct recording *recording, struct fp_module_info *info, int32_t pid, uint64_t start,
-							 uint64_t *offset)
+static void map_anonymous(struct recording *recording, struct mapping_range range)
 {
-	if (is_anonymous(info->path))
-		return add_module(recording, FP_INFO(fp_module_info, .kind = FP_MODULE_JIT,
-											 .path = fp_intern_format(&recording->texts, "/tmp/perf-%d.map", pid)));
+	fp_module module =
+		add_module(recording, FP_INFO(fp_module_info, .kind = FP_MODULE_JIT,
+									  .path = fp_intern_format(&recording->texts, "/tmp/perf-%d.map", range.pid)));
+	fp_map_module(recording->sink, range.pid, range.start, range.size, 0, module);
+	restore_moved_text(recording, range);
+}
+
+static void map_file(struct recording *recording, struct fp_module_info *info, struct mapping_range range,
+					 uint64_t offset)
+{
 	if (begins(info->path, "[vdso")) {
-		bool is_narrow = start <= UINT32_MAX && fp_arch_narrow(recording->arch) != recording->arch;
+		bool is_narrow = range.start <= UINT32_MAX && fp_arch_narrow(recording->arch) != recording->arch;
 		info->kind = FP_MODULE_VDSO;
 		info->path = is_narrow ? "[vdso32]" : info->path;
-		*offset = 0;
+		offset = 0;
 	} else if (*info->path != '/') {
 		info->kind = FP_MODULE_OTHER;
 	}
 	watch_for_replacement(recording, info);
 	fp_module module = add_module(recording, info);
-	if (info->kind == FP_MODULE_FILE && !recording->first_program)
+	fp_map_module(recording->sink, range.pid, range.start, range.size, offset, module);
+	if (info->kind != FP_MODULE_FILE)
+		return;
+	if (!recording->first_program)
 		recording->first_program = module;
-	return module;
+	text_was_mapped(recording, range.pid, (struct text_map){range.start, range.size, offset, module});
 }
 
 void read_map(struct recording *recording, struct record *record)
@@ -181,9 +197,11 @@ void read_map(struct recording *recording, struct record *record)
 	int32_t pid = (int32_t)fp_read_u32(body);
 	fp_skip(body, 4);
 	uint64_t start = fp_read_u64(body), size = fp_read_u64(body), offset = fp_read_u64(body);
+	uint32_t flags = 0;
 	if (record->type == RECORD_MMAP2) {
 		struct fp_cursor identity = fp_read_cursor(body, 24, 1);
-		fp_skip(body, 8);
+		fp_skip(body, 4);
+		flags = fp_read_u32(body);
 		if (record->misc & MISC_MMAP_BUILD_ID) {
 			uint8_t length = fp_read_u8(&identity);
 			fp_skip(&identity, 3);
@@ -199,10 +217,15 @@ void read_map(struct recording *recording, struct record *record)
 	unsigned mode = record->misc & MISC_CPUMODE_MASK;
 	if (body->overrun || mode > MISC_USER)
 		return;
-	if (mode == MISC_KERNEL) {
+	struct mapping_range range = {pid, start, size};
+	if (mode == MISC_KERNEL)
 		map_in_kernel(recording, info, start, size, offset);
-	} else if (pid != FP_KERNEL_PID) {
-		fp_module module = record->misc & MISC_MMAP_DATA ? 0 : user_module(recording, info, pid, start, &offset);
-		fp_map_module(recording->sink, pid, start, size, offset, module);
-	}
+	else if (pid == FP_KERNEL_PID)
+		return;
+	else if (record->misc & MISC_MMAP_DATA)
+		fp_map_module(recording->sink, pid, start, size, offset, 0);
+	else if (is_anonymous(recording, info, flags))
+		map_anonymous(recording, range);
+	else
+		map_file(recording, info, range, offset);
 }

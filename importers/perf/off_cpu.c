@@ -5,16 +5,22 @@
 
 #define RECORD_FIX "record with `fieldprof-collect perf --off-cpu`"
 
-static void leave(struct recording *recording, struct stamp stamp, fp_stack stack)
+static bool is_known(struct sampled_stack stack)
+{
+	return stack.stack || stack.deferred;
+}
+
+static void leave(struct recording *recording, struct stamp stamp, struct sampled_stack stack)
 {
 	struct task *task = task_of(recording, stamp.pid, stamp.tid);
 	if (stamp.tid <= 0 || task->has_exited)
 		return;
 	// The sample comes first, and then the SWITCH record of the same switch.
-	bool is_same_switch = task->is_off_cpu && task->left_cpu_in && !stack && !task->switch_was_recorded;
+	bool is_same_switch =
+		task->is_off_cpu && is_known(task->left_cpu_in) && !is_known(stack) && !task->switch_was_recorded;
 	if (task->is_off_cpu && !is_same_switch)
 		recording->unended_sleeps++;
-	task->switch_was_recorded = !stack;
+	task->switch_was_recorded = !is_known(stack);
 	if (is_same_switch)
 		return;
 	task->is_off_cpu = true;
@@ -23,7 +29,7 @@ static void leave(struct recording *recording, struct stamp stamp, fp_stack stac
 	task->left_cpu_in = stack;
 }
 
-static fp_stack unknown_stack(struct recording *recording)
+fp_stack unknown_wait_stack(struct recording *recording)
 {
 	struct fp_name name = {.function = "[no stack was recorded]"};
 	recording_loss(recording, "off-cpu-without-stack", FP_NOTE, 1, "stretches off the CPU have no stack", RECORD_FIX);
@@ -38,13 +44,16 @@ static void come_back(struct recording *recording, struct task *task, uint64_t t
 	task->is_off_cpu = false;
 	if (!recording->off_cpu)
 		recording->off_cpu = fp_add_event(recording->sink, "off-cpu", FP_UNIT_NANOSECONDS);
-	fp_add_sample(recording->sink, FP_INFO(fp_sample, .event = recording->off_cpu, .thread = thread_of(recording, task),
-										   .stack = task->left_cpu_in ? task->left_cpu_in : unknown_stack(recording),
-										   .cpu = task->left_cpu, .time = (int64_t)task->left_cpu_at, .count = 1,
-										   .weight = time - task->left_cpu_at));
+	if (!is_known(task->left_cpu_in))
+		task->left_cpu_in.stack = unknown_wait_stack(recording);
+	add_task_sample(recording, task, task->left_cpu_in,
+					*FP_INFO(fp_sample, .event = recording->off_cpu, .thread = thread_of(recording, task),
+							 .cpu = task->left_cpu, .time = (int64_t)task->left_cpu_at, .count = 1,
+							 .weight = time - task->left_cpu_at));
 }
 
-void off_cpu_sample(struct recording *recording, struct stamp stamp, fp_stack stack, struct fp_cursor payload)
+void off_cpu_sample(struct recording *recording, struct stamp stamp, struct sampled_stack stack,
+					struct fp_cursor payload)
 {
 	leave(recording, stamp, stack);
 	fp_skip(&payload, recording->next_pid_offset);
@@ -61,7 +70,7 @@ void read_switch(struct recording *recording, struct stamp stamp, const struct r
 {
 	recording->sees_returns = true;
 	if (record->misc & MISC_SWITCH_OUT)
-		leave(recording, stamp, 0);
+		leave(recording, stamp, (struct sampled_stack){0});
 	else
 		come_back(recording, task_of(recording, stamp.pid, stamp.tid), stamp.time);
 }

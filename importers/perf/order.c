@@ -1,3 +1,5 @@
+// Merges stretches of records by time with a heap. A stretch joins the heap when its round ends, and its records are
+// delivered once no older one can follow.
 #include "order.h"
 
 void order_add(struct order *order, uint64_t time, struct fp_bytes record, struct slice *slice)
@@ -12,7 +14,8 @@ void order_add(struct order *order, uint64_t time, struct fp_bytes record, struc
 	}
 	order->held_bytes += record.size;
 	order->last_added = time;
-	order->latest = FP_MAX(order->latest, time);
+	if (time != ORDER_LAST)
+		order->latest = FP_MAX(order->latest, time);
 }
 
 static bool comes_first(const struct stretch *a, const struct stretch *b)

@@ -6,6 +6,9 @@
 
 #include <fieldprof/array.h>
 
+// The time of a record that comes after all others, and is no part of the run's duration.
+#define ORDER_LAST UINT64_MAX
+
 // Records that lie next to each other, and are in order.
 struct stretch {
 	uint64_t time;   // of the first

@@ -132,10 +132,11 @@ static void read_features(struct recording *recording, struct fp_file *file, con
 					   "copy it from the board again");
 }
 
-static bool has_tracepoint(const struct recording *recording)
+// Tracepoints and BPF output are known only by their names, so their samples cannot be read without those.
+static bool needs_event_names(const struct recording *recording)
 {
 	FP_EACH (attr, &recording->attrs)
-		if (attr->type == TYPE_TRACEPOINT)
+		if (attr->type == TYPE_TRACEPOINT || (attr->type == TYPE_SOFTWARE && attr->config == COUNT_SW_BPF_OUTPUT))
 			return true;
 	return false;
 }
@@ -158,7 +159,7 @@ static struct fp_error *read_file_layout(struct recording *recording, struct fp_
 	FP_TRY(read_attrs(recording, file, header));
 	bool was_killed = !header->data.size;
 	// The descriptions lie at the end. In a bundle, which has said what matters of them, they can wait.
-	bool can_wait = fp_file_is_streamed(file) && !has_tracepoint(recording);
+	bool can_wait = fp_file_is_streamed(file) && !needs_event_names(recording);
 	if (!was_killed && !can_wait)
 		read_features(recording, file, header, DESCRIPTIONS);
 
@@ -192,7 +193,8 @@ static void recording_deinit(struct recording *recording)
 							 &recording->last_module_by_path};
 	void *memory[] = {recording->attrs.items,  recording->counts.items,      recording->chain.items,
 					  recording->tasks.items,  recording->build_ids.items,   recording->modules.items,
-					  recording->pieces.items, recording->kernel_maps.items, recording->kallsyms};
+					  recording->pieces.items, recording->kernel_maps.items, recording->text_maps.items,
+					  recording->kallsyms};
 	for (size_t i = 0; i < FP_COUNT(maps); i++)
 		fp_map_deinit(maps[i]);
 	for (size_t i = 0; i < FP_COUNT(memory); i++)
@@ -226,10 +228,10 @@ static struct fp_error *import_recording(struct fp_sink *sink, const struct fp_i
 	}
 	read_embedded_kallsyms(&recording);
 	off_cpu_finish(&recording);
+	FP_EACH (task, &recording.tasks)
+		deferred_finish(&recording, task);
 	itt_finish(&recording);
-	if (!recording.samples && !recording.off_cpu)
-		recording_loss(&recording, "no-samples", FP_INCOMPLETE, 0, "the recording holds no samples",
-					   "the program may have been idle, or the board has no working counter: try --event cpu-clock");
+	report_losses(&recording);
 	return NULL;
 }
 

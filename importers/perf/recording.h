@@ -16,11 +16,19 @@ struct attr {
 	uint64_t config, period;
 	uint64_t sample_type, read_format, flags, branch_options, user_registers;
 	uint16_t max_chain;
+	uint32_t user_stack_size;
 	unsigned stamp_size;    // of a sample's fields between its address and its period
 	bool marks_leaving_cpu; // it fires at every context switch, in the thread that goes to sleep
+	bool is_bpf_off_cpu;    // it is the event of `perf record --off-cpu`
 	bool is_monotonic;      // its times are on CLOCK_MONOTONIC
 	const char *name;
-	fp_event event; // 0 for one that only carries maps and names
+	fp_event event; // 0 for one that only carries maps and names, and for BPF output before its first sample
+};
+
+// A stack as it is known when its sample is read. With a deferred call chain, only the kernel's part is known by then.
+struct sampled_stack {
+	fp_stack stack;
+	uint32_t deferred; // index + 1 among the task's stacks that wait for their user part; 0 if `stack` is final
 };
 
 struct task {
@@ -35,7 +43,10 @@ struct task {
 	bool is_off_cpu, switch_was_recorded;
 	uint64_t left_cpu_at;
 	int32_t left_cpu;
-	fp_stack left_cpu_in;
+	struct sampled_stack left_cpu_in;
+
+	struct deferred *deferred; // NULL until the task has a deferred call chain
+	uint32_t last_text;        // of a main thread: index + 1 into the recording's `text_maps`
 };
 
 struct mapped_module {
@@ -53,6 +64,19 @@ struct kernel_map {
 	fp_module module;
 };
 
+// Code of a file that a process may later replace by a copy in anonymous memory.
+struct text_map {
+	uint64_t start, size, offset;
+	fp_module module;
+	bool is_program;   // it belongs to the program itself, which is never unloaded
+	uint32_t previous; // index + 1 of the same process's one before
+};
+
+struct mapping_range {
+	int32_t pid;
+	uint64_t start, size;
+};
+
 struct recording {
 	struct fp_sink *sink;
 	const struct fp_input *input;
@@ -67,6 +91,7 @@ struct recording {
 	FP_ARRAY(uint64_t) counts;
 	FP_ARRAY(uint64_t) chain;
 	uint64_t samples, last_time;
+	uint64_t lost_records, lost_samples, filtered_samples; // sums of LOST, of LOST_SAMPLES, and of a BPF filter's drops
 
 	FP_ARRAY(struct task) tasks;
 	struct fp_map task_by_tid;
@@ -76,6 +101,8 @@ struct recording {
 	FP_ARRAY(struct mapped_module) modules;
 	struct fp_map seen_modules, inode_by_path, last_module_by_path;
 	FP_ARRAY(struct kernel_map) kernel_maps; // those that lie on top of the kernel's own
+	FP_ARRAY(struct text_map) text_maps;
+	struct mapping_range last_anonymous;
 	fp_module kernel, first_program;
 	uint64_t kernel_anchor;
 
@@ -90,10 +117,11 @@ struct recording {
 	struct itt *itt; // NULL if no annotations lie beside it
 };
 
-// What every record may carry besides its own fields.
+// The thread, CPU and time that any record may carry besides its own fields.
 struct stamp {
 	int32_t pid, tid, cpu; // -1 if absent
 	uint64_t time;         // 0 if absent
+	bool is_appended;      // perf added the record after the run, and it has no time
 };
 
 static inline void recording_loss(struct recording *recording, const char *kind, enum fp_severity severity,
@@ -115,7 +143,8 @@ void attrs_rename(struct recording *recording, struct attr *attr, const char *na
 struct attr *attr_with_id(const struct recording *recording, uint64_t id);
 // NULL if the record names an event that the file does not describe.
 struct attr *attr_of_record(const struct recording *recording, const struct record *record);
-struct stamp signature_of_record(const struct attr *attr, const struct record *record);
+struct stamp stamp_of_record(const struct attr *attr, const struct record *record);
+// ORDER_LAST for a record that perf appended after the run.
 uint64_t time_of_record(const struct recording *recording, const struct record *record);
 
 // features.c
@@ -123,7 +152,7 @@ void read_feature(struct recording *recording, uint64_t feature, struct fp_curso
 
 // maps.c
 void maps_start(struct recording *recording);
-// Those at an interned path, the latest first.
+// Visits the modules at an interned path, the latest first.
 #define EACH_MODULE_AT(module, recording, path) \
 	for (struct mapped_module *module = latest_module_at((recording), (path)); module; \
 		 module = module->same_path ? &(recording)->modules.items[module->same_path - 1] : NULL)
@@ -131,6 +160,16 @@ struct mapped_module *latest_module_at(const struct recording *recording, const 
 void read_map(struct recording *recording, struct record *record);
 void read_kernel_symbol(struct recording *recording, struct record *record);
 void read_build_id(struct recording *recording, struct record *record);
+
+// moved_text.c
+// Notes code that was mapped from a file.
+void text_was_mapped(struct recording *recording, int32_t pid, struct text_map text);
+// Maps a file's code again where the anonymous memory that was just mapped is a copy of it.
+void restore_moved_text(struct recording *recording, struct mapping_range anonymous);
+
+// losses.c
+void read_lost(struct recording *recording, struct record *record);
+void report_losses(struct recording *recording);
 
 // tasks.c. A task is valid until the next call.
 struct task *task_of(struct recording *recording, int32_t pid, int32_t tid);
@@ -140,9 +179,9 @@ void read_fork(struct recording *recording, struct record *record);
 void read_exit(struct recording *recording, struct record *record);
 
 // itt.c
-// Before the records, whose threads it names.
+// Must be called before the records are read, because it names their threads.
 void itt_start(struct recording *recording, const file_group *files);
-// A fork or an exec: annotations from before it are another program's.
+// Notes a fork or an exec. Annotations from before it belong to another program.
 void itt_see_new_program(struct recording *recording, int32_t pid, uint64_t time);
 // NULL if the program gave none.
 const char *itt_thread_name(const struct recording *recording, const struct task *task);
@@ -150,21 +189,56 @@ void itt_finish(struct recording *recording);
 void itt_destroy(struct itt *itt);
 
 // sample.c
-void read_sample(struct recording *recording, const struct attr *attr, struct record *record);
+void read_sample(struct recording *recording, struct attr *attr, struct record *record);
+
+// callchain.c
+struct callchain {
+	struct fp_capture capture; // its chains are valid until the next call of read_callchain
+	uint64_t *kernel, *user;   // the same chains, to change them
+	uint64_t cookie;           // not 0 if the user part comes later, in a record with this cookie
+};
+
+// Splits a recorded chain into its kernel and user parts, each with room for `spare` more entries.
+struct callchain read_callchain(struct recording *recording, struct fp_cursor entries, bool in_kernel, size_t spare);
+
+// deferred.c
+// Holds the stack back until the record with its user part arrives.
+struct sampled_stack defer_stack(struct recording *recording, struct task *task, const struct attr *attr,
+								 const struct callchain *chain);
+// Reports the sample now, or when its stack is whole.
+void add_task_sample(struct recording *recording, struct task *task, struct sampled_stack stack,
+					 struct fp_sample sample);
+void read_deferred_callchain(struct recording *recording, struct stamp stamp, struct record *record);
+// Reports what still waits for a user part, which will not come any more, and frees the task's part in this.
+void deferred_finish(struct recording *recording, struct task *task);
 
 // registers.c. `values` holds one per set bit of `mask`.
 void translate_registers(struct recording *recording, uint64_t abi, uint64_t mask, struct fp_cursor values,
 						 struct fp_registers *registers);
 
 // off_cpu.c
-void off_cpu_sample(struct recording *recording, struct stamp stamp, fp_stack stack, struct fp_cursor payload);
+void off_cpu_sample(struct recording *recording, struct stamp stamp, struct sampled_stack stack,
+					struct fp_cursor payload);
+// Stands in for the stack of a wait that was recorded without one.
+fp_stack unknown_wait_stack(struct recording *recording);
 void read_switch(struct recording *recording, struct stamp stamp, const struct record *record);
 void off_cpu_finish(struct recording *recording);
+
+// bpf_off_cpu.c
+struct bpf_wait {
+	struct stamp stamp;
+	uint64_t duration;
+	struct fp_cursor chain;
+	struct fp_cursor raw; // in the newer layout, this replaces the thread, the duration and the chain
+};
+
+// False if the sample is too short.
+bool add_bpf_wait(struct recording *recording, const struct attr *attr, struct bpf_wait wait);
 
 // simpleperf.c
 void read_simpleperf_record(struct recording *recording, struct record *record);
 void read_simpleperf_feature(struct recording *recording, uint64_t feature, struct fp_cursor content);
-// After the maps, which its symbols are given to.
+// Must be called after the maps are read, because it gives its symbols to their modules.
 void read_embedded_kallsyms(struct recording *recording);
 
 // records.c: reads the files to their ends, merged by time.

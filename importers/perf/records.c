@@ -5,23 +5,8 @@
 // A directory has no rounds, but its files are read in step, so little needs holding back.
 #define HELD_OF_DIRECTORY (96ULL << 20)
 #define HELD_OF_FILE (2048ULL << 20)
-// Of a large record: its fixed fields, registers and first frames.
+// So many bytes of a large record are prefetched: its fixed fields, its registers and its first frames.
 #define WORTH_FETCHING 2560
-
-static void count_lost(struct recording *recording, struct record *record)
-{
-	static const char fix[] = "record with a larger ring (-m), a lower frequency or a smaller stack copy";
-	if (record->type == RECORD_LOST)
-		fp_skip(&record->body, 8);
-	uint64_t count = fp_read_u64(&record->body);
-	// perf 6.1 and later count the same loss both ways.
-	if (count && record->type == RECORD_LOST)
-		recording_loss(recording, "lost-records", FP_LOSS, count, "records were lost to a full ring buffer", fix);
-	else if (count)
-		recording_loss(recording, "lost-samples", FP_LOSS, count,
-					   "samples were lost by the kernel's own count, which includes any lost to a full ring buffer",
-					   fix);
-}
 
 static void count_unknown(struct recording *recording, uint32_t type)
 {
@@ -34,7 +19,7 @@ static void count_unknown(struct recording *recording, uint32_t type)
 
 static void read_kernel_record(struct recording *recording, struct record *record)
 {
-	const struct attr *attr = attr_of_record(recording, record);
+	struct attr *attr = attr_of_record(recording, record);
 	switch (record->type) {
 	case RECORD_SAMPLE:
 		read_sample(recording, attr, record);
@@ -54,14 +39,17 @@ static void read_kernel_record(struct recording *recording, struct record *recor
 		break;
 	case RECORD_SWITCH:
 	case RECORD_SWITCH_CPU_WIDE:
-		read_switch(recording, signature_of_record(attr, record), record);
+		read_switch(recording, stamp_of_record(attr, record), record);
 		break;
 	case RECORD_KSYMBOL:
 		read_kernel_symbol(recording, record);
 		break;
 	case RECORD_LOST:
 	case RECORD_LOST_SAMPLES:
-		count_lost(recording, record);
+		read_lost(recording, record);
+		break;
+	case RECORD_CALLCHAIN_DEFERRED:
+		read_deferred_callchain(recording, stamp_of_record(attr, record), record);
 		break;
 	case RECORD_THROTTLE:
 		recording_loss(recording, "throttled", FP_LOSS, 1, "times the kernel paused sampling, because it took too long",

@@ -42,6 +42,15 @@ static void parse_stack(struct fp_cursor *body, struct sample *sample)
 	sample->stack_is_whole = valid < size;
 }
 
+// Vector and predicate registers follow the general ones: two counts, each with the words per register, then the words.
+static void skip_simd_registers(struct fp_cursor *body)
+{
+	uint64_t vectors = fp_read_u64(body), vector_words = fp_read_u64(body);
+	uint64_t predicates = fp_read_u64(body), predicate_words = fp_read_u64(body);
+	fp_read_cursor(body, vectors, FP_MIN(vector_words, UINT32_MAX) * 8);
+	fp_read_cursor(body, predicates, FP_MIN(predicate_words, UINT32_MAX) * 8);
+}
+
 static bool parse_sample(const struct attr *attr, struct fp_cursor body, struct sample *sample)
 {
 	uint64_t type = attr->sample_type;
@@ -65,31 +74,12 @@ static bool parse_sample(const struct attr *attr, struct fp_cursor body, struct 
 		sample->register_abi = fp_read_u64(&body);
 		sample->registers =
 			fp_read_cursor(&body, sample->register_abi ? words_in(attr->user_registers, UINT64_MAX) : 0, 8);
+		if (sample->register_abi & SAMPLE_REGS_ABI_SIMD)
+			skip_simd_registers(&body);
 	}
 	if (type & SAMPLE_STACK_USER)
 		parse_stack(&body, sample);
 	return !body.overrun;
-}
-
-// Splits the recorded chain into `kernel` and `user`, which must each have room for all of it.
-static void split_chain(struct fp_cursor chain, bool in_kernel, uint64_t *kernel, uint64_t *user,
-						struct fp_capture *capture)
-{
-	size_t kernel_depth = 0, user_depth = 0;
-	while (chain.left) {
-		uint64_t entry = fp_read_u64(&chain);
-		// A marker in the user's part is junk from code without frame pointers; others introduce a guest.
-		if (entry >= CONTEXT_MAX && (user_depth || (entry != CONTEXT_KERNEL && entry != CONTEXT_USER)))
-			break;
-		if (entry >= CONTEXT_MAX)
-			in_kernel = entry == CONTEXT_KERNEL;
-		else if (in_kernel)
-			kernel[kernel_depth++] = entry;
-		else
-			user[user_depth++] = entry;
-	}
-	capture->kernel_depth = kernel_depth;
-	capture->user_depth = user_depth;
 }
 
 // The processor's branch record holds the calls themselves, not their return addresses.
@@ -114,55 +104,56 @@ static fp_stack foreign_stack(struct recording *recording, unsigned mode, uint64
 		fp_add_location(sink, FP_INFO(fp_location_info, .module = module, .kind = FP_AT_RUN_TIME, .address = ip)));
 }
 
-static fp_stack stack_of_sample(struct recording *recording, const struct attr *attr, const struct sample *sample,
-								struct stamp stamp, unsigned mode)
+static void take_stack_copy(const struct sample *sample, struct fp_capture *capture)
+{
+	// simpleperf unwinds on the device, and then leaves a chain and no stack.
+	if (!sample->register_abi || !sample->stack.data || (!sample->stack.size && capture->user_depth > 1))
+		return;
+	if (capture->registers->arch == FP_ARCH_UNKNOWN) {
+		capture->is_frame_chain = false;
+		capture->cut = FP_CUT_UNKNOWN_ARCH;
+	} else {
+		capture->stack = sample->stack;
+		capture->stack_is_whole = sample->stack_is_whole;
+	}
+}
+
+static struct sampled_stack stack_of_sample(struct recording *recording, const struct attr *attr,
+											const struct sample *sample, struct task *task, unsigned mode)
 {
 	if (mode > MISC_USER)
-		return foreign_stack(recording, mode, sample->ip);
-	size_t room = sample->chain.left / 8 + sample->branches.left / BRANCH_SIZE + 1;
-	if (recording->chain.count < room * 2)
-		FP_RESIZE(&recording->chain, room * 2);
-	uint64_t *kernel = recording->chain.items, *user = kernel + room;
-	struct fp_registers registers;
-	struct fp_capture capture = {
-		.size = sizeof(capture),
-		.pid = stamp.pid,
-		.kernel_chain = kernel,
-		.user_chain = user,
-		.registers = &registers,
-		.is_frame_chain = (attr->sample_type & SAMPLE_CALLCHAIN) && !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER),
-	};
-	split_chain(sample->chain, mode == MISC_KERNEL, kernel, user, &capture);
-	if (capture.user_depth && capture.kernel_depth + capture.user_depth >= attr->max_chain)
-		capture.cut = FP_CUT_DEPTH;
+		return (struct sampled_stack){foreign_stack(recording, mode, sample->ip)};
+	bool in_kernel = mode == MISC_KERNEL;
+	struct callchain chain =
+		read_callchain(recording, sample->chain, in_kernel, sample->branches.left / BRANCH_SIZE + 1);
+	struct fp_capture *capture = &chain.capture;
+	capture->pid = task->pid;
+	capture->is_frame_chain = (attr->sample_type & SAMPLE_CALLCHAIN) && !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER);
+	if (capture->user_depth && capture->kernel_depth + capture->user_depth >= attr->max_chain)
+		capture->cut = FP_CUT_DEPTH;
 
 	// The sample's own address is the leaf. The chain repeats it, or for a precise event has a later one.
 	if (attr->sample_type & SAMPLE_IP) {
-		size_t *depth = mode == MISC_KERNEL ? &capture.kernel_depth : &capture.user_depth;
-		*(mode == MISC_KERNEL ? kernel : user) = sample->ip;
+		size_t *depth = in_kernel ? &capture->kernel_depth : &capture->user_depth;
+		*(in_kernel ? chain.kernel : chain.user) = sample->ip;
 		*depth = FP_MAX(*depth, 1);
-		capture.kernel_depth = mode == MISC_KERNEL ? capture.kernel_depth : 0;
+		capture->kernel_depth = in_kernel ? capture->kernel_depth : 0;
 	}
-	if ((attr->branch_options & SAMPLE_BRANCH_CALL_STACK) && capture.user_depth)
-		take_branch_calls(sample->branches, user, &capture);
+	if ((attr->branch_options & SAMPLE_BRANCH_CALL_STACK) && capture->user_depth)
+		take_branch_calls(sample->branches, chain.user, capture);
 
+	struct fp_registers registers;
 	translate_registers(recording, sample->register_abi, attr->user_registers, sample->registers, &registers);
-	// simpleperf unwinds on the device, and then leaves a chain and no stack.
-	if (sample->register_abi && sample->stack.data && (sample->stack.size || capture.user_depth <= 1)) {
-		capture.stack = sample->stack;
-		capture.stack_is_whole = sample->stack_is_whole;
-		if (registers.arch == FP_ARCH_UNKNOWN) {
-			capture.stack = (struct fp_bytes){0};
-			capture.is_frame_chain = false;
-			capture.cut = FP_CUT_UNKNOWN_ARCH;
-		}
-	}
-	return fp_stack_of(recording->sink, &capture);
+	capture->registers = &registers;
+	take_stack_copy(sample, capture);
+	if (chain.cookie && !capture->stack.data)
+		return defer_stack(recording, task, attr, &chain);
+	return (struct sampled_stack){fp_stack_of(recording->sink, capture)};
 }
 
 // Each member's count runs on, so its weight is the rise since it was last read.
-static void add_group_members(struct recording *recording, const struct attr *attr, struct sample *sample, int32_t tid,
-							  struct fp_sample *out)
+static void add_group_members(struct recording *recording, const struct attr *attr, struct sample *sample,
+							  struct task *task, struct sampled_stack stack, struct fp_sample *out)
 {
 	uint64_t format = attr->read_format;
 	for (uint64_t i = 0; i < sample->members; i++) {
@@ -173,7 +164,7 @@ static void add_group_members(struct recording *recording, const struct attr *at
 		read_if(&sample->counts, format & FORMAT_LOST);
 		const struct attr *member = attr_with_id(recording, id);
 		// An inherited counter counts per thread.
-		uint32_t *number = fp_map_at(&recording->count_by_id, id, attr->flags & ATTR_INHERIT ? (uint32_t)tid : 0);
+		uint32_t *number = fp_map_at(&recording->count_by_id, id, attr->flags & ATTR_INHERIT ? (uint32_t)task->tid : 0);
 		if (!*number) {
 			FP_PUSH(&recording->counts, 0);
 			*number = (uint32_t)recording->counts.count;
@@ -182,37 +173,54 @@ static void add_group_members(struct recording *recording, const struct attr *at
 		out->weight = count - *last;
 		out->event = member ? member->event : 0;
 		if (count > *last)
-			fp_add_sample(recording->sink, out);
+			add_task_sample(recording, task, stack, *out);
 		*last = count;
 	}
 }
 
-void read_sample(struct recording *recording, const struct attr *attr, struct record *record)
+static void add_sample(struct recording *recording, const struct attr *attr, struct sample *sample, struct stamp stamp,
+					   unsigned mode)
 {
-	struct sample sample = {0};
-	if (!attr || !parse_sample(attr, record->body, &sample)) {
-		recording_loss(recording, "bad-samples", FP_LOSS, 1,
-					   attr ? "samples are shorter than their own fields, and were skipped"
-							: "samples belong to no event that the file describes, and were skipped",
-					   NULL);
-		return;
-	}
-	struct stamp stamp = signature_of_record(attr, record);
+	struct task *task = task_of(recording, stamp.pid, stamp.tid);
+	struct sampled_stack stack = stack_of_sample(recording, attr, sample, task, mode);
 	struct fp_sample out = {
 		.size = sizeof(out),
 		.event = attr->event,
-		.thread = thread_of(recording, task_of(recording, stamp.pid, stamp.tid)),
-		.stack = stack_of_sample(recording, attr, &sample, stamp, record->misc & MISC_CPUMODE_MASK),
+		.thread = thread_of(recording, task),
 		.cpu = stamp.cpu,
-		.time = attr->sample_type & SAMPLE_TIME ? (int64_t)stamp.time : FP_NO_TIME,
+		.time = (attr->sample_type & SAMPLE_TIME) && !stamp.is_appended ? (int64_t)stamp.time : FP_NO_TIME,
 		.count = 1,
-		.weight = sample.period,
+		.weight = sample->period,
 	};
-	recording->samples++;
 	if ((attr->sample_type & SAMPLE_READ) && (attr->read_format & FORMAT_ID))
-		add_group_members(recording, attr, &sample, stamp.tid, &out);
+		add_group_members(recording, attr, sample, task, stack, &out);
 	else
-		fp_add_sample(recording->sink, &out);
+		add_task_sample(recording, task, stack, out);
 	if (attr->marks_leaving_cpu)
-		off_cpu_sample(recording, stamp, out.stack, sample.payload);
+		off_cpu_sample(recording, stamp, stack, sample->payload);
+}
+
+static void count_bad_sample(struct recording *recording, const char *what)
+{
+	recording_loss(recording, "bad-samples", FP_LOSS, 1, what, NULL);
+}
+
+void read_sample(struct recording *recording, struct attr *attr, struct record *record)
+{
+	static const char too_short[] = "samples are shorter than their own fields, and were skipped";
+	struct sample sample = {0};
+	if (!attr || !parse_sample(attr, record->body, &sample)) {
+		count_bad_sample(recording,
+						 attr ? too_short : "samples belong to no event that the file describes, and were skipped");
+		return;
+	}
+	struct stamp stamp = stamp_of_record(attr, record);
+	recording->samples++;
+	if (!attr->event && attr->config == COUNT_SW_BPF_OUTPUT)
+		attr->event =
+			fp_add_event(recording->sink, attr->name, attr->is_bpf_off_cpu ? FP_UNIT_NANOSECONDS : FP_UNIT_COUNT);
+	if (!attr->is_bpf_off_cpu)
+		add_sample(recording, attr, &sample, stamp, record->misc & MISC_CPUMODE_MASK);
+	else if (!add_bpf_wait(recording, attr, (struct bpf_wait){stamp, sample.period, sample.chain, sample.payload}))
+		count_bad_sample(recording, too_short);
 }

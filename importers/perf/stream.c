@@ -1,3 +1,4 @@
+// Reads a file's records ahead of their use, decompressing them where needed, and hands them out in slices.
 #include "stream.h"
 
 #include "format.h"

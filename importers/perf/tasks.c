@@ -47,8 +47,10 @@ void read_name(struct recording *recording, struct record *record)
 	task->name = name;
 	task->thread = 0;
 	task->has_exited = false;
-	if (record->misc & MISC_COMM_EXEC)
+	if (record->misc & MISC_COMM_EXEC) {
+		task->last_text = 0;
 		itt_see_new_program(recording, pid, time);
+	}
 }
 
 struct lineage {
@@ -70,9 +72,13 @@ void read_fork(struct recording *recording, struct record *record)
 	struct lineage born;
 	if (!read_lineage(&record->body, &born))
 		return;
-	const char *name = task_of(recording, born.parent_pid, born.parent_tid)->name;
+	const struct task *parent = task_of(recording, born.parent_pid, born.parent_tid);
+	const char *name = parent->name;
+	uint32_t last_text = record->misc & MISC_FORK_EXEC ? 0 : recording->tasks.items[parent->leader - 1].last_text;
 	struct task *task = task_of(recording, born.pid, born.tid);
-	*task = (struct task){.pid = born.pid, .tid = born.tid, .name = name, .leader = task->leader};
+	deferred_finish(recording, task);
+	*task =
+		(struct task){.pid = born.pid, .tid = born.tid, .name = name, .leader = task->leader, .last_text = last_text};
 	if (born.pid == born.tid && !(record->misc & MISC_FORK_EXEC))
 		itt_see_new_program(recording, born.pid, time);
 	// perf makes up a fork for each process that was already running, and then lists that one's own maps.

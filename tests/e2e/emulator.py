@@ -16,6 +16,7 @@ class Machine:
     pc: int              # perf's bits
     sp: int
     big_endian: bool = False
+    register_abi: int = 0  # what the kernel reports, if that is not the program's width
 
 
 def same(count):

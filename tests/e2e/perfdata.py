@@ -7,7 +7,8 @@ IP, TID, TIME, READ, CALLCHAIN, CPU, PERIOD, RAW, BRANCHES, REGS, STACK, IDENTIF
 )
 KERNEL, USER = 1, 2
 IN_KERNEL, IN_USER = 2**64 - 128, 2**64 - 512
-CPU_CLOCK, PAGE_FAULTS, CONTEXT_SWITCHES, DUMMY = 0, 2, 3, 9
+DEFERRED = 2**64 - 640
+CPU_CLOCK, PAGE_FAULTS, CONTEXT_SWITCHES, DUMMY, BPF_OUTPUT = 0, 2, 3, 9, 10
 LOAD_BIAS = 0x5500000000
 
 
@@ -32,15 +33,23 @@ class Recording:
     def string(self, text):
         return self.pack("I", len(padded(text))) + padded(text)
 
-    def event(self, config=CPU_CLOCK, kind=1, fields=CALLCHAIN, registers=0, read_format=0, branches=0, flags=0):
+    def event(self, config=CPU_CLOCK, kind=1, fields=CALLCHAIN, registers=0, read_format=0, branches=0, flags=0,
+              stack_copy=0):
         """Returns the event's id. The first sample adds a cpu-clock event if there is none."""
         fields |= IDENTIFIER | IP | TID | TIME | CPU | PERIOD
         flag_bytes = (flags | 1 << 18).to_bytes(8, "little")
         if self.order == ">":
             flag_bytes = bytes(int(f"{byte:08b}"[::-1], 2) for byte in flag_bytes)
         attr = self.pack("IIQQQQ", kind, 112, config, 1000, fields, read_format) + flag_bytes
-        self.events.append((attr + bytes(24) + self.pack("QQ", branches, registers) + bytes(24), fields))
+        attr += bytes(24) + self.pack("QQI", branches, registers, stack_copy) + bytes(20)
+        self.events.append((attr, fields))
         return len(self.events)
+
+    def name_events(self, *names):
+        self.features[12] = self.pack("II", len(names), 112) + b"".join(
+            self.events[i][0] + self.pack("I", 1) + self.string(name) + self.pack("Q", i + 1)
+            for i, name in enumerate(names)
+        )
 
     def record(self, kind, body, misc=0):
         self.records.append(self.pack("IHH", kind, misc, 8 + len(body)) + body)
@@ -58,7 +67,7 @@ class Recording:
     def fork(self, pid, parent, tid=None, kind=7):
         self.side_record(kind, self.pack("iiiiQ", pid, parent, tid or pid, parent, 0), pid=pid)
 
-    def map(self, pid, path, start, size, offset=0, misc=USER, build_id=None, inode=0, **stamp):
+    def map(self, pid, path, start, size, offset=0, misc=USER, build_id=None, inode=0, flags=0, **stamp):
         identity = self.pack("IIQQ", 0, 0, inode, 0)
         if build_id:
             identity, misc = (
@@ -67,7 +76,7 @@ class Recording:
             )
         self.side_record(
             10,
-            self.pack("iiQQQ", pid, pid, start, size, offset) + identity + bytes(8) + padded(path),
+            self.pack("iiQQQ", pid, pid, start, size, offset) + identity + self.pack("II", 0, flags) + padded(path),
             misc,
             pid=pid,
             **stamp,
@@ -103,6 +112,8 @@ class Recording:
         abi=2,
         stack=b"",
         stack_room=None,
+        simd=b"",
+        cookie=None,
     ):
         """`chain` and `kernel` are leaf first."""
         if not self.events:
@@ -110,18 +121,23 @@ class Recording:
         fields = self.events[event - 1][1]
         body = self.pack("QQiiQIIQ", event, (kernel or chain)[0], pid, tid or pid, self.tick(time), cpu, 0, period)
         entries = ([IN_KERNEL, *kernel] if kernel else []) + ([IN_USER, *chain] if chain and not fields & STACK else [])
+        if cookie:
+            entries = ([IN_KERNEL, *kernel] if kernel else []) + [DEFERRED, cookie]
         room = len(stack) if stack_room is None else stack_room
         parts = {
             READ: counts,
             CALLCHAIN: self.pack(f"Q{len(entries)}Q", len(entries), *entries),
             RAW: self.pack("I", len(raw)) + raw,
             BRANCHES: self.pack("Q", len(branches)) + b"".join(self.pack("QQQ", *pair, 0) for pair in branches),
-            REGS: self.pack(f"Q{len(registers)}Q", abi if registers else 0, *registers),
+            REGS: self.pack(f"Q{len(registers)}Q", abi if registers else 0, *registers) + simd,
             STACK: self.pack("Q", room) + (stack.ljust(room, b"\0") + self.pack("Q", len(stack)) if room else b""),
         }
         self.record(
             9, body + b"".join(part for field, part in parts.items() if fields & field), KERNEL if kernel else USER
         )
+
+    def deferred_chain(self, pid, cookie, chain, tid=None):
+        self.side_record(22, self.pack(f"QQ{len(chain)}Q", cookie, len(chain), *chain), USER, pid=pid, tid=tid)
 
     def round(self):
         self.record(68, b"")

@@ -112,7 +112,7 @@ class Layouts(WithProgram):
         recording.sample(10, self.chain("beta", "main"))
         data = self.write("perf.data", recording.file())
         counts = {kind: caveat["count"] for kind, caveat in self.caveats(data, *self.symbols).items()}
-        self.assertEqual(counts, {"unknown-records": 2, "lost-records": 7, "lost-samples": 6, "throttled": 1})
+        self.assertEqual(counts, {"unknown-records": 2, "lost-records": 7, "throttled": 1})
         self.assertEqual(self.top("event", data), {"cpu-clock": 41})
 
     def test_an_empty_recording_says_so(self):

@@ -97,7 +97,7 @@ class Traced(Case):
                 [registers[machine.pc]],
                 tid=number + 2,
                 registers=registers.values(),
-                abi=machine.word // 4,
+                abi=machine.register_abi or machine.word // 4,
                 stack=stack[:copied],
                 stack_room=copied or len(stack) + 8,
             )
@@ -215,6 +215,11 @@ class Others(Traced):
 
     def test_riscv32(self):
         self.check_target(riscv(4), "riscv32-linux-gnu", *TABLES, "-mno-relax")
+
+    def test_riscv32_on_a_64_bit_kernel(self):
+        machine = riscv(4)
+        machine.uname, machine.register_abi = "riscv64", 2
+        self.check_target(machine, "riscv32-linux-gnu", *TABLES, "-mno-relax")
 
     def test_ppc64le(self):
         self.check_target(powerpc("ppc64le", 8, False), "powerpc64le-linux-gnu", *TABLES, gcc=TABLES, with_signal=False)

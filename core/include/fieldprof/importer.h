@@ -139,6 +139,10 @@ enum fp_cut {
 	FP_CUT_BAD_FRAME,
 	FP_CUT_NO_FRAME_POINTER,
 	FP_CUT_UNKNOWN_ARCH,
+	FP_CUT_SHORT_COPY,   // the copy of the stack ended before its room was used up, and before the frame did
+	FP_CUT_JIT,          // generated code, which has no unwind table
+	FP_CUT_NOT_RECORDED, // the tool was to supply the callers later, and did not
+	FP_CUT_STACK_SWITCH, // the callers are on another stack
 };
 
 // The marked root on which to push the frames of such a stack.

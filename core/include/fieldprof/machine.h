@@ -27,6 +27,7 @@ enum fp_arch fp_arch_narrow(enum fp_arch arch);
 
 // Slots 0 to 31 hold the registers with those DWARF numbers.
 #define FP_REGISTER_PPC_LINK 32
+#define FP_REGISTER_AARCH64_VG 32 // SVE's vector length in units of 8 bytes
 #define FP_REGISTER_SLOTS 33
 
 struct fp_registers {

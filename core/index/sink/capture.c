@@ -74,6 +74,7 @@ static struct site find_site(struct fp_sink *sink, const struct sink_location *l
 		if (!site.is_stack_base && (!rule || location->is_caller))
 			site.is_stack_base = module_is_stack_base(files, address, location->is_caller);
 	}
+	site.is_generated = files->kind == FP_MODULE_JIT;
 	site.is_in_vdso = files->kind == FP_MODULE_VDSO;
 	return site;
 }
@@ -148,6 +149,8 @@ void fp_map_module(struct fp_sink *sink, int32_t pid, uint64_t start, uint64_t s
 						   SINK_ID(&sink->modules, module)};
 	if (size && address_space_map(&capturer->maps, space, map))
 		space->version = ++capturer->last_version;
+	if (map.module && pid != FP_KERNEL_PID)
+		capturer->view.highest_address = FP_MAX(capturer->view.highest_address, map.last);
 	if (map.module)
 		remember_code_map(&sink->modules.items[map.module - 1].identity, offset, size);
 }

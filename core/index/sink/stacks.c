@@ -123,6 +123,10 @@ static fp_location truncation_mark(struct fp_sink *sink, enum fp_cut why)
 		[FP_CUT_BAD_FRAME] = "[bad frame]",
 		[FP_CUT_NO_FRAME_POINTER] = "[no frame pointer]",
 		[FP_CUT_UNKNOWN_ARCH] = "[unknown architecture]",
+		[FP_CUT_SHORT_COPY] = "[short stack copy]",
+		[FP_CUT_JIT] = "[JIT code]",
+		[FP_CUT_NOT_RECORDED] = "[callers not recorded]",
+		[FP_CUT_STACK_SWITCH] = "[stack switch]",
 	};
 	why = (size_t)why < FP_COUNT(names) ? why : FP_CUT_BAD_FRAME;
 	fp_location id = sink_location(sink, 0, FP_AT_CUT, why, false);
