@@ -38,9 +38,9 @@ static void write_line(FILE *file, const char *before, const char *text, const c
 	fputs(after, file);
 }
 
-static void write_cell(const struct output *output, const struct cell *cell)
+static void write_cell(const struct output *output, const struct cell *cell, struct table_names *names)
 {
-	FP_AUTO_FREE char *text = cell_for_people(cell, output->full_names);
+	FP_AUTO_FREE char *text = cell_for_people(cell, names);
 	write_escaped(output->file, text);
 }
 
@@ -51,6 +51,8 @@ static bool has_column(const struct table *table, size_t column)
 
 static void write_grid(const struct output *output, const struct table *table)
 {
+	FP_AUTO(table_names_deinit) struct table_names names;
+	table_names_init(&names, table, output->full_names);
 	FILE *file = output->file;
 	for (size_t column = 0; column < table->columns.count; column++)
 		if (has_column(table, column))
@@ -68,7 +70,7 @@ static void write_grid(const struct output *output, const struct table *table)
 			bool is_indented = table->layout == LAYOUT_TREE && column == table->tree_column;
 			for (uint32_t depth = 0; is_indented && depth < table->depths.items[row]; depth++)
 				fputs("· ", file);
-			write_cell(output, table_cell(table, row, column));
+			write_cell(output, table_cell(table, row, column), &names);
 			fputc(' ', file);
 		}
 		fputs("|\n", file);
@@ -78,13 +80,15 @@ static void write_grid(const struct output *output, const struct table *table)
 
 static void write_records(const struct output *output, const struct table *table)
 {
+	FP_AUTO(table_names_deinit) struct table_names names;
+	table_names_init(&names, table, output->full_names);
 	for (size_t row = 0; row < table_rows(table); row++) {
 		fputs(row ? "---\n\n" : "", output->file);
 		for (size_t column = 0; column < table->columns.count; column++) {
 			if (!has_column(table, column) || table_cell(table, row, column)->type == CELL_NULL)
 				continue;
 			write_line(output->file, "- **", table->columns.items[column].heading, ":** ");
-			write_cell(output, table_cell(table, row, column));
+			write_cell(output, table_cell(table, row, column), &names);
 			fputc('\n', output->file);
 		}
 		fputc('\n', output->file);
@@ -95,7 +99,7 @@ static void write_records(const struct output *output, const struct table *table
 static void write_verbatim(const struct output *output, const struct table *table)
 {
 	FP_EACH (cell, &table->cells) {
-		FP_AUTO_FREE char *line = cell_for_people(cell, true);
+		FP_AUTO_FREE char *line = cell_for_people(cell, NULL);
 		fprintf(output->file, "%s%s\n", *line ? "    " : "", line);
 	}
 	fputc('\n', output->file);

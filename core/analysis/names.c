@@ -6,6 +6,9 @@
 #define ANONYMOUS "(anonymous namespace)"
 #define ELIDED "<…>"
 
+// What a shortened name keeps.
+enum name_detail { DETAIL_PARAMETERS = 1, DETAIL_OUTER_ARGUMENTS = 2, DETAIL_ARGUMENTS = 4, DETAIL_ALL = 8 };
+
 // Returns the length of the operator's symbol if `at` follows the word "operator", else 0.
 static size_t operator_length(const char *name, const char *at)
 {
@@ -42,17 +45,28 @@ static const char *skip_qualifiers(const char *at)
 
 static bool is_plain(const char *name)
 {
-	// Names in brackets are marks, and a JIT's names are free text.
-	return *name == '[' || !(strstr(name, "::") || strchr(name, '(') || strchr(name, '<'));
+	// Names in brackets are marks, a JIT's names are free text, and in Go's the parentheses hold the receiver.
+	return *name == '[' || strstr(name, ".(") || !(strstr(name, "::") || strchr(name, '(') || strchr(name, '<'));
 }
 
-char *short_name(const char *name)
+// Copies template arguments, and elides those of the templates among them.
+static char *copy_outer_arguments(char *end, const char *name, const char *at, const char *stop)
 {
-	if (is_plain(name))
+	for (*end++ = *at++; at < stop;) {
+		const char *next = *at == '<' ? skip_group(name, at) : at + 1;
+		end = *at == '<' ? stpcpy(end, ELIDED) : mempcpy(end, at, 1);
+		at = next;
+	}
+	return end;
+}
+
+static char *name_with_detail(const char *name, unsigned detail)
+{
+	if (is_plain(name) || detail == DETAIL_ALL)
 		return fp_strdup(name);
 	// An elided "<>" is the only thing that grows.
 	char *result = fp_alloc(strlen(name) + 1, sizeof(ELIDED)), *end = result;
-	bool is_special = strstr(name, " thunk to ") || strstr(name, " function for ");
+	bool is_special = strstr(name, " thunk to ") || strstr(name, " function for ") || starts_with(name, "global ");
 	for (const char *at = name, *next; *at; at = next) {
 		size_t symbol = operator_length(name, at);
 		next = at + 1;
@@ -67,9 +81,13 @@ char *short_name(const char *name)
 			end = mempcpy(end, at + strlen(" [clone "), strcspn(at + strlen(" [clone "), "]"));
 		} else if (starts_with(at, "[abi:") || *at == '(') {
 			next = skip_qualifiers(skip_group(name, at));
+			if (*at == '(' && (detail & DETAIL_PARAMETERS))
+				end = mempcpy(end, at, (size_t)(next - at));
 		} else if (*at == '<' && end > result && end[-1] != ' ' && end[-1] != '&') {
 			next = skip_group(name, at);
-			end = stpcpy(end, ELIDED);
+			end = detail & DETAIL_ARGUMENTS         ? mempcpy(end, at, (size_t)(next - at))
+				  : detail & DETAIL_OUTER_ARGUMENTS ? copy_outer_arguments(end, name, at, next)
+													: stpcpy(end, ELIDED);
 		} else if (*at == ' ' && !is_special && *name != '<' && strchr(at, '(') && !starts_with(at, " as ")) {
 			end = result; // all so far was the return type
 		} else {
@@ -78,6 +96,19 @@ char *short_name(const char *name)
 	}
 	*end = 0;
 	return *result ? result : strcpy(result, name); // NOLINT(clang-analyzer-security.insecureAPI.strcpy): it has room
+}
+
+char *short_name(const char *function)
+{
+	return name_with_detail(function, 0);
+}
+
+char *name_at_level(const char *function, unsigned level)
+{
+	static const unsigned details[NAME_LEVELS] = {
+		0,         DETAIL_OUTER_ARGUMENTS, DETAIL_PARAMETERS, DETAIL_ARGUMENTS, DETAIL_ARGUMENTS | DETAIL_PARAMETERS,
+		DETAIL_ALL};
+	return name_with_detail(function, details[level]);
 }
 
 static bool ends_in_scope(const char *name, const char *typed)
@@ -94,6 +125,11 @@ bool name_matches(const char *typed, const char *function)
 	FP_AUTO_FREE char *name = short_name(function);
 	if (ends_in_scope(name, typed))
 		return true;
+	for (unsigned level = 1; strpbrk(typed, "<(") && level < NAME_LEVELS; level++) {
+		FP_AUTO_FREE char *longer = name_at_level(function, level);
+		if (ends_in_scope(longer, typed))
+			return true;
+	}
 	for (char *elided; (elided = strstr(name, ELIDED));)
 		memmove(elided, elided + strlen(ELIDED), strlen(elided + strlen(ELIDED)) + 1);
 	if (ends_in_scope(name, typed))

@@ -1,8 +1,6 @@
 // Formats counts, amounts, shares and names for people.
 #include "common/wording.h"
 
-#include "analysis/names.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -89,15 +87,29 @@ char *caveat_sentence(const struct caveat *caveat)
 	return caveat->count ? fp_format("%s %s", format_count(caveat->count).text, caveat->what) : fp_strdup(caveat->what);
 }
 
-static char *value_for_people(const struct cell *cell, bool full_names)
+void table_names_init(struct table_names *names, const struct table *table, bool full_names)
+{
+	*names = (struct table_names){.paths.kind = NAMES_OF_PATHS};
+	FP_EACH (cell, &table->cells)
+		if (!full_names && (cell->type == CELL_FUNCTION || cell->type == CELL_PATH))
+			distinct_names_add(cell->type == CELL_PATH ? &names->paths : &names->functions, cell->text);
+}
+
+void table_names_deinit(struct table_names *names)
+{
+	distinct_names_deinit(&names->functions);
+	distinct_names_deinit(&names->paths);
+}
+
+static char *value_for_people(const struct cell *cell, struct table_names *names)
 {
 	switch (cell->type) {
 	case CELL_TEXT:
 		return fp_strdup(cell->text);
 	case CELL_FUNCTION:
-		return full_names ? fp_strdup(cell->text) : short_name(cell->text);
+		return fp_strdup(names ? distinct_name(&names->functions, cell->text) : cell->text);
 	case CELL_PATH:
-		return fp_strdup(full_names ? cell->text : base_name(cell->text));
+		return fp_strdup(names ? distinct_name(&names->paths, cell->text) : cell->text);
 	case CELL_NUMBER:
 		return fp_format("%" PRId64, cell->number);
 	case CELL_COUNT:
@@ -122,9 +134,9 @@ static char *value_for_people(const struct cell *cell, bool full_names)
 	}
 }
 
-char *cell_for_people(const struct cell *cell, bool full_names)
+char *cell_for_people(const struct cell *cell, struct table_names *names)
 {
-	FP_AUTO_FREE char *value = value_for_people(cell, full_names);
+	FP_AUTO_FREE char *value = value_for_people(cell, names);
 	FP_AUTO_FREE char *whole = cell->remark ? fp_format("%s%s%s", value, *value ? " " : "", cell->remark) : NULL;
 	return text_printable(whole ? whole : value);
 }

@@ -1,6 +1,7 @@
 // Values as people read them.
 #pragma once
 
+#include "analysis/distinct_names.h"
 #include "analysis/label.h"
 #include "common/document.h"
 
@@ -22,8 +23,18 @@ const char *severity_name(enum fp_severity severity);
 char *source_line_text(struct fp_bytes line, size_t most_bytes);
 // Returns the caveat with its share or count in front. It is not yet made printable.
 char *caveat_sentence(const struct caveat *caveat);
+
+// The functions and paths of one table, shortened so that different ones stay different.
+struct table_names {
+	struct distinct_names functions, paths;
+};
+
+// With `full_names`, nothing is shortened.
+void table_names_init(struct table_names *names, const struct table *table, bool full_names);
+void table_names_deinit(struct table_names *names);
 // Returns the cell's value and remark as printable text.
-char *cell_for_people(const struct cell *cell, bool full_names);
+// Without `names`, functions and paths are whole.
+char *cell_for_people(const struct cell *cell, struct table_names *names);
 bool cell_is_numeric(const struct cell *cell);
 // Returns a frame's name in formats that have nothing else to say where it is: the function, else "[MODULE]", else
 // "[unknown]".

@@ -2,7 +2,7 @@
 #include "html/stack_table.h"
 
 #include "analysis/cost/annotate.h"
-#include "analysis/names.h"
+#include "analysis/distinct_names.h"
 #include "analysis/trust.h"
 #include "common/wording.h"
 
@@ -126,10 +126,10 @@ uint32_t stack_table_node_of_frames(struct stack_table *table, const struct prof
 	return node;
 }
 
-static void write_function(struct payload *payload, const struct table_function *function)
+static void write_function(struct payload *payload, const struct table_function *function, struct distinct_names *names)
 {
 	FP_AUTO_FREE char *name = frame_name(function->name, function->module);
-	FP_AUTO_FREE char *brief = function->name && !function->is_truncation_mark ? short_name(name) : fp_strdup(name);
+	const char *brief = distinct_name(names, name);
 	json_open(&payload->json, NULL, '{');
 	json_text(&payload->json, "name", name);
 	json_text(&payload->json, "brief", brief);
@@ -193,8 +193,11 @@ void stack_table_write(struct stack_table *table, struct payload *payload, struc
 	struct json *json = &payload->json;
 	json_flag(json, "hasSource", sources != NULL);
 	json_open(json, "functions", '[');
+	FP_AUTO(distinct_names_deinit) struct distinct_names names = {0};
 	FP_EACH (function, &table->functions)
-		write_function(payload, function);
+		distinct_names_add(&names, function->name);
+	FP_EACH (function, &table->functions)
+		write_function(payload, function, &names);
 	json_close(json, ']');
 	json_open(json, "modules", '[');
 	FP_EACH (module, &table->modules)

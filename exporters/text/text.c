@@ -33,7 +33,7 @@ static void write_records(const struct output *output, const struct table *table
 			if (!(table->columns.items[i].audience & FOR_PEOPLE) || cell->type == CELL_NULL)
 				continue;
 			FP_AUTO_FREE char *heading = text_printable(table->columns.items[i].heading);
-			FP_AUTO_FREE char *value = cell_for_people(cell, true);
+			FP_AUTO_FREE char *value = cell_for_people(cell, NULL);
 			put_styled(output, STYLE_BOLD, heading);
 			put_spaces(output, width - FP_MIN(text_width(heading), width - 1));
 			put_wrapped(output, STYLE_PLAIN, width, value);
@@ -44,7 +44,7 @@ static void write_records(const struct output *output, const struct table *table
 static void write_verbatim(const struct output *output, const struct table *table)
 {
 	FP_EACH (cell, &table->cells) {
-		FP_AUTO_FREE char *line = cell_for_people(cell, true);
+		FP_AUTO_FREE char *line = cell_for_people(cell, NULL);
 		put_styled(output, *line == '>' ? STYLE_YELLOW : STYLE_PLAIN, line);
 		fputc('\n', output->file);
 	}

@@ -4,8 +4,11 @@
 #include "base/bounds.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <libiberty/demangle.h>
 #include <setjmp.h>
+
+#define MAX_D_TYPE_REFERENCES 24
 
 struct spelling {
 	FP_ARRAY(char) text;
@@ -35,9 +38,42 @@ static bool spell(const char *mangled, struct spelling *spelling)
 	return cplus_demangle_v3_callback(mangled, DMGL_NO_RECURSE_LIMIT | DMGL_PARAMS | DMGL_ANSI, take_piece, spelling);
 }
 
+// D's demangler builds its result in memory, and each reference to an earlier type can double that.
+static char *demangle_d(const char *symbol)
+{
+	size_t references = 0;
+	for (const char *at = symbol; (at = strchr(at, 'Q')); at++) {
+		size_t distance = 0;
+		const char *digit = at + 1;
+		for (; isupper((unsigned char)*digit) && distance < MAX_MANGLED_LENGTH; digit++)
+			distance = (distance + (size_t)(*digit - 'A')) * 26;
+		distance += islower((unsigned char)*digit) ? (size_t)(*digit - 'a') : 0;
+		// A reference to an identifier points at the digits of its length.
+		references += distance && distance <= (size_t)(at - symbol) && !isdigit((unsigned char)*(at - distance));
+	}
+	return references <= MAX_D_TYPE_REFERENCES ? dlang_demangle(symbol, DMGL_PARAMS | DMGL_ANSI) : NULL;
+}
+
+bool is_ada_source(const char *path)
+{
+	return path && (ends_with(path, ".adb") || ends_with(path, ".ads"));
+}
+
+char *demangle_ada(const char *symbol)
+{
+	FP_AUTO_FREE char *name = strlen(symbol) <= MAX_MANGLED_LENGTH ? ada_demangle(symbol, DMGL_GNAT) : NULL;
+	// libiberty puts what it cannot decode in angle brackets.
+	return name && *name != '<' && strcmp(name, symbol) != 0 ? FP_MOVE(name) : NULL;
+}
+
 char *demangle(const char *symbol)
 {
-	if (!(starts_with(symbol, "_Z") || starts_with(symbol, "_R")) || strlen(symbol) > MAX_MANGLED_LENGTH)
+	if (starts_with(symbol, "_ada_"))
+		return demangle_ada(symbol);
+	if (starts_with(symbol, "_D") && strlen(symbol) <= MAX_MANGLED_LENGTH)
+		return demangle_d(symbol);
+	if (!(starts_with(symbol, "_Z") || starts_with(symbol, "_R") || starts_with(symbol, "_GLOBAL_")) ||
+		strlen(symbol) > MAX_MANGLED_LENGTH)
 		return NULL;
 	size_t length = strcspn(symbol, "@");
 	FP_AUTO_FREE char *stem = fp_strndup(symbol, length);
