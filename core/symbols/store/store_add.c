@@ -2,19 +2,16 @@
 #include "symbols/store/store_add.h"
 
 #include "base/console.h"
-#include "base/io/atomic_file.h"
 #include "base/io/cache_files.h"
 #include "base/io/files.h"
 #include "symbols/dwarf/dwarf_names.h"
 #include "symbols/paths/scan_cache.h"
 #include "symbols/store/store.h"
+#include "symbols/store/store_put.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <unistd.h>
-
-// The umask decides who may read them, as a store is often shared.
-#define FOLDER_MODE 0777
 
 struct adding {
 	const char *store;
@@ -22,50 +19,20 @@ struct adding {
 	struct store_tally *tally;
 };
 
-// Returns the file's enum elf_content flags, or 0 if it is absent or damaged.
-static unsigned content_at(const char *path)
-{
-	FP_AUTO(elf_file_close) struct elf_file *file = NULL;
-	fp_error_free(elf_file_open(&(struct blob){.path = path}, path, &file));
-	return file ? file->facts.content : 0;
-}
-
-// What is there stays, unless it is an ELF file that lacks some of `wanted`.
-static bool must_write(const char *path, unsigned wanted)
-{
-	return access(path, F_OK) != 0 || (wanted & ~content_at(path));
-}
-
-static struct fp_error *put(const char *path, struct fp_bytes bytes, unsigned wanted, bool *is_new)
-{
-	FP_AUTO(atomic_file_deinit) struct atomic_file atomic = {0};
-	if (!must_write(path, wanted))
-		return NULL;
-	FP_TRY(make_parents(path, FOLDER_MODE));
-	FP_TRY(atomic_file_open(&atomic, path));
-	// Another writer may have written the file while this one waited for the lock.
-	if (!must_write(path, wanted))
-		return NULL;
-	FP_TRY(fp_error_wrap(write_all(atomic.fd, bytes.data, bytes.size), "%s", path));
-	*is_new = true;
-	return atomic_file_commit(&atomic);
-}
-
 // Contents that several names lead to are kept once. `link` lies `depth` folders below the store.
 static struct fp_error *put_shared(const char *store, struct fp_bytes bytes, const struct digest *key, const char *link,
-								   int depth, bool *is_new)
+								   int depth, enum put_outcome *outcome)
 {
 	FP_AUTO_FREE char *object = fp_format("%s/objects/%.2s/%s", store, key->hex, key->hex + 2);
 	FP_AUTO_FREE char *target = fp_format("%.*s%s", 3 * depth, "../../../", object + strlen(store) + 1);
-	bool object_is_new;
-	FP_TRY(put(object, bytes, 0, &object_is_new));
-	FP_TRY(make_parents(link, FOLDER_MODE));
+	FP_TRY(store_put_exact(object, bytes, outcome));
+	FP_TRY(make_parents(link, STORE_FOLDER_MODE));
 	// Adding again corrects a wrong source.
 	char before[PATH_MAX] = "";
 	if (readlink(link, before, sizeof(before) - 1) > 0 && strcmp(before, target) != 0)
 		unlink(link);
 	if (symlink(target, link) == 0)
-		*is_new = true;
+		*outcome = FP_MAX(*outcome, PUT_ADDED);
 	else if (errno != EEXIST)
 		return fp_error_errno("cannot create %s", link);
 	return NULL;
@@ -93,47 +60,48 @@ static struct fp_error *add_sources(const struct adding *adding, struct elf_file
 		FP_AUTO_FREE char *folder = store_source_folder(adding->store, frame->file);
 		FP_AUTO_FREE char *link = fp_format("%s/%s", folder, file->facts.build_id);
 		struct digest key = digest_of(text->bytes);
-		bool is_new = false;
-		FP_TRY(put_shared(adding->store, text->bytes, &key, link, 3, &is_new));
-		adding->tally->sources += is_new;
+		enum put_outcome outcome = PUT_ALREADY_THERE;
+		FP_TRY(put_shared(adding->store, text->bytes, &key, link, 3, &outcome));
+		adding->tally->sources += outcome != PUT_ALREADY_THERE;
 	}
 	sources_forget(adding->sources);
 	return NULL;
 }
 
 // As GDB expects: ID.debug has the DWARF, and ID is the binary. An unstripped binary is both.
-static struct fp_error *add_build(const struct adding *adding, struct elf_file *file, bool *is_new)
+static struct fp_error *add_build(const struct adding *adding, struct elf_file *file, enum put_outcome *outcome)
 {
 	unsigned content = file->facts.content;
 	FP_AUTO_FREE char *folder = store_id_folder(adding->store, file->facts.build_id);
 	FP_AUTO_FREE char *binary = fp_format("%s/%s", folder, file->facts.build_id + 2);
 	FP_AUTO_FREE char *debug = fp_format("%s.debug", binary);
 	if ((content & ELF_HAS_DWARF) || !(content & ELF_HAS_CODE))
-		FP_TRY(put(debug, file->mapping.bytes, content & ELF_HAS_DWARF, is_new));
-	if ((content & ELF_HAS_CODE) && !(content_at(debug) & ELF_HAS_CODE))
-		FP_TRY(put(binary, file->mapping.bytes, content & (ELF_HAS_CODE | ELF_HAS_SYMTAB), is_new));
+		FP_TRY(store_put_build(adding->store, debug, file, content & ELF_HAS_DWARF, outcome));
+	if ((content & ELF_HAS_CODE) &&
+		(!(store_content_at(debug) & ELF_HAS_CODE) || (!(content & ELF_HAS_DWARF) && access(binary, F_OK) == 0)))
+		FP_TRY(store_put_build(adding->store, binary, file, content & (ELF_HAS_CODE | ELF_HAS_SYMTAB), outcome));
 	return (content & (ELF_HAS_DWARF | ELF_IS_SUPPLEMENT)) == ELF_HAS_DWARF ? add_sources(adding, file) : NULL;
 }
 
 static struct fp_error *add_file(const struct adding *adding, struct candidate *candidate, struct elf_file *file)
 {
-	bool is_new = false;
+	enum put_outcome outcome = PUT_ALREADY_THERE;
 	if (candidate->split_ids.count) {
 		struct digest key = digest_of(file->mapping.bytes);
 		FP_EACH (id, &candidate->split_ids) {
 			FP_AUTO_FREE char *link = store_unit_path(adding->store, *id);
-			FP_TRY(put_shared(adding->store, file->mapping.bytes, &key, link, 2, &is_new));
+			FP_TRY(put_shared(adding->store, file->mapping.bytes, &key, link, 2, &outcome));
 		}
 	} else if (is_build_id(file->facts.build_id)) {
-		FP_TRY(add_build(adding, file, &is_new));
+		FP_TRY(add_build(adding, file, &outcome));
 	} else if (candidate_needs_crc(candidate)) {
 		FP_AUTO_FREE char *path = store_crc_path(adding->store, candidate_crc(candidate));
-		FP_TRY(put(path, file->mapping.bytes, 0, &is_new));
+		FP_TRY(store_put_exact(path, file->mapping.bytes, &outcome));
 	} else {
 		adding->tally->without_id++;
 		return NULL;
 	}
-	++*(is_new ? &adding->tally->added : &adding->tally->already_there);
+	++*(outcome == PUT_ALREADY_THERE ? &adding->tally->already_there : &adding->tally->added);
 	return NULL;
 }
 
