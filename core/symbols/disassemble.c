@@ -46,13 +46,15 @@ static void parse_listing(struct module_files *files, struct fp_bytes listing, s
 	}
 }
 
-// Stripping removes the marks that tell Thumb from ARM code, but a function's symbol still does.
+// Stripping removes the marks that tell Thumb from ARM code, but a function's symbol still does. A function
+// without one is taken to be like the entry point.
 static bool is_thumb(const struct module_files *files, const struct symbol *function)
 {
 	FP_AUTO_FREE char *name = fp_strndup(function->name, function->name_length);
 	uint64_t value;
-	return files->binary->facts.arch == FP_ARCH_ARM && elf_symbol_value(module_names_file(files), name, &value) &&
-		   (value & 1);
+	if (!*name || !elf_symbol_value(module_names_file(files), name, &value))
+		value = files->binary->header.e_entry;
+	return files->binary->facts.arch == FP_ARCH_ARM && (value & 1);
 }
 
 static struct fp_error *run_tool(const char *tool, const struct module_files *files, const struct symbol *function,

@@ -2,7 +2,9 @@
 #include "symbols/module_files.h"
 
 #include "base/bounds.h"
+#include "symbols/elf/jit_map.h"
 #include "symbols/elf/plt.h"
+#include "symbols/elf/unwind_ranges.h"
 
 // A stripped _start has no symbol, and in ld.so it runs on into _dl_start_user.
 #define ENTRY_CODE_SIZE 96
@@ -25,6 +27,8 @@ void module_files_destroy(struct module_files **slot)
 	FP_ARRAY_FREE(&files->verdicts);
 	FP_ARRAY_FREE(&files->segments);
 	FP_ARRAY_FREE(&files->symbols);
+	FP_ARRAY_FREE(&files->unwind_ranges);
+	free(files->go_table);
 	fp_strings_deinit(&files->strings);
 	free(files);
 }
@@ -77,11 +81,15 @@ static const symtab *symbols_of(struct module_files *files)
 	bool debug_has_all = files->debug && (files->debug->facts.content & ELF_HAS_SYMTAB);
 	if (files->debug)
 		symtab_add_elf(&files->symbols, files->debug, files->binary);
+	FP_EACH (symbol, &files->symbols)
+		symbol->address -= files->debug_bias;
 	if (files->binary && !debug_has_all)
 		symtab_add_elf(&files->symbols, files->binary, files->binary);
 	if (files->mini_debug)
 		symtab_add_elf(&files->symbols, files->mini_debug, files->binary);
-	symtab_add_perf_map(&files->symbols, files->perf_map.bytes);
+	if (files->go_table && !(module_names_file(files)->facts.content & ELF_HAS_SYMTAB))
+		go_table_add_functions(files->go_table, &files->symbols);
+	symtab_add_jit_map(&files->symbols, files->perf_map.bytes);
 	symtab_sort(&files->symbols);
 	if (files->binary) {
 		symtab_add_plt(&files->symbols, files->binary, &files->strings);
@@ -93,6 +101,16 @@ static const symtab *symbols_of(struct module_files *files)
 const struct symbol *module_symbol_at(struct module_files *files, uint64_t elf_address)
 {
 	return symtab_find(symbols_of(files), elf_address);
+}
+
+const struct symbol *module_unwind_range_at(struct module_files *files, uint64_t elf_address)
+{
+	if (!files->unwind_ranges_are_read && files->binary && !(files->binary->facts.content & ELF_IS_RELOCATABLE)) {
+		symtab_add_unwind_ranges(&files->unwind_ranges, files->binary);
+		symtab_sort(&files->unwind_ranges);
+	}
+	files->unwind_ranges_are_read = true;
+	return symtab_find(&files->unwind_ranges, elf_address);
 }
 
 unsigned module_unwind_tables(const struct module_files *files)
@@ -117,7 +135,44 @@ static void name_from_dwarf(struct module_files *files, struct symbolization *sy
 		return;
 	if (files->shared_debug && elf_file_dwarf(files->shared_debug))
 		dwarf_setalt(dwarf, files->shared_debug->dwarf);
+	// The debug file's addresses can be lower than the binary's, and the lookup's own bias only adds.
+	FP_EACH (address, &symbolization->addresses)
+		address->address += files->debug_bias;
 	dwarf_name_addresses(dwarf, &files->split, file->dwarf_bias + files->elf_base, symbolization);
+	FP_EACH (address, &symbolization->addresses)
+		address->address -= files->debug_bias;
+}
+
+static void add_only_frame(struct symbolization *symbolization, struct named_address *address, struct fp_name frame)
+{
+	address->first = (uint32_t)symbolization->frames.count;
+	address->count = 1;
+	FP_PUSH(&symbolization->frames, frame);
+}
+
+static const char *keep_text(struct symbolization *symbolization, const void *text, size_t length)
+{
+	return fp_strings_text(&symbolization->strings, fp_strings_add(&symbolization->strings, text, length));
+}
+
+static void name_from_tables(struct module_files *files, struct symbolization *symbolization,
+							 struct named_address *address)
+{
+	struct go_line go;
+	if (!address->count && files->go_table && go_table_line(files->go_table, address->address, &go))
+		add_only_frame(symbolization, address,
+					   (struct fp_name){.file = keep_text(symbolization, go.file.data, go.file.size), .line = go.line});
+	const struct symbol *symbol = symbol_at(files, address->address);
+	if (symbol && symbol->name_length <= MAX_NAME_LENGTH) {
+		if (!address->count)
+			add_only_frame(symbolization, address, (struct fp_name){0});
+		// The physical frame takes the symbol's name, which tells clones and aliases apart as other tools do.
+		symbolization->frames.items[address->first + address->count - 1].function =
+			keep_text(symbolization, symbol->name, symbol->name_length);
+	} else if (!address->count) {
+		const struct symbol *range = module_unwind_range_at(files, address->address + files->elf_base);
+		address->range_start = range ? range->address : 0;
+	}
 }
 
 void module_symbolize(struct module_files *files, struct symbolization *symbolization)
@@ -129,18 +184,8 @@ void module_symbolize(struct module_files *files, struct symbolization *symboliz
 			fp_intern_format(&files->strings, "%s: %s", file->name, file->dwarf_damage);
 		files->status = FP_MIN(files->status, SYMBOLS_SYMTAB);
 	}
-	// The physical frame takes the symbol's name, which tells clones and aliases apart as other tools do.
-	FP_EACH (address, &symbolization->addresses) {
-		const struct symbol *symbol = symbol_at(files, address->address);
-		if (!symbol || symbol->name_length > MAX_NAME_LENGTH)
-			continue;
-		if (!address->count) {
-			*address = (struct named_address){address->address, (uint32_t)symbolization->frames.count, 1};
-			FP_PUSH(&symbolization->frames, (struct fp_name){0});
-		}
-		symbolization->frames.items[address->first + address->count - 1].function = fp_strings_text(
-			&symbolization->strings, fp_strings_add(&symbolization->strings, symbol->name, symbol->name_length));
-	}
+	FP_EACH (address, &symbolization->addresses)
+		name_from_tables(files, symbolization, address);
 }
 
 static bool is_called(const struct symbol *symbol, const char *const *names)

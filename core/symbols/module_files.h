@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/dwarf/dwarf_names.h"
+#include "symbols/elf/go_table.h"
 #include "symbols/elf/kallsyms.h"
 
 // Ordered from worst to best. The numbers are stored in indexes.
@@ -31,6 +32,8 @@ struct module_files {
 	struct elf_file *debug;        // has better names than `binary`, or NULL
 	struct elf_file *shared_debug; // made by dwz
 	struct elf_file *mini_debug;   // from inside `binary`
+	struct go_table *go_table;     // likewise
+	uint64_t debug_bias;           // added to an address of the binary, this gives that in `debug`; prelink moves code
 	struct split_files split;
 	const char *missing_supplement; // the ID of a dwz file that was not found
 	const char *missing_dwarf;      // which part of the DWARF was not found; NULL if it is whole
@@ -43,8 +46,8 @@ struct module_files {
 	struct kallsyms *kallsyms;
 	const symtab *kallsyms_table;
 
-	bool symbols_are_read;
-	symtab symbols;
+	bool symbols_are_read, unwind_ranges_are_read;
+	symtab symbols, unwind_ranges;
 	struct fp_strings strings;
 };
 
@@ -61,6 +64,8 @@ bool module_address(const struct module_files *files, enum fp_address_kind kind,
 void module_symbolize(struct module_files *files, struct symbolization *symbolization);
 // Returns the function at an address of the ELF file, or NULL.
 const struct symbol *module_symbol_at(struct module_files *files, uint64_t elf_address);
+// Returns the extent of the unwind table's entry for an address of the ELF file, as a symbol without a name, or NULL.
+const struct symbol *module_unwind_range_at(struct module_files *files, uint64_t elf_address);
 // Returns which unwind tables it has: ELF_HAS_CODE for the binary's own, and ELF_HAS_DEBUG_FRAME.
 unsigned module_unwind_tables(const struct module_files *files);
 // Returns whether `address` lies in a function that threads start from, and so has no caller.

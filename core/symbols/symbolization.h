@@ -8,6 +8,7 @@
 struct named_address {
 	uint64_t address;
 	uint32_t first, count;
+	uint64_t range_start; // of code that has no name: where its entry in the unwind table starts, or 0
 };
 
 // Both strings belong to the symbolization.

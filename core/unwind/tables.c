@@ -12,6 +12,7 @@ struct unwind_tables {
 	const struct arch *arch;
 	struct code code;
 	Dwarf_CFI *eh_frame, *debug_frame;
+	uint64_t debug_bias;
 	struct exidx exidx;
 	FP_ARRAY(struct rule *) rules;
 };
@@ -45,7 +46,7 @@ static void read_binary(struct unwind_tables *tables, Elf *binary)
 	tables->eh_frame = dwarf_getcfi_elf(binary);
 }
 
-struct unwind_tables *unwind_tables_create(enum fp_arch arch, Elf *binary, Dwarf *debug_frames)
+struct unwind_tables *unwind_tables_create(enum fp_arch arch, Elf *binary, Dwarf *debug_frames, uint64_t debug_bias)
 {
 	if (!arch_table(arch))
 		return NULL;
@@ -56,6 +57,7 @@ struct unwind_tables *unwind_tables_create(enum fp_arch arch, Elf *binary, Dwarf
 	if (binary)
 		read_binary(tables, binary);
 	tables->debug_frame = dwarf_getcfi(debug_frames);
+	tables->debug_bias = debug_bias;
 	return tables;
 }
 
@@ -142,7 +144,8 @@ static struct rule *find_rule(struct unwind_tables *tables, uint64_t address, bo
 			return signal_frame_rule(arch, frame, tables->code.big_endian);
 	}
 	struct rule_builder builder;
-	if (!cfi_rule(tables->eh_frame, arch, address, &builder) && !cfi_rule(tables->debug_frame, arch, address, &builder))
+	if (!cfi_rule(tables->eh_frame, arch, address, &builder) &&
+		!cfi_rule(tables->debug_frame, arch, address + tables->debug_bias, &builder))
 		return arch == &arm_arch ? find_arm_rule(tables, address, is_caller) : NULL;
 	// On MIPS libdw cannot tell a return address that is still in its register from an undefined one.
 	if ((arch == &mips_arch || arch == &mips64_arch) && !is_caller &&

@@ -18,8 +18,9 @@ struct site {
 struct unwind_tables;
 
 // `binary` is the runtime file and `debug_frames` any DWARF with a .debug_frame; either may be NULL. Both must
-// outlive the result. NULL for an unknown architecture.
-struct unwind_tables *unwind_tables_create(enum fp_arch arch, Elf *binary, Dwarf *debug_frames);
+// outlive the result. `debug_bias` turns an address of the binary into one of that DWARF. NULL for an unknown
+// architecture.
+struct unwind_tables *unwind_tables_create(enum fp_arch arch, Elf *binary, Dwarf *debug_frames, uint64_t debug_bias);
 void unwind_tables_destroy(struct unwind_tables *tables);
 // `address` is an ELF address, for a caller the return address minus 1. The rule lives as long as the tables.
 struct site unwind_tables_site(struct unwind_tables *tables, uint64_t address, bool is_caller);

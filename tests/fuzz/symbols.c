@@ -1,6 +1,7 @@
 // Sources of names: ELF symbol tables, PLTs and DWARF; and as text, kallsyms and a JIT's map.
 #include "fuzz.h"
 
+#include "symbols/elf/jit_map.h"
 #include "symbols/module_files.h"
 
 #define ADDRESSES_PER_SEGMENT 96
@@ -14,6 +15,7 @@ void fuzz_elf(struct fp_bytes input)
 	FP_AUTO_FREE char *path = NULL, *id = NULL;
 	elf_file_supplement(files->binary, &path, &id);
 	files->mini_debug = elf_file_mini_debug(files->binary);
+	files->go_table = go_table_open(files->binary);
 
 	FP_AUTO(symbolization_deinit) struct symbolization symbolization = {0}, sources = {0};
 	const struct segment code =
@@ -22,8 +24,13 @@ void fuzz_elf(struct fp_bytes input)
 		if (code.address + i * step >= code.address)
 			FP_PUSH(&symbolization.addresses, (struct named_address){.address = code.address + i * step});
 	module_symbolize(files, &symbolization);
-	FP_EACH (address, &symbolization.addresses)
+	FP_EACH (address, &symbolization.addresses) {
+		struct go_frame frame;
+		const struct symbol *range = module_unwind_range_at(files, address->address);
 		REQUIRE(!address->count || address->first + address->count <= symbolization.frames.count);
+		REQUIRE(!range || address->address - range->address < range->size);
+		REQUIRE(!files->go_table || !go_table_frame(files->go_table, address->address, &frame) || frame.size >= 0);
+	}
 	if (files->binary->dwarf)
 		dwarf_list_sources(files->binary->dwarf, &sources);
 }
@@ -41,7 +48,7 @@ static void require_only_covering_symbols(const symtab *table)
 void fuzz_kallsyms(struct fp_bytes input)
 {
 	FP_AUTO_FREE symtab jit = {0};
-	symtab_add_perf_map(&jit, input);
+	symtab_add_jit_map(&jit, input);
 	symtab_sort(&jit);
 	require_only_covering_symbols(&jit);
 

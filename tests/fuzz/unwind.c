@@ -57,7 +57,7 @@ void fuzz_unwind(struct fp_bytes input)
 		return;
 	struct one_file file = {{locate, is_mapped, site_of, signal_mark}, .code = elf->segments.items[0]};
 	file.tables = unwind_tables_create(elf->facts.arch, elf->elf,
-									   elf->facts.content & ELF_HAS_DEBUG_FRAME ? elf_file_dwarf(elf) : NULL);
+									   elf->facts.content & ELF_HAS_DEBUG_FRAME ? elf_file_dwarf(elf) : NULL, 0);
 	struct fp_registers registers = {
 		.arch = elf->facts.arch, .big_endian = elf_file_is_big_endian(elf), .known = (1ULL << FP_REGISTER_SLOTS) - 1};
 	for (size_t i = 0; i < FP_REGISTER_SLOTS; i++)

@@ -9,7 +9,7 @@
 
 static struct unwind_tables *tables_of(const struct module_files *files)
 {
-	return files->binary ? unwind_tables_create(files->binary->facts.arch, files->binary->elf, NULL) : NULL;
+	return files->binary ? unwind_tables_create(files->binary->facts.arch, files->binary->elf, NULL, 0) : NULL;
 }
 
 static bool bias_fits(const struct stored_module *module, const struct unwind_tables *tables, uint64_t bias)

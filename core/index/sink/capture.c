@@ -59,6 +59,23 @@ static bool is_mapped(struct process_view *view, fp_location location)
 	return ((struct capturer *)view)->sink->locations.items[location - 1].module != 0;
 }
 
+static struct site site_in_binary(struct module_files *files, struct unwind_tables *tables, uint64_t address,
+								  bool is_caller)
+{
+	struct go_frame go;
+	if (files->go_table && go_table_frame(files->go_table, address, &go)) {
+		struct site site = unwind_tables_go_site(tables, address, is_caller, go.size);
+		site.is_stack_base = go.is_outermost;
+		site.switches_stack = go.switches_stack;
+		return site;
+	}
+	struct site site = unwind_tables_site(tables, address, is_caller);
+	site.is_stack_base = site.rule && site.rule->return_address.how == RECOVER_NOTHING;
+	if (!site.is_stack_base && (!site.rule || is_caller))
+		site.is_stack_base = module_is_stack_base(files, address, is_caller);
+	return site;
+}
+
 static struct site find_site(struct fp_sink *sink, const struct sink_location *location)
 {
 	struct site site = {.is_mapped = location->module != 0};
@@ -67,13 +84,8 @@ static struct site find_site(struct fp_sink *sink, const struct sink_location *l
 	struct module_files *files = sink_module_files(sink, location->module);
 	struct unwind_tables *tables = sink_tables(sink, location->module);
 	uint64_t address;
-	if (tables && module_address(files, location->kind, location->address, &address)) {
-		site = unwind_tables_site(tables, address, location->is_caller);
-		const struct rule *rule = site.rule;
-		site.is_stack_base = rule && rule->return_address.how == RECOVER_NOTHING;
-		if (!site.is_stack_base && (!rule || location->is_caller))
-			site.is_stack_base = module_is_stack_base(files, address, location->is_caller);
-	}
+	if (tables && module_address(files, location->kind, location->address, &address))
+		site = site_in_binary(files, tables, address, location->is_caller);
 	site.is_generated = files->kind == FP_MODULE_JIT;
 	site.is_in_vdso = files->kind == FP_MODULE_VDSO;
 	return site;

@@ -138,7 +138,8 @@ struct unwind_tables *sink_tables(struct fp_sink *sink, fp_module id)
 		return module->tables;
 	struct elf_file *frames = file->facts.content & ELF_HAS_DEBUG_FRAME ? file : files->binary;
 	Dwarf *debug_frames = frames && (frames->facts.content & ELF_HAS_DEBUG_FRAME) ? elf_file_dwarf(frames) : NULL;
-	module->tables = unwind_tables_create(file->facts.arch, files->binary ? files->binary->elf : NULL, debug_frames);
+	module->tables = unwind_tables_create(file->facts.arch, files->binary ? files->binary->elf : NULL, debug_frames,
+										  frames == files->debug ? files->debug_bias : 0);
 	return module->tables;
 }
 

@@ -246,7 +246,9 @@ static void emit_frames(struct lookup *lookup, size_t index)
 	for (uint32_t at = lookup->spots[index].scope; at;) {
 		struct scope *scope = &lookup->scopes.items[at - 1];
 		frame.function = function_of(lookup, scope);
-		FP_PUSH(&symbolization->frames, frame);
+		// An inlined function whose name is in a missing dwz file counts for its caller, at the line of the call.
+		if (frame.function || !scope->outer)
+			FP_PUSH(&symbolization->frames, frame);
 		at = scope->outer;
 		if (at)
 			frame = call_site_of(lookup, &scope->die);

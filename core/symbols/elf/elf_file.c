@@ -56,6 +56,17 @@ struct fp_bytes elf_file_section_bytes(const struct elf_file *file, const char *
 	return fp_read_bytes(&cursor, header.sh_size);
 }
 
+struct fp_cursor elf_file_loaded_bytes(const struct elf_file *file, uint64_t address)
+{
+	struct fp_cursor whole = fp_cursor_over(file->mapping.bytes, elf_file_is_big_endian(file));
+	FP_EACH (load, &file->loads)
+		if (address - load->address < load->size) {
+			fp_skip(&whole, load->offset + (address - load->address));
+			return fp_read_cursor(&whole, FP_MIN(load->size - (address - load->address), whole.left), 1);
+		}
+	return (struct fp_cursor){.overrun = true};
+}
+
 bool elf_file_is_big_endian(const struct elf_file *file)
 {
 	return file->header.e_ident[EI_DATA] == ELFDATA2MSB;
@@ -147,9 +158,12 @@ static void read_segments(struct elf_file *file)
 	size_t count = 0;
 	GElf_Phdr header;
 	elf_getphdrnum(file->elf, &count);
-	for (size_t i = 0; i < count && gelf_getphdr(file->elf, (int)i, &header); i++)
-		if (header.p_type == PT_LOAD && (header.p_flags & PF_X) && file->segments.count < 64)
+	for (size_t i = 0; i < count && file->loads.count < MAX_SEGMENTS && gelf_getphdr(file->elf, (int)i, &header); i++) {
+		if (header.p_type == PT_LOAD)
+			FP_PUSH(&file->loads, (struct segment){header.p_offset, header.p_vaddr, header.p_filesz});
+		if (header.p_type == PT_LOAD && (header.p_flags & PF_X))
 			FP_PUSH(&file->segments, (struct segment){header.p_offset, header.p_vaddr, header.p_memsz});
+	}
 }
 
 __attribute__((constructor)) static void start_libelf(void)
@@ -221,6 +235,7 @@ void elf_file_close(struct elf_file **slot)
 	mapping_deinit(&file->mapping);
 	elf_facts_deinit(&file->facts);
 	FP_ARRAY_FREE(&file->segments);
+	FP_ARRAY_FREE(&file->loads);
 	free(file->name);
 	free(file);
 }

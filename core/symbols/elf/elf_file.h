@@ -9,6 +9,9 @@
 #include <elfutils/libdw.h>
 #include <gelf.h>
 
+// Real files have a handful of program headers.
+#define MAX_SEGMENTS 64
+
 enum elf_content {
 	ELF_HAS_CODE = 1, // a runtime binary, not a debug file alone
 	ELF_HAS_DYNSYM = 2,
@@ -45,6 +48,7 @@ struct elf_file {
 	GElf_Ehdr header;
 	struct elf_facts facts;
 	segment_list segments; // the offsets are right only with ELF_HAS_CODE
+	segment_list loads;    // all loaded segments, as far as the file holds their bytes
 
 	bool dwarf_was_opened;
 	Dwarf *dwarf;
@@ -69,6 +73,8 @@ Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 // Returns the section as it lies in the file; empty if absent.
 struct fp_bytes elf_file_section_bytes(const struct elf_file *file, const char *name);
+// Returns the bytes from an address to the end of its segment; an overrun cursor if nothing is loaded there.
+struct fp_cursor elf_file_loaded_bytes(const struct elf_file *file, uint64_t address);
 bool elf_file_is_big_endian(const struct elf_file *file);
 // Returns the DWARF, or NULL. It is opened on first use, because that decompresses sections. In a relocatable file,
 // addresses count from the start of .text.

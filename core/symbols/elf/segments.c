@@ -77,3 +77,11 @@ bool segments_from_maps(const segment_list *of_debug_file, const segment_list *m
 		FP_PUSH(segments, found);
 	return is_found;
 }
+
+bool segments_have_same_sizes(const segment_list *a, const segment_list *b)
+{
+	for (size_t i = 0; i < a->count && a->count == b->count; i++)
+		if (a->items[i].size != b->items[i].size)
+			return false;
+	return a->count == b->count;
+}

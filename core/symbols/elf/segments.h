@@ -21,3 +21,5 @@ void segments_parse(segment_list *segments, const char *text);
 // A debug file keeps its segments' addresses and sizes but not their offsets. This recovers them from the maps that
 // the program had (`offset` and `size` of each), if exactly one reading fits.
 bool segments_from_maps(const segment_list *of_debug_file, const segment_list *maps, segment_list *segments);
+// Returns whether two files have segments of the same sizes, wherever those lie.
+bool segments_have_same_sizes(const segment_list *a, const segment_list *b);

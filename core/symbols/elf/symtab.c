@@ -119,22 +119,6 @@ bool elf_symbol_value(const struct elf_file *file, const char *name, uint64_t *v
 	return search.is_found;
 }
 
-void symtab_add_perf_map(symtab *table, struct fp_bytes text)
-{
-	struct fp_cursor lines = fp_cursor_over(text, false), line;
-	for (uint32_t number = 1; fp_read_line(&lines, &line); number++) {
-		struct symbol symbol = {.preference = number};
-		fp_skip_log_prefix(&line);
-		if (!fp_read_number(&line, 16, &symbol.address) || !fp_read_number(&line, 16, &symbol.size))
-			continue;
-		struct fp_bytes name = fp_bytes_trim(fp_rest(&line));
-		symbol.name = (const char *)name.data;
-		symbol.name_length = (uint32_t)name.size;
-		if (name.size && symbol.size)
-			FP_PUSH(table, symbol);
-	}
-}
-
 static int compare_symbols(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;

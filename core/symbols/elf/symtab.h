@@ -16,8 +16,6 @@ typedef FP_ARRAY(struct symbol) symtab;
 
 // Adds the functions of .symtab and .dynsym. `binary` (may be NULL) is for what a debug file leaves out.
 void symtab_add_elf(symtab *table, const struct elf_file *file, const struct elf_file *binary);
-// Adds the lines of a JIT's perf-PID.map. A later line for an address wins.
-void symtab_add_perf_map(symtab *table, struct fp_bytes text);
 // Sorts the table. It must be called after the last addition.
 void symtab_sort(symtab *table);
 // Returns NULL unless a symbol covers `address`: the nearest one is no answer.

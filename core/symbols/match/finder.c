@@ -25,18 +25,7 @@ static void find_perf_map(struct search *search)
 	files->file = fp_intern(&files->strings, name);
 	files->verified = origin == ORIGIN_BUNDLE;
 	module_files_note(files,
-					  (struct verdict){.file = name, .why = "it is the map that this process wrote", .is_used = true});
-}
-
-static void choose_segments(struct search *search)
-{
-	struct module_files *files = search->files;
-	if (files->binary)
-		segments_copy(&files->segments, &files->binary->segments);
-	else if (search->identity->segments.count)
-		segments_copy(&files->segments, &search->identity->segments);
-	else if (files->debug)
-		segments_from_maps(&files->debug->segments, &search->identity->code_maps, &files->segments);
+					  (struct verdict){.file = name, .why = "it has the name of this process's map", .is_used = true});
 }
 
 static enum symbol_status status_of(const struct module_files *files)
@@ -45,7 +34,8 @@ static enum symbol_status status_of(const struct module_files *files)
 	unsigned content = file ? file->facts.content : 0;
 	if (content & ELF_HAS_DWARF)
 		return SYMBOLS_DEBUG;
-	if ((content & ELF_HAS_SYMTAB) || files->mini_debug || files->kallsyms || files->perf_map.bytes.size)
+	if ((content & ELF_HAS_SYMTAB) || files->mini_debug || files->go_table || files->kallsyms ||
+		files->perf_map.bytes.size)
 		return SYMBOLS_SYMTAB;
 	if (content & ELF_HAS_DYNSYM)
 		return SYMBOLS_DYNSYM;
@@ -63,6 +53,8 @@ static const char *lack_of(const struct module_files *files)
 		return "not a file";
 	if (is_kernel_kind(files->kind))
 		return files->file ? "names without lines: no file with DWARF was found" : "no kallsyms of that boot was found";
+	if (files->go_table)
+		return "names and lines from Go's own table, without inlined functions: no file with DWARF was found";
 	if (files->status == SYMBOLS_SYMTAB)
 		return "names without lines: no file with DWARF was found";
 	if (files->status == SYMBOLS_DYNSYM)
@@ -118,7 +110,7 @@ static void search_files(struct search *search)
 		if (is_kernel_kind(files->kind))
 			search_kernel_names(search);
 		else
-			choose_segments(search);
+			search_layout(search);
 	}
 }
 
@@ -167,7 +159,7 @@ struct module_files *find_module_files(struct search_paths *paths, const struct 
 			if (damaged - paths->user_files.damaged.items < MAX_DAMAGE_NOTED)
 				search_refuse(&search, (*damaged)->name, false, "%s", (*damaged)->damage);
 	sum_up(search.files, identity);
-	if (has_files && (search.files->reason || !search.files->verified))
+	if (identity->kind != FP_MODULE_OTHER && (search.files->reason || !search.files->verified))
 		paths->wants_more = true;
 	return search.files;
 }

@@ -19,6 +19,8 @@ void search_debug_file(struct search *search);
 void search_debug_parts(struct search *search);
 // Sets `kallsyms` and what goes with it, and drops ELF files whose addresses cannot be tied to the run's.
 void search_kernel_names(struct search *search);
+// Sets `segments` and `debug_bias`.
+void search_layout(struct search *search);
 
 void search_refuse(struct search *search, const char *file, bool is_other_build, const char *format, ...) FP_PRINTF(4);
 // Opens the candidate and records that it is used, or else why not.

@@ -12,43 +12,78 @@ static unsigned richness(const struct elf_facts *facts)
 	return facts->content & (ELF_HAS_DWARF | ELF_HAS_SYMTAB);
 }
 
+typedef void path_lookup(struct search_paths *paths, const char *path, candidate_list *found);
+
+// Looks in the places where GDB would, for the binary at `path`.
+static void gather_around(struct search *search, const struct tie *tie, const char *path, path_lookup *look,
+						  candidate_list *candidates)
+{
+	int folder = (int)(base_name(path) - path);
+	FP_AUTO_FREE char *usual = fp_format("%s.debug", base_name(path));
+	const char *link = tie->debuglink ? base_name(tie->debuglink) : usual;
+	char *paths[] = {
+		fp_format("%.*s.debug/%s", folder, path, link),
+		fp_format("%.*s.debug/%s", folder, path, base_name(path)),
+		fp_format("%.*s%s", folder, path, link),
+		fp_format("/usr/lib/debug%.*s%s", folder, path, link),
+		starts_with(path, "/usr/") ? fp_format("/usr/lib/debug%.*s%s", folder - 4, path + 4, link)
+								   : fp_format("/usr/lib/debug/usr%.*s%s", folder, path, link),
+	};
+	for (size_t i = 0; i < FP_COUNT(paths); i++) {
+		look(search->paths, paths[i], candidates);
+		free(paths[i]);
+	}
+}
+
+// Nobody offered these files, so they count only where a build ID or a CRC ties them to the binary.
+static void gather_beside_binary(struct search *search, const struct tie *tie, candidate_list *candidates)
+{
+	const struct candidate *binary = search->names_candidate;
+	bool is_loose = binary && (binary->origin == ORIGIN_HOST || binary->origin == ORIGIN_USER);
+	FP_AUTO_FREE char *path = is_loose && search->files->binary ? realpath(binary->blob.path, NULL) : NULL;
+	FP_AUTO_FREE candidate_list found = {0};
+	if (path)
+		gather_around(search, tie, path, search_paths_find_on_host, &found);
+	FP_EACH (candidate, &found)
+		if (build_id_matches(tie->build_id, (*candidate)->facts.build_id) ||
+			(!(*candidate)->facts.build_id && tie->debuglink && candidate_crc(*candidate) == tie->crc))
+			FP_PUSH(candidates, *candidate);
+}
+
 static void gather(struct search *search, const struct tie *tie, candidate_list *candidates)
 {
 	const char *path = search->identity->path;
 	search_paths_find_id(search->paths, tie->build_id, candidates);
-	if (*path == '/') {
-		int folder = (int)(base_name(path) - path);
-		FP_AUTO_FREE char *usual = fp_format("%s.debug", base_name(path));
-		const char *link = tie->debuglink ? base_name(tie->debuglink) : usual;
-		char *board_paths[] = {
-			fp_format("%.*s.debug/%s", folder, path, link),
-			fp_format("%.*s.debug/%s", folder, path, base_name(path)),
-			fp_format("%.*s%s", folder, path, link),
-			fp_format("/usr/lib/debug%.*s%s", folder, path, link),
-			starts_with(path, "/usr/") ? fp_format("/usr/lib/debug%.*s%s", folder - 4, path + 4, link)
-									   : fp_format("/usr/lib/debug/usr%.*s%s", folder, path, link),
-		};
-		for (size_t i = 0; i < FP_COUNT(board_paths); i++) {
-			search_paths_find_in_sysroots(search->paths, board_paths[i], candidates);
-			free(board_paths[i]);
-		}
-	}
+	if (*path == '/')
+		gather_around(search, tie, path, search_paths_find_in_sysroots, candidates);
 	if (tie->debuglink)
 		search_paths_find_crc(search->paths, tie->crc, candidates);
 	search_paths_find_name(search->paths, tie->debuglink, path, candidates);
 	search_paths_find_name(search->paths, search->name, path, candidates);
+	gather_beside_binary(search, tie, candidates);
 }
 
+// The binary is read through its segments, because sstrip leaves it no sections. prelink may have moved it.
 static bool has_same_code(const struct elf_file *binary, const struct candidate *candidate)
 {
 	FP_AUTO(elf_file_close) struct elf_file *file = NULL;
+	GElf_Shdr text, own_text;
 	if (binary && (candidate->facts.content & ELF_HAS_CODE))
 		fp_error_free(candidate_open(candidate, &file));
-	if (!file)
+	if (!file || !elf_file_section(file, ".text", &text))
 		return false;
-	struct fp_bytes ours = elf_file_section_bytes(binary, ".text"), theirs = elf_file_section_bytes(file, ".text");
+	struct fp_bytes theirs = elf_file_section_bytes(file, ".text"), ours = elf_file_section_bytes(binary, ".text");
+	uint64_t bias = binary->loads.count && file->loads.count && binary->header.e_type == ET_DYN
+						? file->loads.items[0].address - binary->loads.items[0].address
+						: 0;
+	if (!elf_file_section(binary, ".text", &own_text)) {
+		struct fp_cursor loaded = elf_file_loaded_bytes(binary, text.sh_addr - bias);
+		ours =
+			segments_have_same_sizes(&binary->segments, &file->segments) ? fp_read_bytes(&loaded, theirs.size) : ours;
+	}
 	return ours.size && ours.size == theirs.size && memcmp(ours.data, theirs.data, ours.size) == 0 &&
-		   file->header.e_entry == binary->header.e_entry;
+		   (file->header.e_entry == binary->header.e_entry + bias ||
+			(!file->header.e_entry && !binary->header.e_entry));
 }
 
 // Returns why the candidate belongs to the build, or NULL after refusing it.

@@ -50,7 +50,8 @@ static void search_supplement(struct search *search, const struct elf_file *file
 		return;
 	files->missing_supplement = fp_intern(&files->strings, id);
 	files->missing_dwarf = fp_intern_format(
-		&files->strings, "its dwz file %s (ID %s) was not found, so inlined functions may lack names", path, id);
+		&files->strings, "its dwz file %s (ID %s) was not found, so inlined functions may count for their callers",
+		path, id);
 }
 
 static bool holds_unit(const struct candidate *candidate, uint64_t id)
@@ -137,6 +138,8 @@ void search_debug_parts(struct search *search)
 		search_supplement(search, file);
 		search_split_files(search, file);
 	}
+	if (files->binary && files->kind == FP_MODULE_FILE)
+		files->go_table = go_table_open(files->binary);
 	if (files->binary && file && !(file->facts.content & ELF_HAS_SYMTAB))
 		files->mini_debug = elf_file_mini_debug(files->binary);
 }

@@ -8,6 +8,7 @@
 #include "base/io/checksum.h"
 #include "base/io/files.h"
 #include "base/text.h"
+#include "symbols/elf/jit_map.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -102,7 +103,7 @@ static struct fp_error *take_member(struct unpacking *unpacking, struct archive_
 		FP_TRY(copy_member(reader, head, &inner));
 		return reader->end == MEMBER_DAMAGED ? NULL : unpack(unpacking, &inner, member, depth + 1);
 	}
-	if (!member.is_elf && !may_be_source(member.relative_path, head))
+	if (!member.is_elf && !may_be_source(member.relative_path, head) && !is_jit_map_path(member.relative_path))
 		return NULL;
 	member.blob = (struct blob){.fd = unpacking->fd, .offset = unpacking->end};
 	FP_TRY(copy_member(reader, head, &member.blob));

@@ -9,10 +9,14 @@
 #include "base/io/cache_files.h"
 #include "base/io/files.h"
 #include "base/text.h"
+#include "symbols/elf/jit_map.h"
 #include "symbols/paths/archive_cache.h"
 
 #include <stdio.h>
 #include <unistd.h>
+
+// This changes whenever a scan lists more than before, so that older scans are not reused.
+#define SCAN_FORMAT 2
 
 struct scanner {
 	char *cache; // never searched, should it lie in the tree
@@ -106,7 +110,7 @@ static void describe_member(void *out, const struct archive_member *member)
 	if (member->is_elf)
 		describe_elf(out, member);
 	else
-		write_entry(out, SCAN_TEXT, member->trail,
+		write_entry(out, is_jit_map_path(member->relative_path) ? SCAN_JIT_MAP : SCAN_TEXT, member->trail,
 					&(struct candidate){.relative_path = (char *)member->relative_path,
 										.blob = member->blob,
 										.checksum = member->checksum});
@@ -143,8 +147,10 @@ static struct fp_error *describe_file(FILE *out, const char *path, const struct 
 	else if (looks_like_archive(path, head))
 		return archive_cache_list(path, is_named,
 								  &(struct archive_visitor){describe_member, describe_damage, mark, take_back, out});
+	else if (is_jit_map_path(path))
+		write_entry(out, SCAN_JIT_MAP, NULL, &(struct candidate){.blob = blob});
 	else if (is_named)
-		return fp_error_new("%s: not an ELF file, a folder, an archive or a package", path);
+		return fp_error_new("%s: not an ELF file, a folder, an archive, a package or a JIT's perf-PID.map", path);
 	else if (head.size && !memchr(start, 0, head.size))
 		write_entry(out, SCAN_TEXT, NULL, &(struct candidate){.blob = blob});
 	return NULL;
@@ -229,7 +235,8 @@ struct fp_error *scan_cache_load(const char *path, struct scan *scan)
 	scan->is_folder = S_ISDIR(status.st_mode);
 	if (!scan->is_folder && !S_ISREG(status.st_mode))
 		return fp_error_new("%s: neither a regular file nor a folder", path);
-	FP_AUTO_FREE char *cached = cache_entry_path("symbols", path, ".list");
+	FP_AUTO_FREE char *key = fp_format("%d %s", SCAN_FORMAT, path);
+	FP_AUTO_FREE char *cached = cache_entry_path("symbols", key, ".list");
 	FP_AUTO(mapping_deinit) struct mapping mapping = {0};
 	struct fp_bytes before = cached && cache_map(cached, &mapping) ? mapping.bytes : fp_bytes_of("");
 
@@ -287,7 +294,7 @@ static void fill_from_record(const struct scan *scan, const char *relative, stru
 		file->blob.path = is_member ? NULL : fp_strdup(path);
 		if (kind == SCAN_ELF)
 			catalog_add(catalog, file);
-		else if (kind == SCAN_TEXT)
+		else if (kind == SCAN_TEXT || kind == SCAN_JIT_MAP)
 			catalog_add_text(catalog, file);
 		else
 			FP_PUSH(&catalog->damaged, file);

@@ -4,6 +4,7 @@
 #include "base/bounds.h"
 #include "base/console.h"
 #include "base/io/files.h"
+#include "symbols/elf/jit_map.h"
 #include "symbols/paths/debuginfod.h"
 #include "symbols/paths/scan_cache.h"
 #include "symbols/store/store.h"
@@ -73,7 +74,7 @@ struct fp_error *search_paths_create(const struct symbol_options *options, struc
 	FP_EACH (path, &options->symbols) {
 		FP_AUTO(scan_deinit) struct scan scan = {0};
 		FP_TRY(fp_error_wrap(scan_cache_load(*path, &scan), "--symbols"));
-		scan_fill_catalog(&scan, SCAN_ELF | SCAN_DAMAGE, &paths->user_files);
+		scan_fill_catalog(&scan, SCAN_ELF | SCAN_DAMAGE | SCAN_JIT_MAP, &paths->user_files);
 		remember(paths, DEPENDS_ON_TREE, NULL, *path, scan.signature.hex);
 	}
 	*result = FP_MOVE(paths);
@@ -115,7 +116,7 @@ void search_paths_add_input_file(struct search_paths *paths, const char *name, c
 		candidate_crc(candidate);
 	if (candidate)
 		catalog_add(&paths->input, candidate);
-	else if (strcmp(last, "kallsyms") == 0 || (starts_with(last, "perf-") && ends_with(last, ".map")))
+	else if (strcmp(last, "kallsyms") == 0 || is_jit_map_path(last))
 		catalog_add_text(&paths->input_texts, candidate_create_plain(name, relative_path, blob, mtime, origin));
 }
 

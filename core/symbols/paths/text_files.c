@@ -3,9 +3,12 @@
 
 #include "base/threads.h"
 
-static bool try_map(const struct blob *blob, struct mapping *text)
+static bool try_map(const struct candidate *file, struct mapping *text)
 {
-	struct fp_error *error = blob_map(blob, text);
+	struct blob blob;
+	struct fp_error *error = candidate_fetch(file, &blob);
+	if (!error)
+		error = blob_map(&blob, text);
 	bool is_mapped = !error;
 	fp_error_free(error);
 	return is_mapped;
@@ -16,15 +19,18 @@ const char *search_paths_map_text(struct search_paths *paths, const char *board_
 {
 	FP_AUTO_FREE candidate_list named = {0};
 	catalog_find_text(&paths->input_texts, board_path, &named);
+	catalog_find_text(&paths->user_files, board_path, &named);
 	FP_EACH (file, &named)
-		if (try_map(&(*file)->blob, text)) {
+		if (try_map(*file, text)) {
+			if ((*file)->origin == ORIGIN_USER)
+				search_paths_rely_on(paths, *file);
 			*origin = (*file)->origin;
 			return fp_intern(&paths->strings, (*file)->name);
 		}
 	*origin = ORIGIN_USER;
 	FP_EACH (root, &paths->options->sysroots) {
 		FP_AUTO_FREE char *path = search_paths_look_in_root(paths, *root, board_path);
-		if (path && try_map(&(struct blob){.path = path}, text))
+		if (path && try_map(&(struct candidate){.blob.path = path}, text))
 			return fp_intern(&paths->strings, path);
 	}
 	return NULL;
