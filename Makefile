@@ -29,7 +29,7 @@ EXPORTERS := $(filter-out common,$(basename $(notdir $(wildcard exporters/*))))
 COMMANDS := $(patsubst core/cli/commands/cmd_%.c,%,$(wildcard core/cli/commands/cmd_*.c))
 
 SOURCES := $(sort $(filter-out core/board/%,$(shell find core importers exporters -name "*.c")))
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/lists.o
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/lists.o $(BUILD)/collector_text.o
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/fuzz/*.c))
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
@@ -39,6 +39,8 @@ UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 .SECONDARY: $(UNIT_TESTS:=.o)
 
 all: $(BUILD)/fieldprof
+
+include core/board/rules.mk
 
 $(BUILD)/fieldprof: $(OBJECTS)
 	@echo "  LD  $@"
@@ -83,7 +85,7 @@ MANUAL = README.md $(wildcard docs/* samples/*.tar.gz samples/leaky/*.c samples/
 	$(shell find samples/*-dbg -type f)
 
 install: $(filter setup,$(MAKECMDGOALS)) $(BUILD)/fieldprof
-	install -D -t $(INTO)/bin $(BUILD)/fieldprof core/board/fieldprof-collect
+	install -D -t $(INTO)/bin $(BUILD)/fieldprof $(COLLECTOR)
 	install -D -m 644 -t $(INTO)/include/fieldprof core/include/fieldprof/*.h
 	@for file in $(MANUAL); do install -D -m 644 $$file $(INTO)/$(DOCS)/$$file || exit; done
 	install -D -m 644 -t $(INTO)/share/fieldprof core/board/fieldprof-itt.c core/index/db/schema.sql
@@ -155,6 +157,7 @@ $(BUILD)/%.tidy: %.c .clang-tidy
 
 lint: $(AFTER_SETUP)
 	@echo "  clang-format, shellcheck, flake8"
+	@$(MAKE) lint-collector
 	@clang-format --dry-run --Werror $(C_FILES)
 	@shellcheck $(SCRIPTS)
 	@flake8 --max-line-length 120 --extend-ignore E203 --exclude node_modules tests

@@ -1,8 +1,13 @@
-// Detects a throttled board or one that was short of memory from the collector's readings.
+// Detects a board that was throttled, overloaded or short of memory, and programs that had been replaced, from the
+// collector's readings.
 #include "index/board_state.h"
 
 // Memory is short when less than one part in this many is available.
 #define SCARCE_MEMORY 20
+// A board is overloaded when its load average is this many times its number of CPUs.
+#define HEAVY_LOAD 4
+// Further lines of a fact are counted, not listed.
+#define LINES_LISTED 5
 
 static const char *const phases[] = {"before", "after"};
 
@@ -64,6 +69,23 @@ static char *find_memory_shortage(const fact_list *facts)
 	return swapped ? fp_format("%ju pages were swapped out during the run", (uintmax_t)swapped) : NULL;
 }
 
+static char *find_overload(const fact_list *facts)
+{
+	const char *text = facts_get(facts, "cpus");
+	struct fp_cursor count = fp_cursor_over(fp_bytes_of(text ? text : ""), false);
+	uint64_t cpus;
+	if (!next_number(&count, &cpus) || !cpus)
+		return NULL;
+	for (size_t i = 0; i < FP_COUNT(phases); i++) {
+		struct fp_cursor averages = state_value(facts, phases[i], "load");
+		uint64_t load;
+		if (next_number(&averages, &load) && load / HEAVY_LOAD >= cpus)
+			return fp_format("its load average was %ju on %ju CPU%s %s the run", (uintmax_t)load, (uintmax_t)cpus,
+							 cpus == 1 ? "" : "s", phases[i]);
+	}
+	return NULL;
+}
+
 static const struct condition {
 	const char *fact, *kind, *words, *fix;
 	char *(*find)(const fact_list *facts);
@@ -73,28 +95,48 @@ static const struct condition {
 	{"short_of_memory", "board-short-of-memory", "short of memory",
 	 "paging and reclaim may be what is slow; `fieldprof-collect massif` shows what holds the heap",
 	 find_memory_shortage},
+	{"overloaded", "board-overloaded", "overloaded",
+	 "threads may be slow from waiting for a CPU or a disk; `fieldprof-collect perf --all` shows what else runs",
+	 find_overload},
 };
 
-static void count_warnings(struct fp_sink *sink, const char *warnings)
+// A fact of which each line is worth a note.
+static const struct listed_fact {
+	const char *key, *kind, *before, *after, *rest, *fix;
+} listed_facts[] = {
+	{"warning", "collector-warning", "the collector warned: ", "", "more warnings of the collector", NULL},
+	{"replaced", "replaced-binary", "", " had been replaced or deleted on disk, and its old build was still running",
+	 "more binaries had been replaced or deleted on disk", "restart the program if it should run the installed build"},
+};
+
+static void count_listed_facts(struct fp_sink *sink, const fact_list *facts)
 {
-	struct fp_cursor lines = fp_cursor_over((struct fp_bytes){(const uint8_t *)warnings, strlen(warnings)}, false),
-					 line;
-	while (fp_read_line(&lines, &line)) {
-		FP_AUTO_FREE char *warning = fp_bytes_dup(fp_rest(&line));
-		FP_AUTO_FREE char *what = fp_format("the collector warned: %s", warning);
-		sink_count_loss(sink, 0, (struct fp_loss){.kind = "collector-warning", .severity = FP_NOTE, .what = what});
+	for (const struct listed_fact *fact = listed_facts; fact < listed_facts + FP_COUNT(listed_facts); fact++) {
+		const char *text = facts_get(facts, fact->key);
+		struct fp_cursor lines = fp_cursor_over(fp_bytes_of(text ? text : ""), false), line;
+		struct fp_loss loss = {.kind = fact->kind, .severity = FP_NOTE, .fix = fact->fix};
+		size_t count = 0;
+		while (fp_read_line(&lines, &line))
+			if (++count <= LINES_LISTED) {
+				FP_AUTO_FREE char *subject = fp_bytes_dup(fp_rest(&line));
+				FP_AUTO_FREE char *what = fp_format("%s%s%s", fact->before, subject, fact->after);
+				loss.what = what;
+				sink_count_loss(sink, 0, loss);
+			}
+		if (count > LINES_LISTED) {
+			loss.what = fact->rest;
+			loss.count = count - LINES_LISTED;
+			sink_count_loss(sink, 0, loss);
+		}
 	}
 }
 
 void judge_board_state(struct fp_sink *sink)
 {
-	const char *warnings = facts_get(&sink->container->manifest, "warning");
-	if (warnings)
-		count_warnings(sink, warnings);
+	count_listed_facts(sink, &sink->container->manifest);
 	for (uint32_t run = 1; run <= sink->runs.count; run++) {
 		fact_list *facts = &sink->runs.items[run - 1].facts;
-		if ((warnings = facts_get(facts, "warning")))
-			count_warnings(sink, warnings);
+		count_listed_facts(sink, facts);
 		for (const struct condition *condition = conditions; condition < conditions + FP_COUNT(conditions);
 			 condition++) {
 			FP_AUTO_FREE char *cause = condition->find(facts);

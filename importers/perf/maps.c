@@ -9,7 +9,7 @@ static bool begins(const char *text, const char *prefix)
 	return fp_bytes_start_with(fp_bytes_of(text), prefix);
 }
 
-static const char *read_path(struct recording *recording, struct fp_cursor *body)
+const char *read_path(struct recording *recording, struct fp_cursor *body)
 {
 	struct fp_bytes path = fp_read_until(body, 0);
 	if (path.size > strlen(DELETED) && memcmp(path.data + path.size - strlen(DELETED), DELETED, strlen(DELETED)) == 0)
@@ -190,6 +190,15 @@ static void map_file(struct recording *recording, struct fp_module_info *info, s
 	text_was_mapped(recording, range.pid, (struct text_map){range.start, range.size, offset, module});
 }
 
+void map_in_process(struct recording *recording, struct fp_module_info *info, struct mapping_range range,
+					uint64_t offset, uint32_t flags)
+{
+	if (is_anonymous(recording, info, flags))
+		map_anonymous(recording, range);
+	else
+		map_file(recording, info, range, offset);
+}
+
 void read_map(struct recording *recording, struct record *record)
 {
 	struct fp_cursor *body = &record->body;
@@ -224,8 +233,6 @@ void read_map(struct recording *recording, struct record *record)
 		return;
 	else if (record->misc & MISC_MMAP_DATA)
 		fp_map_module(recording->sink, pid, start, size, offset, 0);
-	else if (is_anonymous(recording, info, flags))
-		map_anonymous(recording, range);
 	else
-		map_file(recording, info, range, offset);
+		map_in_process(recording, info, range, offset, flags);
 }

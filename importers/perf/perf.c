@@ -170,6 +170,7 @@ static struct fp_error *read_file_layout(struct recording *recording, struct fp_
 	if (header->features[HEADER_DIR_FORMAT])
 		find_directory_files(recording, file, &sources);
 	maps_start(recording);
+	proc_maps_start(recording, file);
 	read_records(recording, sources.items, sources.count);
 
 	if (was_killed && recording->samples)
@@ -188,9 +189,9 @@ static struct fp_error *read_file_layout(struct recording *recording, struct fp_
 
 static void recording_deinit(struct recording *recording)
 {
-	struct fp_map *maps[] = {&recording->attr_by_id,         &recording->count_by_id,  &recording->task_by_tid,
-							 &recording->build_id_by_path,   &recording->seen_modules, &recording->inode_by_path,
-							 &recording->last_module_by_path};
+	struct fp_map *maps[] = {&recording->attr_by_id,          &recording->count_by_id,     &recording->task_by_tid,
+							 &recording->build_id_by_path,    &recording->seen_modules,    &recording->inode_by_path,
+							 &recording->last_module_by_path, &recording->proc_maps_by_pid};
 	void *memory[] = {recording->attrs.items,  recording->counts.items,      recording->chain.items,
 					  recording->tasks.items,  recording->build_ids.items,   recording->modules.items,
 					  recording->pieces.items, recording->kernel_maps.items, recording->text_maps.items,

@@ -105,6 +105,8 @@ struct recording {
 	struct mapping_range last_anonymous;
 	fp_module kernel, first_program;
 	uint64_t kernel_anchor;
+	struct fp_bytes proc_maps;
+	struct fp_map proc_maps_by_pid; // subkey 0: the bytes from its first line to the end; 1: whether it was restored
 
 	fp_event off_cpu;
 	bool sees_returns; // to the CPU
@@ -157,9 +159,18 @@ void maps_start(struct recording *recording);
 	for (struct mapped_module *module = latest_module_at((recording), (path)); module; \
 		 module = module->same_path ? &(recording)->modules.items[module->same_path - 1] : NULL)
 struct mapped_module *latest_module_at(const struct recording *recording, const char *path);
+// Returns the path, interned and without " (deleted)".
+const char *read_path(struct recording *recording, struct fp_cursor *body);
+void map_in_process(struct recording *recording, struct fp_module_info *info, struct mapping_range range,
+					uint64_t offset, uint32_t flags);
 void read_map(struct recording *recording, struct record *record);
 void read_kernel_symbol(struct recording *recording, struct record *record);
 void read_build_id(struct recording *recording, struct record *record);
+
+// proc_maps.c
+void proc_maps_start(struct recording *recording, const struct fp_file *recorded);
+// Applies a process's maps again, once, after perf's made-up fork has cleared them.
+void proc_maps_restore(struct recording *recording, int32_t pid);
 
 // moved_text.c
 // Notes code that was mapped from a file.

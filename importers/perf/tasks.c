@@ -84,6 +84,8 @@ void read_fork(struct recording *recording, struct record *record)
 	// perf makes up a fork for each process that was already running, and then lists that one's own maps.
 	if (born.pid != born.parent_pid && born.pid == born.tid)
 		fp_fork_maps(recording->sink, born.pid, record->misc & MISC_FORK_EXEC ? born.pid : born.parent_pid);
+	if (born.pid == born.tid && (record->misc & MISC_FORK_EXEC))
+		proc_maps_restore(recording, born.pid);
 }
 
 // The task stays: it is still sampled on its way out of the kernel.

@@ -67,6 +67,6 @@ def bundle(data, compressor):
     """The recording as the collector packs it, with zstd or gzip."""
     path = data.with_name(f"{data.stem}.tar.{compressor}")
     if not path.exists():
-        collector = Path(__file__).resolve().parents[2] / "core/board/fieldprof-collect"
+        collector = Path(__file__).resolve().parents[2] / "build/fieldprof-collect"
         run("sh", collector, "pack", "-o", path, data, stderr=subprocess.DEVNULL)
     return path

@@ -9,10 +9,11 @@ import time
 from functools import cache
 from pathlib import Path
 
-from support import TOP, Case, sh
+from support import PROGRAM, TOP, Case, sh
 
-SCRIPT = TOP / "core/board/fieldprof-collect"
-BUSYBOX = shutil.which("busybox")
+SCRIPT = Path(PROGRAM).with_name("fieldprof-collect")
+# tests/boards/stock-images names other builds.
+BUSYBOX = os.environ.get("BOARD_BUSYBOX") or shutil.which("busybox")
 SHELLS = {"ash": [BUSYBOX, "sh"], "dash": [shutil.which("dash")], "bash": [shutil.which("bash")]}
 FOREVER = 100000
 

@@ -6,11 +6,12 @@ import resource
 import shutil
 import signal
 import struct
+import subprocess
 import sys
 import unittest
 from pathlib import Path
 
-from board import FOREVER, SCRIPT, SHELLS, BoardCase, wait_for
+from board import FOREVER, SHELLS, BoardCase, wait_for
 from support import TOP, Elf, sh
 
 # The kernel's names are most of a small bundle, and of the time to pack it.
@@ -23,10 +24,6 @@ class Checks(BoardCase):
         """One with no counter and no -z."""
         self.stand_in("perf",
                       f'#!/bin/sh\ncase "$*" in stat*) echo "<not supported>,,cycles" ;;\n*) {record} ;; esac\n')
-
-    def test_the_host_prints_it_and_it_is_small(self):
-        self.assertEqual(self.fieldprof("collector").raw, SCRIPT.read_bytes())
-        self.assertLess(SCRIPT.stat().st_size, 24 * 1024)
 
     def test_dry_run_shows_the_command_and_the_fallbacks(self):
         self.fake_perf()
@@ -216,6 +213,24 @@ class PerfLaunch(PerfCase):
             self.assert_nothing_is_left(process)
             self.assert_spins(name=f"{shell}.tar")
 
+    def test_a_signal_to_the_whole_terminal_with_standard_error_closed(self):
+        for number, status in (signal.SIGINT, 130), (signal.SIGHUP, 143):
+            process = self.start("perf", *QUICK[:3], f"{status}.tar", "--", self.app, "spin", 150, "ready", "ready",
+                                 "spin", FOREVER, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL))
+            self.await_ready()
+            process.stderr.close()
+            os.killpg(process.pid, number)
+            self.assertEqual(process.wait(40), status)
+            self.assert_spins(name=f"{status}.tar")
+            self.assertNotIn("killed-recording", self.caveats(f"{status}.tar"))
+
+    def test_files_of_perf_inject_are_not_taken_for_changed(self):
+        jitted = shutil.copy(self.app, self.dir / "jitted-7-1.so")
+        self.stand_in("perf", '#!/bin/sh\n[ $1 = script ] && echo "7 PERF_RECORD_MMAP2 7/7: '
+                              f'[0x1000(0x40) @ 0x40 fe:00 12345 1]: --xs {jitted}"\n')
+        self.collect("pack", self.write("perf.data", "PERFILE2"), "-o", "b.tar")
+        self.assertEqual(self.bundle().modules[str(jitted)]["state"], "unchanged")
+
     def test_pack_finishes_after_sigkill(self):
         process = self.start("perf", *QUICK, "--note", "kept", "--", self.app, "spin", 200, "ready", "ready", "spin",
                              FOREVER)
@@ -257,6 +272,27 @@ class PerfTargets(PerfCase):
         self.assertEqual(members[f"root{program}"], self.app.read_bytes())
         self.assertLessEqual({f"root/tmp/perf-{pid}.map", f"runs/1/fieldprof-itt.{pid}", "system/vdso"}, set(members))
         self.assert_spins()
+        self.assertIn(f"{program} had been replaced", self.caveats("b.tar")["replaced-binary"]["what"])
+
+    def test_a_program_that_is_replaced_while_perf_notes_build_ids_for_inodes(self):
+        if "--buildid-mmap" not in subprocess.run(["perf", "record", "-h"], capture_output=True, text=True).stderr:
+            self.skipTest("this perf is too old")
+        program = shutil.copy(self.app, self.dir / "prog")
+        process = self.start("perf", "--buildid-mmap", *QUICK, "--", program, "spin", 150, "ready", "ready", "nap",
+                             FOREVER)
+        self.await_ready()
+        os.replace(self.compile(self.dir / "update", "-O0"), program)
+        process.terminate()
+        self.finish(process, 143)
+        self.assertEqual(self.bundle().members[f"root{program}"], self.app.read_bytes())
+        self.assert_spins()
+
+    def test_a_process_whose_maps_perf_leaves_out(self):
+        program = shutil.copy(self.app, self.dir / "gerät")
+        self.spawn(program, "thread", "ready", "ready", "spin", FOREVER)
+        self.collect("perf", "--pid", self.await_ready(), "--duration", 1, *QUICK)
+        self.assertEqual(self.bundle().members[f"root{program}"], self.app.read_bytes())
+        self.assert_spins()
 
     @needs_root
     def test_a_chroot_that_is_gone_by_the_end_and_kernel_names(self):
@@ -266,6 +302,7 @@ class PerfTargets(PerfCase):
                      FOREVER)
         self.assertEqual(self.bundle().members["root/inner"], jailed.read_bytes())
         self.assertRegex(self.bundle().text("system/kallsyms"), r"[1-9a-f]\w* T schedule\n")
+        self.assertNotRegex(self.bundle().text("system/kallsyms"), r" [bBdDrR] (?!_[se]?text)| __pfx_")
         self.assert_spins()
 
     def test_itt_reaches_the_program_and_an_empty_recording_is_said(self):

@@ -44,22 +44,35 @@ class BoardState(Case):
             recording = tar.extractfile("bundle/runs/1/perf.data").read()
         healthy = {"scaling_cur_freq": "600000 600000", "scaling_max_freq": "1500000 2000000", "oom_kill": 4,
                    "cpuinfo_max_freq": "1500000 2000000", "MemTotal": "1048576 kB", "MemAvailable": "204800 kB",
-                   "throttle_count": "7 7", "pswpout": 9}
+                   "throttle_count": "7 7", "pswpout": 9, "load": "3.10 2.00 1.00 2/90 77"}
         for after, kind, words in [({}, None, None), ({"MemAvailable": "junk", "scaling_max_freq": ""}, None, None),
                                    ({"scaling_max_freq": "1500000 800000"}, "board-throttled", "800 of 2000 MHz after"),
                                    ({"throttle_count": "7 10"}, "board-throttled", "3 times"),
                                    ({"MemAvailable": "10240 kB"}, "board-short-of-memory", "10 of 1024 MiB"),
+                                   ({"load": "19.52 9.00 3.00 9/90 77"}, "board-overloaded", "19 on 2 CPUs"),
                                    ({"oom_kill": 6}, "board-short-of-memory", "killed 2"),
                                    ({"pswpout": 109}, "board-short-of-memory", "100 pages")]:
             with self.subTest(after):
-                run = "".join(f"{when}.{key}={value}\n" for when,
-                              state in [("before", healthy), ("after", healthy | after)]
-                              for key, value in state.items())
+                run = "cpus=2\n" + "".join(f"{when}.{key}={value}\n"
+                                           for when, state in [("before", healthy), ("after", healthy | after)]
+                                           for key, value in state.items())
                 write_tar(self.dir / "b.tar", bundle_members({"runs/1/run": run, "runs/1/perf.data": recording}))
                 self.assertEqual([name for name in self.caveats("b.tar") if name.startswith("board-")],
                                  [kind] * bool(kind))
                 if kind:
                     self.assertIn(words, self.fieldprof("top", "b.tar").stdout)
+
+    def test_many_warnings_are_counted_and_damaged_maps_are_said(self):
+        with tarfile.open(SAMPLE) as tar:
+            recording = tar.extractfile("bundle/runs/1/perf.data").read()
+        write_tar(self.dir / "b.tar", bundle_members({
+            "runs/1/run": "".join(f"warning=number {number}\n" for number in range(30)),
+            "runs/1/proc-maps": "7 7 2000-1000 r-xp 0 0:0 0 /backwards\n7 7 1000-\n7 7 1000-2000 r-xp 0 0:0 0\n",
+            "runs/1/perf.data": recording}))
+        said = self.fieldprof("info", "b.tar").stdout
+        self.assertEqual(said.count("the collector warned"), 5)
+        self.assertIn("25 more warnings", said)
+        self.assertEqual(self.caveats("b.tar")["unreadable-maps"]["count"], 2)
 
 
 class Remote(BoardCase):

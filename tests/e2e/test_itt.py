@@ -9,6 +9,7 @@ import unittest
 from collections import Counter
 from pathlib import Path
 
+from board import SCRIPT
 from perfdata import Recording
 from support import TOP, Case, sh
 
@@ -140,7 +141,7 @@ class Board(Case):
             ["perf", "record", "-N", "-e", "cpu-clock:u", "-o", "trial", "true"], cwd=self.dir, capture_output=True)
         if not trial or trial.returncode:
             self.skipTest("perf may not record here")
-        return sh("sh", TOP / "core/board/fieldprof-collect", "perf", "-o", "b.tar.gz", "--event", "cpu-clock",
+        return sh("sh", SCRIPT, "perf", "-o", "b.tar.gz", "--event", "cpu-clock",
                   "--freq", 999, "--call-graph", "none", "--ids-only", *args, cwd=self.dir, env=self.env)
 
     def test_shares_of_two_tasks_in_one_function(self):

@@ -13,6 +13,7 @@
 EMBED(remote_board, "core/cli/remote_board.sh");
 
 static const char *ssh = "ssh", *board_folder = "", *output;
+static struct collector_choice choice;
 
 // What the board says once the collector has ended.
 struct offer {
@@ -54,7 +55,7 @@ static struct fp_error *choose_name(char **name)
 	}
 }
 
-static char *board_command(const string_list *words)
+static char *board_command(const string_list *words, const char *script)
 {
 	char *text = NULL;
 	size_t size = 0;
@@ -63,7 +64,7 @@ static char *board_command(const string_list *words)
 	ssh_put_word(command, remote_board);
 	ssh_put_word(command, "sh");
 	ssh_put_word(command, board_folder);
-	fprintf(command, " %zu", strlen(collector_script()));
+	fprintf(command, " %zu", strlen(script));
 	ssh_put_word(command, ends_with(output, "gz")     ? ".tar.gz"
 						  : ends_with(output, ".zst") ? ".tar.zst"
 						  : ends_with(output, ".tar") ? ".tar"
@@ -125,9 +126,11 @@ static struct fp_error *run(struct invocation *invocation)
 	FP_AUTO(atomic_file_deinit) struct atomic_file atomic = {0};
 	FP_TRY(atomic_file_open(&atomic, name));
 
-	FP_AUTO_FREE char *command = board_command(&words);
+	FP_AUTO_FREE char *script = NULL;
+	FP_TRY(collector_script(choice, &script));
+	FP_AUTO_FREE char *command = board_command(&words, script);
 	FP_AUTO(ssh_disconnect) struct connection connection = {.to_board = -1};
-	FP_TRY(ssh_connect(&connection, ssh, host, command, collector_script()));
+	FP_TRY(ssh_connect(&connection, ssh, host, command, script));
 
 	struct offer offer = {0};
 	if (!read_offer(connection.from_board, &offer))
@@ -160,6 +163,7 @@ const struct command remote_command = {
 		(const struct option_spec[]){
 			{"ssh", 0, OPTION_TEXT, &ssh, "COMMAND", "the ssh to run, with its options (default: ssh)"},
 			{"board-dir", 0, OPTION_TEXT, &board_folder, "DIR", "where the board keeps the recording (default: /tmp)"},
+			{"omit-known", 0, OPTION_FLAG, &choice.omit_known, NULL, "leave out the binaries that the store has"},
 			{0},
 		},
 	.passes_options_on = true,

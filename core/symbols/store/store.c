@@ -64,6 +64,33 @@ void store_find_id(const char *store, const char *build_id, path_list *paths)
 	}
 }
 
+static bool has_code(const char *path)
+{
+	FP_AUTO(elf_file_close) struct elf_file *file = NULL;
+	fp_error_free(elf_file_open(&(struct blob){.path = path}, path, &file));
+	return file && (file->facts.content & ELF_HAS_CODE);
+}
+
+void store_list_binaries(const char *store, path_list *build_ids)
+{
+	if (!store)
+		return;
+	FP_AUTO_FREE char *by_id = fp_format("%s/.build-id", store);
+	FP_AUTO(path_list_deinit) path_list folders = {0};
+	list_folder(by_id, &folders);
+	FP_EACH (folder, &folders) {
+		FP_AUTO(path_list_deinit) path_list files = {0};
+		list_folder(*folder, &files);
+		FP_EACH (file, &files) {
+			const char *name = base_name(*file);
+			FP_AUTO_FREE char *id = fp_format("%s%.*s", base_name(*folder), (int)strcspn(name, "."), name);
+			bool is_listed = build_ids->count && text_equal(*FP_LAST(build_ids), id);
+			if (!is_listed && is_build_id(id) && has_code(*file))
+				FP_PUSH(build_ids, FP_MOVE(id));
+		}
+	}
+}
+
 char *store_crc_path(const char *store, uint32_t crc)
 {
 	return fp_format("%s/by-crc/%08x.debug", store, crc);

@@ -14,6 +14,8 @@ char *store_folder(void);
 char *store_id_folder(const char *store, const char *build_id);
 // Appends the files of a build, sorted. The ID may be truncated or padded, as perf records it.
 void store_find_id(const char *store, const char *build_id, path_list *paths);
+// Appends the IDs of the builds whose code the store has, sorted. A separate debug file has no code.
+void store_list_binaries(const char *store, path_list *build_ids);
 // Returns the path of a debug file that has no build ID.
 char *store_crc_path(const char *store, uint32_t crc);
 // Returns the path of the .dwo or .dwp file that holds a unit.

@@ -1,7 +1,9 @@
 // What the collector's tests record. The arguments are steps, taken in order:
 //     spin MS, late MS (burn CPU in two different functions), nap MS, leak, load LIBRARY, ready FILE (creates it),
-//     echo (copies standard input), daemon, chroot DIR PROGRAM (executes it with the remaining steps), exit STATUS
+//     echo (copies standard input), daemon, chroot DIR PROGRAM (executes it with the remaining steps), exit STATUS,
+//     thread (the main thread exits, and another takes the remaining steps)
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,6 +48,16 @@ static void create(const char *path)
 		exit(90);
 }
 
+int main(int argc, char **argv);
+
+static void *take_steps(void *steps)
+{
+	int count = 0;
+	while (((char **)steps)[count])
+		count++;
+	exit(main(count, steps));
+}
+
 int main(int argc, char **argv)
 {
 	for (int i = 1; i < argc; i++) {
@@ -72,6 +84,8 @@ int main(int argc, char **argv)
 			return 92;
 		if (strcmp(step, "chroot") == 0)
 			return chroot(value) != 0 || execv(argv[i + 2], argv + i + 2) != 0 ? 93 : 0;
+		if (strcmp(step, "thread") == 0 && pthread_create(&(pthread_t){0}, NULL, take_steps, argv + i) == 0)
+			pthread_exit(NULL);
 		if (strcmp(step, "exit") == 0)
 			return (int)number;
 	}
