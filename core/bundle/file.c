@@ -3,6 +3,7 @@
 
 #include "base/console.h"
 
+#include <elf.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -71,6 +72,35 @@ struct fp_error *fp_file_contents(struct fp_file *file, struct fp_bytes *content
 		FP_TRY(blob_map(&file->blob, &file->contents));
 	*contents = file->contents.bytes;
 	return NULL;
+}
+
+struct fp_bytes fp_file_text(struct fp_file *file)
+{
+	struct fp_bytes text = file->is_text_whole ? file->contents.bytes : fp_file_head(file);
+	return fp_bytes_start_with(text, ELFMAG) ? fp_bytes_of("") : text;
+}
+
+// A console's capture has a few control bytes, where compressed data has one in ten. A log that was truncated while
+// its writer had it open starts with zeros.
+static bool looks_like_text(struct fp_bytes head)
+{
+	size_t start = 0, controls = 0;
+	while (start < head.size && !head.data[start])
+		start++;
+	for (size_t i = start; i < head.size; i++)
+		controls += head.data[i] < ' ' && (head.data[i] < '\a' || head.data[i] > '\r') && head.data[i] != '\033';
+	return controls <= (head.size - start) / 20;
+}
+
+bool file_widen_text(struct fp_file *file)
+{
+	struct fp_bytes head = fp_file_text(file), contents;
+	if (file->is_text_whole || head.size < FP_HEAD_SIZE || !looks_like_text(head))
+		return false;
+	struct fp_error *error = fp_file_contents(file, &contents);
+	file->is_text_whole = !error;
+	fp_error_free(error);
+	return file->is_text_whole;
 }
 
 static bool advise(struct fp_bytes part, int advice)

@@ -34,6 +34,7 @@ struct fp_file {
 	struct digest digest; // empty until computed
 	struct file_stream *stream;
 	struct mapping contents;
+	bool is_text_whole; // fp_file_text gives the contents, not the head
 	const void *winner; // whoever made the best bid for it
 };
 
@@ -44,6 +45,8 @@ struct fp_file *file_create(const char *path, const char *host_path, uint64_t si
 void file_destroy(struct fp_file *file);
 // Returns whether nothing speaks against its bytes, so that names may be taken from it.
 bool file_is_reliable(const struct fp_file *file);
+// Makes fp_file_text give the whole file. Returns false if that would add nothing, or the file is not text.
+bool file_widen_text(struct fp_file *file);
 // Fills in `digest` if it is empty.
 struct fp_error *file_compute_digest(struct fp_file *file);
 

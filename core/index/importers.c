@@ -2,6 +2,7 @@
 #include "index/importers.h"
 
 #include "base/console.h"
+#include "bundle/file.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -37,7 +38,7 @@ const char *importer_file(size_t index)
 	return index < built_in_count() ? NULL : plugins.items[index - built_in_count()].path;
 }
 
-const struct fp_importer *importer_for(struct fp_file *file)
+static const struct fp_importer *best_bidder(struct fp_file *file, int *winning_bid)
 {
 	const struct fp_importer *winner = NULL;
 	int best = 1;
@@ -46,9 +47,17 @@ const struct fp_importer *importer_for(struct fp_file *file)
 		if (bid >= best) {
 			best = bid + (importer_file(i) != NULL);
 			winner = importer_at(i);
+			*winning_bid = bid;
 		}
 	}
 	return winner;
+}
+
+const struct fp_importer *importer_for(struct fp_file *file)
+{
+	int bid = 0;
+	const struct fp_importer *winner = best_bidder(file, &bid);
+	return bid <= FP_BID_TENTATIVE && file_widen_text(file) ? best_bidder(file, &bid) : winner;
 }
 
 static struct fp_error *check_descriptor(void *library, const struct fp_importer **importer)

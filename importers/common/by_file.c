@@ -1,3 +1,4 @@
+// Imports each file that an importer has won, and gathers the failures into one error.
 #include "common/by_file.h"
 
 #include <fieldprof/memory.h>

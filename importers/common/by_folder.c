@@ -1,3 +1,4 @@
+// Groups the files that an importer has won by their folder.
 #include "common/by_folder.h"
 
 #include "common/text.h"

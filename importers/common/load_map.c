@@ -1,6 +1,7 @@
+// Reads the lines of a verbose log that tell of objects being loaded and unloaded, and of forks and execs.
 #include "common/load_map.h"
 
-// Forks of forks; the limit ends a circle of parents in a damaged log.
+// This limit on forks of forks ends a circle of parents in a damaged log.
 #define MOST_ANCESTORS 64
 
 static struct logged_process *add_process(struct load_map *map, struct logged_process process)
@@ -147,7 +148,7 @@ static const struct logged_process *forker_of(const struct load_map *map, const 
 	return NULL;
 }
 
-void load_map_loads(const struct load_map *map, int32_t pid, load_list *loads)
+bool load_map_loads(const struct load_map *map, int32_t pid, load_list *loads)
 {
 	loads->count = 0;
 	const struct logged_process *process = map->with_loads.count ? load_map_process(map, pid) : NULL;
@@ -155,8 +156,9 @@ void load_map_loads(const struct load_map *map, int32_t pid, load_list *loads)
 		append_loads(loads, process);
 		process = process->is_started ? NULL : forker_of(map, process, loads);
 	}
-	if (loads->count > MOST_LOADS)
-		loads->count = 0;
+	bool fits = loads->count <= MOST_LOADS;
+	loads->count = fits ? loads->count : 0;
+	return fits;
 }
 
 struct fp_error *load_map_check(const struct load_map *map, const char *path)

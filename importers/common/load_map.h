@@ -3,7 +3,7 @@
 
 #include "common/valgrind_text.h"
 
-// Each frame is looked for among all objects of its process.
+// Each frame is looked for among all objects of its process, so their number is limited.
 #define MOST_LOADS 4096
 
 struct load {
@@ -26,7 +26,7 @@ struct logged_process {
 	const char *being_read;
 };
 
-// Zero it but for `texts`.
+// Set `texts`, and zero the rest.
 struct load_map {
 	struct fp_strings *texts;
 	FP_ARRAY(struct logged_process) processes; // in order of appearance
@@ -40,11 +40,11 @@ void load_map_take_line(struct load_map *map, const struct log_line *line);
 void load_map_set_parent(struct load_map *map, int32_t pid, int32_t parent);
 // The latest program in that process, or NULL.
 const struct logged_process *load_map_process(const struct load_map *map, int32_t pid);
-// Replaces `loads` with all that the process may have had so far, its own and inherited; or with none, if those
-// are more than MOST_LOADS.
-void load_map_loads(const struct load_map *map, int32_t pid, load_list *loads);
+// Replaces `loads` with all that the process may have had so far, its own and inherited. If those are more
+// than MOST_LOADS, it leaves none and returns false.
+bool load_map_loads(const struct load_map *map, int32_t pid, load_list *loads);
 // Fails if the log at `path` has gone past MOST_LOADS.
 struct fp_error *load_map_check(const struct load_map *map, const char *path);
 void load_map_deinit(struct load_map *map);
-// From "Using Valgrind-3.19.0 and LibVEX"; NULL for any other line.
+// Returns the version in "Using Valgrind-3.19.0 and LibVEX"; NULL for any other line.
 const char *version_in_banner(struct fp_strings *texts, struct fp_cursor line);

@@ -1,3 +1,5 @@
+// Puts each of Valgrind's frames in the object that held its address. Objects are loaded and unloaded, so several may
+// have held one address in turn; the one whose code has call instructions before the stack's return addresses wins.
 #include "common/valgrind_stacks.h"
 
 #define MOST_HOLDERS 8
@@ -22,12 +24,6 @@ static fp_module module_of(struct stack_builder *builder, const char *path)
 		builder->is_arm |= strstr(path, "-arm-linux.so") || strstr(path, "/arm-linux");
 	}
 	return *module;
-}
-
-static bool is_valgrinds(const struct raw_frame *frame)
-{
-	return (frame->object && strstr(frame->object, "vgpreload_")) ||
-		   (frame->file && strstr(frame->file, "vg_replace_"));
 }
 
 static bool have_same_names(const struct raw_frame *a, const struct raw_frame *b)
@@ -156,7 +152,7 @@ static fp_location location_of(struct stack_builder *builder, size_t index)
 		*fp_map_at(&builder->undecided, frame->ip, 0) = 1;
 	}
 	// Valgrind's replacements have encoded symbols, so its own name for them must stand.
-	if (has_names && is_valgrinds(frame))
+	if (has_names && raw_frame_is_valgrinds(frame))
 		info.kind = FP_AT_NOWHERE;
 	FP_AUTO_FREE struct fp_name *names = has_names ? fp_alloc(site->count, sizeof(*names)) : NULL;
 	for (; has_names && info.name_count < site->count; frame++)
@@ -187,16 +183,22 @@ static void judge_depth(struct stack_builder *builder)
 	const struct stack_site *last = FP_LAST(&builder->sites);
 	if (depth >= builder->depth_limit)
 		return;
-	if (depth == 1 && (is_valgrinds(last->frames) || (last->is_caller && !last->frames->ip)))
+	if (depth == 1 && (raw_frame_is_valgrinds(last->frames) || (last->is_caller && !last->frames->ip)))
 		builder->blind_stacks++;
 	else if (builder->is_arm && !may_start_a_thread(last))
 		builder->short_stacks++;
+}
+
+void stack_builder_enter(struct stack_builder *builder, const struct load_map *map, int32_t pid)
+{
+	builder->lacks_loads = !load_map_loads(map, pid, &builder->loads);
 }
 
 struct built_stack stack_build(struct stack_builder *builder, const struct raw_frame *frames, size_t count,
 							   unsigned traits, fp_stack root)
 {
 	builder->sites.count = 0;
+	builder->unmapped_stacks += builder->lacks_loads && count;
 	for (size_t at = 0, run_end = 0, per_site = 1; at < count; at += per_site) {
 		if (at == run_end) {
 			run_end += frames_at_one_address(frames + at, count - at);
@@ -214,7 +216,7 @@ struct built_stack stack_build(struct stack_builder *builder, const struct raw_f
 	struct built_stack stack = {root, root};
 	for (size_t index = builder->sites.count; index--;) {
 		stack.whole = fp_push_frame(builder->sink, stack.whole, location_of(builder, index));
-		if (!stack.of_program || !is_valgrinds(builder->sites.items[index].frames))
+		if (!stack.of_program || !raw_frame_is_valgrinds(builder->sites.items[index].frames))
 			stack.of_program = stack.whole;
 	}
 	if (count && !(traits & STACK_IS_PARTIAL))
@@ -236,6 +238,9 @@ void stack_builder_report(const struct stack_builder *builder)
 		{sizeof(struct fp_loss), "contested-address", FP_LOSS, builder->undecided.count,
 		 "addresses lay in several objects in turn, and stay unnamed because nothing shows which is meant",
 		 "import again with the binaries of all those objects: --sysroot DIR or --symbols PATH"},
+		{sizeof(struct fp_loss), "load-map-too-large", FP_LOSS, builder->unmapped_stacks,
+		 "stacks were read without the load map, since their process has more than 4,096 objects with those it inherited",
+		 "give the stripped binaries with --sysroot DIR, so that their load addresses can be inferred"},
 	};
 	for (size_t i = 0; i < FP_COUNT(losses); i++)
 		if (losses[i].count)

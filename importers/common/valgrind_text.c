@@ -1,3 +1,4 @@
+// Parses the prefix of a log's line, grouped numbers and frames.
 #include "common/valgrind_text.h"
 
 static bool is_digit(uint8_t byte)
@@ -5,7 +6,7 @@ static bool is_digit(uint8_t byte)
 	return byte >= '0' && byte <= '9';
 }
 
-// "00:00:00:03.274 ", from --time-stamp=yes.
+// Skips "00:00:00:03.274 ", from --time-stamp=yes.
 static void skip_time_stamp(struct fp_cursor *cursor)
 {
 	struct fp_cursor stamp = *cursor;
@@ -45,9 +46,10 @@ struct fp_cursor without_colour(struct fp_cursor line)
 bool log_line_parse(struct fp_cursor line, struct log_line *parsed)
 {
 	for (; line.left >= strlen("==1=="); fp_skip(&line, 1)) {
-		if ((*line.at != '=' && *line.at != '-') || line.at[1] != *line.at || !is_digit(line.at[2]))
+		if ((*line.at != '=' && *line.at != '-' && *line.at != '*') || line.at[1] != *line.at || !is_digit(line.at[2]))
 			continue;
-		const char *mark = *line.at == '=' ? "==" : "--";
+		enum log_channel channel = *line.at == '=' ? LOG_USER : *line.at == '-' ? LOG_VERBOSE : LOG_CLIENT;
+		const char mark[] = {(char)*line.at, (char)*line.at, 0};
 		struct fp_cursor rest = line;
 		uint64_t pid;
 		fp_skip(&rest, 2);
@@ -55,26 +57,45 @@ bool log_line_parse(struct fp_cursor line, struct log_line *parsed)
 		if (!fp_read_number(&rest, 10, &pid) || pid > INT32_MAX || !fp_read_literal(&rest, mark) ||
 			(rest.left && !fp_read_literal(&rest, " ")))
 			continue;
-		*parsed = (struct log_line){(int32_t)pid, *mark == '=', without_colour(rest)};
+		*parsed = (struct log_line){(int32_t)pid, channel, without_colour(rest)};
 		return true;
 	}
 	return false;
 }
 
-struct fp_bytes text_head(struct fp_file *file)
-{
-	struct fp_bytes head = fp_file_head(file);
-	return fp_bytes_start_with(head, "\177ELF") ? fp_bytes_of("") : head;
-}
-
 bool is_valgrind_log(struct fp_file *file)
 {
-	struct fp_cursor head = fp_cursor_over(text_head(file), false), line;
+	struct fp_cursor text = fp_cursor_over(fp_file_text(file), false), line;
 	struct log_line parsed;
-	while (fp_read_line(&head, &line))
-		if (log_line_parse(line, &parsed))
+	while (fp_read_line(&text, &line))
+		if (log_line_parse(line, &parsed) && parsed.channel != LOG_CLIENT)
 			return true;
 	return false;
+}
+
+static const char *const other_banners[] = {"Massif, a ",   "Callgrind, a ", "Cachegrind, a ", "DHAT, a ",
+											"Helgrind, a ", "drd, a ",       "Lackey, an ",    "Nulgrind, the "};
+
+bool is_other_tools_banner(struct fp_bytes line)
+{
+	for (size_t i = 0; i < FP_COUNT(other_banners); i++)
+		if (fp_bytes_start_with(line, other_banners[i]))
+			return true;
+	return false;
+}
+
+bool has_other_tools_banner(struct fp_bytes text)
+{
+	for (size_t i = 0; i < FP_COUNT(other_banners); i++)
+		if (fp_bytes_contain(text, other_banners[i]))
+			return true;
+	return false;
+}
+
+bool read_error_summary(struct fp_cursor text, uint64_t *errors, uint64_t *contexts)
+{
+	return fp_read_literal(&text, "ERROR SUMMARY:") && read_grouped_number(&text, errors) &&
+		   skip_past(&text, " from ") && read_grouped_number(&text, contexts);
 }
 
 bool read_grouped_number(struct fp_cursor *cursor, uint64_t *number)
@@ -134,4 +155,10 @@ bool raw_frame_parse(struct fp_cursor text, struct fp_strings *texts, struct raw
 	if (!fp_bytes_equal(fp_bytes_trim(name), "???"))
 		frame->function = intern_bytes(texts, name);
 	return true;
+}
+
+bool raw_frame_is_valgrinds(const struct raw_frame *frame)
+{
+	return (frame->object && strstr(frame->object, "vgpreload_")) ||
+		   (frame->file && strstr(frame->file, "vg_replace_"));
 }

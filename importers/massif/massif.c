@@ -6,15 +6,18 @@
 
 static bool is_output(struct fp_file *file)
 {
-	struct fp_bytes head = text_head(file);
-	return fp_bytes_contain(head, "cmd: ") && fp_bytes_contain(head, "time_unit: ");
+	struct fp_bytes text = fp_file_text(file);
+	return fp_bytes_contain(text, "time_unit: ") && fp_bytes_contain(text, "cmd: ");
 }
 
 static int bid(struct fp_file *file)
 {
 	if (is_output(file))
 		return 90;
-	return fp_bytes_contain(text_head(file), BANNER) && is_valgrind_log(file) ? 50 : 0;
+	// A log that has Memcheck's output too is worth more to Memcheck's importer.
+	struct fp_bytes text = fp_file_text(file);
+	bool is_log = fp_bytes_contain(text, BANNER) && !fp_bytes_contain(text, MEMCHECK_BANNER) && is_valgrind_log(file);
+	return is_log ? FP_BID_TENTATIVE : 0;
 }
 
 static struct fp_error *read_log(struct fp_file *file, struct load_map *map)
@@ -23,7 +26,7 @@ static struct fp_error *read_log(struct fp_file *file, struct load_map *map)
 	struct log_line parsed;
 	FP_TRY(fp_file_contents(file, &contents));
 	for (struct fp_cursor lines = fp_cursor_over(contents, false), line; fp_read_line(&lines, &line);)
-		if (log_line_parse(line, &parsed))
+		if (log_line_parse(line, &parsed) && parsed.channel != LOG_CLIENT)
 			load_map_take_line(map, &parsed);
 	return load_map_check(map, fp_file_path(file));
 }

@@ -1,3 +1,5 @@
+// Reads Massif's snapshots line by line. Each node of a tree states its number of children, so a stack of open nodes
+// rebuilds the tree, and each byte goes to the deepest node that accounts for it.
 #include "massif/snapshots.h"
 
 #include "common/valgrind_stacks.h"
@@ -23,6 +25,8 @@ struct reader {
 	fp_thread thread;
 	struct stack_builder stacks;
 	bool watches_heap, counts_pages, has_heap;
+	bool is_xtree;   // the snapshots are several measures of one moment, and only the first is the live heap
+	bool is_at_next; // the header of another profile has begun
 
 	bool is_in_snapshot, has_tree_line, is_damaged;
 	struct fp_snapshot snapshot;
@@ -37,6 +41,7 @@ struct reader {
 	uint64_t best_heap;
 	bool best_is_peak;
 	uint64_t kept, dropped, stray_lines;
+	uint64_t next_number; // Massif numbers its snapshots without gaps
 };
 
 static void reader_deinit(struct reader *reader)
@@ -97,9 +102,10 @@ static void finish_snapshot(struct reader *reader)
 	struct fp_snapshot *snapshot = &reader->snapshot;
 	if (!reader->is_in_snapshot)
 		return;
-	bool has_figures = reader->fields_read == (1U << FIELD_COUNT) - 1 && reader->has_tree_line;
+	bool is_wanted = !reader->is_xtree || !snapshot->number;
+	bool has_figures = is_wanted && reader->fields_read == (1U << FIELD_COUNT) - 1 && reader->has_tree_line;
 	bool lacks_tree = snapshot->is_detailed && (reader->is_damaged || reader->open.count || !reader->node_count);
-	reader->dropped += !has_figures || lacks_tree;
+	reader->dropped += is_wanted && (!has_figures || lacks_tree);
 	snapshot->is_detailed &= !lacks_tree;
 	snapshot->allocations = reader->allocations.items;
 	snapshot->allocation_count = snapshot->is_detailed ? reader->allocations.count : 0;
@@ -137,6 +143,9 @@ static void take_options(struct reader *reader, struct fp_cursor text)
 	reader->counts_pages = fp_bytes_contain(fp_rest(&text), "--pages-as-heap=yes");
 	if (reader->counts_pages)
 		fp_set_fact(reader->sink, "heap_kind", "pages");
+	reader->is_xtree = fp_bytes_contain(fp_rest(&text), "xtree.produce_report");
+	if (reader->is_xtree)
+		fp_set_fact(reader->sink, "heap_kind", "xtree");
 	if (skip_past(&text, "--depth=") && fp_read_number(&text, 10, &depth))
 		reader->stacks.depth_limit = (size_t)depth;
 }
@@ -163,12 +172,19 @@ static bool take_item(struct reader *reader, struct fp_cursor text)
 		finish_snapshot(reader);
 		reader->is_in_snapshot = fp_read_number(&text, 10, &number) && number <= UINT32_MAX;
 		reader->dropped += !reader->is_in_snapshot;
+		if (reader->is_in_snapshot && number > reader->next_number && !reader->is_xtree)
+			reader->dropped += number - reader->next_number;
+		reader->next_number = reader->is_in_snapshot ? number + 1 : reader->next_number + 1;
 		*snapshot =
 			(struct fp_snapshot){sizeof(*snapshot), reader->thread, reader->is_in_snapshot ? (uint32_t)number : 0};
 		return true;
 	}
 	if (!reader->is_in_snapshot)
 		return take_header(reader, text);
+	if (fp_read_literal(&text, "desc: ")) {
+		reader->is_at_next = true;
+		return true;
+	}
 	for (unsigned field = 0; field < FIELD_COUNT; field++)
 		if (fp_read_literal(&text, keys[field])) {
 			bool is_read = fp_read_number(&text, 10, fields[field]) && !fp_read_token(&text).size;
@@ -207,15 +223,19 @@ static void count_losses(const struct reader *reader)
 		fp_count_loss(sink,
 					  FP_INFO(fp_loss, .kind = "damaged-snapshots", .severity = FP_INCOMPLETE, .count = reader->dropped,
 							  .what = reader->dropped
-										  ? "of Massif's snapshots could not be read whole: the file is cut or damaged"
+										  ? "of Massif's snapshots could not be read whole: the file is truncated or damaged"
 										  : "Massif's file ends before its first snapshot",
 							  .fix = "check the free space on the board, and copy the file again"));
-	else if (reader->watches_heap && !reader->has_heap)
+	else if (reader->watches_heap && !reader->has_heap && !reader->is_xtree)
 		count_no_allocations(sink);
 	if (reader->stray_lines)
 		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "stray-lines", .severity = FP_NOTE, .count = reader->stray_lines,
 									.what = "lines that are not Massif's were skipped"));
-	if (!reader->best_is_peak && reader->has_heap)
+	if (reader->is_xtree)
+		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "xtree", .severity = FP_LOSS,
+		.what = "this is an xtree report of one moment: only the bytes then in use are read, and the peak is not known",
+		.fix = "record the heap's history with --tool=massif"));
+	else if (!reader->best_is_peak && reader->has_heap)
 		fp_count_loss(
 			sink,
 			FP_INFO(fp_loss, .kind = "no-peak-tree", .severity = FP_NOTE,
@@ -223,26 +243,44 @@ static void count_losses(const struct reader *reader)
 						"there is no tree of a marked peak; the largest snapshot that has a tree, if any, stands in"));
 }
 
-struct fp_error *read_snapshots(struct fp_sink *sink, struct fp_file *file, const struct load_map *map, int32_t pid)
+// Reads `lines` up to the header of the next profile, which a console's capture may hold.
+static void read_profile(struct fp_sink *sink, struct fp_file *file, struct fp_cursor *lines, const struct load_map *map, int32_t pid)
 {
 	FP_AUTO(reader_deinit) struct reader reader = {sink, map, pid, .watches_heap = true};
-	struct fp_bytes contents;
-	FP_TRY(fp_file_contents(file, &contents));
 	fp_begin_run(sink, fp_file_path(file));
 	fp_set_fact(sink, "arch", map->arch);
 	fp_set_fact(sink, "tool_version", map->version);
 	reader.stacks = (struct stack_builder){
 		.sink = sink, .depth_limit = DEFAULT_DEPTH, .is_arm = fp_arch_named(map->arch) == FP_ARCH_ARM};
-	load_map_loads(map, pid, &reader.stacks.loads);
-	for (struct fp_cursor lines = fp_cursor_over(contents, false), line; fp_read_line(&lines, &line);) {
+	stack_builder_enter(&reader.stacks, map, pid);
+	for (struct fp_cursor rest = *lines, line; fp_read_line(&rest, &line); *lines = rest) {
 		take_line(&reader, without_colour(line));
-		fp_progress(sink, contents.size - lines.left, contents.size);
+		if (reader.is_at_next)
+			break;
+		fp_progress(sink, fp_file_size(file) - rest.left, fp_file_size(file));
 	}
 	finish_snapshot(&reader);
 	fp_event event = fp_add_event(sink, FP_EVENT_PEAK_HEAP, FP_UNIT_BYTES);
+	if (reader.is_xtree)
+		event = fp_add_event(sink, "live-heap", FP_UNIT_BYTES);
 	FP_EACH (allocation, &reader.best)
 		fp_add_sample(sink, FP_INFO(fp_sample, .event = event, .thread = reader.thread, .stack = allocation->stack,
 									.cpu = -1, .time = FP_NO_TIME, .count = 1, .weight = allocation->bytes));
 	count_losses(&reader);
+}
+
+struct fp_error *read_snapshots(struct fp_sink *sink, struct fp_file *file, const struct load_map *map, int32_t pid)
+{
+	struct fp_bytes contents;
+	FP_TRY(fp_file_contents(file, &contents));
+	struct fp_cursor lines = fp_cursor_over(contents, false);
+	do
+		read_profile(sink, file, &lines, map, pid);
+	while (lines.left);
+	if (fp_bytes_contain(contents, "== " MEMCHECK_BANNER)) {
+		FP_AUTO_FREE char *what = fp_format("%s also holds a log of Memcheck, which was not read", fp_file_path(file));
+		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "mixed-output", .severity = FP_INCOMPLETE, .what = what,
+		.fix = "put each tool's output in a file of its own"));
+	}
 	return NULL;
 }

@@ -5,30 +5,32 @@
 
 static bool is_xml(struct fp_file *file)
 {
-	return fp_bytes_contain(text_head(file), "<valgrindoutput>");
+	return fp_bytes_contain(fp_file_text(file), "<valgrindoutput>");
+}
+
+// A console's capture may hold a log as well as XML.
+static bool is_log(struct fp_file *file)
+{
+	return !is_xml(file) || log_goes_with_xml(file) || fp_bytes_contain(fp_file_text(file), "== " MEMCHECK_BANNER);
 }
 
 static int bid(struct fp_file *file)
 {
-	static const char *const other_tools[] = {"Massif, a ",   "Callgrind, a ", "Cachegrind, a ", "DHAT, a ",
-											  "Helgrind, a ", "drd, a ",       "Lackey, an ",    "Nulgrind, the "};
-	static const char *const signs[] = {"Memcheck, a memory error detector", " at 0x",
+	static const char *const signs[] = {MEMCHECK_BANNER, " at 0x",
 										"Valgrind options:", "HEAP SUMMARY:", "ERROR SUMMARY:"};
-	struct fp_bytes head = text_head(file);
+	struct fp_bytes text = fp_file_text(file);
 	if (is_xml(file))
-		return 90;
-	if (fp_bytes_contain(head, "valgrind:  Fatal error at startup"))
+		return fp_bytes_start_with(text, "<?xml") ? 90 : FP_BID_TENTATIVE;
+	if (fp_bytes_contain(text, "valgrind:  Fatal error at startup"))
 		return 40;
-	for (size_t i = 0; i < FP_COUNT(other_tools); i++)
-		if (fp_bytes_contain(head, other_tools[i]))
-			return 0;
 	for (size_t i = 0; i < FP_COUNT(signs); i++)
-		if (fp_bytes_contain(head, signs[i]))
-			return is_valgrind_log(file) ? 40 : 0;
+		if (fp_bytes_contain(text, signs[i]))
+			return is_valgrind_log(file) && (i == 0 || !has_other_tools_banner(text)) ? 40 : 0;
 	return 0;
 }
 
-static struct fp_error *import_run(struct fp_sink *sink, struct fp_file **files, size_t count)
+static struct fp_error *import_run(struct fp_sink *sink, struct log_folder *folder, struct fp_file **files,
+								   size_t count)
 {
 	struct fp_file *first_xml = NULL, *companion = NULL;
 	for (size_t i = 0; i < count; i++) {
@@ -38,10 +40,10 @@ static struct fp_error *import_run(struct fp_sink *sink, struct fp_file **files,
 			companion = files[i];
 	}
 	FP_AUTO(memcheck_deinit) struct memcheck_run run;
-	memcheck_init(&run, sink, fp_file_path(first_xml ? first_xml : files[0]));
+	memcheck_init(&run, sink, folder, fp_file_path(first_xml ? first_xml : files[0]));
 	struct fp_error *error = NULL;
 	for (size_t i = 0; i < count && !error; i++)
-		error = is_xml(files[i]) ? NULL : read_memcheck_log(&run, files[i]);
+		error = is_log(files[i]) ? read_memcheck_log(&run, files[i]) : NULL;
 	for (size_t i = 0; i < count && !error; i++)
 		error = is_xml(files[i]) ? read_memcheck_xml(&run, files[i]) : NULL;
 	if (companion && !first_xml)
@@ -57,11 +59,12 @@ static struct fp_error *import_run(struct fp_sink *sink, struct fp_file **files,
 
 static struct fp_error *import_folder(struct fp_sink *sink, struct fp_file **files, size_t count)
 {
+	FP_AUTO(log_folder_deinit) struct log_folder folder = {files, count};
 	for (size_t i = 0; i < count; i++)
-		if (!is_xml(files[i]) && (log_goes_with_xml(files[i]) || fp_bytes_contain(text_head(files[i]), " avma 0x")))
-			return import_run(sink, files, count);
+		if (is_log(files[i]) && (log_goes_with_xml(files[i]) || fp_bytes_contain(fp_file_text(files[i]), " avma 0x")))
+			return import_run(sink, &folder, files, count);
 	for (size_t i = 0; i < count; i++)
-		FP_TRY(import_run(sink, &files[i], 1));
+		FP_TRY(import_run(sink, &folder, &files[i], 1));
 	return NULL;
 }
 

@@ -1,3 +1,4 @@
+// Scans XML for the tags of wanted records, through a sliding window, and gives each record to libxml2 by itself.
 #include "memcheck/records.h"
 
 #include <libxml/parser.h>
@@ -6,6 +7,7 @@
 #define LONGEST_RECORD (8 << 20)
 #define WINDOW (2 * LONGEST_RECORD)
 #define LONGEST_NAME 32
+#define LONGEST_MESSAGE 16384
 
 struct scanner {
 	const struct record_visitor *visitor;
@@ -13,7 +15,7 @@ struct scanner {
 	struct record record;
 	uint32_t depth;
 	bool is_in_leaf;
-	FP_ARRAY(uint8_t) mended;
+	FP_ARRAY(uint8_t) escaped;
 	uint64_t broken;
 };
 
@@ -58,9 +60,9 @@ static void ignore_message(void *context, const char *format, ...)
 
 static void append(struct scanner *scanner, struct fp_bytes bytes)
 {
-	size_t start = scanner->mended.count;
-	FP_RESIZE(&scanner->mended, start + bytes.size);
-	uint8_t *copy = scanner->mended.items + start;
+	size_t start = scanner->escaped.count;
+	FP_RESIZE(&scanner->escaped, start + bytes.size);
+	uint8_t *copy = scanner->escaped.items + start;
 	for (size_t i = 0; i < bytes.size; i++) {
 		uint8_t byte = bytes.data[i];
 		copy[i] = byte < ' ' && byte != '\n' && byte != '\r' && byte != '\t' ? '?' : byte;
@@ -68,10 +70,10 @@ static void append(struct scanner *scanner, struct fp_bytes bytes)
 }
 
 // Valgrind escapes neither control characters nor a thread's name.
-static void mend(struct scanner *scanner, struct fp_bytes record)
+static void escape(struct scanner *scanner, struct fp_bytes record)
 {
 	struct fp_cursor name = fp_cursor_over(record, false), rest;
-	scanner->mended.count = 0;
+	scanner->escaped.count = 0;
 	if (!skip_past(&name, "<threadname>") || (rest = name, !skip_past(&rest, "</threadname>"))) {
 		append(scanner, record);
 		return;
@@ -92,13 +94,13 @@ static void mend(struct scanner *scanner, struct fp_bytes record)
 // A record starts with its element, so it can hold no DTD, and hence no entity that would be fetched or expanded.
 static bool parse(struct scanner *scanner, struct fp_bytes record)
 {
-	mend(scanner, record);
+	escape(scanner, record);
 	scanner->record.elements.count = scanner->record.text.count = scanner->depth = 0;
 	scanner->is_in_leaf = false;
 	xmlCtxtResetPush(scanner->parser, NULL, 0, NULL, "ISO-8859-1");
 	xmlCtxtUseOptions(scanner->parser, XML_PARSE_NONET);
 	scanner->parser->userData = scanner;
-	return xmlParseChunk(scanner->parser, (const char *)scanner->mended.items, (int)scanner->mended.count, 1) == 0 &&
+	return xmlParseChunk(scanner->parser, (const char *)scanner->escaped.items, (int)scanner->escaped.count, 1) == 0 &&
 		   scanner->parser->wellFormed && scanner->record.elements.count;
 }
 
@@ -128,6 +130,13 @@ static void scan_tag(struct scanner *scanner, struct fp_cursor *window)
 			fp_skip(window, window->left);
 		return;
 	}
+	// The program's own messages are not escaped, so they may hold anything that looks like a tag.
+	if (fp_read_literal(window, "clientmsg>")) {
+		struct fp_cursor message = {.at = window->at, .left = FP_MIN(window->left, LONGEST_MESSAGE)};
+		if (skip_past(&message, "</text>"))
+			fp_skip(window, (size_t)(message.at - window->at));
+		return;
+	}
 	const uint8_t *close = window->left ? memchr(window->at, '>', FP_MIN(window->left, LONGEST_NAME)) : NULL;
 	struct fp_bytes name = {window->at, close ? (size_t)(close - window->at) : 0};
 	if (fp_bytes_equal(name, "valgrindoutput"))
@@ -151,7 +160,7 @@ static void scanner_deinit(struct scanner *scanner)
 	xmlFreeParserCtxt(scanner->parser);
 	FP_ARRAY_FREE(&scanner->record.elements);
 	FP_ARRAY_FREE(&scanner->record.text);
-	FP_ARRAY_FREE(&scanner->mended);
+	FP_ARRAY_FREE(&scanner->escaped);
 }
 
 struct fp_error *scan_xml_records(struct fp_sink *sink, struct fp_file *file, const struct record_visitor *visitor,

@@ -34,6 +34,6 @@ struct record_visitor {
 	void (*leave)(void *context);
 };
 
-// Adds the wanted records that are cut or malformed to `broken`.
+// Adds the wanted records that are truncated or malformed to `broken`.
 struct fp_error *scan_xml_records(struct fp_sink *sink, struct fp_file *file, const struct record_visitor *visitor,
 								  uint64_t *broken);

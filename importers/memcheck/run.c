@@ -1,10 +1,15 @@
+// Collects the reports of one run, and hands them to the sink as findings and as weights on stacks.
 #include "memcheck/run.h"
 
 #define DEFAULT_CALLERS 12
 
-void memcheck_init(struct memcheck_run *run, struct fp_sink *sink, const char *source)
+void memcheck_init(struct memcheck_run *run, struct fp_sink *sink, struct log_folder *folder, const char *source)
 {
-	*run = (struct memcheck_run){.sink = sink, .builder = {.sink = sink, .depth_limit = DEFAULT_CALLERS}};
+	*run = (struct memcheck_run){.sink = sink,
+								 .builder = {.sink = sink, .depth_limit = DEFAULT_CALLERS},
+								 .shown_leak_kinds = DEFAULT_LEAK_KINDS,
+								 .error_leak_kinds = DEFAULT_LEAK_KINDS,
+								 .folder = folder};
 	run->map.texts = &run->texts;
 	fp_begin_run(sink, source);
 }
@@ -15,7 +20,18 @@ void memcheck_deinit(struct memcheck_run *run)
 	stack_builder_deinit(&run->builder);
 	FP_ARRAY_FREE(&run->reports);
 	FP_ARRAY_FREE(&run->stacks);
+	FP_ARRAY_FREE(&run->totals);
+	fp_map_deinit(&run->latest_records);
 	fp_strings_deinit(&run->texts);
+}
+
+// Reads a value such as "definite,possible", "all" or "none".
+static unsigned leak_kinds_in(struct fp_bytes value)
+{
+	unsigned kinds = fp_bytes_start_with(value, "all") ? ALL_LEAK_KINDS : 0;
+	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
+		kinds |= (unsigned)fp_bytes_contain(value, leak_kinds[kind].option) << kind;
+	return kinds;
 }
 
 void memcheck_take_option(struct memcheck_run *run, struct fp_cursor option)
@@ -26,6 +42,18 @@ void memcheck_take_option(struct memcheck_run *run, struct fp_cursor option)
 		run->keeps_debuginfo = fp_read_literal(&option, "yes");
 	else if (fp_read_literal(&option, "--leak-check="))
 		run->skipped_leaks = fp_read_literal(&option, "no");
+	else if (fp_read_literal(&option, "--show-leak-kinds="))
+		run->shown_leak_kinds = leak_kinds_in(fp_rest(&option));
+	else if (fp_read_literal(&option, "--errors-for-leak-kinds="))
+		run->error_leak_kinds = leak_kinds_in(fp_rest(&option));
+	else if (fp_read_literal(&option, "--track-fds="))
+		run->tracks_descriptors = !fp_read_literal(&option, "no");
+	else if (fp_read_literal(&option, "--undef-value-errors="))
+		run->ignores_undefined_values = fp_read_literal(&option, "no");
+	else if (fp_read_literal(&option, "--show-reachable=yes"))
+		run->shown_leak_kinds = ALL_LEAK_KINDS;
+	else if (fp_read_literal(&option, "--show-possibly-lost=no"))
+		run->shown_leak_kinds &= ~(1U << LEAK_POSSIBLE);
 	else if (fp_read_literal(&option, "--num-callers=") && fp_read_number(&option, 10, &callers))
 		run->builder.depth_limit = (size_t)callers;
 }
@@ -116,8 +144,7 @@ static fp_event event_of(const struct events *events, const struct report *repor
 	return strcmp(report->kind, "Leak_PossiblyLost") == 0 ? events->possibly_leaked : events->leaked;
 }
 
-// Returns the bytes that are definitely or indirectly lost.
-static uint64_t hand_over_reports(struct memcheck_run *run)
+static void hand_over_reports(struct memcheck_run *run)
 {
 	struct fp_sink *sink = run->sink;
 	struct events events = {0};
@@ -132,7 +159,6 @@ static uint64_t hand_over_reports(struct memcheck_run *run)
 	FP_EACH (report, &run->reports)
 		if (strcmp(report->kind, "Leak_IndirectlyLost") == 0)
 			*fp_map_at(&lists_indirect, (uint32_t)report->pid, 0) = 1;
-	uint64_t leaked = 0;
 	FP_EACH (report, &run->reports) {
 		fp_thread thread = fp_add_thread(sink, report->pid, report->tid, report->process,
 										 report->thread_name ? report->thread_name : report->process);
@@ -144,32 +170,26 @@ static uint64_t hand_over_reports(struct memcheck_run *run)
 		uint64_t elsewhere = fp_map_get(&lists_indirect, (uint32_t)report->pid, 0) ? report->indirect_bytes : 0;
 		uint64_t bytes = report->bytes - FP_MIN(elsewhere, report->bytes), times = FP_MAX(report->count, 1);
 		fp_event event = event_of(&events, report);
-		leaked += event && event == events.leaked ? bytes : 0;
 		fp_add_sample(sink, FP_INFO(fp_sample, .event = event, .thread = thread, .stack = report->weighed, .cpu = -1,
 									.time = FP_NO_TIME, .count = is_leak(report) ? report->blocks : times,
 									.weight = is_leak(report) ? bytes : times));
 	}
-	return leaked;
 }
 
 void memcheck_finish(struct memcheck_run *run)
 {
 	fp_set_fact(run->sink, "command", run->command);
 	fp_set_fact(run->sink, "tool_version", run->map.version);
-	uint64_t leaked = hand_over_reports(run);
+	totals_settle(run);
+	hand_over_reports(run);
 	stack_builder_report(&run->builder);
 	if (run->is_other_tool)
 		return;
 	if (run->shows_allocator_use && !run->saw_allocation)
 		count_no_allocations(run->sink);
-	struct fp_loss unlisted = {
-		.kind = FP_LOSS_LEAKS_UNLISTED, .severity = FP_LOSS, .fix = "run Valgrind with --leak-check=full"};
-	if (run->leaked_in_summaries > leaked) {
-		unlisted.count = run->leaked_in_summaries - leaked;
-		unlisted.what = "bytes are lost by Valgrind's summary, but have no loss record";
-	} else if (run->skipped_leaks) {
-		unlisted.what = "Valgrind was told not to look for leaks";
-	}
-	if (unlisted.what)
-		memcheck_count_loss(run, unlisted);
+	if (run->skipped_leaks && !run->latest_records.count)
+		memcheck_count_loss(run, (struct fp_loss){.kind = FP_LOSS_LEAKS_UNLISTED,
+												  .severity = FP_LOSS,
+												  .what = "Valgrind was told not to look for leaks",
+												  .fix = "run Valgrind with --leak-check=full"});
 }

@@ -2,6 +2,12 @@
 #pragma once
 
 #include "common/valgrind_stacks.h"
+#include "memcheck/parents.h"
+#include "memcheck/totals.h"
+
+// Sets of leak kinds have a bit for each. By default Valgrind lists, and counts as errors, these two.
+#define DEFAULT_LEAK_KINDS (1U << LEAK_DEFINITE | 1U << LEAK_POSSIBLE)
+#define ALL_LEAK_KINDS ((1U << LEAK_KINDS) - 1)
 
 struct report {
 	int32_t pid, tid; // -1 if not known
@@ -10,6 +16,9 @@ struct report {
 	uint64_t count, bytes, indirect_bytes, blocks;
 	size_t first_stack, stack_count; // in the run's stacks
 	fp_stack weighed;                // where `top` and the like count it
+	uint32_t totals;                 // its process, as an index in the run's totals
+	uint32_t check;                  // for a loss record, the leak check that listed it
+	bool is_replaced;                // by a record of a later check
 };
 
 struct memcheck_run {
@@ -21,13 +30,19 @@ struct memcheck_run {
 	FP_ARRAY(struct fp_finding_stack) stacks;
 	const char *command;
 	bool keeps_debuginfo;
-	bool is_other_tool;                 // Helgrind or DRD, which look for no leaks
-	bool shows_allocator_use;           // some file would have told of an allocation
-	bool saw_allocation, skipped_leaks; // the latter: it was told not to look for leaks
-	uint64_t leaked_in_summaries;
+	bool is_other_tool;       // Helgrind or DRD, which look for no leaks
+	bool shows_allocator_use; // some file would have told of an allocation
+	bool saw_allocation;
+	bool shows_options; // else the members that follow are only Valgrind's defaults
+	bool skipped_leaks; // --leak-check=no
+	unsigned shown_leak_kinds, error_leak_kinds;
+	bool tracks_descriptors, ignores_undefined_values;
+	FP_ARRAY(struct process_totals) totals;
+	struct fp_map latest_records; // index + 1 of the last loss record of each process, stack and kind
+	struct log_folder *folder;
 };
 
-void memcheck_init(struct memcheck_run *run, struct fp_sink *sink, const char *source);
+void memcheck_init(struct memcheck_run *run, struct fp_sink *sink, struct log_folder *folder, const char *source);
 // Hands all reports to the sink.
 void memcheck_finish(struct memcheck_run *run);
 void memcheck_deinit(struct memcheck_run *run);
@@ -42,12 +57,13 @@ size_t memcheck_add_report(struct memcheck_run *run, struct report report);
 void memcheck_add_stack(struct memcheck_run *run, const char *title, const struct raw_frame *frames, size_t count);
 // Reads "128 (32 direct, 96 indirect) bytes in 1 blocks are ...", and leaves `text` after "are ".
 bool read_leak_sizes(struct fp_cursor *text, struct report *report);
-// `what` is a format.
+// Counts a loss whose `what` is a printf format for the further arguments.
 void memcheck_count_loss(struct memcheck_run *run, struct fp_loss loss, ...);
+// Counts that Valgrind did not start the program.
 void memcheck_count_refusal(struct memcheck_run *run);
 
-// xml.c
+// Reads one XML file into the run (xml.c).
 struct fp_error *read_memcheck_xml(struct memcheck_run *run, struct fp_file *file);
-// text.c: a log, whether it holds the reports or only goes with XML.
+// Reads a text log, whether it holds the reports or only goes with XML (text.c).
 struct fp_error *read_memcheck_log(struct memcheck_run *run, struct fp_file *file);
 bool log_goes_with_xml(struct fp_file *file);

@@ -1,5 +1,5 @@
 // Memcheck's text log. A report is a heading at the margin, then indented stacks and remarks. Processes interleave.
-#include "memcheck/run.h"
+#include "memcheck/headings.h"
 
 #define NONE_WAITS UINT32_MAX
 
@@ -11,11 +11,16 @@ struct draft_stack {
 struct process {
 	int32_t pid, tid;
 	const char *name, *thread_name;
-	bool has_summary;
-	uint64_t leaked;
+	uint32_t totals;        // an index in the run's totals
+	bool is_confirmed;      // Valgrind wrote for it; a line such as "**1** done" alone may be any program's output
+	bool has_summary;       // it ended in good order
+	bool is_exiting;        // its HEAP SUMMARY has begun
+	bool is_other_tool;     // it ran under a tool whose text is not read
+	unsigned summary_kinds; // a bit for each kind of leak that the LEAK SUMMARY being read has stated
 	// The report being read.
 	struct fp_bytes heading;
-	const char *cause; // of a signal
+	bool is_client_message; // the heading is the program's own, from VALGRIND_PRINTF or the like
+	const char *cause;      // of a signal
 	FP_ARRAY(struct draft_stack) stacks;
 	raw_frames frames;
 	// With -v or -s, each error is listed again at the end, behind its count.
@@ -24,63 +29,26 @@ struct process {
 
 struct reader {
 	struct memcheck_run *run;
+	const char *path;
 	bool goes_with_xml, has_banner;
-	uint64_t garbled; // lines and stacks that were meant to be part of a report
+	uint64_t inheritable; // the most error contexts that any process had so far, and so could pass to a fork
+	uint64_t garbled;     // lines and stacks that were meant to be part of a report
 	FP_ARRAY(struct process) processes;
 	struct fp_map by_pid;
-	// Reports that are alike in pid, heading and first stack wait for their counts in a ring. Numbers are indexes + 1.
-	struct fp_map uncounted;       // of the last of each, or NONE_WAITS
+	// Reports with the same pid, heading and first stack wait for their counts in a circular list. A report's number
+	// is its index + 1.
+	struct fp_map uncounted;       // the number of each list's last report, or NONE_WAITS
 	FP_ARRAY(uint32_t) next_alike; // by report; the last is followed by the first
 };
 
-static const char *kind_of(struct fp_bytes heading, struct report *report)
+static struct process_totals *totals_of(const struct reader *reader, const struct process *process)
 {
-	static const char *const leaks[][2] = {{"definitely lost", "Leak_DefinitelyLost"},
-										   {"indirectly lost", "Leak_IndirectlyLost"},
-										   {"possibly lost", "Leak_PossiblyLost"},
-										   {"still reachable", "Leak_StillReachable"}};
-	// The start of the heading, a phrase in it, and the kind.
-	static const char *const errors[][3] = {
-		{"Invalid read", "", "InvalidRead"},
-		{"Invalid write", "", "InvalidWrite"},
-		{"Invalid free", "", "InvalidFree"},
-		{"Mismatched free", "", "MismatchedFree"},
-		{"Mismatched ", "alignment", "MismatchedAllocateDeallocateAlignment"},
-		{"Mismatched ", "size", "MismatchedAllocateDeallocateSize"},
-		{"Conditional jump", "", "UninitCondition"},
-		{"Use of uninitialised", "", "UninitValue"},
-		{"Syscall param", "", "SyscallParam"},
-		{"Source and destination overlap", "", "Overlap"},
-		{"Jump to the invalid address", "", "InvalidJump"},
-		{"Illegal memory pool address", "", "InvalidMemPool"},
-		{"Uninitialised byte(s) found", "", "ClientCheck"},
-		{"Unaddressable byte(s) found", "", "ClientCheck"},
-		{"Argument '", "fishy", "FishyValue"},
-		{"realloc() with size 0", "", "ReallocSizeZero"},
-		{"Invalid alignment value", "", "InvalidAlignment"},
-		{"Invalid size value", "alignment", "InvalidSizeAndAlignment"},
-		{"", "invalid size value", "InvalidSize"},
-		{"File descriptor", "already closed", "FdBadClose"},
-		{"File descriptor", "", "FdBadUse"},
-		{"Open ", "descriptor", "FdNotClosed"},
-		{"Open ", "socket", "FdNotClosed"},
-		{"Process terminating", "", "FatalSignal"},
-		{"", "contains unaddressable byte", "CoreMemError"},
-	};
-	struct fp_cursor text = fp_cursor_over(heading, false);
-	if (read_leak_sizes(&text, report))
-		for (size_t i = 0; i < FP_COUNT(leaks); i++)
-			if (fp_read_literal(&text, leaks[i][0]))
-				return leaks[i][1];
-	for (size_t i = 0; i < FP_COUNT(errors); i++)
-		if (fp_bytes_start_with(heading, errors[i][0]) && fp_bytes_contain(heading, errors[i][1]))
-			return errors[i][2];
-	return NULL;
+	return &reader->run->totals.items[process->totals];
 }
 
 static void add_stacks(struct memcheck_run *run, const struct process *process)
 {
-	load_map_loads(&run->map, process->pid, &run->builder.loads);
+	stack_builder_enter(&run->builder, &run->map, process->pid);
 	FP_EACH (stack, &process->stacks)
 		memcheck_add_stack(run, stack->title, stack->count ? &process->frames.items[stack->first] : NULL, stack->count);
 }
@@ -105,26 +73,49 @@ static void await_count(struct reader *reader)
 	*last = number;
 }
 
-// The last report only repeats an earlier one: its count goes there.
-static void fold_repeat(struct reader *reader, uint64_t count)
+// The last report is from the list at the end of the log. Its count goes to the report that it repeats. If the log has
+// lost that report, the repeat takes its place.
+static void fold_repeat(struct reader *reader, struct process *process)
 {
 	struct memcheck_run *run = reader->run;
 	uint32_t *last = last_alike(reader, FP_LAST(&run->reports)), *next = reader->next_alike.items;
 	if (*last != NONE_WAITS) {
 		uint32_t first = next[*last];
-		run->reports.items[first - 1].count = count;
+		run->reports.items[first - 1].count = process->repeat_count;
 		next[*last] = next[first];
 		*last = first == *last ? NONE_WAITS : *last;
+	} else if (totals_missing_errors(run, totals_of(reader, process))) {
+		FP_LAST(&run->reports)->count = process->repeat_count;
+		totals_take_report(run);
+		return;
 	}
 	run->stacks.count = FP_LAST(&run->reports)->first_stack;
 	run->reports.count--;
 }
 
+// A stack that follows a message of the program's is its own logging, with two exceptions. Valgrind's replacements of
+// library functions complain in this way before they abort the program, and a report may start on the message's line.
+static bool is_program_logging(struct process *process)
+{
+	const struct raw_frame *top = process->frames.items;
+	if (!process->frames.count)
+		return true;
+	struct fp_bytes heading = heading_after_message(process->heading);
+	bool is_backtrace = top->function && strstr(top->function, "VALGRIND_PRINTF_BACKTRACE");
+	if (heading.size && !is_backtrace) {
+		process->heading = heading;
+		return false;
+	}
+	return !raw_frame_is_valgrinds(top) && !(process->frames.count > 1 && raw_frame_is_valgrinds(top + 1));
+}
+
 static void keep_report(struct reader *reader, struct process *process)
 {
 	struct memcheck_run *run = reader->run;
-	struct report report = {process->pid, process->tid, process->name, process->thread_name};
-	report.kind = kind_of(process->heading, &report);
+	struct report report = {process->pid, process->tid, process->name, process->thread_name, .totals = process->totals};
+	if (process->is_other_tool || (process->is_client_message && is_program_logging(process)))
+		return;
+	report.kind = kind_of_heading(process->heading, &report);
 	bool is_descriptor = report.kind && strcmp(report.kind, "FdNotClosed") == 0;
 	bool is_signal = report.kind && strcmp(report.kind, "FatalSignal") == 0;
 	if (!process->frames.count && !is_signal && !(is_descriptor && reader->goes_with_xml && !process->stacks.count))
@@ -146,21 +137,40 @@ static void keep_report(struct reader *reader, struct process *process)
 	report.count = is_signal;
 	memcheck_add_report(run, report);
 	add_stacks(run, process);
-	if (process->repeat_count)
-		fold_repeat(reader, process->repeat_count);
-	else if (!is_signal)
+	if (process->repeat_count) {
+		fold_repeat(reader, process);
+		process->repeat_count = 0;
+		return;
+	}
+	if (!is_signal)
 		await_count(reader);
-	process->repeat_count = 0;
+	totals_take_report(run);
+	if (!process->is_exiting) {
+		// Any summary so far was asked for by a monitor command.
+		process->has_summary = false;
+		reader->inheritable = FP_MAX(reader->inheritable, totals_inheritable(totals_of(reader, process)));
+	}
 }
 
 static void end_report(struct reader *reader, struct process *process)
 {
-	if (process->heading.size)
+	if (process->heading.size || process->is_client_message)
 		keep_report(reader, process);
 	else
 		reader->garbled += process->frames.count > 0;
 	process->heading.size = process->stacks.count = process->frames.count = 0;
 	process->cause = NULL;
+	process->is_client_message = false;
+}
+
+// A LEAK SUMMARY counts only if it states every kind. The line after it tells whether the check listed its records.
+static void end_leak_summary(struct reader *reader, struct process *process, struct fp_bytes next_line)
+{
+	if (process->summary_kinds == ALL_LEAK_KINDS) {
+		totals_of(reader, process)->is_summary_only = fp_bytes_start_with(next_line, "Rerun with --leak-check=full");
+		totals_take_leak_summary(totals_of(reader, process));
+	}
+	process->summary_kinds = 0;
 }
 
 // "Thread 2:" or "Thread 2 name:" holds for the reports that follow.
@@ -175,21 +185,63 @@ static bool take_thread(struct reader *reader, struct process *process, struct f
 	return true;
 }
 
+// Returns false for a line that is no part of a process's banner.
+static bool take_banner_line(struct reader *reader, struct process *process, struct fp_cursor text)
+{
+	uint64_t parent;
+	if (fp_read_literal(&text, "Command: ")) {
+		// After an exec, or when a pid is used again, Valgrind counts from zero.
+		process->totals = totals_begin(reader->run, process->pid, reader->path);
+		process->name = memcheck_take_command(reader->run, text);
+		process->has_summary = process->is_exiting = false;
+		reader->has_banner = true;
+	} else if (fp_read_literal(&text, "Parent PID: ") && fp_read_number(&text, 10, &parent)) {
+		totals_of(reader, process)->parent = parent <= INT32_MAX ? (int32_t)parent : 0;
+	} else if (fp_bytes_start_with(fp_rest(&text), MEMCHECK_BANNER)) {
+		process->is_other_tool = false;
+	} else if (is_other_tools_banner(fp_rest(&text))) {
+		process->is_other_tool = true;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+// Returns false for a line that starts none of Valgrind's summaries.
+static bool take_summary_heading(struct reader *reader, struct process *process, struct fp_cursor text)
+{
+	struct process_totals *totals = totals_of(reader, process);
+	if (fp_bytes_start_with(fp_rest(&text), "ERROR SUMMARY:")) {
+		process->has_summary = true;
+		totals->has_error_summary =
+			!reader->goes_with_xml && read_error_summary(text, &totals->errors, &totals->contexts);
+	} else if (fp_read_literal(&text, "HEAP SUMMARY:")) {
+		process->is_exiting = true;
+		process->has_summary = false;
+		totals_end_check(totals);
+	} else if (fp_read_literal(&text, "All heap blocks were freed")) {
+		totals_take_all_freed(totals);
+	} else if (fp_read_literal(&text, "FILE DESCRIPTORS:")) {
+		reader->run->tracks_descriptors = true;
+	} else {
+		return false;
+	}
+	return true;
+}
+
 static void take_margin_line(struct reader *reader, struct process *process, struct fp_cursor text)
 {
 	struct memcheck_run *run = reader->run;
 	struct fp_cursor counted = text;
 	uint64_t count;
+	// The monitor command block_list repeats a loss record, and then lists its blocks as "0x4A440E0[100]".
+	if (fp_bytes_start_with(fp_rest(&text), "0x") && fp_bytes_contain(process->heading, " loss record "))
+		process->frames.count = 0;
 	end_report(reader, process);
-	if (fp_read_literal(&text, "Command: ")) {
-		process->name = memcheck_take_command(run, text);
-		reader->has_banner = true;
-		process->has_summary = false;
-	} else if (fp_read_literal(&text, "ERROR SUMMARY:")) {
-		process->has_summary = true;
-	} else if (fp_read_literal(&text, "LEAK SUMMARY:")) {
-		process->leaked = 0;
-	} else if (fp_read_literal(&text, "More than ") && fp_bytes_contain(fp_rest(&text), "not reporting any more")) {
+	end_leak_summary(reader, process, fp_rest(&text));
+	if (take_banner_line(reader, process, text) || take_summary_heading(reader, process, text))
+		return;
+	if (fp_read_literal(&text, "More than ") && fp_bytes_contain(fp_rest(&text), "not reporting any more")) {
 		memcheck_count_loss(run,
 							(struct fp_loss){.kind = "error-limit",
 											 .severity = FP_INCOMPLETE,
@@ -202,16 +254,27 @@ static void take_margin_line(struct reader *reader, struct process *process, str
 	}
 }
 
-static void take_summary_line(struct memcheck_run *run, struct process *process, struct fp_cursor text)
+static void take_summary_line(struct reader *reader, struct process *process, struct fp_cursor text)
 {
+	struct process_totals *totals = totals_of(reader, process);
 	uint64_t number;
 	if (fp_read_literal(&text, "total heap usage:") && read_grouped_number(&text, &number)) {
-		run->shows_allocator_use = true;
-		run->saw_allocation |= number > 0;
-	} else if ((fp_read_literal(&text, "definitely lost:") || fp_read_literal(&text, "indirectly lost:")) &&
-			   read_grouped_number(&text, &number)) {
-		process->leaked += number;
+		reader->run->shows_allocator_use = true;
+		reader->run->saw_allocation |= number > 0;
 	}
+	if (reader->goes_with_xml)
+		return;
+	if (fp_read_literal(&text, "in use at exit:"))
+		read_grouped_number(&text, &totals->in_use_at_exit);
+	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
+		if (fp_read_literal(&text, leak_kinds[kind].phrase) && fp_read_literal(&text, ":") &&
+			read_grouped_number(&text, &number) && skip_past(&text, " bytes in ")) {
+			totals->summary_bytes[kind] = number;
+			read_grouped_number(&text, &totals->summary_blocks[kind]);
+			process->summary_kinds |= 1U << kind;
+			if (kind == LEAK_DEFINITE || kind == LEAK_INDIRECT)
+				totals->in_use_at_exit = FP_MAX(totals->in_use_at_exit, number);
+		}
 }
 
 static void take_indented_line(struct reader *reader, struct process *process, struct fp_cursor text)
@@ -226,7 +289,7 @@ static void take_indented_line(struct reader *reader, struct process *process, s
 		FP_PUSH(&process->frames, frame);
 		FP_LAST(&process->stacks)->count++;
 	} else if (!fp_bytes_start_with(process->heading, "Process terminating")) {
-		take_summary_line(reader->run, process, text);
+		take_summary_line(reader, process, text);
 		FP_PUSH(&process->stacks, (struct draft_stack){intern_bytes(texts, fp_rest(&text)), process->frames.count});
 	} else if (!process->frames.count) {
 		// What follows a signal's stack is general advice.
@@ -240,7 +303,9 @@ static struct process *process_of(struct reader *reader, int32_t pid)
 	if (!*number) {
 		// A fork has no banner, and runs the same program as some process before it.
 		const char *name = reader->processes.count == 1 ? reader->processes.items[0].name : NULL;
-		FP_PUSH(&reader->processes, (struct process){.pid = pid, .tid = 1, .name = name});
+		uint32_t totals = totals_begin(reader->run, pid, reader->path);
+		reader->run->totals.items[totals].inherited = reader->inheritable;
+		FP_PUSH(&reader->processes, (struct process){.pid = pid, .tid = 1, .name = name, .totals = totals});
 		*number = (uint32_t)reader->processes.count;
 	}
 	return &reader->processes.items[*number - 1];
@@ -249,6 +314,7 @@ static struct process *process_of(struct reader *reader, int32_t pid)
 static void take_verbose_line(struct memcheck_run *run, struct fp_cursor text)
 {
 	memcheck_take_option(run, text);
+	run->shows_options |= fp_bytes_start_with(fp_rest(&text), "Valgrind options:");
 	if (fp_read_literal(&text, "Arch and hwcaps:")) {
 		fp_set_fact(run->sink, "arch", run->map.arch);
 		run->builder.is_arm = fp_arch_named(run->map.arch) == FP_ARCH_ARM;
@@ -270,6 +336,14 @@ static bool has_spoilt_prefix(const struct reader *reader, struct fp_cursor line
 		   (!reader->processes.count || fp_map_get(&reader->by_pid, pid, 0));
 }
 
+static void take_client_message(struct reader *reader, const struct log_line *line)
+{
+	struct process *process = process_of(reader, line->pid);
+	end_report(reader, process);
+	process->heading = fp_bytes_trim(fp_rest(&line->text));
+	process->is_client_message = true;
+}
+
 static void take_line(struct reader *reader, struct fp_cursor whole)
 {
 	struct log_line line;
@@ -280,35 +354,45 @@ static void take_line(struct reader *reader, struct fp_cursor whole)
 		return;
 	}
 	reader->garbled += fp_bytes_contain(fp_rest(&line.text), "\r==");
+	if (line.channel == LOG_CLIENT) {
+		take_client_message(reader, &line);
+		return;
+	}
 	load_map_take_line(&reader->run->map, &line);
-	if (!line.is_for_user) {
+	if (line.channel == LOG_VERBOSE) {
 		take_verbose_line(reader->run, line.text);
 		return;
 	}
 	struct process *process = process_of(reader, line.pid);
 	struct fp_cursor text = fp_cursor_over(fp_bytes_trim(fp_rest(&line.text)), false);
-	if (!text.left)
+	process->is_confirmed = true;
+	if (!text.left) {
 		end_report(reader, process);
-	else if (text.at == line.text.at)
+		end_leak_summary(reader, process, fp_rest(&text));
+	} else if (text.at == line.text.at) {
 		take_margin_line(reader, process, text);
-	else
+	} else {
 		take_indented_line(reader, process, text);
+	}
 }
 
 static void judge_ending(struct reader *reader, struct process *process, const char *path)
 {
-	bool is_cut_in_report = process->frames.count > 0;
+	bool is_cut_in_report = process->frames.count && !process->is_client_message;
+	bool is_quiet = !reader->has_banner && !process->is_exiting;
 	end_report(reader, process);
-	reader->run->leaked_in_summaries += process->leaked;
-	if (reader->goes_with_xml || process->has_summary)
+	end_leak_summary(reader, process, fp_bytes_of(""));
+	if (totals_of(reader, process)->check_has_records && (process->has_summary || (is_quiet && !is_cut_in_report)))
+		totals_end_check(totals_of(reader, process));
+	if (reader->goes_with_xml || process->has_summary || process->is_other_tool || !process->is_confirmed)
 		return;
-	if (reader->has_banner)
+	if (!is_quiet)
 		memcheck_count_loss(
 			reader->run,
 			(struct fp_loss){
 				.kind = "unfinished",
 				.severity = FP_INCOMPLETE,
-				.what = "%s has no summary of process %d: it was killed, ran another program, or the log is cut",
+				.what = "%s has no summary of process %d: it was killed, ran another program, or the log is truncated",
 				.fix = "stop the program with SIGTERM, not SIGKILL; --trace-children=yes follows an exec"},
 			path, process->pid);
 	else
@@ -317,7 +401,7 @@ static void judge_ending(struct reader *reader, struct process *process, const c
 			(struct fp_loss){.kind = "no-summary",
 							 .severity = is_cut_in_report ? FP_LOSS : FP_NOTE,
 							 .what = is_cut_in_report
-										 ? "%s ends inside a report, whose stack may be cut"
+										 ? "%s ends inside a report, whose stack may be truncated"
 										 : "%s has no summary, so nothing shows that the run reached its end",
 							 .fix = "run Valgrind without -q"},
 			path);
@@ -325,12 +409,12 @@ static void judge_ending(struct reader *reader, struct process *process, const c
 
 bool log_goes_with_xml(struct fp_file *file)
 {
-	return fp_bytes_contain(text_head(file), "--    --xml=yes");
+	return fp_bytes_contain(fp_file_text(file), "--    --xml=yes");
 }
 
 struct fp_error *read_memcheck_log(struct memcheck_run *run, struct fp_file *file)
 {
-	struct reader reader = {.run = run, .goes_with_xml = log_goes_with_xml(file)};
+	struct reader reader = {.run = run, .path = fp_file_path(file), .goes_with_xml = log_goes_with_xml(file)};
 	struct fp_bytes contents;
 	FP_TRY(fp_file_contents(file, &contents));
 	for (struct fp_cursor lines = fp_cursor_over(contents, false), line; fp_read_line(&lines, &line);) {

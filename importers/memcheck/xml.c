@@ -6,8 +6,11 @@
 struct document {
 	int32_t pid, parent;
 	const char *process;
-	uint32_t outer; // the number of the one that it interrupts, or 0
+	uint32_t outer;  // the number of the document that this one interrupts, or 0
+	uint32_t totals; // an index in the run's totals
 	bool has_started, has_finished, has_ended;
+	uint64_t counted_elsewhere; // errors that it has counts for, but no records
+	bool is_original;           // it was seen running, which a fork's document does not show
 };
 
 struct reader {
@@ -15,6 +18,7 @@ struct reader {
 	FP_ARRAY(struct document) documents;
 	uint32_t current;                // numbers count from 1
 	struct fp_map reports_by_unique; // index + 1, by <unique> and document
+	const char *path;
 	raw_frames frames;
 	bool is_shared;
 };
@@ -27,6 +31,11 @@ static bool is(const struct element *element, const char *name)
 static struct document *current(const struct reader *reader)
 {
 	return &reader->documents.items[reader->current - 1];
+}
+
+static struct process_totals *current_totals(const struct reader *reader)
+{
+	return &reader->run->totals.items[current(reader)->totals];
 }
 
 // The next element of that name below `parent`, after `from`; with a NULL name, the next child. NULL at the end.
@@ -101,10 +110,11 @@ static size_t begin_report(struct reader *reader, const struct record *record, s
 	struct document *document = current(reader);
 	reader->is_shared |= document->has_ended;
 	report.pid = document->pid;
+	report.totals = document->totals;
 	report.process = document->process;
 	report.tid = id_in(text_below(record, record->elements.items, "tid"));
 	report.thread_name = keep(reader, text_below(record, record->elements.items, "threadname"));
-	load_map_loads(&run->map, document->pid, &run->builder.loads);
+	stack_builder_enter(&run->builder, &run->map, document->pid);
 	return memcheck_add_report(run, report);
 }
 
@@ -154,6 +164,7 @@ static void take_error(struct reader *reader, const struct record *record, const
 	*fp_map_at(&reader->reports_by_unique, number_in(text_below(record, top, "unique")), reader->current) =
 		(uint32_t)index + 1;
 	add_stacks(reader, record);
+	totals_take_report(reader->run);
 }
 
 // Worded as in the text log.
@@ -173,12 +184,15 @@ static void take_signal(struct reader *reader, const struct record *record, cons
 // A forked child also counts its parent's errors, which are not in its own document.
 static void take_counts(struct reader *reader, const struct record *record, const struct element *top)
 {
+	uint64_t elsewhere = 0;
 	for (const struct element *pair = top; (pair = next_below(record, top, pair, "pair"));) {
 		uint32_t number =
 			fp_map_get(&reader->reports_by_unique, number_in(text_below(record, pair, "unique")), reader->current);
 		if (number)
 			reader->run->reports.items[number - 1].count = number_in(text_below(record, pair, "count"));
+		elsewhere += !number;
 	}
+	current(reader)->counted_elsewhere = elsewhere;
 }
 
 static void take_preamble(struct reader *reader, const struct record *record, const struct element *top)
@@ -196,6 +210,7 @@ static void take_preamble(struct reader *reader, const struct record *record, co
 static void take_arguments(struct reader *reader, const struct record *record, const struct element *top)
 {
 	const struct element *own = next_below(record, top, top, "vargv");
+	reader->run->shows_options = true;
 	if (own)
 		for (const struct element *argument = own; (argument = next_below(record, own, argument, "arg"));)
 			memcheck_take_option(reader->run, element_text(record, argument));
@@ -210,7 +225,7 @@ static void take_tool(struct reader *reader, const struct record *record, const 
 
 static void take_pid(struct reader *reader, const struct record *record, const struct element *top)
 {
-	current(reader)->pid = id_in(element_text(record, top));
+	current_totals(reader)->pid = current(reader)->pid = id_in(element_text(record, top));
 }
 
 static void take_parent(struct reader *reader, const struct record *record, const struct element *top)
@@ -223,7 +238,11 @@ static void take_status(struct reader *reader, const struct record *record, cons
 {
 	struct fp_cursor state = text_below(record, top, "state");
 	current(reader)->has_started = true;
-	current(reader)->has_finished |= fp_read_literal(&state, "FINISHED");
+	current(reader)->is_original |= fp_read_literal(&state, "RUNNING");
+	if (fp_read_literal(&state, "FINISHED")) {
+		current(reader)->has_finished = true;
+		totals_end_check(current_totals(reader));
+	}
 }
 
 static void take_heap_summary(struct reader *reader, const struct record *record, const struct element *top)
@@ -234,9 +253,35 @@ static void take_heap_summary(struct reader *reader, const struct record *record
 
 static void take_leak_summary(struct reader *reader, const struct record *record, const struct element *top)
 {
-	for (const struct element *kind = top; (kind = next_below(record, top, kind, NULL));)
-		if (is(kind, "definitely_lost") || is(kind, "indirectly_lost"))
-			reader->run->leaked_in_summaries += number_in(text_below(record, kind, "bytes"));
+	struct process_totals *totals = current_totals(reader);
+	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++) {
+		const struct element *stated = next_below(record, top, top, leak_kinds[kind].element);
+		totals->summary_bytes[kind] = stated ? number_in(text_below(record, stated, "bytes")) : 0;
+		totals->summary_blocks[kind] = stated ? number_in(text_below(record, stated, "blocks")) : 0;
+	}
+	totals_take_leak_summary(totals);
+}
+
+// Valgrind writes this record after the leak check at exit and the final counts. So it shows that the check is whole
+// even if it is empty, and that no more errors will come.
+static void take_suppression_counts(struct reader *reader, const struct record *record, const struct element *top)
+{
+	(void)record, (void)top;
+	if (!current(reader)->has_finished || reader->is_shared)
+		return;
+	if (current(reader)->is_original)
+		current_totals(reader)->missing = current(reader)->counted_elsewhere;
+	if (!current_totals(reader)->has_leak_summary)
+		totals_end_whole_check(current_totals(reader));
+}
+
+// A fork's total includes its parent's errors, whose number its document does not give.
+static void take_error_summary(struct reader *reader, const struct record *record, const struct element *top)
+{
+	struct process_totals *totals = current_totals(reader);
+	totals->has_error_summary = current(reader)->is_original && !reader->is_shared;
+	totals->errors = number_in(text_below(record, top, "errors"));
+	totals->contexts = number_in(text_below(record, top, "error_contexts"));
 }
 
 static const struct {
@@ -254,6 +299,8 @@ static const struct {
 	{"status", take_status},
 	{"heap_summary", take_heap_summary},
 	{"leak_summary", take_leak_summary},
+	{"suppcounts", take_suppression_counts},
+	{"error_summary", take_error_summary},
 };
 
 static bool wants(struct fp_bytes name)
@@ -277,7 +324,9 @@ static void enter(void *context)
 	struct reader *reader = context;
 	uint32_t outer = reader->current && !current(reader)->has_ended ? reader->current : 0;
 	reader->is_shared |= outer != 0;
-	FP_PUSH(&reader->documents, (struct document){.pid = -1, .parent = -1, .outer = outer});
+	FP_PUSH(&reader->documents,
+			(struct document){
+				.pid = -1, .parent = -1, .outer = outer, .totals = totals_begin(reader->run, -1, reader->path)});
 	reader->current = (uint32_t)reader->documents.count;
 }
 
@@ -301,7 +350,7 @@ static void judge_ending(struct memcheck_run *run, const struct document *docume
 		loss.what = "%s: Valgrind itself gave up before the program ended";
 		loss.fix = "see its log; Helgrind and DRD need libc's debug file on the board";
 	} else if (document->has_finished) {
-		loss.what = "%s is cut short, so leaks and counts may be missing";
+		loss.what = "%s is truncated, so leaks and counts may be missing";
 		loss.fix = "check the free space on the board, and copy the file again";
 	} else if (load_map_process(&run->map, document->parent)) {
 		loss.what = "%s: a child process was not checked to its end: it ran another program, or was killed";
@@ -319,21 +368,22 @@ static void judge_ending(struct memcheck_run *run, const struct document *docume
 
 struct fp_error *read_memcheck_xml(struct memcheck_run *run, struct fp_file *file)
 {
-	struct reader reader = {.run = run};
 	const char *path = fp_file_path(file);
+	struct reader reader = {.run = run, .path = path};
 	uint64_t broken = 0;
 	struct fp_error *error =
 		scan_xml_records(run->sink, file, &(struct record_visitor){&reader, wants, take, enter, leave}, &broken);
 	FP_EACH (document, &reader.documents)
 		judge_ending(run, document, path);
 	if (broken || !reader.documents.count)
-		memcheck_count_loss(run,
-							(struct fp_loss){.kind = "malformed-xml",
-											 .severity = FP_INCOMPLETE,
-											 .count = broken,
-											 .what = broken ? "of the records in %s could not be read: cut or malformed"
-															: "%s holds no document"},
-							path);
+		memcheck_count_loss(
+			run,
+			(struct fp_loss){.kind = "malformed-xml",
+							 .severity = FP_INCOMPLETE,
+							 .count = broken,
+							 .what = broken ? "of the records in %s could not be read: truncated or malformed"
+											: "%s holds no document"},
+			path);
 	if (reader.is_shared)
 		memcheck_count_loss(
 			run,

@@ -12,7 +12,7 @@ static bool word_covers(const char *word, const char *kind, enum finding_level l
 	return strcasecmp(word, kind) == 0;
 }
 
-static struct fp_error *check_word(const char *word, struct findings *findings, bool *covers_leaks,
+static struct fp_error *check_word(const char *word, struct findings *findings, unsigned *leak_levels,
 								   string_list *failures)
 {
 	const struct finding *worst = NULL;
@@ -21,7 +21,7 @@ static struct fp_error *check_word(const char *word, struct findings *findings, 
 	for (const struct finding_kind *kind = finding_kinds; kind->name; kind++)
 		if (word_covers(word, kind->name, kind->level)) {
 			is_known = true;
-			*covers_leaks |= kind_is_leak(kind->name);
+			*leak_levels |= (unsigned)kind_is_leak(kind->name) << kind->level;
 		}
 	FP_EACH (finding, &findings->all)
 		if (word_covers(word, finding->kind, finding->level) && !count++)
@@ -36,20 +36,26 @@ static struct fp_error *check_word(const char *word, struct findings *findings, 
 	return NULL;
 }
 
+// `leak_levels` has a bit for each level of the kinds of leak that the rules cover.
+static bool hides_findings(const struct caveat *caveat, unsigned leak_levels)
+{
+	return caveat->severity == FP_INCOMPLETE || (leak_levels && strcmp(caveat->kind, FP_LOSS_LEAKS_UNLISTED) == 0) ||
+		   (leak_levels & 1U << LEVEL_WARNING && strcmp(caveat->kind, FP_LOSS_POSSIBLE_LEAKS_UNLISTED) == 0);
+}
+
 struct fp_error *finding_gate_check(const string_list *rules, struct findings *findings, const struct trust *trust,
 									string_list *failures)
 {
-	bool covers_leaks = false;
+	unsigned leak_levels = 0;
 	FP_EACH (rule, rules) {
 		struct fp_cursor words = fp_cursor_over(fp_bytes_of(*rule), false);
 		do {
 			FP_AUTO_FREE char *word = fp_bytes_dup(fp_bytes_trim(fp_read_until(&words, ',')));
-			FP_TRY(check_word(word, findings, &covers_leaks, failures));
+			FP_TRY(check_word(word, findings, &leak_levels, failures));
 		} while (words.left);
 	}
 	FP_EACH (caveat, &trust->caveats)
-		if (rules->count &&
-			(caveat->severity == FP_INCOMPLETE || (covers_leaks && strcmp(caveat->kind, FP_LOSS_LEAKS_UNLISTED) == 0)))
+		if (rules->count && hides_findings(caveat, leak_levels))
 			FP_PUSH(failures, fp_intern_format(&findings->strings,
 											   "--fail-on: the run is incomplete (%s), so it cannot pass: %.0llu%s%s",
 											   caveat->kind, (unsigned long long)caveat->count,

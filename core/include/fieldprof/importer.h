@@ -279,6 +279,10 @@ void fp_count_loss(struct fp_sink *sink, const struct fp_loss *loss);
 #define FP_EVENT_PEAK_HEAP "peak-heap"
 // A kind of loss: there may be leaks that are not among the findings.
 #define FP_LOSS_LEAKS_UNLISTED "leaks-unlisted"
+// A kind of loss: the same, but only for leaks that are warnings, not errors.
+#define FP_LOSS_POSSIBLE_LEAKS_UNLISTED "possible-leaks-unlisted"
+// A fact: the kinds of finding, joined by commas, that the tool did not list in full.
+#define FP_FACT_UNLISTED_KINDS "unlisted_kinds"
 
 // ---- Telling modules apart
 

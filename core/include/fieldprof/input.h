@@ -29,6 +29,11 @@ int64_t fp_file_mtime(const struct fp_file *file);
 #define FP_HEAD_SIZE 65536
 // The first FP_HEAD_SIZE bytes, or all of a shorter file. Valid until the next call for another file.
 struct fp_bytes fp_file_head(struct fp_file *file);
+// The text in which to look for a tool's output, which in a log may start anywhere. At first this is the head. If no
+// importer then bids more than FP_BID_TENTATIVE for a longer text file, all are asked again, and from then on this is
+// the whole file. It is empty for an ELF file, whose strings may hold any phrase. It is valid as long as the head is.
+struct fp_bytes fp_file_text(struct fp_file *file);
+#define FP_BID_TENTATIVE 50
 // The whole file, valid while the input is.
 struct fp_error *fp_file_contents(struct fp_file *file, struct fp_bytes *contents);
 // For going through contents that are larger than memory, from any thread. Fetching brings a part of them in at less
