@@ -1,4 +1,5 @@
 // Findings in SARIF 2.1.0, for code scanning and editors.
+#include "base/console.h"
 #include "base/version.h"
 #include "common/exporter.h"
 #include "common/finding_text.h"
@@ -6,6 +7,9 @@
 #include "common/wording.h"
 
 #include <ctype.h>
+
+// GitHub refuses a run with more.
+#define MOST_RESULTS 25000
 
 // In a message, single braces are placeholders and brackets may start a link.
 static void write_message(struct json *json, const char *key, const char *text)
@@ -24,6 +28,16 @@ static void write_message(struct json *json, const char *key, const char *text)
 	json_close(json, '}');
 }
 
+static char *uri_of_path(const char *path)
+{
+	while (starts_with(path, "./"))
+		path += 2;
+	char *uri = fp_alloc(strlen(path) + sizeof("file://"), 3), *end = stpcpy(uri, *path == '/' ? "file://" : "");
+	for (const unsigned char *at = (const unsigned char *)path; *at; at++)
+		end += sprintf(end, (*at < 128 && isalnum(*at)) || strchr("/-._~", *at) ? "%c" : "%%%02X", *at);
+	return uri;
+}
+
 // Relative to the --source folder that holds the file, which code scanning takes for the repository's root.
 static char *uri_of(const struct findings_report *report, const char *file)
 {
@@ -36,12 +50,7 @@ static char *uri_of(const struct findings_report *report, const char *file)
 			break;
 		}
 	}
-	while (starts_with(path, "./"))
-		path += 2;
-	char *uri = fp_alloc(strlen(path) + sizeof("file://"), 3), *end = stpcpy(uri, *path == '/' ? "file://" : "");
-	for (const unsigned char *at = (const unsigned char *)path; *at; at++)
-		end += sprintf(end, (*at < 128 && isalnum(*at)) || strchr("/-._~", *at) ? "%c" : "%%%02X", *at);
-	return uri;
+	return uri_of_path(path);
 }
 
 static void write_physical(struct json *json, const char *uri, uint32_t line)
@@ -58,20 +67,57 @@ static void write_physical(struct json *json, const char *uri, uint32_t line)
 	json_close(json, '}');
 }
 
-static void write_location(struct json *json, const char *key, const struct findings_report *report,
-						   const struct stack_frame *frame)
+static void write_function(struct json *json, const struct stack_frame *frame)
 {
 	FP_AUTO_FREE char *function = frame_function_text(frame, false);
-	FP_AUTO_FREE char *uri = frame->file ? uri_of(report, frame->file) : NULL;
-	json_open(json, key, '{');
-	if (uri)
-		write_physical(json, uri, frame->line);
 	json_open(json, "logicalLocations", '[');
 	json_open(json, NULL, '{');
 	json_text(json, "fullyQualifiedName", function);
 	json_close(json, '}');
 	json_close(json, ']');
 	write_message(json, "message", function);
+}
+
+static void write_location(struct json *json, const char *key, const struct findings_report *report,
+						   const struct stack_frame *frame)
+{
+	FP_AUTO_FREE char *uri = frame->file ? uri_of(report, frame->file) : NULL;
+	json_open(json, key, '{');
+	if (uri)
+		write_physical(json, uri, frame->line);
+	write_function(json, frame);
+	json_close(json, '}');
+}
+
+// Returns the frame that places a finding in the source: its site, or else the nearest frame of the user's own that
+// has a file. Where there is none, it returns the site.
+static struct stack_frame frame_in_source(const struct profile *profile, const struct finding *finding)
+{
+	FP_AUTO_FREE stack_frames frames = {0};
+	if (finding->site.file)
+		return finding->site;
+	FP_EACH (stack, &finding->stacks) {
+		stack_expand(profile, stack->stack, &frames);
+		FP_EACH (frame, &frames)
+			if (frame->file && frame_is_own(frame))
+				return *frame;
+	}
+	return finding->site;
+}
+
+// GitHub refuses the whole file if one result lacks a physical location. A finding with no source is therefore put at
+// the start of its binary, and one with no stack at that of the tool's output.
+static void write_main_location(struct json *json, const struct findings_report *report, const struct finding *finding)
+{
+	const struct profile *profile = report->findings->profile;
+	struct stack_frame frame = frame_in_source(profile, finding);
+	const char *path = frame.module ? frame.module : profile->runs.items[finding->occurrences.items->run].source;
+	path = path ? path + strspn(path, "/") : "";
+	FP_AUTO_FREE char *uri = frame.file ? uri_of(report, frame.file) : uri_of_path(*path ? path : "unknown");
+	json_open(json, NULL, '{');
+	write_physical(json, uri, FP_MAX(frame.line, 1));
+	if (finding_main_stack(finding))
+		write_function(json, &frame);
 	json_close(json, '}');
 }
 
@@ -132,8 +178,7 @@ static void write_result(struct json *json, const struct findings_report *report
 	if (finding->count)
 		json_unsigned(json, "occurrenceCount", finding->count);
 	json_open(json, "locations", '[');
-	if (finding_main_stack(finding))
-		write_location(json, NULL, report, &finding->site);
+	write_main_location(json, report, finding);
 	json_close(json, ']');
 	json_open(json, "partialFingerprints", '{');
 	json_text(json, "primaryLocationLineHash", hash);
@@ -189,6 +234,10 @@ static void write_invocation(struct json *json, const struct trust *trust)
 static void write_findings(const struct output *output, const struct findings_report *report)
 {
 	struct json json = {.file = output->file};
+	if (report->findings->all.count > MOST_RESULTS)
+		console_say(
+			"warning: there are %s findings, and GitHub takes at most %s; leave some out with --suppressions or --run",
+			format_count(report->findings->all.count).text, format_count(MOST_RESULTS).text);
 	json_open(&json, NULL, '{');
 	json_text(&json, "$schema", "https://json.schemastore.org/sarif-2.1.0.json");
 	json_text(&json, "version", "2.1.0");

@@ -1,6 +1,7 @@
 // A flame graph as a picture that stands alone. It holds no script; each frame's figures show on hover.
 #include "analysis/cost/calltree.h"
 #include "analysis/names.h"
+#include "base/console.h"
 #include "common/exporter.h"
 #include "common/wording.h"
 #include "common/xml_writer.h"
@@ -11,6 +12,10 @@
 #define LETTER 6.7
 #define NARROWEST 0.2
 #define MOST_CAVEATS 4
+// A picture needs an explanation if this much of the cost is in stacks of which not even the outermost frame is drawn,
+// or if this much ends in frames that are not drawn.
+#define BLANK_SHARE 0.05
+#define UNFINISHED_SHARE 0.9
 
 static void write_text(FILE *file, const char *text, size_t columns)
 {
@@ -44,11 +49,13 @@ static void write_colour(FILE *file, const struct label *label, const char *name
 }
 
 static void write_frame(FILE *file, const struct selection *selection, const struct calltree *tree, uint32_t id,
-						double x, double width, size_t y)
+						bool is_merged, double x, double width, size_t y)
 {
 	const struct call_node *node = &tree->nodes.items[id];
 	const struct label *label = calltree_label(tree, id);
-	FP_AUTO_FREE char *name = node->parent ? label_name(label) : frame_name(label->values[KEY_THREAD].text, NULL);
+	FP_AUTO_FREE char *name = node->parent ? label_name(label)
+							  : is_merged  ? fp_strdup("all threads")
+										   : frame_name(label->values[KEY_THREAD].text, NULL);
 	FP_AUTO_FREE char *shortened = short_name(name);
 	FP_AUTO_FREE char *title = fp_format(
 		"%s%s%s%s (%s, %s)", name, node->is_inlined ? ", inlined" : "", label->values[KEY_MODULE].text ? " in " : "",
@@ -74,7 +81,7 @@ static void write_frame(FILE *file, const struct selection *selection, const str
 }
 
 static void write_heading(const struct output *output, const struct selection *selection, const struct trust *trust,
-						  size_t caveats)
+						  size_t caveats, const char *notice)
 {
 	FP_AUTO_FREE char *title =
 		fp_format("%s: %s, %s", base_name(output->input_name), selection->event ? selection->event : "no event",
@@ -87,21 +94,71 @@ static void write_heading(const struct output *output, const struct selection *s
 				trust->caveats.items[i].severity == FP_NOTE ? "#667" : "#a40");
 		write_text(output->file, sentence, (size_t)((WIDTH - 2 * MARGIN) / LETTER));
 	}
+	if (notice)
+		fprintf(output->file, "</text>\n<text x=\"%d\" y=\"%zu\" fill=\"#a40\">%s", MARGIN, (caveats + 2) * ROW + 6,
+				notice);
 	fputs("</text>\n", output->file);
+}
+
+// The shares of the cost that are lost to frames which are too narrow to draw.
+struct undrawn {
+	double blank;      // the stack has no frame of code in the picture
+	double unfinished; // its leaf is not in the picture
+};
+
+static struct undrawn measure_undrawn(const struct calltree *tree, const struct selection *selection, double scale)
+{
+	struct undrawn undrawn = {0};
+	for (struct tree_walk walk = {.tree = tree}; selection->weight && tree_walk_next(&walk);) {
+		const struct call_node *node = &tree->nodes.items[walk.node];
+		if (walk.is_leaving || (double)node->total * scale >= NARROWEST)
+			continue;
+		undrawn.blank += walk.depth == 2 ? (double)node->total / (double)selection->weight : 0;
+		undrawn.unfinished += (double)node->self / (double)selection->weight;
+	}
+	return undrawn;
+}
+
+// Builds the tree by thread, or with the threads merged if that shows much more. Returns a new string that says what
+// the picture lacks, or NULL.
+static char *build_tree(const struct selection *selection, double scale, struct calltree *tree, bool *is_merged)
+{
+	calltree_build(selection, KEY_BIT(KEY_THREAD) | FUNCTION_KEYS, tree);
+	struct undrawn undrawn = measure_undrawn(tree, selection, scale);
+	if (undrawn.blank > BLANK_SHARE || undrawn.unfinished > UNFINISHED_SHARE) {
+		struct calltree merged;
+		calltree_build(selection, FUNCTION_KEYS, &merged);
+		struct undrawn still = measure_undrawn(&merged, selection, scale);
+		*is_merged = undrawn.blank - still.blank > BLANK_SHARE || undrawn.unfinished - still.unfinished > BLANK_SHARE;
+		calltree_deinit(*is_merged ? tree : &merged);
+		if (*is_merged) {
+			*tree = merged;
+			undrawn = still;
+		}
+	}
+	if (undrawn.blank > BLANK_SHARE || undrawn.unfinished > UNFINISHED_SHARE)
+		return fp_format(
+			"%s%s of the cost is in frames that are too narrow to draw; `fieldprof report` makes a graph that zooms",
+			*is_merged ? "threads are merged, and still " : "", format_share(undrawn.unfinished).text);
+	return *is_merged ? fp_strdup("threads are merged, since each alone is too narrow to draw; --thread picks some")
+					  : NULL;
 }
 
 static struct fp_error *write_profile(const struct output *output, const struct selection *selection,
 									  const struct trust *trust)
 {
 	FP_AUTO(calltree_deinit) struct calltree tree;
-	calltree_build(selection, KEY_BIT(KEY_THREAD) | FUNCTION_KEYS, &tree);
-	calltree_sort(&tree);
 	double scale = selection->weight ? (WIDTH - 2.0 * MARGIN) / (double)selection->weight : 0, x = MARGIN;
+	bool is_merged = false;
+	FP_AUTO_FREE char *notice = build_tree(selection, scale, &tree, &is_merged);
+	if (notice)
+		console_say("warning: %s", notice);
+	calltree_sort(&tree);
 	size_t depth = 0, caveats = FP_MIN(trust->caveats.count, MOST_CAVEATS);
 	for (struct tree_walk walk = {.tree = &tree}; tree_walk_next(&walk);)
 		if ((double)tree.nodes.items[walk.node].total * scale >= NARROWEST)
 			depth = FP_MAX(depth, walk.depth);
-	size_t height = (depth + caveats + 2) * ROW + MARGIN;
+	size_t height = (depth + caveats + (notice != NULL) + 2) * ROW + MARGIN;
 
 	fprintf(
 		output->file,
@@ -109,13 +166,13 @@ static struct fp_error *write_profile(const struct output *output, const struct 
 		"viewBox=\"0 0 %d %zu\" font-family=\"monospace\" font-size=\"11\" fill=\"#1b1f24\">\n"
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
 		WIDTH, height, WIDTH, height);
-	write_heading(output, selection, trust, caveats);
+	write_heading(output, selection, trust, caveats, notice);
 	for (struct tree_walk walk = {.tree = &tree}; tree_walk_next(&walk);) {
 		const struct call_node *node = &tree.nodes.items[walk.node];
 		if (walk.is_leaving)
 			x += (double)node->self * scale;
 		else if ((double)node->total * scale >= NARROWEST)
-			write_frame(output->file, selection, &tree, walk.node, x, (double)node->total * scale,
+			write_frame(output->file, selection, &tree, walk.node, is_merged, x, (double)node->total * scale,
 						height - MARGIN - (size_t)walk.depth * ROW);
 	}
 	fputs("</svg>\n", output->file);

@@ -1,6 +1,7 @@
 // Chrome trace events, for Perfetto. Its viewer has no notion of samples, so samples that follow each other and share
 // callers are merged into nested slices.
 #include "analysis/cost/timeline.h"
+#include "base/console.h"
 #include "common/exporter.h"
 #include "common/json_writer.h"
 #include "common/wording.h"
@@ -8,10 +9,17 @@
 // Markers get a track of their own, since they need not nest with calls. No tid is this high.
 #define MARKER_TRACKS (1 << 23)
 
+// Viewers hold the whole trace in a browser tab's memory, and from about this size on they are slow or fail.
+#define LARGEST_USABLE (256 << 20)
+// The length of a slice's event without its name and category.
+#define EVENT_BYTES 80
+
 struct slice {
 	uint32_t node;
 	int64_t start, end;
 };
+
+typedef FP_ARRAY(struct slice) slice_list;
 
 struct track {
 	int64_t pid, tid;
@@ -74,13 +82,14 @@ static int64_t usual_gap(const timed_sample_list *samples)
 	return gaps.count ? FP_MAX(gaps.items[gaps.count / 2], 1) : 1000000;
 }
 
-// Parents come before their children. `gap` is 0 where weights are the lengths.
-static void write_thread(struct json *json, const struct calltree *tree, struct track track,
-						 const struct timed_sample *timed, const struct timed_sample *end, int64_t gap)
+// Replaces `slices` with those of one thread's samples, parents before their children. `gap` is 0 where weights are the
+// lengths.
+static void build_slices(const struct calltree *tree, const struct timed_sample *timed, const struct timed_sample *end,
+						 int64_t gap, slice_list *slices)
 {
-	FP_AUTO_ARRAY(struct slice) slices = {0};
 	FP_AUTO_ARRAY(size_t) open = {0};
 	FP_AUTO_ARRAY(uint32_t) path = {0};
+	slices->count = 0;
 	for (int64_t now = 0; timed < end; timed++) {
 		int64_t length =
 			gap ? gap : (int64_t)FP_MIN(timed->weight, (uint64_t)(INT64_MAX / 4 - FP_MIN(now, INT64_MAX / 4)));
@@ -94,22 +103,61 @@ static void write_thread(struct json *json, const struct calltree *tree, struct 
 			FP_PUSH(&path, node);
 		for (size_t depth = 0; depth < path.count; depth++) {
 			uint32_t node = path.items[path.count - 1 - depth];
-			if (depth >= open.count || slices.items[open.items[depth]].node != node) {
+			if (depth >= open.count || slices->items[open.items[depth]].node != node) {
 				open.count = depth;
-				FP_PUSH(&open, slices.count);
-				FP_PUSH(&slices, (struct slice){node, now, 0});
+				FP_PUSH(&open, slices->count);
+				FP_PUSH(slices, (struct slice){node, now, 0});
 			}
-			slices.items[open.items[depth]].end = now + length;
+			slices->items[open.items[depth]].end = now + length;
 		}
 		open.count = path.count;
 		now += length;
 	}
-	FP_EACH (slice, &slices) {
+}
+
+static void write_slices(struct json *json, const struct calltree *tree, struct track track, const slice_list *slices)
+{
+	FP_EACH (slice, slices) {
 		const struct label *label = calltree_label(tree, slice->node);
 		FP_AUTO_FREE char *name = label_name(label);
 		const char *module = label->values[KEY_MODULE].text;
 		write_slice(json, module ? base_name(module) : "unknown", name, track, slice->start, slice->end - slice->start);
 	}
+}
+
+// Warns before a trace is written that viewers are unlikely to open, and says how much of the time would fit.
+static void check_size(const struct selection *selection, const struct calltree *tree, const timed_sample_list *samples,
+					   int64_t gap)
+{
+	FP_AUTO_FREE size_t *lengths = fp_alloc(tree->labels.all.count + 1, sizeof(size_t));
+	for (size_t i = 0; i < tree->labels.all.count; i++) {
+		const struct label *label = &tree->labels.all.items[i];
+		FP_AUTO_FREE char *name = label_name(label);
+		lengths[i] = EVENT_BYTES + strlen(name) +
+					 (label->values[KEY_MODULE].text ? strlen(base_name(label->values[KEY_MODULE].text)) : 0);
+	}
+	FP_AUTO_FREE slice_list slices = {0};
+	uint64_t size = 0;
+	for (size_t first = 0, end; first < samples->count; first = end) {
+		end = end_of_context(samples, first);
+		build_slices(tree, &samples->items[first], &samples->items[end], gap, &slices);
+		FP_EACH (slice, &slices)
+			size += lengths[tree->nodes.items[slice->node].label];
+	}
+	if (size <= LARGEST_USABLE)
+		return;
+	double seconds = 0, from = (double)selection->from / 1e9;
+	for (size_t id = 1; id < selection->profile->runs.count; id++) {
+		const struct run *run = &selection->profile->runs.items[id];
+		if (selection->has_run[id])
+			seconds =
+				FP_MAX(seconds,
+					   FP_MIN((double)run->last_time - (double)run->first_time, (double)selection->until) / 1e9 - from);
+	}
+	console_say("warning: the trace will take about %s, and viewers may fail above %s; export a part, with --thread or "
+				"with a range such as --time %.3f-%.3f",
+				format_amount(size, FP_UNIT_BYTES).text, format_amount(LARGEST_USABLE, FP_UNIT_BYTES).text, from,
+				from + FP_MAX(seconds * LARGEST_USABLE / 2 / (double)size, 0.001));
 }
 
 static void write_markers(struct json *json, const struct selection *selection)
@@ -142,6 +190,8 @@ static struct fp_error *write_profile(const struct output *output, const struct 
 	calltree_build(selection, TIMELINE_KEYS | FUNCTION_KEYS, &tree);
 	FP_TRY(timeline_samples(selection, &tree, &samples));
 	int64_t gap = selection->unit == FP_UNIT_NANOSECONDS ? 0 : usual_gap(&samples);
+	FP_AUTO_FREE slice_list slices = {0};
+	check_size(selection, &tree, &samples, gap);
 
 	struct json json = {.file = output->file};
 	json_open(&json, NULL, '{');
@@ -153,7 +203,8 @@ static struct fp_error *write_profile(const struct output *output, const struct 
 		end = end_of_context(&samples, first);
 		write_name(&json, "process_name", track, values[KEY_PROCESS].text);
 		write_name(&json, "thread_name", track, values[KEY_THREAD].text);
-		write_thread(&json, &tree, track, &samples.items[first], &samples.items[end], gap);
+		build_slices(&tree, &samples.items[first], &samples.items[end], gap, &slices);
+		write_slices(&json, &tree, track, &slices);
 	}
 	write_markers(&json, selection);
 	json_close(&json, ']');
