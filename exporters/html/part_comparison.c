@@ -1,12 +1,16 @@
-// Writes a comparison into the page's payload.
+// Writes a comparison into the page's data. An amount that a side cannot show is null.
+#include "common/views/view_diff.h"
 #include "common/wording.h"
 #include "html/parts.h"
 
 static void write_pair(struct json *json, const char *key, const uint64_t amounts[SIDES])
 {
 	json_open(json, key, '[');
-	json_unsigned(json, NULL, amounts[OLD]);
-	json_unsigned(json, NULL, amounts[NEW]);
+	for (enum side side = OLD; side < SIDES; side++)
+		if (amounts[side] == NOT_MEASURED)
+			json_text(json, NULL, NULL);
+		else
+			json_unsigned(json, NULL, amounts[side]);
 	json_close(json, ']');
 }
 
@@ -22,6 +26,8 @@ static void write_costs(struct page *page, const struct cost_diff *diff)
 	json_text(json, "event", diff->sides[OLD].selection.event);
 	json_text(json, "unit", unit_name(diff->sides[OLD].selection.unit));
 	json_real(json, "scale", diff->scale);
+	json_flag(json, "isNormalised", diff->is_normalised);
+	json_flag(json, "hasSpread", cost_diff_has_spread(diff));
 	json_unsigned(json, "tested", diff->tested);
 	write_pair(json, "weight", diff->weight);
 	json_open(json, "stacks", '[');
@@ -42,6 +48,8 @@ static void write_costs(struct page *page, const struct cost_diff *diff)
 		write_pair(json, "self", change->self);
 		write_pair(json, "total", change->total);
 		json_flag(json, "isFlagged", change->is_flagged);
+		json_text(json, "status", cost_status_name(change->status));
+		json_flag(json, "isWholeModule", change->is_whole_module);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -52,13 +60,14 @@ static void write_statuses(struct page *page, const struct findings_diff *diff)
 {
 	struct json *json = &page->payload.json;
 	json_open(json, "findings", '{');
-	write_pair(json, "lost", (uint64_t[]){diff->sides[OLD].lost_bytes, diff->sides[NEW].lost_bytes});
+	write_pair(json, "lost", diff->lost_bytes);
 	json_open(json, "all", '[');
 	FP_EACH (change, &diff->changes) {
 		json_open(json, NULL, '{');
 		json_text(json, "fate", diff_status_name(change->status));
 		write_pair(json, "bytesBySide", change->bytes);
-		write_finding(page, diff->sides[change->status == DIFF_FIXED ? OLD : NEW].profile, change->finding);
+		write_pair(json, "countBySide", change->count);
+		write_finding(page, diff->sides[change->side].profile, change->finding);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -73,7 +82,8 @@ static void write_peak(struct page *page, const struct heap_diff *diff)
 	json_open(json, "sites", '[');
 	FP_EACH (site, &diff->sites) {
 		json_open(json, NULL, '{');
-		write_function_id(page, site->function ? site->function : "[small sites, and those outside your code]");
+		write_function_id(page,
+						  site->function ? site->function : "[small or unnamed sites, and those outside your code]");
 		write_pair(json, "bytes", site->bytes);
 		json_close(json, '}');
 	}
@@ -86,8 +96,10 @@ void write_changes(struct page *page, const struct comparison *comparison)
 	struct json *json = &page->payload.json;
 	json_open(json, "comparison", '{');
 	json_open(json, "failedGates", '[');
-	FP_EACH (failure, &comparison->failures)
-		json_text(json, NULL, *failure);
+	FP_EACH (failure, &comparison->failures) {
+		FP_AUTO_FREE char *sentence = gate_failure_sentence(failure);
+		json_text(json, NULL, sentence);
+	}
 	json_close(json, ']');
 	if (comparison->has_costs)
 		write_costs(page, &comparison->costs);

@@ -145,7 +145,7 @@ static void take_options(struct reader *reader, struct fp_cursor text)
 		fp_set_fact(reader->sink, "heap_kind", "pages");
 	reader->is_xtree = fp_bytes_contain(fp_rest(&text), "xtree.produce_report");
 	if (reader->is_xtree)
-		fp_set_fact(reader->sink, "heap_kind", "xtree");
+		fp_set_fact(reader->sink, "heap_kind", FP_HEAP_KIND_MOMENT);
 	if (skip_past(&text, "--depth=") && fp_read_number(&text, 10, &depth))
 		reader->stacks.depth_limit = (size_t)depth;
 }
@@ -220,21 +220,26 @@ static void count_losses(const struct reader *reader)
 	struct fp_sink *sink = reader->sink;
 	stack_builder_report(&reader->stacks);
 	if (reader->dropped || !reader->kept)
-		fp_count_loss(sink,
-					  FP_INFO(fp_loss, .kind = "damaged-snapshots", .severity = FP_INCOMPLETE, .count = reader->dropped,
-							  .what = reader->dropped
-										  ? "of Massif's snapshots could not be read whole: the file is truncated or damaged"
-										  : "Massif's file ends before its first snapshot",
-							  .fix = "check the free space on the board, and copy the file again"));
+		fp_count_loss(
+			sink,
+			FP_INFO(fp_loss, .kind = "damaged-snapshots", .severity = FP_INCOMPLETE, .count = reader->dropped,
+					.what = reader->dropped
+								? "of Massif's snapshots could not be read whole: the file is truncated or damaged"
+								: "Massif's file ends before its first snapshot",
+					.fix = "check the free space on the board, and copy the file again"));
 	else if (reader->watches_heap && !reader->has_heap && !reader->is_xtree)
 		count_no_allocations(sink);
 	if (reader->stray_lines)
 		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "stray-lines", .severity = FP_NOTE, .count = reader->stray_lines,
 									.what = "lines that are not Massif's were skipped"));
 	if (reader->is_xtree)
-		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "xtree", .severity = FP_LOSS,
-		.what = "this is an xtree report of one moment: only the bytes then in use are read, and the peak is not known",
-		.fix = "record the heap's history with --tool=massif"));
+		fp_count_loss(
+			sink,
+			FP_INFO(
+				fp_loss, .kind = "xtree", .severity = FP_LOSS,
+				.what =
+					"this is an xtree report of one moment: only the bytes then in use are read, and the peak is not known",
+				.fix = "record the heap's history with --tool=massif"));
 	else if (!reader->best_is_peak && reader->has_heap)
 		fp_count_loss(
 			sink,
@@ -244,7 +249,8 @@ static void count_losses(const struct reader *reader)
 }
 
 // Reads `lines` up to the header of the next profile, which a console's capture may hold.
-static void read_profile(struct fp_sink *sink, struct fp_file *file, struct fp_cursor *lines, const struct load_map *map, int32_t pid)
+static void read_profile(struct fp_sink *sink, struct fp_file *file, struct fp_cursor *lines,
+						 const struct load_map *map, int32_t pid)
 {
 	FP_AUTO(reader_deinit) struct reader reader = {sink, map, pid, .watches_heap = true};
 	fp_begin_run(sink, fp_file_path(file));
@@ -280,7 +286,7 @@ struct fp_error *read_snapshots(struct fp_sink *sink, struct fp_file *file, cons
 	if (fp_bytes_contain(contents, "== " MEMCHECK_BANNER)) {
 		FP_AUTO_FREE char *what = fp_format("%s also holds a log of Memcheck, which was not read", fp_file_path(file));
 		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "mixed-output", .severity = FP_INCOMPLETE, .what = what,
-		.fix = "put each tool's output in a file of its own"));
+									.fix = "put each tool's output in a file of its own"));
 	}
 	return NULL;
 }

@@ -275,11 +275,15 @@ void totals_settle(struct memcheck_run *run)
 		check_errors(run, &run->totals.items[i]);
 		unlisted |= run->is_other_tool ? 0 : check_leaks(run, &run->totals.items[i], &listed[i]);
 	}
-	// Without any summary, only Valgrind's options tell which kinds it left out.
+	// Without any summary, Valgrind's options tell which kinds it left out. Indirectly lost blocks also show in the
+	// records of the blocks that hold them.
 	bool has_summary = run->is_other_tool;
-	FP_EACH (totals, &run->totals)
-		has_summary |= totals->has_leak_summary;
-	unlisted |= has_summary ? 0 : ALL_LEAK_KINDS & ~run->shown_leak_kinds;
+	unsigned may_exist = ALL_LEAK_KINDS & ~(1U << LEAK_INDIRECT);
+	for (size_t i = 0; i < run->totals.count; i++) {
+		has_summary |= run->totals.items[i].has_leak_summary;
+		may_exist |= listed[i].held_by_lost ? 1U << LEAK_INDIRECT : 0;
+	}
+	unlisted |= has_summary ? 0 : may_exist & ~run->shown_leak_kinds;
 	const char *kinds = NULL;
 	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
 		if (unlisted >> kind & 1)

@@ -100,6 +100,7 @@ def write_clean_memcheck():
         "<protocoltool>memcheck</protocoltool><pid>1</pid><tool>memcheck</tool>"
         "<status><state>FINISHED</state></status><errorcounts/></valgrindoutput>\n"
     )
+    Path("killed.xml").write_text(Path("clean.xml").read_text().split("FINISHED")[0] + "RUNNING</state></status>\n")
 
 
 if __name__ == "__main__":

@@ -35,3 +35,11 @@ export async function findingsAndHeapsAreCompared(reader, page) {
 	assert.ok((await reader.tour()).includes("heap"));
 	assert.deepEqual((await reader.rows()).find(([name]) => name === "cache_tile"), ["cache_tile", "0", "1.00 MiB", "1.00 MiB"]);
 }
+
+export async function whatOneSideDidNotCheckIsNotComparable(reader, page) {
+	await reader.open("diff", LEAKY, "killed.xml");
+	assert.match(await page.locator(".tiles").innerText(), /0 fixed, 0 grown, \d+ not comparable[^]*→ not measured/);
+	await reader.show("findings");
+	const statuses = (await reader.rows(page.locator("#finding-list"))).map(([status]) => status);
+	assert.deepEqual([...new Set(statuses)], ["not comparable"]);
+}

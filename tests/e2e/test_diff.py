@@ -38,7 +38,7 @@ def massif(**sites):
     )
 
 
-class Costs(Case):
+class Profiles(Case):
     def profile(self, name, costs, step=10**6, base=0x1000, periods=None, named=True, **manifest):
         """A bundle in which each function has so many samples of 1 ms, `step` nanoseconds apart."""
         recording, symbols = Recording(None), f"{base:x} 10 main\n"
@@ -55,6 +55,8 @@ class Costs(Case):
         rows = self.json("diff", *args, "--limit", 0)["functions"]
         return {row["function"]: (row["status"], row["self_change"] / 10**6) for row in rows if row["flagged"]}
 
+
+class Costs(Profiles):
     def test_changes_are_matched_by_name_across_addresses_and_clones(self):
         new = {
             "idle": 215,
@@ -178,7 +180,7 @@ class Memory(Case):
             write_tar(self.dir / board, bundle_members(members, board=board, **{"tag.release": release}))
         self.fieldprof("import", *"abcd", "-o", "fleet.db")
         sides = "fleet.db", "--old-run", "release=1", "--new-run", "release=2"
-        self.assertIn("1000 to 2000", self.fieldprof("diff", *sides, "--fail-on", "leaked-bytes=0", status=1).stderr)
+        self.assertIn("1.95 KiB", self.fieldprof("diff", *sides, "--fail-on", "leaked-bytes=0", status=1).stderr)
 
     def test_a_run_that_proves_nothing_never_passes(self):
         old = self.write("old.xml", memcheck(*self.OLD))

@@ -116,7 +116,7 @@ class Totals(Case):
 
     def test_xml_is_held_against_its_counts(self):
         read = error(1, "InvalidRead", "Invalid read of size 4", frame("main", 3))
-        counted = document(read, counts={1: 1, 2: 5}).replace("</errorcounts>", "</errorcounts><suppcounts></suppcounts>")
+        counted = document(read, counts={1: 1, 2: 5}).replace("</valg", "<suppcounts></suppcounts></valg")
         summary = "<error_summary><errors>3</errors><error_contexts>3</error_contexts></error_summary>"
         self.assertEqual(self.read(counted)[1], {"errors-unlisted": 1})
         self.assertEqual(self.read(document(read, summary))[1], {"errors-unlisted": 2})
@@ -151,7 +151,7 @@ class Totals(Case):
         self.assertIn("xtree", self.caveats(xtree))
 
     def test_a_load_map_that_passes_the_limit_by_inheritance(self):
-        loads = "".join(f"--{1 + n // 3000}-- Reading syms from /{n}.so\n--{1 + n // 3000}--    svma 0x0, avma {n:x}000\n"
-                        for n in range(6000))
+        loads = "".join(f"--{pid}-- Reading syms from /{n}.so\n--{pid}--    svma 0x0, avma {n:x}000\n"
+                        for pid in (1, 2) for n in range(3000))
         log = loads + "==2== Parent PID: 1\n==2== Invalid free()\n==2==    at 0x1010: f (in /1.so)\n==2== \n"
         self.assertEqual(self.read("--1-- Valgrind options:\n" + log)[1], {"load-map-too-large": 1})

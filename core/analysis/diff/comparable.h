@@ -1,21 +1,24 @@
-// Restates a selection so that it can be compared with one of another build. It keeps physical frames only, uses names
-// that survive a rebuild, and drops the modules, whose file names contain versions.
+// A selection restated so that it can be set against one of another build. It has physical frames only, under names
+// that both sides can show, and no modules, whose names hold versions. It lacks the cost that the other side could not
+// have recorded, and that of outliers.
 #pragma once
 
-#include "analysis/selection.h"
+#include "analysis/diff/common_names.h"
 
-// It borrows from the original, and points into itself: it must not be moved.
+// It borrows from the original, and points into itself, so it must not be moved.
 struct comparable {
 	struct profile profile;
 	struct selection selection;
+	const struct profile *original;
+	bool omits_kernel, omits_user; // samples are left out by where their leaf is
 };
 
-// Names go into `names`, so that those of two sides are equal pointers. `across_architectures` also drops parameters
-// and template arguments, whose types differ in width.
-void comparable_init(struct comparable *comparable, const struct selection *original, struct fp_strings *names,
-					 bool across_architectures);
+// Copies the costs that pass the two `omits` members, which the caller has set.
+void comparable_init(struct comparable *comparable, const struct selection *original);
+// Whether a sample with this stack passes them.
+bool comparable_admits(const struct comparable *comparable, uint32_t stack);
+// Removes the costs of the events that are no longer marked in the selection's `has_event`.
+void comparable_drop_events(struct comparable *comparable);
+// Gives each location its common name. With `is_flat`, each stack is reduced to its leaf.
+void comparable_rename(struct comparable *comparable, struct common_names *common, enum side side, bool is_flat);
 void comparable_deinit(struct comparable *comparable);
-
-// Returns the name without the suffixes that compilers give to clones (.isra.0, .cold, .llvm.123) and without Rust's
-// hash.
-char *canonical_name(const char *function);

@@ -1,16 +1,121 @@
-// Runs the comparisons that apply to two selections, and merges their caveats.
+// Runs each comparison that both sides allow, and states as caveats what was left out of them.
 #include "analysis/diff/comparison.h"
 
-const char *side_name(enum side side)
+#define MODULES_NAMED 5
+
+#define ADD_CAVEAT(comparison, kind, fix, ...) \
+	FP_PUSH( \
+		&(comparison)->trust.caveats, \
+		(struct caveat){(kind), FP_LOSS, -1, 0, fp_intern_format(&(comparison)->trust.strings, __VA_ARGS__), (fix)})
+#define NOT_COMPARABLE "not-comparable"
+
+static void add_outliers(struct comparison *comparison, const struct fleet fleets[SIDES], const char *measure)
 {
-	return side == OLD ? "old" : "new";
+	for (enum side side = OLD; side < SIDES; side++)
+		FP_EACH (recording, &fleets[side].recordings) {
+			if (!recording->is_outlier)
+				continue;
+			FP_AUTO_FREE char *name = recording_name(&fleets[side], recording);
+			double ratio = recording->amount / recording->exposure / fleets[side].median;
+			FP_PUSH(&comparison->outliers,
+					(struct outlier){side, &fleets[side].profile->runs.items[recording->run],
+									 fp_intern(&comparison->trust.strings, name), measure, ratio});
+			ADD_CAVEAT(comparison, "outlier", NULL,
+					   "%s is left out as an outlier: its %s is %.3g times the median of the %s input", name, measure,
+					   ratio, side_name(side));
+		}
+}
+
+static void explain_uneven_modules(struct comparison *comparison)
+{
+	for (enum side side = OLD; side < SIDES; side++) {
+		const char *names = NULL;
+		size_t count = 0;
+		FP_EACH (family, &comparison->costs.common.families)
+			if (family->is_uneven && family->least[side] < FP_MAX(family->most, NAMED_SOME) && count++ < MODULES_NAMED)
+				names =
+					names ? fp_intern_format(&comparison->trust.strings, "%s, %s", names, family->name) : family->name;
+		if (count)
+			ADD_CAVEAT(
+				comparison, NOT_COMPARABLE, "give both inputs their symbols, with --symbols PATH or --kallsyms FILE",
+				"the functions of %s%s are not comparable, since the %s input lacks names; each module is compared as a whole",
+				names, count > MODULES_NAMED ? " and more" : "", side_name(side));
+	}
+}
+
+static void explain_costs(struct comparison *comparison)
+{
+	const struct cost_diff *costs = &comparison->costs;
+	add_outliers(comparison, costs->fleets, "cost");
+	explain_uneven_modules(comparison);
+	for (enum side side = OLD; side < SIDES; side++) {
+		const struct comparable *other = &costs->sides[other_side(side)];
+		if (costs->weight[side] == NOT_MEASURED)
+			ADD_CAVEAT(comparison, NOT_COMPARABLE, NULL, "costs are not comparable, since the %s input has no samples",
+					   side_name(side));
+		else if (!costs->has_callers[side] && costs->has_callers[other_side(side)])
+			ADD_CAVEAT(comparison, NOT_COMPARABLE, "record both with the same --call-graph",
+					   "total costs are not comparable, since the %s input has no call stacks", side_name(side));
+		if (other->omits_kernel || other->omits_user)
+			ADD_CAVEAT(comparison, NOT_COMPARABLE, "record both with the same event",
+					   "cost in %s is not comparable and is left out, since the %s input measures only %s",
+					   other->omits_kernel ? "the kernel" : "user space", side_name(side),
+					   comparison->selections[side]->event);
+	}
+}
+
+static void explain_findings(struct comparison *comparison)
+{
+	static const char *const reasons[OBSTACLES][2] = {
+		[OBSTACLE_INCOMPLETE] = {"a run did not reach its end", NULL},
+		[OBSTACLE_UNCHECKED] = {"one input did not look for their kind, or did not list it",
+								"record both with the same tool and options"},
+		[OBSTACLE_UNNAMED] = {"names are missing that would tell whether they are the same",
+							  "give both builds' debug files with --symbols PATH"},
+	};
+	size_t counts[OBSTACLES] = {0};
+	add_outliers(comparison, comparison->findings.leak_checks, "leaked memory");
+	FP_EACH (change, &comparison->findings.changes)
+		counts[change->obstacle]++;
+	for (enum diff_obstacle obstacle = OBSTACLE_NONE + 1; obstacle < OBSTACLES; obstacle++)
+		if (counts[obstacle])
+			ADD_CAVEAT(comparison, NOT_COMPARABLE, reasons[obstacle][1], "%zu finding%s not comparable: %s",
+					   counts[obstacle], counts[obstacle] == 1 ? " is" : "s are", reasons[obstacle][0]);
+}
+
+static void explain_heap(struct comparison *comparison)
+{
+	add_outliers(comparison, comparison->heap.fleets, "heap peak");
+	if (comparison->heap.measures_differ)
+		ADD_CAVEAT(comparison, NOT_COMPARABLE, "record both with the same tool and options", "%s",
+				   "the heaps are not comparable, since the two inputs measure different things");
+}
+
+static void explain(struct comparison *comparison)
+{
+	if (comparison->has_costs)
+		explain_costs(comparison);
+	if (comparison->has_findings)
+		explain_findings(comparison);
+	if (comparison->has_heap)
+		explain_heap(comparison);
+	for (enum side side = OLD; side < SIDES; side++) {
+		if (!comparison->has_findings && comparison->findings.sides[side].run_count)
+			ADD_CAVEAT(comparison, NOT_COMPARABLE, NULL,
+					   "findings are not comparable, since only the %s input was checked for them", side_name(side));
+		if (!comparison->has_heap && comparison->heap.has_profile[side])
+			ADD_CAVEAT(comparison, NOT_COMPARABLE, NULL,
+					   "the heap is not comparable, since only the %s input has a heap profile", side_name(side));
+	}
 }
 
 static void merge_trust(struct comparison *comparison)
 {
 	struct trust *merged = &comparison->trust;
 	merged->named_share = 1;
-	for (int severity = FP_INCOMPLETE; severity >= FP_NOTE; severity--)
+	for (int severity = FP_INCOMPLETE; severity >= FP_NOTE; severity--) {
+		if (severity == FP_LOSS)
+			explain(comparison);
 		for (enum side side = OLD; side < SIDES; side++) {
 			const struct trust *trust = comparison->trusts[side];
 			merged->is_incomplete |= trust->is_incomplete;
@@ -21,6 +126,7 @@ static void merge_trust(struct comparison *comparison)
 					FP_PUSH(&merged->caveats, *caveat)->what =
 						fp_intern_format(&merged->strings, "%s (%s input)", caveat->what, side_name(side));
 		}
+	}
 }
 
 // Leaked and allocated bytes are exact: they have their own comparisons, and no noise to test against.
@@ -34,12 +140,14 @@ static bool is_sampled(const struct comparison *comparison)
 
 struct fp_error *comparison_compute(struct comparison *comparison, struct cost_diff_options options)
 {
-	const struct selection *old = comparison->selections[OLD], *new = comparison->selections[NEW];
-	merge_trust(comparison);
-	comparison->has_findings = findings_diff_compute(old, new, &comparison->findings);
-	comparison->has_heap = heap_diff_compute(old, new, &comparison->heap);
+	comparison->has_findings =
+		findings_diff_compute(comparison->selections, options.least_change, &comparison->findings);
+	comparison->has_heap = heap_diff_compute(comparison->selections, &comparison->heap);
 	comparison->has_costs = is_sampled(comparison);
-	return comparison->has_costs ? cost_diff_compute(old, new, options, &comparison->costs) : NULL;
+	if (comparison->has_costs)
+		FP_TRY(cost_diff_compute(comparison->selections, options, &comparison->costs));
+	merge_trust(comparison);
+	return NULL;
 }
 
 void comparison_deinit(struct comparison *comparison)
@@ -48,5 +156,6 @@ void comparison_deinit(struct comparison *comparison)
 	cost_diff_deinit(&comparison->costs);
 	findings_diff_deinit(&comparison->findings);
 	heap_diff_deinit(&comparison->heap);
+	FP_ARRAY_FREE(&comparison->outliers);
 	FP_ARRAY_FREE(&comparison->failures);
 }

@@ -1,10 +1,10 @@
-// How each physical function's cost changed between two selections, and which changes are more than sampling noise.
+// How each physical function's cost changed between two selections, and which changes are more than noise.
 // docs/comparing.md states the test.
 #pragma once
 
 #include "analysis/diff/comparable.h"
-
-enum side { OLD, NEW, SIDES };
+#include "analysis/diff/fleet.h"
+#include "analysis/diff/significance.h"
 
 // The chance that any function at all is flagged when nothing has changed.
 #define FALSE_ALARM_RATE 0.01
@@ -14,30 +14,40 @@ struct cost_diff_options {
 	double least_change; // of the larger cost; smaller changes are never flagged
 };
 
+enum cost_status { COST_SAME, COST_SLOWER, COST_FASTER, COST_NEW, COST_GONE, COST_NOT_COMPARABLE };
+
 struct function_change {
 	const char *function;
-	uint64_t self[SIDES], total[SIDES], samples[SIDES]; // the new side's weights already scaled
-	double variance;                                    // of the difference in self
+	enum cost_status status;
+	// The new side's weights are already scaled. Weights that a side cannot show are NOT_MEASURED.
+	uint64_t self[SIDES], total[SIDES], samples[SIDES];
+	struct measurements measurements[SIDES]; // of self
 	double p_value;
 	bool is_flagged;
+	bool is_whole_module; // the row is a module whose functions are not comparable, since one side lacks their names
 };
 
 // It must not be moved.
 struct cost_diff {
-	struct comparable sides[SIDES]; // for call trees whose function names compare as pointers
-	double scale;                   // what the new side's weights are multiplied by
-	bool is_normalised;             // else `scale` makes up for unequal numbers of bundles
-	size_t bundles[SIDES];
-	uint64_t weight[SIDES];                     // already scaled
+	struct comparable sides[SIDES];             // for call trees whose function names compare as pointers
+	struct fleet fleets[SIDES];                 // each recording with its whole cost
+	double scale;                               // what the new side's weights are multiplied by
+	bool is_normalised;                         // else `scale` makes up for unequal numbers of recordings
+	uint64_t weight[SIDES];                     // already scaled; NOT_MEASURED for a side without samples
+	double p_value;                             // of the difference in `weight`
 	FP_ARRAY(struct function_change) functions; // the flagged first, then by the size of the change in self
 	size_t tested;
 	bool lacks_sample_counts; // so nothing was tested
+	bool has_callers[SIDES];  // total costs are comparable only if these are equal
+	struct common_names common;
 	struct fp_strings names;
 };
 
-// Returns how many inputs the runs that are marked in `is_counted` came from; at least 1.
-size_t count_bundles(const struct selection *selection, const bool *is_counted);
+// Returns NULL for COST_SAME.
+const char *cost_status_name(enum cost_status status);
+// Whether a side has several recordings, so that changes are judged by the spread between them.
+bool cost_diff_has_spread(const struct cost_diff *diff);
 // Fails if the two measure different things, or cannot be normalised.
-struct fp_error *cost_diff_compute(const struct selection *old, const struct selection *new,
-								   struct cost_diff_options options, struct cost_diff *diff);
+struct fp_error *cost_diff_compute(const struct selection *const selections[SIDES], struct cost_diff_options options,
+								   struct cost_diff *diff);
 void cost_diff_deinit(struct cost_diff *diff);

@@ -1,8 +1,6 @@
-// Checks the rules of `diff --fail-on` against a comparison.
+// The rules of `diff --fail-on`. A rule passes only if both sides show what it is about.
 #include "analysis/diff/comparison.h"
 #include "analysis/names.h"
-
-#include <inttypes.h>
 
 // Below this share of named cost, an absence of change proves nothing.
 #define LEAST_NAMED_SHARE 0.5
@@ -13,11 +11,20 @@
 struct gate {
 	struct comparison *comparison;
 	const char *rule;
+	const char *argument; // what follows the rule's name and its = or :, or NULL
 };
 
-#define FAIL(gate, format, ...) \
+#define FAIL(gate, ...) \
 	FP_PUSH(&(gate)->comparison->failures, \
-			fp_intern_format(&(gate)->comparison->trust.strings, "--fail-on %s: " format, (gate)->rule, __VA_ARGS__))
+			(struct gate_failure){(gate)->rule, fp_intern_format(&(gate)->comparison->trust.strings, __VA_ARGS__)})
+
+static void fail_for_growth(const struct gate *gate, const char *what, enum fp_unit unit, const uint64_t amounts[SIDES])
+{
+	FP_PUSH(
+		&gate->comparison->failures,
+		(struct gate_failure){
+			gate->rule, fp_intern(&gate->comparison->trust.strings, what), true, {amounts[OLD], amounts[NEW]}, unit});
+}
 
 // A limit is the most growth that still passes a gate.
 struct limit {
@@ -56,31 +63,85 @@ static struct fp_error *check_growth(const struct gate *gate, const char *what, 
 {
 	struct limit limit;
 	FP_TRY(parse_limit(gate, limit_text, unit, &limit));
-	if ((double)amounts[NEW] - (double)amounts[OLD] > limit.amount * (limit.is_share ? (double)amounts[OLD] : 1))
-		FAIL(gate, "%s grew from %" PRIu64 " to %" PRIu64 "%s", what, amounts[OLD], amounts[NEW],
-			 unit == FP_UNIT_BYTES         ? " bytes"
-			 : unit == FP_UNIT_NANOSECONDS ? " ns"
-										   : "");
+	if (!both_measured(amounts))
+		FAIL(gate, "%s is not comparable, since the %s input does not show it", what,
+			 side_name(amounts[NEW] == NOT_MEASURED ? NEW : OLD));
+	else if ((double)amounts[NEW] - (double)amounts[OLD] > limit.amount * (limit.is_share ? (double)amounts[OLD] : 1))
+		fail_for_growth(gate, what, unit, amounts);
 	return NULL;
 }
 
-static void check_new_findings(const struct gate *gate)
+// Memory is counted exactly, so a new recording with far more than any old one fails the gate though it is an outlier.
+static struct fp_error *check_memory(const struct gate *gate, const char *what, const uint64_t amounts[SIDES],
+									 const struct fleet fleets[SIDES])
+{
+	FP_TRY(check_growth(gate, what, gate->argument, FP_UNIT_BYTES, amounts));
+	double largest = 0;
+	FP_EACH (recording, &fleets[OLD].recordings)
+		largest = FP_MAX(largest, recording->amount);
+	FP_EACH (recording, &fleets[NEW].recordings)
+		if (recording->is_outlier && both_measured(amounts)) {
+			FP_AUTO_FREE char *name = recording_name(&fleets[NEW], recording);
+			FP_AUTO_FREE char *subject = fp_format("on %s, %s", name, what);
+			FP_TRY(check_growth(
+				gate, subject, gate->argument, FP_UNIT_BYTES,
+				(const uint64_t[]){(uint64_t)FP_MIN(largest, 9e18), (uint64_t)FP_MIN(recording->amount, 9e18)}));
+		}
+	return NULL;
+}
+
+static struct fp_error *check_leaked_bytes(const struct gate *gate)
+{
+	const struct findings_diff *findings = &gate->comparison->findings;
+	return check_memory(gate, "leaked memory", findings->lost_bytes, findings->leak_checks);
+}
+
+static struct fp_error *check_heap_peak(const struct gate *gate)
+{
+	return check_memory(gate, "the heap's peak", gate->comparison->heap.peak, gate->comparison->heap.fleets);
+}
+
+static struct fp_error *check_total_cost(const struct gate *gate)
+{
+	return check_growth(gate, "the whole cost", gate->argument, gate->comparison->selections[OLD]->unit,
+						gate->comparison->costs.weight);
+}
+
+// Fails for the findings whose status is at least as bad as `mildest`.
+static void check_findings(const struct gate *gate, enum diff_status mildest)
 {
 	const struct finding *worst = NULL;
-	size_t count = 0, unnamed = 0;
+	size_t count = 0, unnamed = 0, unchecked = 0;
 	FP_EACH (change, &gate->comparison->findings.changes) {
 		const struct finding *finding = change->finding;
-		bool is_new = change->status == DIFF_NEW;
-		unnamed += finding->level > LEVEL_NOTE && !finding->is_named && finding_main_stack(finding);
-		if (is_new && finding->level > LEVEL_NOTE && !count++)
+		if (finding->level == LEVEL_NOTE)
+			continue;
+		unnamed += (!finding->is_named && finding_main_stack(finding)) || change->obstacle == OBSTACLE_UNNAMED;
+		unchecked += change->obstacle == OBSTACLE_UNCHECKED;
+		if (change->status <= mildest && !count++)
 			worst = finding;
 	}
 	if (worst)
-		FAIL(gate, "%zu new, the worst being %s in %s", count, worst->kind,
+		FAIL(gate, "%zu new%s, the worst being %s in %s", count, mildest == DIFF_GROWN ? " or grown" : "", worst->kind,
 			 worst->site.function ? worst->site.function : "unnamed code");
 	if (unnamed)
 		FAIL(gate, "%zu findings have no names to be compared by; give both builds' debug files with --symbols",
 			 unnamed);
+	if (unchecked)
+		FAIL(gate, "%zu findings are not comparable, since one input did not look for their kind or did not list it",
+			 unchecked);
+}
+
+static struct fp_error *check_new_findings(const struct gate *gate)
+{
+	check_findings(gate, DIFF_NEW);
+	return NULL;
+}
+
+static struct fp_error *check_grown_findings(const struct gate *gate)
+{
+	check_findings(gate, DIFF_GROWN);
+	return NULL;
 }
 
 static void check_names(const struct gate *gate)
@@ -94,23 +155,35 @@ static void check_names(const struct gate *gate)
 				 gate->comparison->trusts[side]->named_share * 100, side_name(side));
 }
 
-static void check_slower(const struct gate *gate)
+static struct fp_error *check_slower(const struct gate *gate)
 {
+	check_names(gate);
 	if (gate->comparison->costs.lacks_sample_counts)
-		FAIL(gate, "%s", "an input has no sample counts to test against noise; use function:NAME=LIMIT");
+		FAIL(gate, "an input has no sample counts to test against noise; use function:NAME=LIMIT");
 	FP_EACH (change, &gate->comparison->costs.functions)
-		if (change->is_flagged && change->self[NEW] > change->self[OLD])
-			FAIL(gate, "the self cost of %s grew from %" PRIu64 " to %" PRIu64, change->function, change->self[OLD],
-				 change->self[NEW]);
+		if (change->is_flagged && change->self[NEW] > change->self[OLD]) {
+			FP_AUTO_FREE char *what = fp_format("the self cost of %s", change->function);
+			fail_for_growth(gate, what, gate->comparison->selections[OLD]->unit, change->self);
+		}
+	return NULL;
 }
 
-static struct fp_error *check_function(const struct gate *gate, const char *argument)
+static struct fp_error *check_function(const struct gate *gate)
 {
-	const char *equals = strrchr(argument, '=');
+	const char *argument = gate->argument, *equals = argument ? strrchr(argument, '=') : NULL;
 	if (!equals)
 		return fp_error_new("--fail-on %s: expected function:NAME=LIMIT", gate->rule);
 	FP_AUTO_FREE char *name = fp_strndup(argument, (size_t)(equals - argument));
 	bool is_found = false;
+	check_names(gate);
+	FP_EACH (function, &gate->comparison->costs.common.uncompared.texts)
+		if (name_matches(name, *function)) {
+			is_found = true;
+			FAIL(
+				gate,
+				"%s is not comparable, since one input has no names in its module; give its debug files with --symbols",
+				*function);
+		}
 	FP_EACH (change, &gate->comparison->costs.functions)
 		if (name_matches(name, change->function)) {
 			is_found = true;
@@ -121,8 +194,12 @@ static struct fp_error *check_function(const struct gate *gate, const char *argu
 					gate,
 					"%s seems gone, but may be in the new input's cost that has no names; give its debug files with --symbols",
 					change->function);
-			FP_TRY(check_growth(gate, change->function, equals + 1, gate->comparison->selections[OLD]->unit,
-								change->total));
+			if (both_measured(comparison->costs.weight) && !both_measured(change->total))
+				FAIL(gate, "the total cost of %s is not comparable, since one input has no call stacks",
+					 change->function);
+			else
+				FP_TRY(check_growth(gate, change->function, equals + 1, gate->comparison->selections[OLD]->unit,
+									change->total));
 		}
 	if (!is_found)
 		FAIL(gate, "neither input has a function %s; it may be misspelt, inlined, or without its debug file", name);
@@ -147,41 +224,42 @@ static void check_wholeness(const struct gate *gate, bool needs_leaks)
 		FAIL(gate, "the new program ended with status %s, so it may not have done the same work", status);
 	FP_EACH (caveat, &gate->comparison->trust.caveats)
 		if (caveat->severity == FP_INCOMPLETE || (needs_leaks && strcmp(caveat->kind, FP_LOSS_LEAKS_UNLISTED) == 0))
-			FAIL(gate, "an incomplete run cannot pass: %s", caveat->what);
+			FAIL(gate, "an incomplete run cannot pass: %.0llu%s%s", (unsigned long long)caveat->count,
+				 caveat->count ? " " : "", caveat->what);
 }
+
+enum subject { OF_COSTS, OF_FINDINGS, OF_HEAP };
+
+static const struct rule {
+	const char *name;
+	enum subject subject;
+	bool takes_argument;
+	struct fp_error *(*check)(const struct gate *gate);
+} rules[] = {
+	{"new-findings", OF_FINDINGS, false, check_new_findings},
+	{"grown-findings", OF_FINDINGS, false, check_grown_findings},
+	{"leaked-bytes", OF_FINDINGS, true, check_leaked_bytes},
+	{"heap-peak", OF_HEAP, true, check_heap_peak},
+	{"total-cost", OF_COSTS, true, check_total_cost},
+	{"function", OF_COSTS, true, check_function},
+	{"slower", OF_COSTS, false, check_slower},
+};
 
 struct fp_error *comparison_check_gate(struct comparison *comparison, const char *rule)
 {
-	struct gate gate = {comparison, rule};
+	static const char *const needs[] = {"a CPU profile", "a run that was checked for errors", "a heap profile"};
+	const bool has[] = {comparison->has_costs, comparison->has_findings, comparison->has_heap};
 	struct fp_bytes name = {(const uint8_t *)rule, strcspn(rule, "=:")};
-	const char *argument = rule[name.size] ? rule + name.size + 1 : NULL;
-	bool of_leaks = fp_bytes_equal(name, "leaked-bytes"), of_findings = of_leaks || strcmp(rule, "new-findings") == 0;
-	bool of_heap = fp_bytes_equal(name, "heap-peak"), of_function = fp_bytes_equal(name, "function") && argument;
-	if (!of_findings && !of_heap && !of_function && strcmp(rule, "slower") != 0)
-		return fp_error_new(
-			"--fail-on %s: expected new-findings, leaked-bytes=LIMIT, heap-peak=LIMIT, function:NAME=LIMIT or slower",
-			rule);
-	if (!(of_findings ? comparison->has_findings : of_heap ? comparison->has_heap : comparison->has_costs))
-		return fp_error_new("--fail-on %s: it needs %s in both inputs", rule,
-							of_findings ? "a Memcheck run"
-							: of_heap   ? "a Massif run"
-										: "a CPU profile");
-
-	check_wholeness(&gate, of_findings);
-	const struct findings *findings = comparison->findings.sides;
-	if (of_leaks && !(findings[OLD].has_leak_check && findings[NEW].has_leak_check))
-		FAIL(&gate, "the %s input had no leak check", side_name(findings[OLD].has_leak_check ? NEW : OLD));
-	if (of_leaks)
-		return check_growth(&gate, "leaked memory", argument, FP_UNIT_BYTES, comparison->findings.lost_bytes);
-	if (of_heap)
-		return check_growth(&gate, "the heap's peak", argument, FP_UNIT_BYTES, comparison->heap.peak);
-	if (of_findings) {
-		check_new_findings(&gate);
-		return NULL;
+	struct gate gate = {comparison, rule, rule[name.size] ? rule + name.size + 1 : NULL};
+	for (const struct rule *known = rules; known < rules + FP_COUNT(rules); known++) {
+		if (!fp_bytes_equal(name, known->name) || (gate.argument && !known->takes_argument))
+			continue;
+		if (!has[known->subject])
+			return fp_error_new("--fail-on %s: it needs %s in both inputs", rule, needs[known->subject]);
+		check_wholeness(&gate, known->subject == OF_FINDINGS);
+		return known->check(&gate);
 	}
-	check_names(&gate);
-	if (of_function)
-		return check_function(&gate, argument);
-	check_slower(&gate);
-	return NULL;
+	return fp_error_new("--fail-on %s: expected new-findings, grown-findings, leaked-bytes=LIMIT, heap-peak=LIMIT, "
+						"total-cost=LIMIT, function:NAME=LIMIT or slower",
+						rule);
 }

@@ -1,4 +1,4 @@
-// `fieldprof diff` compares two inputs and checks gates.
+// `fieldprof diff` opens each side with its own symbols and runs, compares them, and checks the gates.
 #include "base/console.h"
 #include "cli/loaded_profile.h"
 #include "common/views/view_diff.h"
@@ -82,8 +82,10 @@ static struct fp_error *run(struct invocation *invocation)
 	FP_EACH (rule, &rules)
 		FP_TRY(comparison_check_gate(&comparison, *rule));
 	FP_TRY(write_comparison(&destination, &comparison));
-	FP_EACH (failure, &comparison.failures)
-		console_say("%s", *failure);
+	FP_EACH (failure, &comparison.failures) {
+		FP_AUTO_FREE char *sentence = gate_failure_sentence(failure);
+		console_say("%s", sentence);
+	}
 	invocation->status = comparison.failures.count ? EXIT_CHECK_FAILED : EXIT_DONE;
 	return NULL;
 }
@@ -98,7 +100,8 @@ const struct command diff_command = {
 	.details =
 		"Each side is resolved against its own symbols, so one --symbols folder may hold both builds'.\n"
 		"Rules for --fail-on, which ends with status 1; a LIMIT is the growth that passes, such as 10%, 64K or 250ms:\n"
-		"  new-findings   leaked-bytes=LIMIT   heap-peak=LIMIT   function:NAME=LIMIT   slower\n"
+		"  total-cost=LIMIT   function:NAME=LIMIT   slower\n"
+		"  new-findings   grown-findings   leaked-bytes=LIMIT   heap-peak=LIMIT\n"
 		"A run that is incomplete, or has no names to compare, never passes.\n",
 	.examples = "  fieldprof diff v1.tar.gz v2.tar.gz --symbols releases/\n"
 				"  fieldprof diff v1.tar.gz v2.tar.gz --fail-on new-findings --fail-on leaked-bytes=0\n"
@@ -109,7 +112,7 @@ const struct command diff_command = {
 			{"fail-on", 0, OPTION_LIST, &rules, "RULE", "a gate, as above; repeatable"},
 			{"normalise", 0, OPTION_FLAG, &normalise, NULL, "scale the new side's cost to the old one's run length"},
 			{"min-change", 0, OPTION_REAL, &least_percent, "PERCENT",
-			 "flag no smaller change in a function (default: 10)"},
+			 "flag no smaller change in a cost or count (default: 10)"},
 			{"limit", 'n', OPTION_COUNT, &limit, "N", "show N rows besides what changed (default: 25); 0 shows all"},
 			{"old-symbols", 0, OPTION_LIST, &own[OLD].symbols, "PATH", "--symbols for OLD alone"},
 			{"new-symbols", 0, OPTION_LIST, &own[NEW].symbols, "PATH", "--symbols for NEW alone"},

@@ -283,6 +283,8 @@ void fp_count_loss(struct fp_sink *sink, const struct fp_loss *loss);
 #define FP_LOSS_POSSIBLE_LEAKS_UNLISTED "possible-leaks-unlisted"
 // A fact: the kinds of finding, joined by commas, that the tool did not list in full.
 #define FP_FACT_UNLISTED_KINDS "unlisted_kinds"
+// A value of the fact "heap_kind": the run has one snapshot of some moment, and no peak.
+#define FP_HEAP_KIND_MOMENT "moment"
 
 // ---- Telling modules apart
 

@@ -4,6 +4,7 @@
 /**
  * @typedef {[offset: number, count: number]} Column LEB128 values among the packed numbers
  * @typedef {[before: number, after: number]} Pair
+ * @typedef {[before: ?number, after: ?number]} Measured an amount that a side cannot show is null
  * @typedef {"count" | "nanoseconds" | "bytes"} Unit
  * @typedef {Node | string | null | undefined | false} Child
  *
@@ -25,18 +26,21 @@
  * @typedef {{site: number, isOwn: boolean, address: ?string}} Frame
  * @typedef {{kind: string, level: string, message: string, fingerprint: string, count: number, bytes: number,
  *     isLeak: boolean, frame: Frame, sightings: {run: number, thread: number}[],
- *     stacks: {title: ?string, frames: Frame[]}[], fate?: string, bytesBySide?: Pair}} Finding
+ *     stacks: {title: ?string, frames: Frame[]}[], fate?: string, bytesBySide?: Measured,
+ *     countBySide?: Measured}} Finding
  * @typedef {{hasLeakCheck: boolean, lost: number, possiblyLost: number, reachable: number, all: Finding[]}} Findings
  *
  * @typedef {{number: number, time: number, heap: number, extra: number, stacks: number, isDetailed: boolean,
  *     isPeak: boolean, allocations: Column}} Snapshot `allocations` are triples of node, function and bytes
  * @typedef {{run: number, timeUnit: ?string, snapshots: Snapshot[]}} Heap
  *
- * @typedef {{fn: number, self: Pair, total: Pair, isFlagged: boolean}} FunctionChange
- * @typedef {{event: string, unit: Unit, scale: number, tested: number, weight: Pair, stacks: Column[],
- *     functions: FunctionChange[]}} CostChanges each side's `stacks` are pairs of node and unscaled weight
- * @typedef {{peak: Pair, sites: {fn: number, bytes: Pair}[]}} HeapChanges
- * @typedef {{failedGates: string[], costs?: CostChanges, findings?: {lost: Pair, all: Finding[]},
+ * @typedef {{fn: number, self: Measured, total: Measured, isFlagged: boolean, status: ?string,
+ *     isWholeModule: boolean}} FunctionChange
+ * @typedef {{event: string, unit: Unit, scale: number, tested: number, weight: Measured, stacks: Column[],
+ *     isNormalised: boolean, hasSpread: boolean, functions: FunctionChange[]}} CostChanges each side's `stacks` are
+ *     pairs of node and unscaled weight
+ * @typedef {{peak: Measured, sites: {fn: number, bytes: Measured}[]}} HeapChanges
+ * @typedef {{failedGates: string[], costs?: CostChanges, findings?: {lost: Measured, all: Finding[]},
  *     heap?: HeapChanges}} Comparison
  *
  * @typedef {{title: string, hasFullNames: boolean, hasSource: boolean, trust: Trust, filters: string[], runs: Run[],

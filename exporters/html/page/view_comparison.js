@@ -7,37 +7,39 @@ import {trustCard} from "./trust.js";
 import {badge, card, functionLink, moreLink, notice, searchBox, searchTest, swatch, table, tile, toggle} from "./widgets.js";
 import {findingsBrowser, findingTable} from "./view_findings.js";
 import {flameCard} from "./view_flame.js";
-import {amountText, bytesText, changeText, countText, passageText} from "./words.js";
+import {changeText, countText, measuredText, passageText} from "./words.js";
 
 const CHANGES_IN_BRIEF = 8;
 
-/** @param {Pair} pair */
-const changeTone = ([before, after]) => after > before ? "error" : after < before ? "good" : "";
+/** What is not comparable counts as no growth. @param {Measured} pair */
+const growthOf = ([before, after]) => before === null || after === null ? 0 : after - before;
 
-/** @param {Pair[]} pairs */
-const largestChange = pairs => pairs.reduce((most, [before, after]) => Math.max(most, Math.abs(after - before)), 1);
+/** @param {Measured} pair */
+const changeTone = pair => growthOf(pair) > 0 ? "error" : growthOf(pair) < 0 ? "good" : "";
 
-/** @param {Pair} pair @param {number} largest @param {Unit} unit */
+/** @param {Measured[]} pairs */
+const largestChange = pairs => pairs.reduce((most, pair) => Math.max(most, Math.abs(growthOf(pair))), 1);
+
+/** @param {Measured} pair @param {number} largest @param {Unit} unit */
 function changeBar(pair, largest, unit) {
-	const bar = styled(el("i"), {width: `${50 * Math.abs(pair[1] - pair[0]) / largest}%`});
-	return el("span", `share change ${pair[1] > pair[0] ? "up" : "down"}`,
+	const bar = styled(el("i"), {width: `${50 * Math.abs(growthOf(pair)) / largest}%`});
+	return el("span", `share change ${growthOf(pair) > 0 ? "up" : "down"}`,
 		el("b", "", changeText(pair, unit)), el("span", "", bar));
 }
 
 /** @param {FunctionChange} change */
-function changeBadge({self, total, isFlagged}) {
-	const status = !total[0] ? "new" : !total[1] ? "gone" : isFlagged && (self[1] > self[0] ? "slower" : "faster");
-	return status && badge(status, isFlagged ? changeTone(self) : "");
+function changeBadges({self, status, isFlagged, isWholeModule}) {
+	return [status && badge(status, isFlagged ? changeTone(self) : ""), isWholeModule && badge("functions not comparable", "")];
 }
 
 /** @param {CostChanges} costs @param {FunctionChange[]} shown */
 function changeTable({functions, unit}, shown) {
 	const largest = largestChange(functions.map(({self}) => self));
 	return table([
-		["Function", "wide", change => [functionLink(change.fn), changeBadge(change)]],
+		["Function", "wide", change => [functionLink(change.fn), ...changeBadges(change)]],
 		["Self Δ", "", ({self}) => changeBar(self, largest, unit)],
-		["Old", "number", ({self}) => amountText(self[0], unit)],
-		["New", "number", ({self}) => amountText(self[1], unit)],
+		["Old", "number", ({self}) => measuredText(self[0], unit)],
+		["New", "number", ({self}) => measuredText(self[1], unit)],
 		["Total Δ", "number", ({total}) => changeText(total, unit)],
 	], shown);
 }
@@ -50,12 +52,15 @@ function changesCard(costs) {
 		fill(list, [changeTable(costs, costs.functions.filter(({fn}) => !test || test(data.functions[fn].name)))]);
 	}
 	update();
+	const noise = costs.hasSpread ? "the spread between runs" : "sampling noise";
 	return card("Change by function", [searchBox(update)],
-		el("p", "message faint", "A coloured badge marks a change in self cost that sampling noise does not explain."), list);
+		el("p", "message faint", `A coloured badge marks a change in self cost that ${noise} does not explain.`), list);
 }
 
 /** @param {CostChanges} costs */
-function differentialFlame({stacks, scale, unit}) {
+function differentialFlame({stacks, scale, unit, weight}) {
+	if (weight.includes(null))
+		return notice("One input has no samples, so the costs are not comparable.");
 	const sides = stacks.map((column, side) => {
 		const byNode = new Float64Array(nodes.count), pairs = unpack(column);
 		for (let at = 0; at < pairs.length; at += 2)
@@ -83,24 +88,27 @@ function peakChangesCard(heap, shown) {
 	return card("The heap's peak, by allocation site", [], table([
 		["Allocated in", "wide", ({fn}) => functionLink(fn)],
 		["Δ", "", ({bytes}) => changeBar(bytes, largest, "bytes")],
-		["Old", "number", ({bytes}) => bytesText(bytes[0])],
-		["New", "number", ({bytes}) => bytesText(bytes[1])],
+		["Old", "number", ({bytes}) => measuredText(bytes[0], "bytes")],
+		["New", "number", ({bytes}) => measuredText(bytes[1], "bytes")],
 	], shown));
 }
 
 /** @param {Comparison} comparison */
 function comparisonOverview({costs, findings, heap, failedGates}) {
-	/** @param {string} label @param {Pair} pair @param {Unit} unit */
+	/** @param {string} label @param {Measured} pair @param {Unit} unit */
 	const changeTile = (label, pair, unit) => tile(label, changeText(pair, unit), passageText(pair, unit), changeTone(pair));
 	const withFate = (/** @type {string} */ wanted) => findings?.all.filter(({fate}) => fate === wanted).length ?? 0;
+	const uncompared = withFate("not comparable");
 	const flagged = costs?.functions.filter(({isFlagged}) => isFlagged) ?? [];
 	return [
 		...failedGates.map(gate => el("p", "notice error", gate)),
-		costs && costs.scale !== 1 && notice(`The new cost is scaled by ${costs.scale.toPrecision(3)} to the old run's length.`),
+		costs && costs.scale !== 1 && notice(`The new cost is scaled by ${costs.scale.toPrecision(3)} to the old ${
+			costs.isNormalised ? "run's length" : "side's number of recordings"}.`),
 		el("div", "tiles", costs && changeTile(costs.event, costs.weight, costs.unit),
 			costs && tile("Changed beyond noise", countText(flagged.length), `of ${countText(costs.tested)} functions`),
-			findings && tile("New findings", countText(withFate("new")), `${withFate("fixed")} fixed, ${withFate("grown")} grown`,
-				withFate("new") ? "error" : "good"),
+			findings && tile("New findings", countText(withFate("new")),
+				`${withFate("fixed")} fixed, ${withFate("grown")} grown${uncompared ? `, ${uncompared} not comparable` : ""}`,
+				withFate("new") ? "error" : uncompared ? "" : "good"),
 			findings && changeTile("Leaked", findings.lost, "bytes"), heap && changeTile("Heap peak", heap.peak, "bytes")),
 		el("div", "columns", el("div", "",
 			costs && card("Largest changes", [moreLink("functions", "All functions")],

@@ -7,7 +7,7 @@ import {badge, card, emptyNote, notice, searchBox, searchTest, stateLink, table,
 import {baseName, bytesText, changeText, counted, countText} from "./words.js";
 
 /** @type {Record<string, string>} */
-const STATUS_TONES = {new: "error", grown: "warning", shrunk: "good", fixed: "good"};
+const STATUS_TONES = {new: "error", grown: "warning", shrunk: "good", fixed: "good", "not comparable": "note"};
 
 /** @param {Frame} frame */
 const frameName = frame => frame.address ?? nameOf(sites[frame.site].fn);
@@ -18,10 +18,15 @@ function framePlace(frame) {
 	return file ? `${baseName(data.files[file].path)}${line ? `:${line}` : ""}` : baseName(data.functions[fn].module);
 }
 
+/** @param {Measured} [pair] @returns {pair is Pair} */
+const hasChanged = pair => !!pair && pair[0] !== null && pair[1] !== null && pair[0] !== pair[1];
+
 /** @param {Finding} finding */
-function findingSize({isLeak, bytes, bytesBySide, count}) {
+function findingSize({isLeak, bytes, bytesBySide, count, countBySide}) {
 	if (isLeak)
-		return bytesBySide && bytesBySide[0] !== bytesBySide[1] ? changeText(bytesBySide, "bytes") : bytesText(bytes);
+		return hasChanged(bytesBySide) ? changeText(bytesBySide, "bytes") : bytesText(bytes);
+	if (hasChanged(countBySide) && countBySide[0] && countBySide[1])
+		return `${countText(countBySide[0])}× → ${countText(countBySide[1])}×`;
 	return count ? `${countText(count)}×` : "";
 }
 

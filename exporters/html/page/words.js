@@ -37,13 +37,20 @@ export function shareText(part, whole = 1) {
 	return share > 0 && share < 0.0005 ? "<0.1%" : `${fixed(share * 100, 1)}%`;
 }
 
-/** @param {Pair} pair @param {Unit} unit */
+/** @param {?number} amount @param {Unit} unit */
+export const measuredText = (amount, unit) => amount === null ? "not measured" : amountText(amount, unit);
+
+/** @param {Measured} pair @param {Unit} unit */
 export function changeText([before, after], unit) {
+	if (before === null || after === null)
+		return "not comparable";
 	return (after > before ? "+" : after < before ? "−" : "") + amountText(Math.abs(after - before), unit);
 }
 
-/** @param {Pair} pair @param {Unit} unit */
+/** @param {Measured} pair @param {Unit} unit */
 export function passageText([before, after], unit) {
+	if (before === null || after === null)
+		return `${measuredText(before, unit)} → ${measuredText(after, unit)}`;
 	const growth = before ? ` (${after < before ? "−" : "+"}${shareText(Math.abs(after - before), before)})` : "";
 	return `${amountText(before, unit)} → ${amountText(after, unit)}${growth}`;
 }

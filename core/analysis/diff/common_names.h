@@ -1,0 +1,37 @@
+// The names that both sides of a comparison can show. Where a module has names on one side and lacks them on the other,
+// its functions would all seem new or gone, so its cost is compared as a whole.
+#pragma once
+
+#include "analysis/diff/sides.h"
+#include "analysis/selection.h"
+
+// How many of a module's functions have names.
+enum naming { NAMED_NONE, NAMED_SOME, NAMED_ALL };
+
+// All builds and versions of one module, on both sides.
+struct module_family {
+	const char *name; // as its row is shown: "[libfoo.so]"
+	bool is_on[SIDES];
+	enum naming least[SIDES], most; // among its members
+	double largest_share;           // of a side's cost that one member has no names for
+	bool is_uneven;                 // its members differ in naming, so that its functions are not comparable
+	uint32_t merged_into;           // the index + 1 of the family that stands for this one, or 0
+};
+
+struct common_names {
+	struct fp_strings *strings; // borrowed; equal names on both sides are equal pointers into it
+	bool across_architectures;  // parameters and template arguments are dropped, since their types differ in width
+	FP_ARRAY(struct module_family) families;
+	uint32_t *family_of[SIDES];   // by module: an index + 1, or 0 if it is on no chosen stack
+	struct fp_map known_to_all;   // by name and family: the functions that even its least named members show
+	struct fp_strings uncompared; // the functions whose cost went to their module's row
+};
+
+// Set `strings` and `across_architectures` first, and zero the rest.
+void common_names_find(struct common_names *common, const struct selection *const selections[SIDES]);
+void common_names_deinit(struct common_names *common);
+// The name under which a function of that module is compared. `function` is NULL where there is none.
+const char *common_name(struct common_names *common, enum side side, uint32_t module, const char *function);
+
+// Returns the name without the suffixes of clones and parts (.isra.0, .cold, .llvm.123), and without Rust's hash.
+char *canonical_name(const char *function);
