@@ -60,7 +60,7 @@ list_of = printf 'extern const struct $1 %s_$2;\n' $(sort $3); \
 
 $(BUILD)/lists.c: FORCE
 	@mkdir -p $(@D)
-	@{ printf '#include "%s"\n' cli/command.h common/exporter.h index/importers.h; \
+	@{ printf '#include "%s"\n' cli/command.h common/exporter.h index/plugins/importers.h; \
 		$(call list_of,fp_importer,importer,$(IMPORTERS)); \
 		$(call list_of,exporter,exporter,$(EXPORTERS)); \
 		$(call list_of,command,command,$(COMMANDS)); } >$@.new

@@ -1,7 +1,7 @@
 // Expands a stack into its frames, and classifies frames as the user's own code or not.
 #pragma once
 
-#include "analysis/profile.h"
+#include "index/read/profile.h"
 
 // Texts are the profile's, and NULL where not known.
 struct stack_frame {

@@ -1,8 +1,8 @@
 // Tells which of the program's own tasks a thread was in at a given time, from the markers of kind "task" and "pause".
 #pragma once
 
-#include "analysis/profile.h"
 #include "base/text.h"
+#include "index/read/profile.h"
 
 #define TASK_NONE "[no task]"
 #define TASK_PAUSED "[paused]"

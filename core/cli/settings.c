@@ -2,7 +2,7 @@
 #include "cli/settings.h"
 
 #include "base/threads.h"
-#include "index/importers.h"
+#include "index/plugins/importers.h"
 
 #include <unistd.h>
 

@@ -6,9 +6,9 @@
 #include "base/io/files.h"
 #include "bundle/identity.h"
 #include "index/import.h"
-#include "index/importers.h"
+#include "index/plugins/importers.h"
 #include "index/resolve/resolve.h"
-#include "index/resolve/unwind_again.h"
+#include "index/unwind_again.h"
 #include "symbols/store/store.h"
 
 #include <unistd.h>

@@ -3,7 +3,7 @@
 
 #include "bundle/identity.h"
 #include "index/board_state.h"
-#include "index/importers.h"
+#include "index/plugins/importers.h"
 #include "index/sink/store.h"
 
 #include <elf.h>

@@ -6,7 +6,7 @@
 #include "index/bundles.h"
 #include "index/import.h"
 #include "index/resolve/resolve.h"
-#include "index/resolve/unwind_again.h"
+#include "index/unwind_again.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

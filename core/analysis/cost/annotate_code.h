@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/selection.h"
-#include "index/resolve/module_code.h"
+#include "index/module_code.h"
 
 struct annotated_instruction {
 	uint64_t address;

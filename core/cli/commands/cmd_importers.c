@@ -1,7 +1,7 @@
 // `fieldprof importers` lists the built-in and loaded importers.
 #include "cli/command.h"
 #include "cli/output.h"
-#include "index/importers.h"
+#include "index/plugins/importers.h"
 
 static struct fp_error *run(struct invocation *invocation)
 {

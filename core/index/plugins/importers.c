@@ -1,5 +1,5 @@
 // Loads plugins, and holds the bidding for each file.
-#include "index/importers.h"
+#include "index/plugins/importers.h"
 
 #include "base/console.h"
 #include "bundle/file.h"

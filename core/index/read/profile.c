@@ -1,5 +1,5 @@
 // Loads an index into arrays, and checks every id on the way.
-#include "analysis/profile.h"
+#include "index/read/profile.h"
 
 struct loader {
 	struct profile *profile;

@@ -1,5 +1,5 @@
 // Finds the inputs whose stacks late unwind tables could lengthen, and imports them again if nothing is lost by that.
-#include "index/resolve/unwind_again.h"
+#include "index/unwind_again.h"
 
 #include "index/bundles.h"
 #include "index/import.h"

@@ -1,5 +1,5 @@
 // Searches for a module's binary in the inputs of an index, and then in the search paths.
-#include "index/resolve/module_code.h"
+#include "index/module_code.h"
 
 #include "bundle/container.h"
 #include "index/bundles.h"
