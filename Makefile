@@ -11,14 +11,16 @@ PYTHON ?= python3
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
-LIBRARIES := libarchive libelf libdw libxml-2.0 sqlite3 libzstd nettle zlib
+LIBRARIES := libarchive libelf libdw libxml-2.0 sqlite3 libzstd nettle zlib libxxhash
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wno-missing-field-initializers -Wno-missing-braces
 # Expanded only when used, so that `make setup` can run before the libraries are there.
 LIBRARY_FLAGS = $(patsubst -I%,-isystem%,$(shell pkg-config --cflags $(LIBRARIES)))
-LANGUAGE = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread $(LIBRARY_FLAGS) -Icore/include
+LANGUAGE = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread $(LIBRARY_FLAGS) -Icore/include \
+	-DBUILD_DIR='"$(BUILD)"'
 # Plugins call the public interface in the program itself.
-LINK = -pthread -Wl,--export-dynamic-symbol='fp_*' -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -liberty -ldl -lm
+EXPORTS := core/include/exports.list
+LINK = -pthread -Wl,--dynamic-list=$(EXPORTS) -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -liberty -ldl -lm
 
 # Importers see the public headers and each other's common/, and nothing else.
 includes_of = $(if $(filter importers/%,$1),-Iimporters,-Icore -Iexporters)
@@ -42,9 +44,9 @@ all: $(BUILD)/fieldprof
 
 include core/board/rules.mk
 
-$(BUILD)/fieldprof: $(OBJECTS)
+$(BUILD)/fieldprof: $(OBJECTS) $(EXPORTS)
 	@echo "  LD  $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(OBJECTS) $(LINK)
 
 COMPILE = $(CC) $(LANGUAGE) $(call includes_of,$<) $(WARNINGS) -ffile-prefix-map=$(CURDIR)=. $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
@@ -54,6 +56,16 @@ $(BUILD)/%.o: %.c
 	@echo "  CC  $<"
 	@$(COMPILE) -c -o $@ $<
 	@sed -n 's|^EMBED([a-z_]*, "\(.*\)");|$@: \1\n\1:|p' $< >>$(@:.o=.d)
+
+$(BUILD)/exporters/html/assemble.o: $(BUILD)/page.css $(BUILD)/page.js
+
+$(BUILD)/page.css: $(sort $(wildcard exporters/html/page/*.css))
+	@mkdir -p $(@D)
+	@cat $^ >$@
+
+$(BUILD)/page.js: exporters/html/join-scripts.sh $(wildcard exporters/html/page/*.js)
+	@mkdir -p $(@D)
+	@sh $< >$@
 
 list_of = printf 'extern const struct $1 %s_$2;\n' $(sort $3); \
 	printf 'const struct $1 *const built_in_$2s[] = {'; printf '&%s_$2, ' $(sort $3); echo '0};'
@@ -146,7 +158,8 @@ bench: $(AFTER_SETUP)
 	@$(PYTHON) -B tests/bench/fleet.py $(BUILD)/fieldprof
 
 files_like = $(shell find $(wildcard core importers exporters tests samples .ci) -type f \( $1 \) -not -path '*/node_modules/*')
-C_FILES = $(call files_like,-name '*.[ch]')
+# The files in tests/formats are frozen.
+C_FILES = $(filter-out tests/formats/%,$(call files_like,-name '*.[ch]'))
 SCRIPTS = $(shell grep -lE '^.!/(usr/)?bin/(env )?(ba)?sh' $(call files_like,-not -name '*.*' -o -name '*.sh')) $(call files_like,-name '*.bash')
 TIDY_STAMPS = $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES)))
 
@@ -159,6 +172,8 @@ lint: $(AFTER_SETUP)
 	@echo "  clang-format, shellcheck, flake8"
 	@$(MAKE) lint-collector
 	@clang-format --dry-run --Werror $(C_FILES)
+	@! grep -rnE 'sqlite3_|FOR_EACH_ROW|db_(run|query|scan)\(' core exporters --exclude-dir=index || \
+		{ echo 'SQL belongs under core/index'; false; }
 	@shellcheck $(SCRIPTS)
 	@flake8 --max-line-length 120 --extend-ignore E203 --exclude node_modules tests
 	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/lint CFLAGS='-O2 -Werror' all $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/lint/%)

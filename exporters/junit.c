@@ -10,7 +10,7 @@ static void write_case(FILE *file, const struct findings_report *report, const s
 	FP_AUTO_FREE string_list lines = {0};
 	FP_AUTO_FREE char *message = finding_message(finding);
 	FP_AUTO_FREE char *function = frame_function_text(&finding->site, true);
-	const char *element = finding->level == LEVEL_NOTE ? "skipped" : "failure";
+	const char *element = finding->level == FP_LEVEL_NOTE ? "skipped" : "failure";
 	xml_write(file, "    <testcase classname=\"", finding->kind, "\"");
 	xml_write(file, " name=\"",
 			  fp_intern_format(&strings, "%s [%s:%u]", function, finding->fingerprint.text, finding->ordinal),
@@ -18,7 +18,7 @@ static void write_case(FILE *file, const struct findings_report *report, const s
 	if (finding->site.file)
 		xml_write(file, " file=\"", source_path_here(report, finding->site.file), "\"");
 	fprintf(file, ">\n      <%s", element);
-	if (finding->level != LEVEL_NOTE)
+	if (finding->level != FP_LEVEL_NOTE)
 		xml_write(file, " type=\"", finding->kind, "\"");
 	xml_write(file, " message=\"", message, "\">");
 	xml_write(file, "", message, "\n");
@@ -48,7 +48,7 @@ static void write_findings(const struct output *output, const struct findings_re
 {
 	size_t count = report->findings->all.count, notes = 0;
 	FP_EACH (finding, &report->findings->all)
-		notes += finding->level == LEVEL_NOTE;
+		notes += finding->level == FP_LEVEL_NOTE;
 	xml_write(output->file, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"",
 			  output->input_name, "\"");
 	fprintf(output->file, " tests=\"%zu\" failures=\"%zu\" errors=\"%d\" skipped=\"%zu\" time=\"0\">\n", count + 1,

@@ -126,7 +126,8 @@ static void write_document(const struct output *output, const struct document *d
 			write_verbatim(output, table);
 		else if (table_rows(table))
 			(table->layout == LAYOUT_RECORDS ? write_records : write_grid)(output, table);
-		write_line(file, "", table->footnote, "\n\n");
+		FP_AUTO_FREE char *footnote = table_footnote(table);
+		write_line(file, "", footnote, "\n\n");
 	}
 }
 

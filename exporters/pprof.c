@@ -188,7 +188,7 @@ static struct fp_error *write_profile(const struct output *output, const struct 
 		return fp_error_errno("cannot write the output");
 	emit_sample_type(&encoder, "samples", "count");
 	if (!selection->filter.by_samples)
-		emit_sample_type(&encoder, selection->event && strstr(selection->event, "-clock") ? "cpu" : selection->event,
+		emit_sample_type(&encoder, selection->flags & FP_EVENT_CPU_TIME ? "cpu" : selection->event,
 						 unit_name(selection->unit));
 	FP_EACH (cost, &selection->costs)
 		emit_sample(&encoder, cost);

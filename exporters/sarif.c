@@ -191,21 +191,25 @@ static void write_result(struct json *json, const struct findings_report *report
 static void write_tool(struct json *json, const struct findings *findings)
 {
 	FP_AUTO(fp_strings_deinit) struct fp_strings kinds = {0};
-	FP_EACH (finding, &findings->all)
-		fp_strings_id(&kinds, finding->kind);
 	json_open(json, "tool", '{');
 	json_open(json, "driver", '{');
 	json_text(json, "name", "fieldprof");
 	json_text(json, "version", FIELDPROF_VERSION);
 	json_open(json, "rules", '[');
-	FP_EACH (name, &kinds.texts) {
+	FP_EACH (finding, &findings->all) {
+		const struct fp_finding_kind *kind = finding->declaration;
+		if (fp_strings_find(&kinds, kind->name))
+			continue;
+		fp_strings_id(&kinds, kind->name);
+		FP_AUTO_FREE char *help =
+			fp_format("Found %s%s%sin a real run. `fieldprof findings` shows all stacks with their source.",
+					  kind->tool ? "by " : "", kind->tool ? kind->tool : "", kind->tool ? " " : "");
 		json_break(json);
 		json_open(json, NULL, '{');
-		json_text(json, "id", *name);
-		write_message(json, "shortDescription", finding_kind_named(*name)->summary);
-		write_message(json, "fullDescription", finding_kind_named(*name)->summary);
-		write_message(json, "help",
-					  "Found by Valgrind in a real run. `fieldprof findings` shows all stacks with their source.");
+		json_text(json, "id", kind->name);
+		write_message(json, "shortDescription", kind->summary ? kind->summary : kind->name);
+		write_message(json, "fullDescription", kind->summary ? kind->summary : kind->name);
+		write_message(json, "help", help);
 		json_close(json, '}');
 	}
 	json_close_all(json, "]}}");

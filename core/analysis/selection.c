@@ -2,7 +2,6 @@
 #include "analysis/selection.h"
 
 #include "analysis/selection_filter.h"
-#include "index/db/sample_log.h"
 
 bool selection_admits(const struct selection *selection, uint32_t event, uint32_t thread, int32_t cpu)
 {
@@ -14,36 +13,31 @@ bool selection_admits(const struct selection *selection, uint32_t event, uint32_
 	return !selection->cpus.count;
 }
 
-// `values` are event, thread, cpu + 1, stack, samples and weight.
-static bool read_cost(const struct selection *selection, const int64_t *values, struct cost *cost)
+// Copies a stored cost with the weight that the filter asks for. Returns whether it passes.
+static bool admit_cost(const struct selection *selection, const struct cost *stored, struct cost *cost)
 {
-	const struct profile *profile = selection->profile;
-	*cost = (struct cost){
-		.event = PROFILE_ID(&profile->events, values[0]),
-		.thread = PROFILE_ID(&profile->threads, values[1]),
-		.cpu = (int32_t)((uint64_t)values[2] - 1),
-		.stack = PROFILE_ID(&profile->stacks, values[3]),
-		.samples = (uint64_t)values[4],
-		.weight = (uint64_t)values[selection->filter.by_samples ? 4 : 5],
-	};
+	*cost = *stored;
+	cost->weight = selection->filter.by_samples ? stored->samples : stored->weight;
 	return selection_admits(selection, cost->event, cost->thread, cost->cpu);
 }
 
-static void take_total(void *context, const int64_t *values)
+static void take_total(void *context, const struct cost *stored, int64_t time)
 {
+	(void)time;
 	struct selection *selection = context;
 	struct cost cost;
-	if (read_cost(selection, values, &cost))
+	if (admit_cost(selection, stored, &cost))
 		FP_PUSH(&selection->costs, cost);
 }
 
 // Runs without times have no samples to place in tasks.
-static void take_timeless_total(void *context, const int64_t *values)
+static void take_timeless_total(void *context, const struct cost *stored, int64_t time)
 {
+	(void)time;
 	struct selection *selection = context;
 	const struct profile *profile = selection->profile;
 	struct cost cost;
-	if (read_cost(selection, values, &cost) && !profile->runs.items[profile->events.items[cost.event].run].has_times)
+	if (admit_cost(selection, stored, &cost) && !profile->runs.items[profile->events.items[cost.event].run].has_times)
 		FP_PUSH(&selection->costs, cost)->task = selection->tasks.outside.task;
 }
 
@@ -53,39 +47,66 @@ struct sample_scan {
 	void *context;
 };
 
-static void take_sample(void *context, const int64_t *values)
+static void take_sample(void *context, const struct cost *stored, int64_t time)
 {
 	const struct sample_scan *scan = context;
 	const struct selection *selection = scan->selection;
 	struct cost cost;
-	if (!read_cost(selection, values, &cost))
+	if (!admit_cost(selection, stored, &cost))
 		return;
 	if (selection->tasks.has_any) {
-		const struct task_interval *interval = tasks_at(&selection->tasks, cost.thread, values[6]);
+		const struct task_interval *interval = tasks_at(&selection->tasks, cost.thread, time);
 		if (!interval->is_wanted)
 			return;
 		cost.task = interval->task;
 	}
 	const struct event *event = &selection->profile->events.items[cost.event];
 	int64_t first = selection->profile->runs.items[event->run].first_time,
-			start = (int64_t)((uint64_t)values[6] - (uint64_t)first);
+			start = (int64_t)((uint64_t)time - (uint64_t)first);
 	int64_t from = FP_MAX(start, selection->from);
-	// Time off the CPU is a span, of which only the part inside the range counts.
-	if (selection->filter.time && !selection->filter.by_samples && strcmp(event->name, "off-cpu") == 0 && start >= 0) {
+	// Of a span, such as time off the CPU, only the part inside the range counts.
+	if (selection->filter.time && !selection->filter.by_samples && (event->flags & FP_EVENT_SPAN) && start >= 0) {
 		uint64_t end = FP_MIN((uint64_t)start + cost.weight, (uint64_t)selection->until);
 		cost.weight = end - (uint64_t)from;
 		if (end > (uint64_t)from)
 			scan->visit(scan->context, &cost, (int64_t)((uint64_t)first + (uint64_t)from));
 	} else if (start >= selection->from && start < selection->until) {
-		scan->visit(scan->context, &cost, values[6]);
+		scan->visit(scan->context, &cost, time);
 	}
 }
 
 struct fp_error *selection_each_sample(const struct selection *selection, sample_visitor *visit, void *context)
 {
 	struct sample_scan scan = {selection, visit, context};
-	samples_scan(selection->profile->db, take_sample, &scan);
-	return db_status(selection->profile->db);
+	read_samples(selection->profile, take_sample, &scan);
+	return profile_status(selection->profile);
+}
+
+struct arc_scan {
+	const struct selection *selection;
+	arc_visitor *visit;
+	void *context;
+};
+
+static void take_arc(void *context, const struct arc_row *stored)
+{
+	const struct arc_scan *scan = context;
+	struct arc_row arc = *stored;
+	if (admit_cost(scan->selection, &stored->cost, &arc.cost))
+		scan->visit(scan->context, &arc);
+}
+
+void selection_each_arc(const struct selection *selection, arc_visitor *visit, void *context)
+{
+	read_arcs(selection->profile, take_arc, &(struct arc_scan){selection, visit, context});
+}
+
+bool *selection_runs_with_event(const struct selection *selection)
+{
+	bool *has_event = fp_alloc(selection->profile->runs.count, sizeof(bool));
+	for (size_t id = 1; id < selection->profile->events.count; id++)
+		has_event[selection->profile->events.items[id].run] |= selection->has_event[id];
+	return has_event;
 }
 
 struct summing {
@@ -128,13 +149,13 @@ struct fp_error *selection_make(const struct profile *profile, const struct filt
 		FP_TRY(selection_each_sample(selection, sum_sample, &(struct summing){selection, last_with_stack}));
 	}
 	if (!filter->time && (!selection->tasks.has_any || selection->tasks.outside.is_wanted))
-		totals_scan(profile->db, selection->tasks.has_any ? take_timeless_total : take_total, selection);
+		read_totals(profile, selection->tasks.has_any ? take_timeless_total : take_total, selection);
 	FP_EACH (cost, &selection->costs)
 		if (profile->events.items[cost->event].name == selection->event) {
 			selection->samples += cost->samples;
 			selection->weight += cost->weight;
 		}
-	return db_status(profile->db);
+	return profile_status(profile);
 }
 
 void selection_deinit(struct selection *selection)

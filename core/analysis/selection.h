@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/tasks.h"
+#include "index/read/weights.h"
 
 // Within a list, any entry may match.
 struct filter {
@@ -16,18 +17,12 @@ struct filter {
 	bool by_samples;  // weigh each sample 1
 };
 
-struct cost {
-	uint32_t event, thread, stack;
-	int32_t cpu;   // -1 if not known
-	uint32_t task; // an id in the selection's `tasks.names`; 0 unless the filter concerns tasks
-	uint64_t samples, weight;
-};
-
 struct selection {
 	const struct profile *profile;
 	struct filter filter;
 	const char *event;  // the chosen one, or with `all_events` the default; NULL if the runs have no event
 	enum fp_unit unit;  // of the weights
+	unsigned flags;     // of enum fp_event_flag
 	string_list events; // all that the chosen runs have, in order
 	bool *has_run, *has_event, *has_thread; // by id
 	FP_ARRAY(int32_t) cpus;
@@ -45,6 +40,10 @@ void selection_deinit(struct selection *selection);
 // Returns whether weight with this event, thread and CPU passes the filter. The time range is not checked.
 bool selection_admits(const struct selection *selection, uint32_t event, uint32_t thread, int32_t cpu);
 // Visits the chosen samples that have times, in the order of their import. `time` is on the run's clock.
-typedef void sample_visitor(void *context, const struct cost *sample, int64_t time);
 struct fp_error *selection_each_sample(const struct selection *selection, sample_visitor *visit, void *context);
 enum fp_unit selection_unit_of(const struct selection *selection, const char *event);
+unsigned selection_flags_of(const struct selection *selection, const char *event);
+// Visits the arcs that pass the filter.
+void selection_each_arc(const struct selection *selection, arc_visitor *visit, void *context);
+// Returns a flag per run that says whether the run has the selected event. The caller frees it.
+bool *selection_runs_with_event(const struct selection *selection);

@@ -1,7 +1,6 @@
 // Parses the filter options, and marks the runs, events, threads and CPUs that they select.
 #include "analysis/selection_filter.h"
 
-#include <fnmatch.h>
 #include <math.h>
 
 static bool is_number(const char *text, int64_t *number)
@@ -9,11 +8,6 @@ static bool is_number(const char *text, int64_t *number)
 	char *end;
 	*number = strtoll(text, &end, 10);
 	return *text >= '0' && *text <= '9' && !*end;
-}
-
-static bool matches(const char *pattern, const char *text)
-{
-	return text && (strcmp(pattern, text) == 0 || fnmatch(pattern, text, 0) == 0);
 }
 
 static const char *run_value(const struct run *run, const char *key)
@@ -32,7 +26,7 @@ static bool run_matches(const struct run *run, uint32_t id, const char *wanted)
 {
 	int64_t number;
 	FP_AUTO_FREE char *key = fp_strndup(wanted, strcspn(wanted, "="));
-	return strchr(wanted, '=') ? matches(strchr(wanted, '=') + 1, run_value(run, key))
+	return strchr(wanted, '=') ? text_matches(strchr(wanted, '=') + 1, run_value(run, key))
 							   : is_number(wanted, &number) && number == id;
 }
 
@@ -70,9 +64,10 @@ static bool thread_matches(const struct filter *filter, const struct thread *thr
 	bool has_pid = !filter->pids.count, has_name = !filter->threads.count;
 	int64_t number;
 	FP_EACH (pid, &filter->pids)
-		has_pid = has_pid || (is_number(*pid, &number) ? number == thread->pid : matches(*pid, thread->process));
+		has_pid = has_pid || (is_number(*pid, &number) ? number == thread->pid : text_matches(*pid, thread->process));
 	FP_EACH (name, &filter->threads)
-		has_name = has_name || matches(*name, thread->name) || (is_number(*name, &number) && number == thread->tid);
+		has_name =
+			has_name || text_matches(*name, thread->name) || (is_number(*name, &number) && number == thread->tid);
 	return has_pid && has_name;
 }
 
@@ -108,7 +103,10 @@ static struct fp_error *choose_cpus(struct selection *selection)
 				FP_PUSH(&selection->cpus, (int32_t)first++);
 		} while (fp_read_literal(&list, ","));
 	}
-	if (selection->cpus.count && !db_run(selection->profile->db, "SELECT 1 FROM total_batch WHERE has_cpus"))
+	bool has_cpus = false;
+	FP_EACH (event, &selection->profile->events)
+		has_cpus |= event->has_cpus;
+	if (selection->cpus.count && !has_cpus)
 		return fp_error_new(
 			"--cpu: the recording does not say which CPU each sample came from; record with --sample-cpu");
 	return NULL;
@@ -165,13 +163,9 @@ static bool event_matches(const char *wanted, const char *name, bool exactly)
 
 static struct fp_error *no_such_event(const struct selection *selection)
 {
-	FP_AUTO_FREE char *names = fp_strdup(selection->events.count ? "" : "none");
-	FP_EACH (name, &selection->events) {
-		FP_AUTO_FREE char *before = names;
-		names = fp_format("%s%s%s", before, *before ? ", " : "", *name);
-	}
+	FP_AUTO_FREE char *names = join_strings(selection->events.items, selection->events.count, ", ");
 	bool wants_sleep = strcmp(selection->filter.event, "off-cpu") == 0;
-	return fp_error_new("there is no event %s (this input has: %s)%s", selection->filter.event, names,
+	return fp_error_new("there is no event %s (this input has: %s)%s", selection->filter.event, *names ? names : "none",
 						wants_sleep ? "; record with `fieldprof-collect perf --off-cpu`" : "");
 }
 
@@ -188,8 +182,7 @@ static struct fp_error *choose_event(struct selection *selection)
 		if (!*is_listed)
 			FP_PUSH(&selection->events, event->name);
 		*is_listed = 1;
-		if (!wanted && !selection->event &&
-			db_run(profile->db, "SELECT 1 FROM total_batch WHERE event_id = ?", db_int(id)))
+		if (!wanted && !selection->event && event->has_totals)
 			selection->event = event->name;
 	}
 	for (int exactly = 1; wanted && exactly >= 0; exactly--)
@@ -201,6 +194,7 @@ static struct fp_error *choose_event(struct selection *selection)
 	if (!selection->event && selection->events.count)
 		selection->event = selection->events.items[0];
 	selection->unit = selection_unit_of(selection, selection->event);
+	selection->flags = selection_flags_of(selection, selection->event);
 	for (uint32_t id = 1; id < profile->events.count; id++) {
 		const struct event *event = &profile->events.items[id];
 		selection->has_event[id] = event->name && selection->has_run[event->run] &&
@@ -215,6 +209,14 @@ enum fp_unit selection_unit_of(const struct selection *selection, const char *na
 		if (event->name == name && selection->has_run[event->run] && !selection->filter.by_samples)
 			return event->unit;
 	return FP_UNIT_COUNT;
+}
+
+unsigned selection_flags_of(const struct selection *selection, const char *name)
+{
+	FP_EACH (event, &selection->profile->events)
+		if (event->name == name && selection->has_run[event->run])
+			return event->flags;
+	return 0;
 }
 
 struct fp_error *selection_apply_filter(struct selection *selection)

@@ -16,7 +16,8 @@ void stack_expand_whole(const struct profile *profile, uint32_t stack, stack_fra
 			FP_PUSH(frames, (struct stack_frame){frame->function, frame->symbol, frame->file,
 												 profile->modules.items[location->module].path, frame->line,
 												 location->module, location->address, depth + 1 < location->frame_count,
-												 location->kind == FP_AT_RUN_TIME && location->has_elf_address});
+												 location->kind == FP_AT_RUN_TIME && location->has_elf_address,
+												 profile->modules.items[location->module].is_tool_runtime});
 		}
 	}
 }
@@ -39,12 +40,17 @@ static bool matches_any(const char *text, const char *const *patterns)
 	return false;
 }
 
-bool is_runtime_module(const char *path)
+static bool is_language_runtime(const char *path)
 {
-	static const char *const names[] = {"vgpreload_*", "ld[-.]*",    "ld64.so*",        "libc[-.]*",  "libm[-.]*",
-										"libdl[-.]*",  "librt[-.]*", "libpthread[-.]*", "libuClibc*", "libgcc_s.*",
-										"libstdc++.*", "libc++.*",   "libc++abi.*",     NULL};
+	static const char *const names[] = {"ld[-.]*",    "ld64.so*",        "libc[-.]*",  "libm[-.]*",  "libdl[-.]*",
+										"librt[-.]*", "libpthread[-.]*", "libuClibc*", "libgcc_s.*", "libstdc++.*",
+										"libc++.*",   "libc++abi.*",     NULL};
 	return path && matches_any(base_name(path), names);
+}
+
+bool is_runtime_module(const struct module *module)
+{
+	return module->is_tool_runtime || is_language_runtime(module->path);
 }
 
 bool frame_is_own(const struct stack_frame *frame)
@@ -57,7 +63,8 @@ bool frame_is_own(const struct stack_frame *frame)
 	static const char *const functions[] = {"std::*", "__gnu_cxx::*", "(below main)", "[[]*", NULL};
 	// These patterns apply when the frame has no module.
 	static const char *const libc_functions[] = {"_*", "str*dup", "start_thread", "clone", "clone3", "dlopen*", NULL};
-	if (is_runtime_module(frame->module) || matches_any(frame->file, files) || matches_any(frame->function, functions))
+	if (frame->is_in_tool || is_language_runtime(frame->module) || matches_any(frame->file, files) ||
+		matches_any(frame->function, functions))
 		return false;
 	if (!frame->module)
 		return frame->function && !matches_any(frame->function, libc_functions);

@@ -1,7 +1,7 @@
 // Flattens nested task markers into one track of intervals per thread.
 #include "analysis/tasks.h"
 
-#include <fnmatch.h>
+#include "index/read/records.h"
 
 struct span {
 	uint32_t track, task;
@@ -14,7 +14,7 @@ typedef FP_ARRAY(struct span) span_list;
 static bool is_wanted(const string_list *patterns, const char *name, bool may_glob)
 {
 	FP_EACH (pattern, patterns)
-		if (strcmp(*pattern, name) == 0 || (may_glob && fnmatch(*pattern, name, 0) == 0))
+		if (may_glob ? text_matches(*pattern, name) : strcmp(*pattern, name) == 0)
 			return true;
 	return !patterns->count;
 }
@@ -86,17 +86,17 @@ void tasks_load(const struct profile *profile, const bool *has_run, const string
 	tasks->paused = pseudo_task(tasks, patterns, TASK_PAUSED);
 	make_tracks(profile, tasks);
 	FP_AUTO_FREE span_list spans = {0};
-	FOR_EACH_ROW (row, profile->db,
-				  "SELECT run_id, thread_id, kind = 'pause', name, time, time + duration FROM marker "
-				  "WHERE kind IN ('task', 'pause') AND name NOTNULL AND time BETWEEN 0 AND 1e18 "
-				  "AND duration BETWEEN 1 AND 1e18") {
-		if (!has_run[PROFILE_ID(&profile->runs, row_int(row, 0))])
+	FP_AUTO_FREE marker_list markers = {0};
+	FP_AUTO(fp_strings_deinit) struct fp_strings strings = {0};
+	read_markers(profile, &strings, &markers);
+	FP_EACH (marker, &markers) {
+		bool is_pause = strcmp(marker->kind, "pause") == 0;
+		if (!has_run[marker->run] || !marker->duration || (!is_pause && strcmp(marker->kind, "task") != 0))
 			continue;
-		uint32_t thread = PROFILE_ID(&profile->threads, row_int(row, 1));
-		bool is_pause = row_int(row, 2), is_match = !is_pause && is_wanted(patterns, row_text(row, 3), true);
-		FP_PUSH(&spans, (struct span){(is_pause ? tasks->pauses_of_thread : tasks->tasks_of_thread)[thread],
-									  fp_strings_id(&tasks->names, row_text(row, 3)), row_int(row, 4), row_int(row, 5),
-									  is_match});
+		bool is_match = !is_pause && is_wanted(patterns, marker->name, true);
+		FP_PUSH(&spans, (struct span){(is_pause ? tasks->pauses_of_thread : tasks->tasks_of_thread)[marker->thread],
+									  fp_strings_id(&tasks->names, marker->name), marker->time,
+									  marker->time + marker->duration, is_match});
 		tasks->has_wanted = tasks->has_wanted || is_match;
 	}
 	tasks->has_any = spans.count;

@@ -3,6 +3,7 @@
 
 #include "analysis/stack_frames.h"
 #include "analysis/trust_weights.h"
+#include "index/read/records.h"
 
 // Lighter causes are summed up in one line.
 #define WORTH_A_LINE 0.01
@@ -31,13 +32,6 @@ static void add_caveat(struct assessment *assessment, struct caveat caveat)
 	FP_PUSH(&trust->caveats, caveat);
 }
 
-static bool concerns_selection(const struct assessment *assessment, const struct fp_map *bundles, int64_t bundle,
-							   int64_t run)
-{
-	return run ? assessment->selection->has_run[PROFILE_ID(&assessment->profile->runs, run)]
-			   : fp_map_get(bundles, (uint64_t)bundle, 0);
-}
-
 static void add_losses(struct assessment *assessment)
 {
 	struct trust *trust = assessment->trust;
@@ -45,20 +39,14 @@ static void add_losses(struct assessment *assessment)
 	for (size_t id = 1; id < assessment->profile->runs.count; id++)
 		if (assessment->selection->has_run[id])
 			*fp_map_at(&bundles, assessment->profile->runs.items[id].bundle_id, 0) = 1;
-	FOR_EACH_ROW (
-		row, assessment->profile->db,
-		"SELECT bundle_id, run_id, kind, severity, count, what, fix, path FROM loss JOIN bundle ON bundle.id = bundle_id "
-		"WHERE kind NOTNULL AND what NOTNULL AND path NOTNULL ORDER BY loss.rowid") {
-		if (!concerns_selection(assessment, &bundles, row_int(row, 0), row_int(row, 1)))
+	FP_AUTO_FREE loss_rows losses = {0};
+	read_losses(assessment->profile, &trust->strings, &losses);
+	FP_EACH (row, &losses) {
+		if (row->run ? !assessment->selection->has_run[row->run] : !fp_map_get(&bundles, row->bundle_id, 0))
 			continue;
-		struct caveat caveat = {row_text(row, 2),
-								(enum fp_severity)FP_MIN((uint64_t)row_int(row, 3), FP_INCOMPLETE),
-								-1,
-								(uint64_t)row_int(row, 4),
-								row_text(row, 5),
-								row_text(row, 6)};
+		struct caveat caveat = {row->loss.kind, row->loss.severity, -1, row->loss.count, row->loss.what, row->loss.fix};
 		if (bundles.count > 1 && caveat.severity == FP_INCOMPLETE && !caveat.count)
-			caveat.what = fp_intern_format(&trust->strings, "%s: %s", base_name(row_text(row, 7)), caveat.what);
+			caveat.what = fp_intern_format(&trust->strings, "%s: %s", base_name(row->bundle), caveat.what);
 		uint32_t *number = fp_map_at(&known, fp_strings_id(&trust->strings, caveat.what), 0);
 		if (*number) {
 			trust->caveats.items[*number - 1].count += caveat.count;
@@ -80,9 +68,9 @@ const char *module_fix(const struct module *module)
 												: "give the board's /proc/kallsyms with --kallsyms FILE";
 	if (module->kind == FP_MODULE_VDSO)
 		return "give the kernel build's vdso.so.dbg with --symbols PATH";
-	if (starts_with(module->reason, NO_BINARY_PREFIX))
+	if (module->reason_code == REASON_NO_BINARY)
 		return "give the board's binary too, stripped or not, with --sysroot DIR or --symbols PATH";
-	return starts_with(module->reason, "refused") || starts_with(module->reason, DOUBT_PREFIX)
+	return module->reason_code == REASON_FILE_REJECTED || module->reason_code == REASON_MTIME_IGNORED
 			   ? "give the files of the build that ran with --symbols PATH"
 			   : "give its debug file, or a folder that holds it, with --symbols PATH";
 }
@@ -92,7 +80,7 @@ static void explain_unnamed(struct assessment *assessment, size_t id, bool was_r
 	struct fp_strings *strings = &assessment->trust->strings;
 	const struct module *module = &assessment->profile->modules.items[id];
 	const struct module_weights *weights = &assessment->weights.modules[id];
-	bool lacks_binary = module->reason && starts_with(module->reason, NO_BINARY_PREFIX) && weights->lacks_segments;
+	bool lacks_binary = module->reason_code == REASON_NO_BINARY && weights->lacks_segments;
 	bool has_all = module->status >= SYMBOLS_SYMTAB && !lacks_binary;
 	const char *why = has_all || !module->reason ? "no symbol covers those addresses" : module->reason;
 	struct caveat caveat = {was_refused ? "refused-file" : "unnamed", FP_LOSS,
@@ -128,8 +116,8 @@ static void add_unnamed(struct assessment *assessment)
 	for (size_t id = 0; id < assessment->profile->modules.count; id++) {
 		const struct module *module = &assessment->profile->modules.items[id];
 		const struct module_weights *weights = &assessment->weights.modules[id];
-		bool was_refused = module->reason && starts_with(module->reason, "refused") && weights->is_on_stacks;
-		bool is_start_up_code = assessment->selection->unit == FP_UNIT_BYTES && is_runtime_module(module->path);
+		bool was_refused = module->reason_code == REASON_FILE_REJECTED && weights->is_on_stacks;
+		bool is_start_up_code = assessment->selection->unit == FP_UNIT_BYTES && is_runtime_module(module);
 		bool lacks_callers = id && !is_start_up_code && (module->status < SYMBOLS_DYNSYM || weights->lacks_address) &&
 							 share_of(assessment, weights->unnamed_callers) >= WORTH_A_LINE;
 		double share = share_of(assessment, weights->unnamed_self);
@@ -160,7 +148,7 @@ static void add_unverified(struct assessment *assessment)
 		uint64_t named = assessment->weights.modules[id].self - assessment->weights.modules[id].unnamed_self;
 		if (!assessment->weights.modules[id].is_on_stacks || module->status < SYMBOLS_DYNSYM || module->verified)
 			continue;
-		if (module->reason && starts_with(module->reason, DOUBT_PREFIX)) {
+		if (module->reason_code == REASON_MTIME_IGNORED) {
 			FP_AUTO_FREE char *doubt =
 				fp_format("of the %s may have wrong names, from a file %s", assessment->cost, module->reason);
 			add_caveat(assessment, (struct caveat){"overridden-mtime", FP_LOSS, share_of(assessment, named), 0, doubt,
@@ -249,7 +237,7 @@ static void add_truncations(struct assessment *assessment)
 						? id
 						: worst;
 		const char *path = cuts[cut].names_module ? assessment->profile->modules.items[worst].path : NULL;
-		FP_AUTO_FREE char *what = fp_format("of the cost has stacks that end early: %s%s%s%s", cuts[cut].why,
+		FP_AUTO_FREE char *what = fp_format("of the cost has truncated stacks: %s%s%s%s", cuts[cut].why,
 											path ? " (most in " : "", path ? path : "", path ? ")" : "");
 		add_caveat(assessment, (struct caveat){cuts[cut].kind, share >= WORTH_A_LINE ? FP_LOSS : FP_NOTE, share, 0,
 											   what, cuts[cut].fix});
@@ -261,14 +249,11 @@ static void add_left_out_runs(struct assessment *assessment)
 {
 	const struct profile *profile = assessment->profile;
 	const struct selection *selection = assessment->selection;
-	FP_AUTO_FREE bool *is_counted = fp_alloc(profile->runs.count, sizeof(bool));
+	FP_AUTO_FREE bool *is_counted = selection_runs_with_event(selection);
 	const char *importer = NULL;
 	size_t left_out = 0, all = 0;
-	for (size_t id = 1; id < profile->events.count; id++)
-		if (selection->has_event[id]) {
-			is_counted[profile->events.items[id].run] = true;
-			importer = profile->runs.items[profile->events.items[id].run].importer;
-		}
+	for (size_t id = 1; id < profile->runs.count; id++)
+		importer = is_counted[id] ? profile->runs.items[id].importer : importer;
 	for (size_t id = 1; importer && id < profile->runs.count; id++)
 		if (selection->has_run[id] && profile->runs.items[id].importer == importer) {
 			left_out += !is_counted[id];

@@ -2,6 +2,7 @@
 #include "analysis/trust_weights.h"
 
 #include "analysis/stack_frames.h"
+#include "index/read/finding_records.h"
 
 #define LOOK_AHEAD 12
 
@@ -16,31 +17,31 @@ static void note_location(struct trust_weights *all, const struct location *loca
 	module->lacks_address |= !location->has_elf_address && !physical_frame(all->selection->profile, location)->function;
 }
 
+static void weigh_finding_stack(void *context, int64_t finding, uint32_t run, uint32_t thread, uint32_t stack)
+{
+	struct trust_weights *all = context;
+	const struct profile *profile = all->selection->profile;
+	if (!all->selection->has_run[run] || !all->selection->has_thread[thread])
+		return;
+	all->has_findings = true;
+	for (; stack; stack = profile->stacks.items[stack].parent) {
+		const struct location *location = leaf_of(profile, stack);
+		struct module_weights *module = &all->modules[location->module];
+		note_location(all, location);
+		if (!location->module || physical_frame(profile, location)->function || module->last_finding == finding)
+			continue;
+		module->last_finding = finding;
+		module->unnamed_findings++;
+	}
+}
+
 // Most findings have no weight, yet each needs names for its frames. Unnamed frames inside the runtime do not count.
 static void weigh_findings(struct trust_weights *all)
 {
-	const struct selection *selection = all->selection;
 	const struct profile *profile = all->selection->profile;
-	FOR_EACH_ROW (
-		row, profile->db,
-		"SELECT id, run_id, thread_id, stack_id FROM finding JOIN finding_stack ON finding_id = id ORDER BY id") {
-		if (!selection->has_run[PROFILE_ID(&profile->runs, row_int(row, 1))] ||
-			!selection->has_thread[PROFILE_ID(&profile->threads, row_int(row, 2))])
-			continue;
-		all->has_findings = true;
-		for (uint32_t id = PROFILE_ID(&profile->stacks, row_int(row, 3)); id; id = profile->stacks.items[id].parent) {
-			const struct location *location = leaf_of(profile, id);
-			struct module_weights *module = &all->modules[location->module];
-			note_location(all, location);
-			if (!location->module || physical_frame(profile, location)->function ||
-				module->last_finding == row_int(row, 0))
-				continue;
-			module->last_finding = row_int(row, 0);
-			module->unnamed_findings++;
-		}
-	}
+	read_finding_stacks(profile, weigh_finding_stack, all);
 	for (size_t id = 1; id < profile->modules.count; id++)
-		if (all->modules[id].unnamed_findings && is_runtime_module(profile->modules.items[id].path))
+		if (all->modules[id].unnamed_findings && is_runtime_module(&profile->modules.items[id]))
 			all->modules[id].unnamed_findings = 0;
 }
 

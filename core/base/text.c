@@ -1,6 +1,7 @@
 // Implements string helpers, and makes untrusted text printable.
 #include "base/text.h"
 
+#include <fnmatch.h>
 #include <locale.h>
 #include <stdio.h>
 #include <wchar.h>
@@ -15,6 +16,17 @@ int text_compare(const char *a, const char *b)
 	if (a == b)
 		return 0;
 	return a && b ? strcmp(a, b) : !a - !b;
+}
+
+char *join_strings(const char *const *strings, size_t count, const char *separator)
+{
+	char *joined = NULL;
+	size_t size;
+	FILE *stream = open_memstream(&joined, &size);
+	for (size_t i = 0; i < count; i++)
+		fprintf(stream, "%s%s", i ? separator : "", strings[i]);
+	fclose(stream);
+	return joined;
 }
 
 bool starts_with(const char *text, const char *prefix)
@@ -121,4 +133,9 @@ size_t text_fitting(const char *text, size_t columns)
 {
 	size_t used;
 	return measure(text, columns, &used);
+}
+
+bool text_matches(const char *pattern, const char *text)
+{
+	return text && (strcmp(pattern, text) == 0 || fnmatch(pattern, text, 0) == 0);
 }

@@ -9,6 +9,10 @@ typedef FP_ARRAY(const char *) string_list;
 // Both functions accept NULL, which equals only NULL and sorts last.
 bool text_equal(const char *a, const char *b);
 int text_compare(const char *a, const char *b);
+// Returns the strings with `separator` between them. The caller frees the result.
+char *join_strings(const char *const *strings, size_t count, const char *separator);
+// Returns whether `text`, which may be NULL, equals the pattern or matches it as a glob.
+bool text_matches(const char *pattern, const char *text);
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
 // Returns what follows the last '/'.

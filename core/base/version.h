@@ -6,4 +6,4 @@
 
 // A format number may be raised only together with a reader or a migration for every earlier number.
 #define BUNDLE_FORMAT 1
-#define INDEX_FORMAT 1
+#define INDEX_FORMAT 2

@@ -9,7 +9,7 @@ static struct fp_error *load(const struct filter *filter, struct loaded_profile 
 	FP_TRY(profile_load(loaded->db, settings.naming, &loaded->profile));
 	FP_TRY(selection_make(&loaded->profile, filter, &loaded->selection));
 	trust_assess(&loaded->selection, &loaded->trust);
-	return db_status(loaded->db);
+	return profile_status(&loaded->profile);
 }
 
 struct fp_error *loaded_profile_open(const char *path, const struct index_options *options, const struct filter *filter,
@@ -45,6 +45,6 @@ struct fp_error *print_report(const struct invocation *invocation, document_fill
 	FP_TRY(loaded_profile_open(input, &settings.index, &settings.filter, &loaded));
 	view_heading(&document, input, &loaded.selection);
 	FP_TRY(fill(&document, &loaded));
-	FP_TRY(db_status(loaded.db));
+	FP_TRY(profile_status(&loaded.profile));
 	return destination_write(&destination, &document);
 }

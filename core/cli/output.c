@@ -38,7 +38,7 @@ static bool is_same_file(const char *a, const char *b)
 struct fp_error *destination_choose(bool (*can_write)(const struct exporter *), const char *input_name,
 									struct destination *destination)
 {
-	FP_AUTO_FREE char *names = fp_strdup("");
+	FP_AUTO_FREE string_list formats = {0};
 	const struct exporter *unfit = NULL;
 	int best = 0;
 	*destination = (struct destination){.output = {.input_name = input_name, .full_names = settings.full_names}};
@@ -48,13 +48,13 @@ struct fp_error *destination_choose(bool (*can_write)(const struct exporter *), 
 			unfit = *exporter;
 		if (!can_write(*exporter))
 			continue;
-		FP_AUTO_FREE char *before = names;
-		names = fp_format("%s%s%s", before, *before ? ", " : "", (*exporter)->name);
+		FP_PUSH(&formats, (*exporter)->name);
 		if (fitness(*exporter) > best) {
 			best = fitness(*exporter);
 			destination->exporter = *exporter;
 		}
 	}
+	FP_AUTO_FREE char *names = join_strings(formats.items, formats.count, ", ");
 	if (unfit && best <= 1)
 		return fp_error_new("-o %s: this command writes no %s, but %s", settings.output, unfit->name, names);
 	if (!destination->exporter && settings.format)

@@ -23,8 +23,9 @@ static const struct option_spec symbol_options[] = {
 	 "as in opreport: more folders to search, inside an archive or on this host"},
 	{"ignore-mtime", 0, OPTION_FLAG, &settings.index.symbols.ignore_mtime, NULL,
 	 "use a binary whose modification time differs from an oprofile session's"},
-	{"session", 0, OPTION_TEXT, &settings.session, "NAME",
-	 "this oprofile session, such as previous (default: current)"},
+	{"importer-option", 0, OPTION_LIST, &settings.importer_options, "KEY=VALUE",
+	 "pass an option to the importers, as their manual pages describe; repeatable"},
+	{"session", 0, OPTION_TEXT, &settings.session, "NAME", "the same as --importer-option session=NAME"},
 	{0},
 };
 
@@ -111,6 +112,12 @@ struct fp_error *settings_finish(void)
 	take_image_paths();
 	if (settings.session)
 		facts_set(&settings.index.for_importers, "session", settings.session);
+	FP_EACH (option, &settings.importer_options) {
+		FP_AUTO_FREE char *key = fp_strndup(*option, strcspn(*option, "="));
+		if (!*key || !strchr(*option, '='))
+			return fp_error_new("--importer-option %s: expected KEY=VALUE", *option);
+		facts_set(&settings.index.for_importers, key, strchr(*option, '=') + 1);
+	}
 	settings.filter.by_samples = text_equal(settings.weight, "samples");
 	if (settings.weight && !settings.filter.by_samples && strcmp(settings.weight, "period") != 0)
 		return fp_error_new("--weight %s: expected samples, or period (the default)", settings.weight);

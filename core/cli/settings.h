@@ -11,7 +11,7 @@ struct settings {
 	struct source_options sources;
 	struct filter filter;
 	struct naming_options naming;
-	string_list image_paths, plugins;
+	string_list image_paths, plugins, importer_options;
 	const char *session, *weight, *format, *output;
 	bool full_names, wants_help;
 	size_t jobs;

@@ -134,8 +134,8 @@ static void count_listed_facts(struct fp_sink *sink, const fact_list *facts)
 void judge_board_state(struct fp_sink *sink)
 {
 	count_listed_facts(sink, &sink->container->manifest);
-	for (uint32_t run = 1; run <= sink->runs.count; run++) {
-		fact_list *facts = &sink->runs.items[run - 1].facts;
+	for (uint32_t run = 1; run <= sink_run_count(sink); run++) {
+		fact_list *facts = &sink_run_at(sink, run)->facts;
 		count_listed_facts(sink, facts);
 		for (const struct condition *condition = conditions; condition < conditions + FP_COUNT(conditions);
 			 condition++) {

@@ -2,7 +2,7 @@
 // on.
 #pragma once
 
-#include "index/sink/sink.h"
+#include "index/sink/runs.h"
 
 // Counts a loss, and sets the fact `throttled` or `short_of_memory`, for each run on such a board.
 void judge_board_state(struct fp_sink *sink);

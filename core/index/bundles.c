@@ -30,7 +30,7 @@ char *bundle_find(struct db *db, int64_t bundle, const char *index_path, const s
 {
 	FP_AUTO_FREE char *recorded = NULL;
 	FP_AUTO_FREE char *identity = NULL;
-	FOR_EACH_ROW (row, db, "SELECT path, substr(identity, 1, 64) FROM bundle WHERE id = ? LIMIT 1", db_int(bundle)) {
+	FOR_EACH_ROW (row, db, "SELECT path, identity FROM bundle WHERE id = ? LIMIT 1", db_int(bundle)) {
 		recorded = fp_strdup(row_text(row, 0));
 		identity = fp_strdup(row_text(row, 1));
 	}
@@ -47,28 +47,21 @@ char *bundle_find(struct db *db, int64_t bundle, const char *index_path, const s
 	return NULL;
 }
 
-// Runs the SQL statements that the rows contain.
-static void run_each(struct db *db, sqlite3_stmt *rows)
-{
-	FP_AUTO(fp_strings_deinit) struct fp_strings statements = {0};
-	while (db_step(db, rows))
-		fp_strings_id(&statements, row_text(rows, 0));
-	FP_EACH (statement, &statements.texts)
-		if (!db->failure && sqlite3_exec(db->handle, *statement, NULL, NULL, NULL) != SQLITE_OK)
-			db_fail(db, sqlite3_errmsg(db->handle));
-}
-
 #define EACH_REFERENCE \
 	" FROM sqlite_schema AS child, pragma_foreign_key_list(child.name) AS link WHERE child.type = 'table' "
 
-// The schema lists a table after those that it refers to, so one pass in its order reaches everything.
+// A deleted row may leave orphans of its own, so this repeats until nothing changes.
 static void remove_orphans(struct db *db)
 {
-	run_each(
-		db,
-		db_query(db,
-				 "SELECT printf('DELETE FROM \"%w\" WHERE \"%w\" NOTNULL AND \"%w\" NOT IN (SELECT id FROM \"%w\")', "
-				 "child.name, link.\"from\", link.\"from\", link.\"table\")" EACH_REFERENCE "ORDER BY child.rowid"));
+	for (int64_t before = -1; !db->failure && before != sqlite3_total_changes64(db->handle);) {
+		before = sqlite3_total_changes64(db->handle);
+		db_execute_rows(
+			db,
+			db_query(
+				db,
+				"SELECT printf('DELETE FROM \"%w\" WHERE \"%w\" NOTNULL AND \"%w\" NOT IN (SELECT id FROM \"%w\")', "
+				"child.name, link.\"from\", link.\"from\", link.\"table\")" EACH_REFERENCE "ORDER BY child.rowid"));
+	}
 }
 
 void bundle_remove(struct db *db, int64_t bundle)
@@ -76,9 +69,12 @@ void bundle_remove(struct db *db, int64_t bundle)
 	db_run(db, "DELETE FROM bundle WHERE id = ?", db_int(bundle));
 	remove_orphans(db);
 	db_run(db, "DELETE FROM stack_batch");
-	db_run(db, "WITH RECURSIVE used (id) AS (SELECT stack_id FROM totals UNION SELECT stack_id FROM finding_stack "
-			   "UNION SELECT stack_id FROM allocation UNION SELECT parent_id FROM stack JOIN used USING (id)) "
-			   "DELETE FROM stack WHERE id NOT IN (SELECT id FROM used WHERE id NOTNULL)");
+	db_execute_rows(db,
+					db_query(db, "SELECT printf('WITH RECURSIVE used (id) AS (%s UNION SELECT parent_id FROM stack "
+								 "JOIN used USING (id)) DELETE FROM stack WHERE id NOT IN "
+								 "(SELECT id FROM used WHERE id NOTNULL)', group_concat(printf("
+								 "'SELECT \"%w\" FROM \"%w\"', link.\"from\", child.name), ' UNION '))" EACH_REFERENCE
+								 "AND link.\"table\" = 'stack' AND child.name != 'stack'"));
 	db_run(db,
 		   "DELETE FROM location WHERE id NOT IN (SELECT location_id FROM stack UNION SELECT coalesce(caller_id, 0) "
 		   "FROM arc UNION SELECT coalesce(callee_id, 0) FROM arc)");
@@ -89,13 +85,13 @@ void bundle_remove(struct db *db, int64_t bundle)
 void bundles_keep_best_copies(struct db *db)
 {
 	FP_AUTO_ARRAY(int64_t) worse = {0};
-	FOR_EACH_ROW (
-		row, db,
-		"WITH copy AS (SELECT id, path, substr(identity, 65) AS origin, count(*) OVER (PARTITION BY substr(identity, 65)) AS copies FROM bundle) "
-		"SELECT id, path, first_value(path) OVER best, row_number() OVER best FROM copy WHERE origin != '' AND copies > 1 AND path NOTNULL "
-		"WINDOW best AS (PARTITION BY origin ORDER BY "
-		"(SELECT count(*) FROM loss WHERE bundle_id = copy.id AND kind = 'damaged-input'), "
-		"(SELECT total(length(totals)) FROM total_batch JOIN event ON event.id = event_id JOIN run ON run.id = run_id WHERE bundle_id = copy.id) DESC, id)")
+	FOR_EACH_ROW (row, db,
+				  "WITH copy AS (SELECT id, path, origin, count(*) OVER (PARTITION BY origin) AS copies FROM bundle) "
+				  "SELECT id, path, first_value(path) OVER best, row_number() OVER best FROM copy "
+				  "WHERE origin NOTNULL AND copies > 1 AND path NOTNULL WINDOW best AS (PARTITION BY origin ORDER BY "
+				  "(SELECT count(*) FROM loss WHERE bundle_id = copy.id AND kind = 'damaged-input'), "
+				  "(SELECT total(samples) FROM total WHERE event_id IN "
+				  "(SELECT event.id FROM event JOIN run ON run.id = run_id WHERE bundle_id = copy.id)) DESC, id)")
 		if (row_int(row, 3) > 1) {
 			console_say("%s is left out: the index has a better copy of that bundle, from %s", row_text(row, 1),
 						row_text(row, 2));
@@ -112,7 +108,7 @@ void runs_renumber(struct db *db, int64_t first, int64_t new_first)
 	if (first == new_first)
 		return;
 	db_run(db, "UPDATE run SET id = id + ? WHERE id >= ?", db_int(new_first - first), db_int(first));
-	run_each(
+	db_execute_rows(
 		db, db_query(
 				db,
 				"SELECT printf('UPDATE \"%w\" SET \"%w\" = \"%w\" + %d WHERE \"%w\" >= %d', child.name, link.\"from\", "

@@ -4,7 +4,9 @@
 #include "base/io/atomic_file.h"
 #include "base/io/cache_files.h"
 #include "base/io/files.h"
+#include "base/version.h"
 #include "bundle/identity.h"
+#include "index/db/index_file.h"
 #include "index/import.h"
 #include "index/plugins/importers.h"
 #include "index/resolve/resolve.h"
@@ -12,6 +14,15 @@
 #include "symbols/store/store.h"
 
 #include <unistd.h>
+
+// What an index is to be made from, and how.
+struct request {
+	const char *path;
+	const struct index_options *options;
+	bool is_index;       // the input is an index, of which a copy is wanted
+	bool resolves_again; // that copy is to take the symbols that are available now
+	enum sample_storage storage;
+};
 
 static bool has_symbol_options(const struct symbol_options *options)
 {
@@ -33,8 +44,10 @@ static bool store_may_help(struct db *db)
 	return has_crc || files.count;
 }
 
-static struct fp_error *cache_key(const char *path, const struct index_options *options, struct digest *key)
+static struct fp_error *cache_key(const struct request *request, struct digest *key)
 {
+	const char *path = request->path;
+	const struct index_options *options = request->options;
 	struct sha256_ctx state;
 	struct digest input;
 	FP_TRY(container_signature(path, &input));
@@ -52,6 +65,7 @@ static struct fp_error *cache_key(const char *path, const struct index_options *
 		digest_field(&state, "sysroot %s", *root);
 	digest_field(&state, "%d %s", options->symbols.ignore_mtime,
 				 options->symbols.kallsyms ? options->symbols.kallsyms : "");
+	digest_field(&state, "%d %d", request->resolves_again, request->storage);
 	FP_EACH (option, &options->for_importers)
 		digest_field(&state, "%s=%s", option->key, option->value);
 	for (size_t i = 0; i < importer_count(); i++)
@@ -62,8 +76,9 @@ static struct fp_error *cache_key(const char *path, const struct index_options *
 }
 
 // Returns where the input's index is cached; NULL if it cannot be.
-static struct fp_error *cache_path(const char *path, const struct index_options *options, char **cached)
+static struct fp_error *cache_path(const struct request *request, char **cached)
 {
+	const char *path = request->path;
 	struct stat status;
 	struct digest key;
 	*cached = NULL;
@@ -71,7 +86,7 @@ static struct fp_error *cache_path(const char *path, const struct index_options 
 		strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 	if (is_stream)
 		return NULL;
-	FP_TRY(cache_key(path, options, &key));
+	FP_TRY(cache_key(request, &key));
 	*cached = cache_entry_path("indexes", key.hex, ".db");
 	return NULL;
 }
@@ -81,11 +96,12 @@ static struct db *open_if_current(const char *cached, const char *name)
 	FP_AUTO(db_close) struct db *db = NULL;
 	struct mapping mapping;
 	if (cache_map(cached, &mapping))
-		fp_error_free(db_open_mapped(mapping, name, &db));
+		fp_error_free(db_open_cached(mapping, name, &db));
 	if (!db)
 		return NULL;
-	FOR_EACH_ROW (row, db,
-				  "SELECT kind, root, path, stamp FROM probe WHERE path NOTNULL AND (kind IN (0, 2) OR root NOTNULL)") {
+	FOR_EACH_ROW (
+		row, db,
+		"SELECT kind, root, path, signature FROM cache_dependency WHERE path NOTNULL AND (kind IN (0, 2) OR root NOTNULL)") {
 		FP_AUTO_FREE char *now = dependency_signature(&(struct cache_dependency){
 			(enum dependency_kind)row_int(row, 0), row_text(row, 1), row_text(row, 2), NULL});
 		if (!text_equal(now, row_text(row, 3)))
@@ -94,79 +110,86 @@ static struct db *open_if_current(const char *cached, const char *name)
 	return db->failure ? NULL : FP_MOVE(db);
 }
 
-static struct fp_error *fill(struct db *db, const char *path, bool is_index, const struct index_options *options)
+static struct fp_error *fill(struct db *db, const struct request *request)
 {
 	FP_AUTO(writer_destroy) struct writer *writer = NULL;
 	bool was_there, is_fatal;
-	FP_TRY(writer_create(db, options, &writer));
-	FP_TRY(is_index ? writer_resolve_late(writer) : writer_import(writer, path, &was_there, &is_fatal));
-	if (is_index)
-		FP_TRY(writer_unwind_again(writer, path, NULL));
+	FP_TRY(writer_create(db, request->options, &writer));
+	if (!request->is_index)
+		FP_TRY(writer_import(writer, request->path, &was_there, &is_fatal));
+	if (request->resolves_again) {
+		FP_TRY(writer_resolve_late(writer));
+		FP_TRY(writer_unwind_again(writer, request->path, NULL));
+	}
 	db_run(db, "BEGIN");
 	// An index from elsewhere must not choose which host files are checked.
-	db_run(db, "DELETE FROM probe");
+	db_run(db, "DELETE FROM cache_dependency");
 	FP_EACH (dependency, &writer->paths->dependencies)
 		if (dependency->kind != DEPENDS_ON_TREE || writer->paths->wants_more)
-			db_run(db, "INSERT INTO probe VALUES (?, ?, ?, ?)", db_int(dependency->kind), db_text(dependency->root),
-				   db_text(dependency->path), db_text(dependency->signature));
+			db_run(db, "INSERT INTO cache_dependency VALUES (?, ?, ?, ?)", db_int(dependency->kind),
+				   db_text(dependency->root), db_text(dependency->path), db_text(dependency->signature));
 	db_run(db, "COMMIT");
 	return db_status(db);
 }
 
-// Builds the index in an empty file, or in a temporary one if the path is "". Leaves `db` open on failure too.
-static struct fp_error *build(const char *atomic, const char *path, const struct index_options *options, struct db **db)
+// Builds the index in an empty file, or in a temporary one if `file` is "". Leaves `db` open on failure too.
+static struct fp_error *build(const char *file, const struct request *request, struct db **db)
 {
-	FP_AUTO_FREE char *name = fp_format("the index of %s in %s", path, *atomic ? "the cache" : "a temporary file");
-	bool is_index = db_is_database(path);
-	FP_TRY(db_create(atomic, name, db));
-	if (is_index)
-		FP_TRY(db_copy(*db, path));
-	return fill(*db, path, is_index, options);
+	FP_AUTO_FREE char *name =
+		fp_format("the index of %s in %s", request->path, *file ? "the cache" : "a temporary file");
+	FP_TRY(db_create(file, name, request->storage, db));
+	if (request->is_index)
+		FP_TRY(db_copy(*db, request->path));
+	return fill(*db, request);
 }
 
 static struct fp_error *keep(struct atomic_file *atomic, const char *name, struct db **db)
 {
-	FP_TRY(db_open(atomic->path, name, db));
+	struct mapping mapping;
+	FP_TRY(blob_map(&(struct blob){.path = atomic->path}, &mapping));
+	FP_TRY(db_open_cached(mapping, name, db));
 	FP_TRY(cache_seal(atomic->fd));
 	return atomic_file_commit(atomic);
 }
 
 // Leaves `db` NULL where the cache cannot be written.
-static struct fp_error *build_cached(const char *cached, const char *path, const struct index_options *options,
-									 struct db **db)
+static struct fp_error *build_cached(const char *cached, const struct request *request, struct db **db)
 {
 	FP_AUTO(atomic_file_deinit) struct atomic_file atomic = {0};
 	struct file_signature before = signature_of_path(cached);
 	fp_error_free(atomic_file_open(&atomic, cached));
 	// Another command may have built the index while this one waited for the lock.
 	if (!atomic.path ||
-		(strcmp(before.text, signature_of_path(cached).text) != 0 && (*db = open_if_current(cached, path))))
+		(strcmp(before.text, signature_of_path(cached).text) != 0 && (*db = open_if_current(cached, request->path))))
 		return NULL;
-	struct fp_error *error = build(atomic.path, path, options, db);
+	struct fp_error *error = build(atomic.path, request, db);
 	bool is_the_inputs_fault = error && *db && !(*db)->has_failed;
 	db_close(db);
 	if (is_the_inputs_fault)
 		return error;
-	fp_error_free(error ? error : keep(&atomic, path, db));
+	fp_error_free(error ? error : keep(&atomic, request->path, db));
 	cache_trim(cached);
 	return NULL;
 }
 
 struct fp_error *index_for_input(const char *path, const struct index_options *options, bool rebuild, struct db **db)
 {
+	struct request request = {path, options, .is_index = db_is_database(path)};
+	request.storage = request.is_index || options->needs_sample_rows ? SAMPLES_AS_ROWS : SAMPLES_PACKED;
 	if (!rebuild)
 		warn_of_damaged_symbol_files(&options->symbols);
-	if (db_is_database(path) && !has_symbol_options(&options->symbols)) {
+	if (request.is_index) {
 		FP_TRY(db_open(path, path, db));
-		if (!store_may_help(*db))
+		request.resolves_again = has_symbol_options(&options->symbols) || store_may_help(*db);
+		if (!request.resolves_again && (*db)->format == INDEX_FORMAT)
 			return NULL;
 		db_close(db);
 	}
 	FP_AUTO_FREE char *cached = NULL;
-	FP_TRY(cache_path(path, options, &cached));
+	FP_TRY(cache_path(&request, &cached));
 	if (cached && !rebuild && (*db = open_if_current(cached, path)))
 		return NULL;
 	if (cached)
-		FP_TRY(build_cached(cached, path, options, db));
-	return *db ? NULL : build("", path, options, db);
+		FP_TRY(build_cached(cached, &request, db));
+	return *db ? NULL : build("", &request, db);
 }

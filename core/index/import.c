@@ -4,7 +4,10 @@
 #include "bundle/identity.h"
 #include "index/board_state.h"
 #include "index/plugins/importers.h"
-#include "index/sink/store.h"
+#include "index/sink/records.h"
+#include "index/sink/runs.h"
+#include "index/sink/sink.h"
+#include "index/sink/stacks.h"
 
 #include <elf.h>
 
@@ -35,11 +38,6 @@ void add_input_files(struct search_paths *paths, const struct container *contain
 		search_paths_add_input_file(paths, name, relative_path, &file->blob, fp_file_head(file), file->mtime,
 									is_packed ? ORIGIN_BUNDLE : ORIGIN_USER);
 	}
-}
-
-static bool holds_data(const struct fp_sink *sink)
-{
-	return sink->samples || sink->findings.count || sink->snapshots.count || sink->arcs.count;
 }
 
 // Returns the first importer's error, each having been noted as a loss.
@@ -82,11 +80,10 @@ static struct fp_error *explain_unrecognised(const struct container *container)
 	FP_TRY(container_explain(container));
 	if (container->is_single_file && fp_bytes_start_with(fp_file_head(container->files.items[0]), ELFMAG))
 		return fp_error_new("a program or library, not a profile; give it with --symbols");
-	FP_AUTO_FREE char *names = NULL;
-	for (size_t i = 0; i < importer_count(); i++) {
-		FP_AUTO_FREE char *before = names;
-		names = fp_format("%s%s%s", before ? before : "", before ? ", " : "", importer_at(i)->name);
-	}
+	FP_AUTO_FREE string_list importers = {0};
+	for (size_t i = 0; i < importer_count(); i++)
+		FP_PUSH(&importers, importer_at(i)->name);
+	FP_AUTO_FREE char *names = join_strings(importers.items, importers.count, ", ");
 	return fp_error_new(container->is_single_file ? "not a bundle, an index, or output that an importer knows (%s)"
 												  : "holds no output that an importer knows (%s)",
 						names);
@@ -98,7 +95,7 @@ static void count_crash(struct fp_sink *sink, uint32_t run)
 	static const char *const signals[][2] = {
 		{"132", "SIGILL"}, {"134", "SIGABRT"}, {"135", "SIGBUS"}, {"136", "SIGFPE"}, {"139", "SIGSEGV"}};
 	for (size_t i = 0; i < FP_COUNT(signals); i++)
-		if (text_equal(facts_get(&sink->runs.items[run - 1].facts, "exit_status"), signals[i][0])) {
+		if (text_equal(facts_get(&sink_run_at(sink, run)->facts, "exit_status"), signals[i][0])) {
 			FP_AUTO_FREE char *what = fp_format("the program crashed with %s, so the run ends early", signals[i][1]);
 			sink_count_loss(sink, run, (struct fp_loss){.kind = "crashed", .severity = FP_INCOMPLETE, .what = what});
 		}
@@ -127,15 +124,15 @@ static void count_damage(struct fp_sink *sink)
 static void count_problems(struct fp_sink *sink)
 {
 	count_damage(sink);
-	for (uint32_t run = 1; run <= sink->runs.count; run++)
+	for (uint32_t run = 1; run <= sink_run_count(sink); run++)
 		count_crash(sink, run);
-	for (uint32_t run = 1; run <= sink->runs.count; run++)
-		if (sink->runs.items[run - 1].guessed_stacks)
+	for (uint32_t run = 1; run <= sink_run_count(sink); run++)
+		if (sink_run_at(sink, run)->guessed_stacks)
 			sink_count_loss(
 				sink, run,
 				(struct fp_loss){.kind = "guessed-frames",
 								 .severity = FP_NOTE,
-								 .count = sink->runs.items[run - 1].guessed_stacks,
+								 .count = sink_run_at(sink, run)->guessed_stacks,
 								 .what = "stacks have a caller that was guessed where no unwind table applies"});
 }
 
@@ -163,7 +160,7 @@ static struct fp_error *read_container(struct writer *writer, struct container *
 	sink_check_depth(sink);
 	struct fp_error *refusal =
 		sink->refusal ? fp_error_wrap(FP_MOVE(sink->refusal), "%s", container->path) : container_finish(container);
-	if (refusal || succeeded || holds_data(sink)) {
+	if (refusal || succeeded || sink_has_records(sink->records)) {
 		fp_error_free(failure);
 		count_problems(sink);
 		judge_board_state(sink);
@@ -181,7 +178,7 @@ static struct fp_error *read_container(struct writer *writer, struct container *
 
 static bool is_imported(struct db *db, struct digest identity)
 {
-	return db_run(db, "SELECT id FROM bundle WHERE identity >= ?1 AND identity < ?1 || '~'", db_text(identity.hex));
+	return db_run(db, "SELECT id FROM bundle WHERE identity = ?", db_text(identity.hex));
 }
 
 struct attempt {
@@ -210,7 +207,8 @@ static struct fp_error *attempt_import(struct writer *writer, const char *path, 
 		FP_AUTO_FREE char *whole_path = realpath(path, NULL);
 		struct digest origin = container_origin(container);
 		sink_store(sink, writer,
-				   db_insert(db, "INSERT INTO bundle VALUES (NULL, ?, ? || ?, ?)",
+				   db_insert(db,
+							 "INSERT INTO bundle (path, identity, origin, is_bundle) VALUES (?, ?, nullif(?, ''), ?)",
 							 db_text(whole_path ? whole_path : path), db_text(identity.hex), db_text(origin.hex),
 							 db_int(container->is_bundle)));
 		db_run(db, "COMMIT");

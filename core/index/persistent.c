@@ -4,6 +4,7 @@
 #include "base/console.h"
 #include "base/io/atomic_file.h"
 #include "index/bundles.h"
+#include "index/db/index_file.h"
 #include "index/import.h"
 #include "index/resolve/resolve.h"
 #include "index/unwind_again.h"
@@ -34,7 +35,7 @@ static struct fp_error *fill_index(const struct atomic_file *atomic, const char 
 {
 	FP_AUTO(db_close) struct db *db = NULL;
 	FP_AUTO(writer_destroy) struct writer *writer = NULL;
-	FP_TRY(db_create(atomic->path, name, &db));
+	FP_TRY(db_create(atomic->path, name, SAMPLES_AS_ROWS, &db));
 	if (exists)
 		FP_TRY(db_copy(db, name));
 	FP_TRY(writer_create(db, options, &writer));

@@ -2,6 +2,7 @@
 #include "index/unwind_again.h"
 
 #include "index/bundles.h"
+#include "index/db/index_file.h"
 #include "index/import.h"
 
 struct stale_bundle {
@@ -79,7 +80,7 @@ static const char *find_module_at_risk(struct writer *writer, struct db *trial, 
 static char *try_import(struct writer *writer, const char *path, int64_t bundle)
 {
 	FP_AUTO(db_close) struct db *trial = NULL;
-	struct fp_error *error = db_create("", "a temporary index", &trial);
+	struct fp_error *error = db_create("", "a temporary index", SAMPLES_PACKED, &trial);
 	if (!error)
 		error = import_into(trial, writer, path);
 	char *obstacle = error ? fp_strdup(fp_error_message(error)) : NULL;
@@ -89,7 +90,7 @@ static char *try_import(struct writer *writer, const char *path, int64_t bundle)
 	if (count_runs(trial, 1) != count_runs(writer->db, bundle))
 		return fp_strdup("its bundle now gives other runs");
 	const char *at_risk = find_module_at_risk(writer, trial, bundle);
-	return at_risk ? fp_format("the files that %s had before are not on offer now", at_risk) : NULL;
+	return at_risk ? fp_format("the files that %s had before were not given now", at_risk) : NULL;
 }
 
 static struct fp_error *replace(struct writer *writer, const char *path, int64_t bundle)

@@ -8,9 +8,14 @@
 // Ordered from worst to best. The numbers are stored in indexes.
 enum symbol_status { SYMBOLS_MISSING, SYMBOLS_MISMATCH, SYMBOLS_DYNSYM, SYMBOLS_SYMTAB, SYMBOLS_DEBUG };
 
-// These prefixes start two kinds of reason.
-#define DOUBT_PREFIX "used because of --ignore-mtime: "
-#define NO_BINARY_PREFIX "only the debug file was found"
+// The kind of reason why a module has no better files. The numbers are stored in indexes.
+enum module_reason {
+	REASON_NONE,
+	REASON_NOT_FOUND,     // a better file, or a part of one, was not found
+	REASON_FILE_REJECTED, // a file was found, and it is damaged or of another build
+	REASON_MTIME_IGNORED, // a file with the wrong modification time is used, because of --ignore-mtime
+	REASON_NO_BINARY,     // there is a debug file, but no binary
+};
 
 struct verdict {
 	const char *file;
@@ -25,7 +30,8 @@ struct module_files {
 	bool verified;
 	const char *file;   // where the names come from
 	const char *reason; // why there is nothing better; NULL if nothing could be
-	const char *doubt;  // evidence against the binary that the user overrode; it becomes the reason
+	enum module_reason reason_code;
+	const char *doubt; // evidence against the binary that the user overrode; it becomes the reason
 	FP_ARRAY(struct verdict) verdicts;
 
 	struct elf_file *binary;       // has the code and the unwind tables

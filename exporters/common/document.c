@@ -103,3 +103,9 @@ const struct cell *table_cell(const struct table *table, size_t row, size_t colu
 {
 	return &table->cells.items[row * table->columns.count + column];
 }
+
+char *table_footnote(const struct table *table)
+{
+	return table->footnote && table->hint ? fp_format("%s; %s", table->footnote, table->hint)
+										  : fp_strdup(table->footnote);
+}

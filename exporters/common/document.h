@@ -55,6 +55,7 @@ struct table {
 	FP_ARRAY(struct cell) cells; // row by row
 	FP_ARRAY(uint32_t) depths;
 	const char *footnote; // for people
+	const char *hint;     // options that show more, such as "--limit 0 shows all"; it follows the footnote
 };
 
 struct document {
@@ -81,6 +82,8 @@ struct table *document_add_lines(struct document *document, const char *title);
 bool table_is_verbatim(const struct table *table);
 // Returns whether text and Markdown have anything to write for it.
 bool table_is_shown(const struct table *table);
+// Returns the footnote with its hint, or NULL. The caller frees it.
+char *table_footnote(const struct table *table);
 
 // All columns come before the first cell.
 void table_add_column(struct table *table, const char *key, const char *heading, enum audience audience);

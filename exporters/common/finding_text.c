@@ -9,9 +9,9 @@
 
 char *finding_message(const struct finding *finding)
 {
-	const char *record = kind_is_leak(finding->kind) ? strstr(finding->what, " in loss record ") : NULL;
-	return record ? fp_strndup(finding->what, (size_t)(record - finding->what))
-				  : fp_strdup(*finding->what ? finding->what : finding->kind);
+	return fp_strdup(finding->details.message ? finding->details.message
+					 : *finding->what         ? finding->what
+											  : finding->kind);
 }
 
 char *frame_function_text(const struct stack_frame *frame, bool is_short)

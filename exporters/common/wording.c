@@ -165,3 +165,12 @@ char *thread_title(const struct label *label)
 	uint64_t tid = label->values[KEY_TID].number;
 	return tid ? fp_format("%s (tid %" PRIu64 ")", name, tid - 1) : FP_MOVE(name);
 }
+
+void table_note_left_out(struct document *document, struct table *table, size_t count, const char *things,
+						 const char *hint)
+{
+	if (!count)
+		return;
+	table->footnote = document_text(document, "… and %s %s", format_count(count).text, things);
+	table->hint = hint;
+}

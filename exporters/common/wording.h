@@ -43,3 +43,6 @@ char *frame_name(const char *function, const char *module);
 char *label_name(const struct label *label);
 // Formats a title such as "planner (tid 812)" from a label with the keys thread and tid.
 char *thread_title(const struct label *label);
+// Says in the footnote that `count` of some `things` are not shown, unless it is 0.
+void table_note_left_out(struct document *document, struct table *table, size_t count, const char *things,
+						 const char *hint);

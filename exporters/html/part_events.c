@@ -54,29 +54,21 @@ static void write_rows(struct rows *rows, const char *key)
 	json_close(&payload->json, '}');
 }
 
-static void push_physical_frame(stack_frames *frames, const struct profile *profile, int64_t location_id)
+static void push_physical_frame(stack_frames *frames, const struct profile *profile, const struct location *location)
 {
-	const struct location *location = &profile->locations.items[PROFILE_ID(&profile->locations, location_id)];
 	FP_PUSH(frames, (struct stack_frame){.function = physical_frame(profile, location)->function,
 										 .module_id = location->module});
 }
 
 // An arc becomes a stack of two frames. Unlike a call_graph it keeps its thread and CPU, for the page's filters.
-static void add_arc(void *context, const int64_t *values)
+static void add_arc(void *context, const struct arc_row *arc)
 {
 	struct rows *rows = context;
 	const struct profile *profile = rows->selection->profile;
-	const struct cost cost = {.event = PROFILE_ID(&profile->events, values[0]),
-							  .thread = PROFILE_ID(&profile->threads, values[1]),
-							  .cpu = (int32_t)((uint64_t)values[2] - 1),
-							  .samples = (uint64_t)values[5],
-							  .weight = (uint64_t)values[rows->selection->filter.by_samples ? 5 : 6]};
-	if (!selection_admits(rows->selection, cost.event, cost.thread, cost.cpu))
-		return;
 	FP_AUTO_FREE stack_frames frames = {0};
-	push_physical_frame(&frames, profile, values[4]);
-	push_physical_frame(&frames, profile, values[3]);
-	add_row(rows, &cost, stack_table_node_of_frames(&rows->page->stacks, profile, &frames));
+	push_physical_frame(&frames, profile, arc->callee);
+	push_physical_frame(&frames, profile, arc->caller);
+	add_row(rows, &arc->cost, stack_table_node_of_frames(&rows->page->stacks, profile, &frames));
 }
 
 static struct fp_error *write_event(struct page *page, const struct selection *selection, const struct trust *trust)
@@ -93,11 +85,12 @@ static struct fp_error *write_event(struct page *page, const struct selection *s
 			add_cost(&rows, cost);
 	}
 	struct fp_error *error = selection_each_sample(selection, add_sample, &rows);
-	db_scan(profile->db, "SELECT scan(event_id, thread_id, cpu + 1, caller_id, callee_id, samples, weight) FROM arc",
-			add_arc, &arcs);
+	selection_each_arc(selection, add_arc, &arcs);
 	json_open(json, NULL, '{');
 	json_text(json, "name", selection->event);
 	json_text(json, "unit", unit_name(selection->unit));
+	json_flag(json, "isSpan", (selection->flags & FP_EVENT_SPAN) && !selection->filter.by_samples);
+	json_flag(json, "isDerived", selection->flags & FP_EVENT_DERIVED);
 	json_flag(json, "hasStacks", has_stacks);
 	write_trust(page, trust);
 	write_rows(&rows, "rows");

@@ -25,7 +25,7 @@ void write_finding(struct page *page, const struct profile *profile, const struc
 	json_text(json, "fingerprint", finding->fingerprint.text);
 	json_unsigned(json, "count", finding->count);
 	json_unsigned(json, "bytes", finding->bytes);
-	json_flag(json, "isLeak", kind_is_leak(finding->kind));
+	json_flag(json, "isLeak", finding_is_leak(finding));
 	write_frame(page, "frame", profile, &finding->site);
 	json_open(json, "sightings", '[');
 	FP_EACH (occurrence, &finding->occurrences) {

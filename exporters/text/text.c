@@ -71,8 +71,9 @@ static void write_document(const struct output *output, const struct document *d
 			write_verbatim(output, table);
 		else if (table_rows(table))
 			(table->layout == LAYOUT_RECORDS ? write_records : write_grid)(output, table);
-		if (table->footnote)
-			put_wrapped(output, STYLE_DIM, 0, table->footnote);
+		FP_AUTO_FREE char *footnote = table_footnote(table);
+		if (footnote)
+			put_wrapped(output, STYLE_DIM, 0, footnote);
 	}
 }
 

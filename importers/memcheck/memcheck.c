@@ -1,6 +1,7 @@
 // Memcheck's XML and text logs, and the XML of Helgrind and DRD. The files of one folder make one run if a log among
 // them has a load map; without one, each file's addresses stand alone, and so does the file.
 #include "common/by_folder.h"
+#include "memcheck/kinds.h"
 #include "memcheck/run.h"
 
 static bool is_xml(struct fp_file *file)
@@ -80,4 +81,7 @@ const struct fp_importer memcheck_importer = {
 	.summary = "errors and leaks from Valgrind's Memcheck (XML or text), Helgrind and DRD (XML)",
 	.bid = bid,
 	.import = import,
+	.finding_kinds = valgrind_kinds,
+	.describe_finding = describe_valgrind_finding,
+	.runtime_modules = (const char *const[]){"vgpreload_*", NULL},
 };

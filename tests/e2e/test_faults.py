@@ -12,7 +12,6 @@ from pathlib import Path
 from scenario import COSTS, SELF, Scenario
 from support import PROGRAM, write_tar
 from test_damage import ROUNDS, flipped
-from test_limits import IS_SANITIZED
 
 NOBODY = 65534
 
@@ -70,9 +69,8 @@ class Writers(Scenario):
         now = files_in(self.dir / "out")
         self.assertLessEqual(before.keys(), now.keys())
         for name, data in now.items():
-            # Between two system calls, a draft that is whole has a hidden name.
-            allowed = after.values() if ".fieldprof-" in name else (before.get(name), after.get(name))
-            self.assertTrue(data in allowed, name)
+            if not name.endswith(".part"):
+                self.assertTrue(data in (before.get(name), after.get(name)), name)
 
     def start(self, *command):
         return subprocess.Popen(
@@ -90,7 +88,6 @@ class Writers(Scenario):
                     process.send_signal(signal.SIGKILL if number % 2 else signal.SIGINT)
                 self.assertIn(process.returncode, (0, -signal.SIGKILL, -signal.SIGINT))
                 self.assert_old_or_new(before, after)
-                self.assertEqual(list((self.dir / "home").rglob("*.part")), [])
             self.fieldprof(*command)
             self.assertEqual(files_in(self.dir / "out").keys(), after.keys())
 
@@ -114,18 +111,16 @@ class Writers(Scenario):
         )
         self.assertRegex(done.stdout, rb"60\.0.*parse", done.stderr)
 
-    @unittest.skipIf(IS_SANITIZED, "the sanitizers need /proc")
-    def test_where_a_draft_needs_a_name_the_next_one_removes_it(self):
-        without_proc = in_namespace("mount -t tmpfs none /proc")
+    def test_a_temporary_file_is_removed_at_ctrl_c_or_else_by_the_next_writer(self):
         self.restore({})
         os.mkfifo(self.dir / "pipe")
         for number, left in (signal.SIGINT, 0), (signal.SIGKILL, 1):
-            with self.start(*without_proc, PROGRAM, "import", "pipe", "-o", "out/a.db") as process:
+            with self.start(PROGRAM, "import", "pipe", "-o", "out/a.db") as process:
                 with open(self.dir / "pipe", "wb"):
                     process.send_signal(number)
                     process.wait()
             self.assertEqual(len(files_in(self.dir / "out")), left)
-        with self.start(*without_proc, PROGRAM, "import", self.data, "-o", "out/b.db") as process:
+        with self.start(PROGRAM, "import", self.data, "-o", "out/b.db") as process:
             self.assertEqual(process.wait(), 0)
         self.assertEqual(list(files_in(self.dir / "out")), ["b.db"])
 

@@ -4,6 +4,8 @@ perf.tar.gz holds scenario.py's recording, and leaky.tar.gz a Memcheck run of sa
 a Massif run, with names for the first only. The store has the debug files of both programs.
 """
 import gzip
+import sqlite3
+from contextlib import closing
 
 from support import TOP, Case, sh
 
@@ -64,6 +66,34 @@ class Format1(Case):
                       self.fieldprof("import", KEPT / "perf.tar.gz", added, "-o", self.index).stderr)
         self.assertEqual(self.folded(self.index, "--run", "1"), STACKS)
         self.assertEqual(self.top("function", self.index, "--event", "cpu-time", value="self"), {"f": 10**9})
+
+    def execute(self, script, query):
+        with closing(sqlite3.connect(self.index)) as db:
+            db.executescript(script)
+            return db.execute(query).fetchall()
+
+    def test_reading_does_not_change_the_index(self):
+        before = self.index.read_bytes()
+        for command in "top", "findings", "heap", "sql":
+            self.fieldprof(command, self.index)
+        self.assertEqual(self.index.read_bytes(), before)
+
+    def test_migration_keeps_every_row_of_every_view(self):
+        queries = [f"SELECT {', '.join(columns.split())} FROM {view}" for view, columns in VIEWS.items()]
+        before = [sorted(self.execute("", query), key=repr) for query in queries]
+        self.fieldprof("import", "-o", self.index)
+        self.assertEqual(self.execute("", "PRAGMA user_version"), [(2,)])
+        self.assertEqual([sorted(self.execute("", query), key=repr) for query in queries], before)
+        self.assertEqual(self.execute("", "SELECT count(*) FROM sample"), [(sum(STACKS.values()),)])
+        self.assertEqual(self.execute("", "PRAGMA foreign_key_check"), [])
+
+    def test_migration_keeps_what_the_user_added(self):
+        self.execute("CREATE TABLE notes (text); INSERT INTO notes VALUES ('kept');"
+                     "CREATE TABLE sample (text); INSERT INTO sample VALUES ('renamed');"
+                     "CREATE VIEW mine AS SELECT count(*) FROM samples", "")
+        self.assertIn("user_sample", self.fieldprof("import", "-o", self.index).stderr)
+        self.assertEqual(self.execute("", "SELECT * FROM notes, user_sample, mine"), [("kept", "renamed", 100)])
+        self.assertEqual(self.folded(self.index), STACKS)
 
     def test_views_keep_their_columns(self):
         for source in self.index, KEPT / "perf.tar.gz":

@@ -92,9 +92,9 @@ class Indexes(Confined):
         for script in (
             f"DROP TABLE loss; CREATE VIEW loss (bundle_id) AS {FOREVER}",
             f"DROP VIEW totals; CREATE VIEW totals (stack_id) AS {FOREVER}",
-            "CREATE TRIGGER wipe AFTER INSERT ON run BEGIN DELETE FROM total_batch; END",
+            "CREATE TRIGGER wipe AFTER INSERT ON run BEGIN DELETE FROM total; END",
             "ALTER TABLE fact ADD COLUMN costly AS (zeroblob(1000000000))",
-            "CREATE INDEX costly ON probe (zeroblob(1000000000))",
+            "CREATE INDEX costly ON cache_dependency (zeroblob(1000000000))",
             "DROP TABLE marker",
         ):
             self.index(script)
@@ -123,7 +123,7 @@ class Indexes(Confined):
         self.index(
             f"UPDATE module SET path = '{self.dir}/secret', file = '{self.dir}/secret', build_id = NULL,"
             "binary_build_id = NULL, debuglink = NULL, binary_verified = 0;"
-            "INSERT INTO probe VALUES (2, NULL, '/', '')"
+            "INSERT INTO cache_dependency VALUES (2, NULL, '/', '')"
         )
         (self.dir / "nothing").mkdir()
         self.assertEqual(self.top("function", "index.db", "-s", "nothing"), {None: 100})
@@ -142,7 +142,7 @@ class Indexes(Confined):
 
     def test_sql_neither_writes_nor_attaches(self):
         self.fieldprof("import", self.bundle, "-o", "index.db")
-        self.fieldprof("top", self.bundle)
+        self.fieldprof("sql", self.bundle)
         before = files_in(self.dir)
         for query in (
             "DELETE FROM run RETURNING id",

@@ -9,7 +9,7 @@ from test_manual import broken_links
 
 COMPLETE = '''source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
 _fieldprof "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"'''
-COMMANDS = {path.stem.removeprefix("cmd_") for path in TOP.glob("core/cli/cmd_*.c")}
+COMMANDS = {path.stem.removeprefix("cmd_") for path in TOP.glob("core/cli/commands/cmd_*.c")}
 
 
 class Installed(Case):

@@ -90,8 +90,9 @@ class Figures(Scenario):
             ),
             [(40,)],
         )
-        for view in self.json("sql", self.bundle)["rows"]:
-            self.assertEqual(len(rows(f"SELECT count(*) FROM {view['view']}")), 1)
+        counts = {"runs": 1, "samples": 100, "totals": 4, "costs": 4, "functions": len(SELF), "modules": 1,
+                  "stack_frames": 4 + 2 + 2 + 3, "losses": 0, "arcs": 0, "findings": 0, "snapshots": 0, "markers": 0}
+        self.assertEqual({view: rows(f"SELECT count(*) FROM {view}")[0][0] for view in counts}, counts)
 
     def test_sql_cannot_write_or_attach(self):
         self.fieldprof("import", self.bundle, "-o", "index.db")

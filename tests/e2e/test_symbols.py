@@ -268,6 +268,7 @@ class Debuginfod(TwoBuilds):
         self.assertIn(self.wrong.elf.build_id, self.app(self.right.data, "--debuginfod", self.url)["reason"])
         self.serve(self.right)
         self.assert_resolves(self.right, "--debuginfod", self.url)
+        self.assertEqual(self.app(self.right.data, "--debuginfod", self.url)["status"], "debug")
         self.requests.clear()
         self.assertIsNone(self.app(self.right.data, "--debuginfod", self.url)["reason"])
         self.assertEqual(self.requests, [])

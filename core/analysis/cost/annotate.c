@@ -3,21 +3,13 @@
 
 #include "analysis/cost/top.h"
 #include "analysis/names.h"
+#include "index/read/modules.h"
 
 const struct source_text *source_of_module(const struct profile *profile, struct sources *sources, uint32_t module,
 										   const char *path)
 {
-	FP_AUTO_FREE char *md5 = NULL;
-	FP_AUTO_FREE char *build_id = NULL;
-	FOR_EACH_ROW (
-		row, profile->db,
-		"SELECT coalesce(binary_build_id, build_id), (SELECT md5 FROM source_checksum JOIN source_file ON "
-		"source_file.id = file_id WHERE module_id = module.id AND source_file.path = ?) FROM module WHERE id = ? LIMIT 1",
-		db_text(path), db_int(module)) {
-		build_id = fp_strdup(row_text(row, 0));
-		md5 = fp_strdup(row_text(row, 1));
-	}
-	return sources_find_with(sources, path, (struct source_hints){build_id, md5});
+	FP_AUTO(fp_strings_deinit) struct fp_strings strings = {0};
+	return sources_find_with(sources, path, read_source_hints(profile, module, path, &strings));
 }
 
 static bool is_wanted(const struct top_row *row, const char *function)

@@ -21,32 +21,24 @@ static uint32_t function_at(const struct loader *loader, const struct location *
 	return id;
 }
 
-static void take_arc(void *context, const int64_t *values)
+static void take_arc(void *context, const struct arc_row *arc)
 {
 	struct loader *loader = context;
-	const struct selection *selection = loader->selection;
-	const struct profile *profile = selection->profile;
-	if (!selection_admits(selection, PROFILE_ID(&profile->events, values[0]), PROFILE_ID(&profile->threads, values[1]),
-						  (int32_t)((uint64_t)values[2] - 1)))
-		return;
-	uint32_t caller = function_at(loader, &profile->locations.items[PROFILE_ID(&profile->locations, values[3])]);
-	uint32_t callee = function_at(loader, &profile->locations.items[PROFILE_ID(&profile->locations, values[4])]);
+	uint32_t caller = function_at(loader, arc->caller), callee = function_at(loader, arc->callee);
 	uint32_t *number = fp_map_at(&loader->arc_by_ends, caller, callee);
 	if (!*number) {
 		FP_PUSH(&loader->graph->arcs, (struct arc){caller, callee, 0, 0});
 		*number = (uint32_t)loader->graph->arcs.count;
 	}
-	loader->graph->arcs.items[*number - 1].samples += (uint64_t)values[5];
-	loader->graph->arcs.items[*number - 1].weight += (uint64_t)values[selection->filter.by_samples ? 5 : 6];
+	loader->graph->arcs.items[*number - 1].samples += arc->cost.samples;
+	loader->graph->arcs.items[*number - 1].weight += arc->cost.weight;
 }
 
 void call_graph_load(const struct selection *selection, struct call_graph *graph)
 {
 	struct loader loader = {selection, graph};
 	*graph = (struct call_graph){.weight = selection->weight};
-	db_scan(selection->profile->db,
-			"SELECT scan(event_id, thread_id, cpu + 1, caller_id, callee_id, samples, weight) FROM arc", take_arc,
-			&loader);
+	selection_each_arc(selection, take_arc, &loader);
 	fp_map_deinit(&loader.arc_by_ends);
 	for (size_t i = 0; graph->arcs.count && i < selection->costs.count; i++) {
 		const struct cost *cost = &selection->costs.items[i];

@@ -72,22 +72,17 @@ size_t end_of_context(const timed_sample_list *samples, size_t first)
 
 void markers_load(const struct selection *selection, struct markers *markers)
 {
-	const struct profile *profile = selection->profile;
-	FOR_EACH_ROW (
-		row, profile->db,
-		"SELECT run_id, thread_id, kind, name, time, duration FROM marker WHERE kind NOTNULL AND name NOTNULL "
-		"AND time BETWEEN 0 AND 1e18 AND duration BETWEEN 0 AND 1e18 ORDER BY thread_id, time, duration DESC") {
-		uint32_t run = PROFILE_ID(&profile->runs, row_int(row, 0)),
-				 thread = PROFILE_ID(&profile->threads, row_int(row, 1));
-		int64_t time = row_int(row, 4) - (profile->runs.items[run].has_times ? profile->runs.items[run].first_time : 0);
-		bool is_in_range =
-			!selection->filter.time || (time < selection->until && time + row_int(row, 5) >= selection->from);
-		// A program that perf attached to has annotations from long before.
-		int64_t end = time + row_int(row, 5);
-		time = FP_MAX(time, 0);
-		if (selection->has_run[run] && selection->has_thread[thread] && is_in_range && end >= 0)
-			FP_PUSH(&markers->all, (struct marker){thread, fp_intern(&markers->strings, row_text(row, 2)),
-												   fp_intern(&markers->strings, row_text(row, 3)), time, end - time});
+	FP_AUTO_FREE marker_list stored = {0};
+	read_markers(selection->profile, &markers->strings, &stored);
+	FP_EACH (marker, &stored) {
+		const struct run *run = &selection->profile->runs.items[marker->run];
+		int64_t start = marker->time - (run->has_times ? run->first_time : 0), end = start + marker->duration;
+		bool is_in_range = !selection->filter.time || (start < selection->until && end >= selection->from);
+		// A program that the profiler attached to has annotations from long before the first sample.
+		marker->time = FP_MAX(start, 0);
+		marker->duration = end - marker->time;
+		if (selection->has_run[marker->run] && selection->has_thread[marker->thread] && is_in_range && end >= 0)
+			FP_PUSH(&markers->all, *marker);
 	}
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/cost/calltree.h"
+#include "index/read/records.h"
 
 #define TIMELINE_KEYS \
 	(KEY_BIT(KEY_RUN) | KEY_BIT(KEY_PID) | KEY_BIT(KEY_PROCESS) | KEY_BIT(KEY_TID) | KEY_BIT(KEY_THREAD))
@@ -28,14 +29,8 @@ void timeline_of_sums(const struct calltree *tree, timed_sample_list *samples);
 // Returns the index after the last sample that has the same context as the one at `first`.
 size_t end_of_context(const timed_sample_list *samples, size_t first);
 
-struct marker {
-	uint32_t thread;
-	const char *kind, *name;
-	int64_t time, duration;
-};
-
 struct markers {
-	FP_ARRAY(struct marker) all; // by thread, then by time, the longer first
+	marker_list all; // by thread, then by time, the longer first
 	struct fp_strings strings;
 };
 

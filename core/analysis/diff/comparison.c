@@ -133,9 +133,9 @@ static void merge_trust(struct comparison *comparison)
 static bool is_sampled(const struct comparison *comparison)
 {
 	const struct selection *old = comparison->selections[OLD];
-	bool is_exact = old->event && (old->unit == FP_UNIT_BYTES || strcmp(old->event, FP_EVENT_ERRORS) == 0);
+	bool is_derived = old->flags & FP_EVENT_DERIVED;
 	return !(comparison->has_findings || comparison->has_heap) ||
-		   (old->samples && !is_exact && !old->filter.by_samples);
+		   (old->samples && !is_derived && !old->filter.by_samples);
 }
 
 struct fp_error *comparison_compute(struct comparison *comparison, struct cost_diff_options options)

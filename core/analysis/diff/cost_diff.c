@@ -28,15 +28,6 @@ static enum fp_arch arch_of(const struct selection *selection)
 	return FP_ARCH_UNKNOWN;
 }
 
-// Returns a flag per run that says whether the run has the selected event.
-static bool *runs_with_event(const struct selection *selection)
-{
-	bool *has_event = fp_alloc(selection->profile->runs.count, sizeof(bool));
-	for (size_t id = 1; id < selection->profile->events.count; id++)
-		has_event[selection->profile->events.items[id].run] |= selection->has_event[id];
-	return has_event;
-}
-
 // Makes each recording's exposure its length in nanoseconds. Returns false if some run has no times or no length.
 static bool measure_lengths(const struct selection *selection, struct fleet *fleet)
 {
@@ -59,7 +50,8 @@ static bool measure_lengths(const struct selection *selection, struct fleet *fle
 // A recording is a bundle. Where each side is a single bundle or folder with many runs, it is a run.
 static void group_runs(const struct selection *const selections[SIDES], struct fleet fleets[SIDES])
 {
-	FP_AUTO_FREE bool *in_old = runs_with_event(selections[OLD]), *in_new = runs_with_event(selections[NEW]);
+	FP_AUTO_FREE bool *in_old = selection_runs_with_event(selections[OLD]),
+					  *in_new = selection_runs_with_event(selections[NEW]);
 	const bool *is_chosen[SIDES] = {in_old, in_new};
 	size_t most_bundles = 0, most_runs = 0;
 	for (enum side side = OLD; side < SIDES; side++) {
@@ -112,11 +104,6 @@ static bool has_callers(const struct selection *selection)
 	return false;
 }
 
-static bool is_cpu_time(const char *event)
-{
-	return strstr(event, "-clock") || strcmp(event, "cpu-time") == 0;
-}
-
 static bool lacks_sample_counts(const struct selection *selection)
 {
 	return selection->costs.count && !selection->samples;
@@ -128,7 +115,7 @@ static struct fp_error *check_events(const struct selection *old, const struct s
 		return fp_error_new("the %s input has no cost to compare", old->event ? "new" : "old");
 	size_t stem = strcspn(old->event, ":");
 	bool is_same = strncmp(old->event, new->event, stem) == 0 && strcspn(new->event, ":") == stem;
-	if (is_same || (is_cpu_time(old->event) && is_cpu_time(new->event)) || old->filter.by_samples)
+	if (is_same || (old->flags & new->flags &FP_EVENT_CPU_TIME) || old->filter.by_samples)
 		return NULL;
 	return fp_error_new(
 		"the old input measures %s and the new one %s: choose one that both have with --event, or compare "

@@ -2,6 +2,8 @@
 // one of them cannot stand in for another, and a gap in any is a gap in all.
 #include "analysis/diff/coverage.h"
 
+#include "index/read/records.h"
+
 enum gap { GAP_INCOMPLETE, GAP_LEAKS };
 
 struct run_coverage *coverage_of(const struct selection *selection)
@@ -9,14 +11,16 @@ struct run_coverage *coverage_of(const struct selection *selection)
 	const struct profile *profile = selection->profile;
 	struct run_coverage *all = fp_alloc(profile->runs.count, sizeof(*all));
 	FP_AUTO(fp_map_deinit) struct fp_map gaps = {0};
-	FOR_EACH_ROW (row, profile->db, "SELECT bundle_id, run_id, kind, severity FROM loss") {
-		uint32_t run = PROFILE_ID(&profile->runs, row_int(row, 1));
-		if (run && !selection->has_run[run])
+	FP_AUTO(fp_strings_deinit) struct fp_strings strings = {0};
+	FP_AUTO_FREE loss_rows losses = {0};
+	read_losses(profile, &strings, &losses);
+	FP_EACH (row, &losses) {
+		if (row->run && !selection->has_run[row->run])
 			continue;
-		if (row_int(row, 3) >= FP_INCOMPLETE)
-			*fp_map_at(&gaps, (uint64_t)row_int(row, 0), GAP_INCOMPLETE) = 1;
-		else if (text_equal(row_text(row, 2), FP_LOSS_LEAKS_UNLISTED))
-			*fp_map_at(&gaps, (uint64_t)row_int(row, 0), GAP_LEAKS) = 1;
+		if (row->loss.severity == FP_INCOMPLETE)
+			*fp_map_at(&gaps, row->bundle_id, GAP_INCOMPLETE) = 1;
+		else if (text_equal(row->loss.kind, FP_LOSS_LEAKS_UNLISTED))
+			*fp_map_at(&gaps, row->bundle_id, GAP_LEAKS) = 1;
 	}
 	FP_EACH (event, &profile->events) {
 		all[event->run].is_checked |= selection->has_run[event->run] && text_equal(event->name, FP_EVENT_ERRORS);

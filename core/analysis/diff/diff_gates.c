@@ -114,7 +114,7 @@ static void check_findings(const struct gate *gate, enum diff_status mildest)
 	size_t count = 0, unnamed = 0, unchecked = 0;
 	FP_EACH (change, &gate->comparison->findings.changes) {
 		const struct finding *finding = change->finding;
-		if (finding->level == LEVEL_NOTE)
+		if (finding->level == FP_LEVEL_NOTE)
 			continue;
 		unnamed += (!finding->is_named && finding_main_stack(finding)) || change->obstacle == OBSTACLE_UNNAMED;
 		unchecked += change->obstacle == OBSTACLE_UNCHECKED;

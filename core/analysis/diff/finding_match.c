@@ -39,7 +39,7 @@ static struct outline outline_of(struct matcher *matcher, enum side side, const 
 		if (frame->is_inlined)
 			continue;
 		// Without names, a stack goes on below main, through the C library to the program's entry point.
-		bool is_runtime = is_runtime_module(frame->module);
+		bool is_runtime = is_runtime_module(&matcher->sides[side].profile->modules.items[frame->module_id]);
 		if (is_runtime && address_count)
 			break;
 		if (is_runtime)

@@ -46,7 +46,7 @@ static void side_init(struct side_state *state, const struct selection *selectio
 	fleet_init(state->leak_checks, profile, lists_leaks, false);
 	FP_EACH (finding, &state->findings->all)
 		FP_EACH (occurrence, &finding->occurrences)
-			if (finding->level == LEVEL_ERROR && lists_leaks[occurrence->run])
+			if (finding->level == FP_LEVEL_ERROR && lists_leaks[occurrence->run])
 				fleet_recording(state->leak_checks, occurrence->run)->amount += (double)occurrence->bytes;
 	fleet_find_outliers(state->leak_checks);
 }
@@ -80,7 +80,7 @@ static uint64_t mean_lost_bytes(const struct side_state *state, const struct sel
 // Adds the finding's mean over the bundles that count. One that only the others have is averaged over all bundles.
 static void add_finding(const struct side_state *state, const struct finding *finding, struct sums *sums)
 {
-	const struct fleet *fleet = kind_is_leak(finding->kind) ? state->leak_checks : &state->whole;
+	const struct fleet *fleet = finding_is_leak(finding) ? state->leak_checks : &state->whole;
 	bool is_counted_anywhere = false;
 	FP_EACH (occurrence, &finding->occurrences)
 		is_counted_anywhere |= fleet_counts(fleet, occurrence->run);
@@ -90,7 +90,7 @@ static void add_finding(const struct side_state *state, const struct finding *fi
 		if (!is_counted_anywhere || fleet_counts(fleet, occurrence->run)) {
 			sums->bytes += (double)occurrence->bytes * own_share / bundles;
 			sums->count += (double)occurrence->count / bundles;
-			sums->lacks_counts |= !occurrence->count && !kind_is_leak(finding->kind);
+			sums->lacks_counts |= !occurrence->count && !finding_is_leak(finding);
 		}
 	sums->is_unnamed |= !finding->is_named && finding_main_stack(finding);
 }
@@ -110,7 +110,7 @@ static enum diff_obstacle obstacle_on(struct side_state *state, const struct sid
 		// If the run that shows this kind is said to omit it too, the two were recorded alike.
 		bool omits_kind = coverage_omits(coverage, finding->kind) && !coverage_omits(source, finding->kind);
 		if (coverage->is_checked && coverage->is_whole && text_equal(coverage->tool, source->tool) && !omits_kind &&
-			(coverage->lists_leaks || !kind_is_leak(finding->kind)))
+			(coverage->lists_leaks || !finding_is_leak(finding)))
 			obstacle = OBSTACLE_NONE;
 	}
 	*cached = obstacle + 1;
@@ -139,7 +139,7 @@ static void judge_one_sided(struct finding_change *change, struct side_state sta
 static void judge_two_sided(struct finding_change *change, struct side_state states[SIDES],
 							const struct sums sums[SIDES], double least_change)
 {
-	bool is_leak = kind_is_leak(change->finding->kind);
+	bool is_leak = finding_is_leak(change->finding);
 	bool has_new_records = change->records[NEW] > change->records[OLD];
 	double growth =
 		is_leak ? (double)change->bytes[NEW] - (double)change->bytes[OLD] : sums[NEW].count - sums[OLD].count;

@@ -1,15 +1,15 @@
 // Checks the rules of `findings --fail-on`.
 #include "analysis/findings/finding_gate.h"
 
-static bool word_covers(const char *word, const char *kind, enum finding_level level)
+static bool word_covers(const char *word, const struct fp_finding_kind *kind, enum fp_level level)
 {
 	if (strcmp(word, "any") == 0)
-		return level > LEVEL_NOTE;
+		return level > FP_LEVEL_NOTE;
 	if (strcmp(word, "errors") == 0)
-		return level > LEVEL_NOTE && !kind_is_leak(kind);
+		return level > FP_LEVEL_NOTE && !kind->leak;
 	if (strcmp(word, "leaks") == 0)
-		return level > LEVEL_NOTE && kind_is_leak(kind);
-	return strcasecmp(word, kind) == 0;
+		return level > FP_LEVEL_NOTE && kind->leak;
+	return strcasecmp(word, kind->name) == 0;
 }
 
 static struct fp_error *check_word(const char *word, struct findings *findings, unsigned *leak_levels,
@@ -18,13 +18,13 @@ static struct fp_error *check_word(const char *word, struct findings *findings, 
 	const struct finding *worst = NULL;
 	size_t count = 0;
 	bool is_known = false;
-	for (const struct finding_kind *kind = finding_kinds; kind->name; kind++)
-		if (word_covers(word, kind->name, kind->level)) {
+	FP_EACH (kind, &findings->kinds)
+		if (kind->name && word_covers(word, kind, kind->level)) {
 			is_known = true;
-			*leak_levels |= (unsigned)kind_is_leak(kind->name) << kind->level;
+			*leak_levels |= (unsigned)(kind->leak != FP_NO_LEAK) << kind->level;
 		}
 	FP_EACH (finding, &findings->all)
-		if (word_covers(word, finding->kind, finding->level) && !count++)
+		if (word_covers(word, finding->declaration, finding->level) && !count++)
 			worst = finding;
 	if (!is_known && !worst)
 		return fp_error_new(
@@ -40,7 +40,7 @@ static struct fp_error *check_word(const char *word, struct findings *findings, 
 static bool hides_findings(const struct caveat *caveat, unsigned leak_levels)
 {
 	return caveat->severity == FP_INCOMPLETE || (leak_levels && strcmp(caveat->kind, FP_LOSS_LEAKS_UNLISTED) == 0) ||
-		   (leak_levels & 1U << LEVEL_WARNING && strcmp(caveat->kind, FP_LOSS_POSSIBLE_LEAKS_UNLISTED) == 0);
+		   (leak_levels & 1U << FP_LEVEL_WARNING && strcmp(caveat->kind, FP_LOSS_POSSIBLE_LEAKS_UNLISTED) == 0);
 }
 
 struct fp_error *finding_gate_check(const string_list *rules, struct findings *findings, const struct trust *trust,

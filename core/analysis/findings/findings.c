@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-// Valgrind tells errors apart by this many frames too. With more, a change in a distant caller would change the
+// This many frames tell errors apart. With more, a change in a distant caller would change the
 // fingerprint.
 #define FINGERPRINT_FRAMES 4
 
@@ -19,20 +19,13 @@ static void digest_frame(struct sha256_ctx *state, const struct stack_frame *fra
 	finding->is_named &= name != NULL;
 }
 
-// Returns the part of the message that tells defects apart and holds no address, size or descriptor.
-static int telling_length(const struct finding *finding)
-{
-	if (strcmp(finding->kind, "SyscallParam") == 0 || strcmp(finding->kind, "FatalSignal") == 0)
-		return (int)FP_MIN(strcspn(finding->what, ")"), 256);
-	return 0;
-}
-
 static void take_fingerprint(struct finding *finding, const stack_frames *frames)
 {
 	struct sha256_ctx state;
 	size_t taken = 0;
 	sha256_init(&state);
-	digest_field(&state, "%s %.*s", finding->kind, telling_length(finding), finding->what);
+	digest_field(&state, "%s %s", finding->kind,
+				 finding->details.fingerprint_key ? finding->details.fingerprint_key : "");
 	finding->is_named = true;
 	FP_EACH (frame, frames)
 		if (frame_is_own(frame) && taken++ < FINGERPRINT_FRAMES)
@@ -48,21 +41,9 @@ static struct stack_frame site_of(const stack_frames *frames)
 		if (frame_is_own(frame))
 			return *frame;
 	FP_EACH (frame, frames)
-		if (!frame->module || !starts_with(base_name(frame->module), "vgpreload_"))
+		if (!frame->is_in_tool)
 			return *frame;
 	return frames->count ? frames->items[0] : (struct stack_frame){0};
-}
-
-static enum finding_level level_of(const struct finding *finding)
-{
-	// A request to stop is no defect, and neither is a descriptor that the program inherited.
-	bool was_stopped =
-		strstr(finding->what, "(SIGTERM)") || strstr(finding->what, "(SIGINT)") || strstr(finding->what, "(SIGHUP)");
-	if (strcmp(finding->kind, "FatalSignal") == 0
-			? was_stopped
-			: strcmp(finding->kind, "FdNotClosed") == 0 && !finding_main_stack(finding))
-		return LEVEL_NOTE;
-	return finding_kind_named(finding->kind)->level;
 }
 
 static void finding_deinit(struct finding *finding)
@@ -71,32 +52,25 @@ static void finding_deinit(struct finding *finding)
 	FP_ARRAY_FREE(&finding->occurrences);
 }
 
-// Loads each record as a finding with one occurrence.
-static void load_records(const struct selection *selection, struct findings *findings)
+struct loader {
+	const struct selection *selection;
+	struct findings *findings;
+};
+
+// Each record starts out as a finding with one occurrence.
+static void take_record(void *context, struct finding_record *record)
 {
-	const struct profile *profile = selection->profile;
-	FOR_EACH_ROW (row, profile->db,
-				  "SELECT id, run_id, thread_id, kind, what, count, bytes, indirect_bytes, blocks FROM finding "
-				  "WHERE kind NOTNULL AND what NOTNULL ORDER BY id") {
-		struct occurrence occurrence = {PROFILE_ID(&profile->runs, row_int(row, 1)),
-										PROFILE_ID(&profile->threads, row_int(row, 2)), (uint64_t)row_int(row, 5),
-										(uint64_t)row_int(row, 6), (uint64_t)row_int(row, 8)};
-		if (!selection->has_run[occurrence.run] || !selection->has_thread[occurrence.thread])
-			continue;
-		struct finding finding = {fp_intern(&findings->strings, row_text(row, 3)),
-								  fp_intern(&findings->strings, row_text(row, 4)),
-								  .count = occurrence.count,
-								  .bytes = occurrence.bytes,
-								  .indirect_bytes = FP_MIN((uint64_t)row_int(row, 7), occurrence.bytes),
-								  .blocks = occurrence.blocks};
-		FP_PUSH(&finding.occurrences, occurrence);
-		FOR_EACH_ROW (stack, profile->db,
-					  "SELECT title, stack_id FROM finding_stack WHERE finding_id = ? ORDER BY number",
-					  db_int(row_int(row, 0)))
-			FP_PUSH(&finding.stacks, (struct finding_stack){fp_intern(&findings->strings, row_text(stack, 0)),
-															PROFILE_ID(&profile->stacks, row_int(stack, 1))});
-		FP_PUSH(&findings->all, finding);
+	const struct loader *loader = context;
+	if (!loader->selection->has_run[record->run] || !loader->selection->has_thread[record->thread]) {
+		FP_ARRAY_FREE(&record->stacks);
+		return;
 	}
+	struct finding finding = {
+		record->kind->name, record->what,  record->kind,           record->details, record->details.level,
+		record->count,      record->bytes, record->indirect_bytes, record->blocks,  .stacks = record->stacks};
+	FP_PUSH(&finding.occurrences,
+			(struct occurrence){record->run, record->thread, record->count, record->bytes, record->blocks});
+	FP_PUSH(&loader->findings->all, finding);
 }
 
 static uint64_t process_of(const struct findings *findings, const struct finding *record)
@@ -111,7 +85,7 @@ static void share_out_bytes(struct findings *findings)
 {
 	FP_AUTO(fp_map_deinit) struct fp_map lists_indirect = {0};
 	FP_EACH (record, &findings->all)
-		if (strcmp(record->kind, "Leak_IndirectlyLost") == 0)
+		if (record->declaration->leak == FP_LEAK_INDIRECT)
 			*fp_map_at(&lists_indirect, process_of(findings, record), 0) = 1;
 	FP_EACH (record, &findings->all)
 		record->own_bytes =
@@ -130,12 +104,11 @@ static void describe_records(struct findings *findings, const struct finding_fil
 		}
 		stack_expand(findings->profile, finding_main_stack(record), &frames);
 		record->site = site_of(&frames);
-		record->level = level_of(record);
 		record->ordinal = (uint32_t)kept;
 		take_fingerprint(record, &frames);
-		uint64_t *total = strcmp(record->kind, "Leak_StillReachable") == 0 ? &findings->reachable_bytes
-						  : strcmp(record->kind, "Leak_PossiblyLost") == 0 ? &findings->possibly_lost_bytes
-																		   : &findings->lost_bytes;
+		uint64_t *total = record->declaration->leak == FP_LEAK_REACHABLE  ? &findings->reachable_bytes
+						  : record->declaration->leak == FP_LEAK_POSSIBLE ? &findings->possibly_lost_bytes
+																		  : &findings->lost_bytes;
 		*total += record->own_bytes;
 		findings->all.items[kept++] = *record;
 	}
@@ -189,8 +162,7 @@ static int compare_severity(const void *left, const void *right)
 {
 	const struct finding *a = left, *b = right;
 	int order = FP_COMPARE(b->level, a->level);
-	if (!order && a->kind != b->kind)
-		order = FP_COMPARE(finding_kind_named(a->kind), finding_kind_named(b->kind));
+	order = order ? order : FP_COMPARE(a->declaration->rank, b->declaration->rank);
 	order = order ? order : FP_COMPARE(b->bytes, a->bytes);
 	order = order ? order : FP_COMPARE(b->occurrences.count, a->occurrences.count);
 	order = order ? order : FP_COMPARE(b->count, a->count);
@@ -206,7 +178,9 @@ void findings_collect(const struct selection *selection, const struct finding_fi
 			findings->run_count += text_equal(event->name, FP_EVENT_ERRORS);
 			findings->has_leak_check |= text_equal(event->name, FP_EVENT_LEAKED);
 		}
-	load_records(selection, findings);
+	read_finding_kinds(selection->profile, &findings->strings, &findings->kinds);
+	read_findings(selection->profile, &findings->kinds, &findings->strings, take_record,
+				  &(struct loader){selection, findings});
 	share_out_bytes(findings);
 	describe_records(findings, filter);
 	merge_runs(findings);
@@ -218,10 +192,11 @@ void findings_deinit(struct findings *findings)
 	FP_EACH (finding, &findings->all)
 		finding_deinit(finding);
 	FP_ARRAY_FREE(&findings->all);
+	FP_ARRAY_FREE(&findings->kinds);
 	fp_strings_deinit(&findings->strings);
 }
 
-const char *run_release(const struct run *run)
+const char *level_name(enum fp_level level)
 {
-	return run->release;
+	return level == FP_LEVEL_ERROR ? "error" : level == FP_LEVEL_WARNING ? "warning" : "note";
 }

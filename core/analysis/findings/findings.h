@@ -1,20 +1,15 @@
 // The errors and leaks of a selection, the worst first. What several runs have in common is one finding.
 #pragma once
 
-#include "analysis/findings/finding_kinds.h"
 #include "analysis/selection.h"
 #include "analysis/stack_frames.h"
+#include "index/read/finding_records.h"
 
 // A fingerprint is a hash, in hex, of the kind and the names of the innermost frames in the user's own code. It
 // survives a rebuild, shifted lines and another architecture. Findings that differ only in lines, or inside libraries,
 // share one.
 struct fingerprint {
 	char text[17];
-};
-
-struct finding_stack {
-	const char *title; // NULL for the first
-	uint32_t stack;    // for stack_expand; 0 for a remark without one
 };
 
 // An occurrence is one run's record of a finding.
@@ -24,8 +19,10 @@ struct occurrence {
 };
 
 struct finding {
-	const char *kind, *what; // `what`, the stacks and the site are those of the first sighting
-	enum finding_level level;
+	const char *kind, *what; // `what`, the stacks and the site are those of the first occurrence
+	const struct fp_finding_kind *declaration;
+	struct fp_finding_details details;
+	enum fp_level level;
 	// These are sums over the occurrences. `count` is 0 if the tool did not count; `bytes` includes `indirect_bytes`.
 	uint64_t count, bytes, indirect_bytes, blocks;
 	uint64_t own_bytes; // those that no other record lists: these add up
@@ -34,13 +31,14 @@ struct finding {
 	bool is_named;    // else addresses stand in for names, and the fingerprint holds for this build only
 	// The first frame in the user's own code, or failing that the best there is; zeroed if there is no stack.
 	struct stack_frame site;
-	FP_ARRAY(struct finding_stack) stacks;
+	finding_stacks stacks;
 	FP_ARRAY(struct occurrence) occurrences;
 };
 
 struct findings {
 	const struct profile *profile;
 	FP_ARRAY(struct finding) all;
+	finding_kinds kinds;                                       // every kind that some importer declared
 	size_t run_count;                                          // chosen runs that were checked for errors
 	bool has_leak_check;                                       // any of them was checked for leaks too
 	size_t suppressed;                                         // records
@@ -64,5 +62,10 @@ static inline uint32_t finding_main_stack(const struct finding *finding)
 	return finding->stacks.count ? finding->stacks.items[0].stack : 0;
 }
 
-// Returns the tag `release`, else the tag `version`, else the board's OS release; or NULL.
-const char *run_release(const struct run *run);
+static inline bool finding_is_leak(const struct finding *finding)
+{
+	return finding->declaration->leak != FP_NO_LEAK;
+}
+
+// Returns "error", "warning" or "note".
+const char *level_name(enum fp_level level);

@@ -175,39 +175,15 @@ static bool stack_matches(struct fp_strings *strings, const string_list *pattern
 	return true;
 }
 
-static const char *word_after(struct fp_strings *strings, const char *text, const char *phrase, const char *ends)
+// Returns the tools, type and detail of the finding's suppression. The type is NULL if it cannot be suppressed.
+static struct suppression heading_for(struct fp_strings *strings, const struct finding *finding)
 {
-	const char *word = strstr(text, phrase) ? strstr(text, phrase) + strlen(phrase) : "";
-	return fp_intern_format(strings, "%.*s", (int)strcspn(word, ends), word);
-}
-
-// Returns the tools, type and detail that Valgrind would write for the finding. The type is NULL if the finding cannot
-// be suppressed.
-static struct suppression heading_for(struct fp_strings *strings, const struct profile *profile,
-									  const struct finding *finding)
-{
-	static const char *const leaks[][2] = {{"Leak_DefinitelyLost", "definite"},
-										   {"Leak_IndirectlyLost", "indirect"},
-										   {"Leak_PossiblyLost", "possible"},
-										   {"Leak_StillReachable", "reachable"}};
-	const char *type = finding_kind_named(finding->kind)->suppression, *what = finding->what;
-	const char *tool = facts_get(&profile->runs.items[finding->occurrences.items->run].facts, "tool");
-	if (!type && strcmp(finding->kind, "FatalSignal") != 0 && (text_equal(tool, "helgrind") || text_equal(tool, "drd")))
-		type = fp_intern_format(strings, "%s:%s", *tool == 'h' ? "Helgrind" : "drd", finding->kind);
-	if (!type)
+	const char *type = finding->details.suppression_type, *colon = type ? strchr(type, ':') : NULL;
+	if (!colon)
 		return (struct suppression){0};
-	struct suppression heading = {.tools = word_after(strings, type, "", ":"), .type = strchr(type, ':') + 1};
-	if (strcmp(heading.type, "Addr") == 0 || strcmp(heading.type, "Value") == 0)
-		heading.type = fp_intern_format(strings, "%s%s", heading.type, word_after(strings, what, "of size ", " "));
-	else if (strcmp(heading.type, "Param") == 0)
-		heading.detail = word_after(strings, what, "Syscall param ", " ");
-	else if (strcmp(heading.type, "FishyValue") == 0)
-		heading.detail = fp_intern_format(strings, "%s(%s)", word_after(strings, what, "of function ", " "),
-										  word_after(strings, what, "'", "'"));
-	for (size_t i = 0; i < FP_COUNT(leaks); i++)
-		if (strcmp(finding->kind, leaks[i][0]) == 0)
-			heading.detail = fp_intern_format(strings, LEAK_KINDS " %s", leaks[i][1]);
-	return heading;
+	return (struct suppression){.tools = fp_intern_format(strings, "%.*s", (int)(colon - type), type),
+								.type = fp_intern(strings, colon + 1),
+								.detail = fp_intern(strings, finding->details.suppression_detail)};
 }
 
 static bool detail_matches(const char *given, const char *needed)
@@ -221,7 +197,7 @@ static bool detail_matches(const char *given, const char *needed)
 bool suppressions_match(void *context, const struct profile *profile, const struct finding *finding)
 {
 	struct suppressions *suppressions = context;
-	struct suppression heading = heading_for(&suppressions->strings, profile, finding);
+	struct suppression heading = heading_for(&suppressions->strings, finding);
 	FP_AUTO_FREE stack_frames frames = {0};
 	if (!heading.type)
 		return false;
@@ -259,7 +235,7 @@ const struct suppression *suppressions_add_for(struct suppressions *suppressions
 											   const struct finding *finding)
 {
 	struct fp_strings *strings = &suppressions->strings;
-	struct suppression entry = heading_for(strings, profile, finding);
+	struct suppression entry = heading_for(strings, finding);
 	FP_AUTO_FREE stack_frames frames = {0};
 	stack_expand(profile, finding_main_stack(finding), &frames);
 	if (!entry.type || !frames.count)

@@ -10,11 +10,7 @@ static int compare_runs(const void *left, const void *right)
 void heap_list_runs(const struct selection *selection, heap_runs *runs)
 {
 	const struct profile *profile = selection->profile;
-	FP_AUTO_FREE struct heap_run *by_id = fp_alloc(profile->runs.count, sizeof(*by_id));
-	FOR_EACH_ROW (row, profile->db,
-				  "SELECT run_id, thread_id, max(heap + extra + stacks) FROM snapshot GROUP BY run_id")
-		by_id[PROFILE_ID(&profile->runs, row_int(row, 0))] = (struct heap_run){
-			.thread = PROFILE_ID(&profile->threads, row_int(row, 1)), .largest = (uint64_t)row_int(row, 2)};
+	FP_AUTO_FREE struct heap_run *by_id = read_heap_runs(profile);
 	FP_EACH (event, &profile->events) {
 		struct heap_run run = by_id[event->run];
 		run.run = event->run;
@@ -27,26 +23,8 @@ void heap_list_runs(const struct selection *selection, heap_runs *runs)
 
 void heap_load(const struct profile *profile, uint32_t run, struct heap *heap)
 {
-	FP_AUTO(fp_map_deinit) struct fp_map by_id = {0};
 	*heap = (struct heap){profile, run, facts_get(&profile->runs.items[run].facts, "time_unit")};
-	FOR_EACH_ROW (
-		row, profile->db,
-		"SELECT id, number, time, heap, extra, stacks, is_peak, is_detailed FROM snapshot WHERE run_id = ? ORDER BY id",
-		db_int(run)) {
-		FP_PUSH(&heap->snapshots, (struct heap_snapshot){(uint32_t)row_int(row, 1), (uint64_t)row_int(row, 2),
-														 (uint64_t)row_int(row, 3), (uint64_t)row_int(row, 4),
-														 (uint64_t)row_int(row, 5), row_int(row, 6), row_int(row, 7)});
-		*fp_map_at(&by_id, (uint64_t)row_int(row, 0), 0) = (uint32_t)heap->snapshots.count;
-	}
-	FOR_EACH_ROW (
-		row, profile->db,
-		"SELECT snapshot_id, stack_id, bytes FROM allocation WHERE snapshot_id IN (SELECT id FROM snapshot WHERE run_id = ?)",
-		db_int(run)) {
-		uint32_t number = fp_map_get(&by_id, (uint64_t)row_int(row, 0), 0);
-		if (number)
-			FP_PUSH(&heap->snapshots.items[number - 1].allocations,
-					(struct heap_allocation){PROFILE_ID(&profile->stacks, row_int(row, 1)), (uint64_t)row_int(row, 2)});
-	}
+	read_heap_snapshots(profile, run, &heap->snapshots);
 	FP_EACH (snapshot, &heap->snapshots) {
 		if (snapshot->is_peak)
 			heap->peak = snapshot;

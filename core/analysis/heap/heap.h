@@ -3,32 +3,15 @@
 
 #include "analysis/selection.h"
 #include "analysis/stack_frames.h"
-
-struct heap_allocation {
-	uint32_t stack; // its innermost frame called the allocator
-	uint64_t bytes;
-};
-
-struct heap_snapshot {
-	uint32_t number;
-	uint64_t time;                // in the heap's `time_unit`
-	uint64_t heap, extra, stacks; // bytes asked for, the allocator's overhead, and the threads' stacks
-	bool is_peak, is_detailed;    // only detailed ones have allocations
-	FP_ARRAY(struct heap_allocation) allocations;
-};
+#include "index/read/records.h"
 
 struct heap {
 	const struct profile *profile;
 	uint32_t run;
 	const char *time_unit; // "i" (instructions), "ms" or "B" (bytes allocated and freed)
-	FP_ARRAY(struct heap_snapshot) snapshots;
+	snapshot_list snapshots;
 	// `peak` is the snapshot that the tool marked, which need not be the largest. Either may be NULL.
 	const struct heap_snapshot *peak, *largest;
-};
-
-struct heap_run {
-	uint32_t run, thread;
-	uint64_t largest; // total of any snapshot
 };
 
 typedef FP_ARRAY(struct heap_run) heap_runs;

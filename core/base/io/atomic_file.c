@@ -1,13 +1,16 @@
-// Implements atomic replacement with O_TMPFILE, or with a hidden file where that is not supported.
+// Implements atomic replacement with a locked, hidden file beside the target, and rename().
 #include "base/io/atomic_file.h"
 
 #include "base/digest.h"
 #include "base/io/files.h"
 #include "base/text.h"
 
+#include <fieldprof/map.h>
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -61,37 +64,6 @@ bool is_temporary_name(const char *name)
 	return starts_with(name, HIDDEN_PREFIX) && ends_with(name, HIDDEN_SUFFIX);
 }
 
-// A folder accepts only shared locks, but a writer can see the locks of others. So each writer takes its lock, checks
-// for another, and backs off if there is one. The locked byte is derived from the target's name.
-static bool lock_name(int folder, off_t byte)
-{
-	for (;;) {
-		struct flock own = {.l_type = F_RDLCK, .l_start = byte, .l_len = 1}, other = own;
-		other.l_type = F_WRLCK;
-		if (fcntl(folder, F_OFD_SETLK, &own) != 0 || fcntl(folder, F_OFD_GETLK, &other) != 0)
-			return false;
-		if (other.l_type == F_UNLCK)
-			return true;
-		own.l_type = F_UNLCK;
-		fcntl(folder, F_OFD_SETLK, &own);
-		usleep(2000 + (unsigned)gettid() % 16 * 500);
-	}
-}
-
-static bool open_nameless(struct atomic_file *atomic, const char *folder, off_t byte)
-{
-	FP_AUTO(close_fd) int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
-	FP_AUTO(close_fd) int lock = fd < 0 ? -1 : open(folder, O_RDONLY | O_CLOEXEC);
-	FP_AUTO_FREE char *path = fp_format("/proc/self/fd/%d", fd);
-	if (lock < 0 || access(path, F_OK) != 0 || !lock_name(lock, byte))
-		return false;
-	atomic->path = FP_MOVE(path);
-	atomic->fd = fd;
-	atomic->folder = lock;
-	fd = lock = -1;
-	return true;
-}
-
 static bool is_at(int fd, const char *path)
 {
 	struct stat held, named;
@@ -114,18 +86,28 @@ static void sweep(const char *folder)
 		closedir(listing);
 }
 
-static bool open_hidden(struct atomic_file *atomic, const char *folder)
+// A large folder, such as one of the store's, is not listed again for every file that is written to it.
+static bool is_first_write_to(const char *folder)
 {
-	sweep(folder);
-	watch_for_the_end();
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static struct fp_strings folders;
+	pthread_mutex_lock(&lock);
+	bool is_first = !fp_strings_find(&folders, folder);
+	fp_strings_id(&folders, folder);
+	pthread_mutex_unlock(&lock);
+	return is_first;
+}
+
+static bool open_locked(struct atomic_file *atomic, const char *path)
+{
 	// The writer that this one waited for has renamed or removed the file.
 	do {
 		close_fd(&atomic->fd);
-		atomic->fd = open(atomic->hidden_name, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+		atomic->fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
 		if (atomic->fd < 0 || flock(atomic->fd, LOCK_EX) != 0)
 			return false;
-	} while (!is_at(atomic->fd, atomic->hidden_name));
-	atomic->path = fp_strdup(atomic->hidden_name);
+	} while (!is_at(atomic->fd, path));
+	atomic->path = fp_strdup(path);
 	replace_entry(NULL, atomic->path);
 	return ftruncate(atomic->fd, 0) == 0;
 }
@@ -136,11 +118,13 @@ struct fp_error *atomic_file_open(struct atomic_file *atomic, const char *target
 	FP_AUTO_FREE char *real = realpath(target, NULL);
 	const char *final = real ? real : target, *name = base_name(final);
 	FP_AUTO_FREE char *folder = name > final ? fp_strndup(final, (size_t)(name - final)) : fp_strdup("./");
-	struct digest key = digest_of(fp_bytes_of(name));
-	key.hex[15] = 0;
-	*atomic = (struct atomic_file){fp_strdup(final), .fd = -1, .folder = -1,
-								   .hidden_name = fp_format("%s" HIDDEN_PREFIX "%s" HIDDEN_SUFFIX, folder, key.hex)};
-	if (!open_nameless(atomic, folder, (off_t)strtoll(key.hex, NULL, 16)) && !open_hidden(atomic, folder)) {
+	FP_AUTO_FREE char *hidden =
+		fp_format("%s" HIDDEN_PREFIX "%.15s" HIDDEN_SUFFIX, folder, digest_of(fp_bytes_of(name)).hex);
+	*atomic = (struct atomic_file){fp_strdup(final), .fd = -1};
+	if (is_first_write_to(folder))
+		sweep(folder);
+	watch_for_the_end();
+	if (!open_locked(atomic, hidden)) {
 		struct fp_error *error = fp_error_errno("cannot write %s", target);
 		atomic_file_deinit(atomic);
 		return error;
@@ -151,36 +135,10 @@ struct fp_error *atomic_file_open(struct atomic_file *atomic, const char *target
 	return NULL;
 }
 
-static bool link_as(const struct atomic_file *atomic, const char *name)
-{
-	return linkat(AT_FDCWD, atomic->path, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
-}
-
-// link() cannot replace a file, so the file gets its hidden name and is then renamed. All signals are blocked in
-// between.
-static bool place_nameless(const struct atomic_file *atomic)
-{
-	unlink(atomic->hidden_name);
-	if (link_as(atomic, atomic->target))
-		return true;
-	if (errno != EEXIST)
-		return false;
-	sigset_t all, before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
-	bool is_placed = link_as(atomic, atomic->hidden_name) && rename(atomic->hidden_name, atomic->target) == 0;
-	int cause = errno;
-	if (!is_placed)
-		unlink(atomic->hidden_name);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	errno = cause;
-	return is_placed;
-}
-
 struct fp_error *atomic_file_commit(struct atomic_file *atomic)
 {
 	replace_entry(atomic->path, NULL);
-	if (atomic->folder >= 0 ? !place_nameless(atomic) : rename(atomic->path, atomic->target) != 0)
+	if (rename(atomic->path, atomic->target) != 0)
 		return fp_error_errno("cannot write %s", atomic->target);
 	free(FP_MOVE(atomic->path));
 	return NULL;
@@ -188,16 +146,13 @@ struct fp_error *atomic_file_commit(struct atomic_file *atomic)
 
 void atomic_file_deinit(struct atomic_file *atomic)
 {
-	if (atomic->path && atomic->folder < 0) {
+	if (atomic->path) {
 		replace_entry(atomic->path, NULL);
 		unlink(atomic->path);
 	}
-	if (atomic->target) {
+	if (atomic->target)
 		close_fd(&atomic->fd);
-		close_fd(&atomic->folder);
-	}
 	free(atomic->path);
 	free(atomic->target);
-	free(atomic->hidden_name);
 	*atomic = (struct atomic_file){0};
 }

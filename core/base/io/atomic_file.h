@@ -1,7 +1,7 @@
 // Replaces a file atomically: a reader sees the old file or the new one, however the writer ends.
 //
-// The new file is an O_TMPFILE until it is complete, so even SIGKILL leaves nothing behind. On file systems without
-// O_TMPFILE (NFS, FAT) it is a hidden file, which a signal handler removes, or else the next writer in that folder.
+// The new content goes to a hidden file beside the target. Ctrl-C and the like remove that file. After SIGKILL or a
+// power cut, the next process that writes to the folder does.
 #pragma once
 
 #include <fieldprof/error.h>
@@ -10,11 +10,8 @@
 
 struct atomic_file {
 	char *target;
-	char *path; // opens the draft within this process; NULL once it is committed
+	char *path; // of the hidden file; NULL once it is committed
 	int fd;
-
-	char *hidden_name; // beside the target
-	int folder;        // holds the lock of a draft that has no name; else -1
 };
 
 // Waits for any other writer of `target`, then opens an empty temporary file.

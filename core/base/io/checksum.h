@@ -1,4 +1,4 @@
-// A checksum as fast as memory, against accidents only. It may differ between hosts, so it is for the cache alone.
+// A checksum that is as fast as reading memory. It guards against accidents, not against tampering.
 #pragma once
 
 #include "base/io/blob.h"

@@ -55,7 +55,7 @@ static struct fp_error *run(struct invocation *invocation)
 	FP_TRY(loaded_profile_open(input, &settings.index, &settings.filter, &loaded));
 	struct finding_filter filter = {suppressions_match, &suppressions};
 	findings_collect(&loaded.selection, suppressions.all.count ? &filter : NULL, &findings);
-	FP_TRY(db_status(loaded.db));
+	FP_TRY(profile_status(&loaded.profile));
 	if (!findings.run_count && !findings.all.count) {
 		warn_of(&loaded.trust, FP_INCOMPLETE);
 		return fp_error_new("%s: no run here was checked for errors; record one with `fieldprof-collect memcheck`",

@@ -44,7 +44,7 @@ static struct fp_error *run(struct invocation *invocation)
 		return fp_error_new("%s: there is no heap profile here; record one with `fieldprof-collect massif`", input);
 	}
 	heap_load(&loaded.profile, runs.items[0].run, &heap);
-	FP_TRY(db_status(loaded.db));
+	FP_TRY(profile_status(&loaded.profile));
 	struct heap_view view = {NULL, min_percent / 100, settings.output ? 0 : terminal_width(STDOUT_FILENO),
 							 lists_snapshots};
 	FP_TRY(choose_snapshot(&heap, &view.shown));

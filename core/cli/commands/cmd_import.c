@@ -26,7 +26,7 @@ static struct fp_error *run(struct invocation *invocation)
 const struct command import_command = {
 	.name = "import",
 	.rank = 50,
-	.summary = "make a lasting index that stands alone, or add to one",
+	.summary = "make a persistent index that stands alone, or add to one",
 	.arguments = "[INPUT...] -o INDEX",
 	.most_arguments = ANY_NUMBER,
 	.details =

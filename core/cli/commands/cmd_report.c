@@ -27,7 +27,7 @@ static struct fp_error *run(struct invocation *invocation)
 	struct report report = {&loaded.selection, &loaded.trust, &findings, &heaps, no_source ? NULL : sources};
 	FP_TRY(destination_open(&destination, &loaded.trust));
 	FP_TRY(destination.exporter->write_report(&destination.output, &report));
-	FP_TRY(db_status(loaded.db));
+	FP_TRY(profile_status(&loaded.profile));
 	return destination_commit(&destination);
 }
 

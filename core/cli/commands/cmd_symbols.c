@@ -1,6 +1,7 @@
 // `fieldprof symbols` shows which file named each module, or why none did.
 #include "cli/loaded_profile.h"
 #include "common/views/views.h"
+#include "index/read/modules.h"
 #include "symbols/store/store.h"
 
 static bool is_verbose, wants_missing;
@@ -11,13 +12,13 @@ static struct fp_error *fill(struct document *document, const struct loaded_prof
 	return NULL;
 }
 
-static void print_wanted(FILE *file, sqlite3_stmt *row)
+static void print_wanted(FILE *file, const struct wanted_build *build)
 {
-	FP_AUTO_FREE char *path = text_printable(row_text(row, 2));
-	if (is_build_id(row_text(row, 0)))
-		fprintf(file, "%s %s\n", row_text(row, 0), path);
-	else if (row_int(row, 1))
-		fprintf(file, "crc:%08x %s\n", (uint32_t)row_int(row, 1), path);
+	FP_AUTO_FREE char *path = text_printable(build->path);
+	if (is_build_id(build->build_id))
+		fprintf(file, "%s %s\n", build->build_id, path);
+	else if (build->debuglink_crc)
+		fprintf(file, "crc:%08x %s\n", build->debuglink_crc, path);
 	else
 		fprintf(file, "# no build ID: %s\n", path);
 }
@@ -34,12 +35,12 @@ static struct fp_error *list_missing(const char *input)
 	FP_TRY(destination_choose(is_default_format, input, &destination));
 	FP_TRY(loaded_profile_open(input, &settings.index, &settings.filter, &loaded));
 	FP_TRY(destination_open(&destination, NULL));
-	FOR_EACH_ROW (row, loaded.db,
-				  "SELECT DISTINCT coalesce(build_id, binary_build_id), debuglink_crc, path FROM module "
-				  "WHERE reason NOTNULL AND path NOTNULL AND kind NOT IN (?, ?) ORDER BY path, 1",
-				  db_int(FP_MODULE_JIT), db_int(FP_MODULE_OTHER))
-		print_wanted(destination.output.file, row);
-	FP_TRY(db_status(loaded.db));
+	FP_AUTO(fp_strings_deinit) struct fp_strings strings = {0};
+	FP_AUTO_FREE wanted_builds builds = {0};
+	read_wanted_builds(&loaded.profile, &strings, &builds);
+	FP_EACH (build, &builds)
+		print_wanted(destination.output.file, build);
+	FP_TRY(profile_status(&loaded.profile));
 	return destination_commit(&destination);
 }
 

@@ -4,6 +4,10 @@
 
 #include <fieldprof/memory.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define FP_ARRAY(type) \
 	struct { \
 		type *items; \
@@ -19,18 +23,18 @@ void *fp_array_resize(void *items, size_t *count, size_t *capacity, size_t wante
 // Appends a value, which is evaluated before the array moves, and yields its address.
 #define FP_PUSH(array, ...) \
 	({ \
-		__auto_type fp_into = (array); \
+		FP_AUTO_TYPE fp_into = (array); \
 		__typeof__(*fp_into->items) fp_item = (__VA_ARGS__); \
 		if (fp_into->count >= fp_into->capacity || !fp_into->items) \
-			fp_into->items = \
-				fp_array_reserve(fp_into->items, &fp_into->capacity, fp_into->count + 1, sizeof(fp_item)); \
+			fp_into->items = (__typeof__(fp_into->items))fp_array_reserve(fp_into->items, &fp_into->capacity, \
+																		  fp_into->count + 1, sizeof(fp_item)); \
 		fp_into->items[fp_into->count] = fp_item; \
 		&fp_into->items[fp_into->count++]; \
 	})
 
 #define FP_RESIZE(array, wanted) \
-	((array)->items = \
-		 fp_array_resize((array)->items, &(array)->count, &(array)->capacity, (wanted), sizeof(*(array)->items)))
+	((array)->items = (__typeof__((array)->items))fp_array_resize((array)->items, &(array)->count, &(array)->capacity, \
+																  (wanted), sizeof(*(array)->items)))
 
 #define FP_LAST(array) (&(array)->items[(array)->count - 1])
 
@@ -59,5 +63,9 @@ void *fp_array_resize(void *items, size_t *count, size_t *capacity, size_t wante
 
 // For a local array: `items` is the first member.
 #define FP_AUTO_ARRAY(type) FP_AUTO_FREE FP_ARRAY(type)
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -8,6 +8,10 @@
 #include <stdint.h>
 #include <string.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define FP_HOST_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
 // Borrowed bytes, not NUL-terminated.
@@ -30,7 +34,7 @@ static inline struct fp_bytes fp_bytes_of(const char *text)
 
 static inline struct fp_cursor fp_cursor_over(struct fp_bytes bytes, bool big_endian)
 {
-	return (struct fp_cursor){.at = bytes.data, .left = bytes.size, .big_endian = big_endian};
+	return (struct fp_cursor){bytes.data, bytes.size, big_endian, false};
 }
 
 static inline struct fp_bytes fp_rest(const struct fp_cursor *cursor)
@@ -117,5 +121,9 @@ bool fp_bytes_contain(struct fp_bytes bytes, const char *text);
 struct fp_bytes fp_bytes_trim(struct fp_bytes bytes);
 // A new string: the bytes up to the first NUL.
 char *fp_bytes_dup(struct fp_bytes bytes) __attribute__((returns_nonnull));
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -2,6 +2,10 @@
 #ifndef FIELDPROF_ERROR_H
 #define FIELDPROF_ERROR_H
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define FP_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 struct fp_error;
@@ -21,5 +25,9 @@ void fp_error_free(struct fp_error *error);
 		if (fp_failure) \
 			return fp_failure; \
 	} while (0)
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

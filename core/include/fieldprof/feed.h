@@ -4,6 +4,10 @@
 
 #include <stddef.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct fp_feed;
 
 // Calls `produce` until it returns NULL, keeping at most `depth` items ready.
@@ -14,5 +18,9 @@ struct fp_feed *fp_feed_create(void *(*produce)(void *context), void (*discard)(
 void *fp_feed_next(struct fp_feed *feed);
 // After this `produce` is no longer running. Accepts NULL.
 void fp_feed_destroy(struct fp_feed *feed);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

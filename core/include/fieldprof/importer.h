@@ -1,14 +1,19 @@
 // The importer interface. An importer only parses: it reports maps, addresses, registers and any name that the tool
 // gave to a sink, and the core unwinds, finds symbols and writes the index.
 //
-// Every struct that crosses this interface starts with its size, and fields are only ever appended, so importers
-// and cores of different ages mix. FP_INFO fills the size in. Strings are copied before a call returns. Ids count
+// A struct that starts with `size` only ever gains fields at its end, where zero means the earlier behaviour, so
+// importers and cores of different ages mix. FP_INFO fills the size in; C++ code sets it itself. The layout of every
+// other struct in these headers is frozen. Strings are copied before a call returns. Ids count
 // from 1, and 0 means none. A sink belongs to one thread; its calls cannot fail.
 #ifndef FIELDPROF_IMPORTER_H
 #define FIELDPROF_IMPORTER_H
 
 #include <fieldprof/input.h>
 #include <fieldprof/machine.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 // Changes only when an importer built for the previous value can no longer work.
 #define FP_IMPORTER_ABI 1
@@ -23,6 +28,11 @@ typedef uint32_t fp_module;
 typedef uint32_t fp_location;
 typedef uint32_t fp_stack;
 
+struct fp_finding;
+struct fp_finding_details;
+struct fp_finding_kind;
+struct fp_strings;
+
 // The folder importers/NAME defines one of these, called NAME_importer.
 struct fp_importer {
 	size_t size;
@@ -34,11 +44,28 @@ struct fp_importer {
 	// Called once for the files that it won. Damage that can be survived goes to fp_count_loss. After an error,
 	// what was already reported is kept and marked incomplete.
 	struct fp_error *(*import)(struct fp_sink *sink, struct fp_input *input);
+
+	// The members below are optional. What they declare is stored in the index, which so needs no plugin to be read.
+
+	// The kinds of finding that the importer reports. The list ends with an entry that has no name.
+	const struct fp_finding_kind *finding_kinds;
+	// Fills in the details of one finding. `tool` is the run's fact of that name, or NULL. New strings go into
+	// `strings`. The finding's stacks must not be examined, except for whether their ids are 0.
+	void (*describe_finding)(const struct fp_finding *finding, const char *tool, struct fp_strings *strings,
+							 struct fp_finding_details *details);
+	// Globs for the file names of the libraries that the tool itself loads into a program. The list ends with NULL.
+	const char *const *runtime_modules;
 };
 
-// Makes a shared object a plugin that offers this importer.
+// Makes a shared object a plugin that provides this importer.
 #define FP_PLUGIN(importer) \
-	__attribute__((visibility("default"))) const struct fp_importer *const fp_plugin_importer = &(importer)
+	FP_PLUGIN_LINKAGE __attribute__((visibility("default"))) const struct fp_importer *const fp_plugin_importer = \
+		&(importer)
+#ifdef __cplusplus
+#define FP_PLUGIN_LINKAGE extern "C"
+#else
+#define FP_PLUGIN_LINKAGE
+#endif
 
 // ---- Runs
 
@@ -56,6 +83,19 @@ enum fp_unit { FP_UNIT_COUNT, FP_UNIT_NANOSECONDS, FP_UNIT_BYTES };
 // Something that weights measure. The first event with samples is the default one in reports.
 fp_event fp_add_event(struct fp_sink *sink, const char *name, enum fp_unit unit);
 void fp_rename_event(struct fp_sink *sink, fp_event event, const char *name);
+
+// The numbers are stored in indexes.
+enum fp_event_flag {
+	FP_EVENT_SPAN = 1,     // a sample lasts from its time for as long as its weight, and a time filter clips it
+	FP_EVENT_EXACT = 2,    // everything was counted, so the weights have no sampling noise
+	FP_EVENT_DERIVED = 4,  // the weights restate the run's findings or heap snapshots
+	FP_EVENT_CPU_TIME = 8, // the weights are time on a CPU, comparable with any other such event
+};
+
+// Until this is called, an event's flags follow from its name and unit: "off-cpu" is a span; bytes and FP_EVENT_ERRORS
+// are exact and derived; "cpu-time" and any name with "-clock" are CPU time.
+void fp_set_event_flags(struct fp_sink *sink, fp_event event, unsigned flags);
+
 // A thread under one pair of names: equal arguments give the same id. Use -1 and NULL for what is not known.
 fp_thread fp_add_thread(struct fp_sink *sink, int32_t pid, int32_t tid, const char *process, const char *name);
 
@@ -166,7 +206,7 @@ struct fp_capture {
 	const uint64_t *kernel_chain, *user_chain;
 	size_t kernel_depth, user_depth;
 	// With stack bytes (even none, if `stack.data` is set) the core unwinds from these, and takes only the leaf from
-	// `user_chain`. Without, their architecture and any link register serve to mend the chain.
+	// `user_chain`. Without, their architecture and any link register serve to repair the chain.
 	const struct fp_registers *registers;
 	struct fp_bytes stack; // from the stack pointer up
 	bool stack_is_whole;   // the copy ended where the stack does
@@ -204,6 +244,33 @@ struct fp_arc {
 };
 
 void fp_add_arc(struct fp_sink *sink, const struct fp_arc *arc);
+
+// The numbers of both enums are stored in indexes.
+enum fp_level { FP_LEVEL_NOTE, FP_LEVEL_WARNING, FP_LEVEL_ERROR };
+enum fp_leak { FP_NO_LEAK, FP_LEAK_DEFINITE, FP_LEAK_INDIRECT, FP_LEAK_POSSIBLE, FP_LEAK_REACHABLE };
+
+// A finding whose kind its importer does not declare takes the declaration of another importer. If there is none it
+// is an error of this rank, and a definite leak if its kind starts with "Leak_".
+#define FP_RANK_UNDECLARED 50
+
+struct fp_finding_kind {
+	const char *name;
+	enum fp_level level;
+	enum fp_leak leak;
+	unsigned rank;       // orders the findings of one level: 0 is the worst, and leaks start at 60
+	const char *tool;    // the tool that reports it, as people know it
+	const char *summary; // one line that explains the kind
+};
+
+// What reports need to know of a finding beyond its text. The core presets the kind's level, and NULL for the rest.
+struct fp_finding_details {
+	size_t size;
+	enum fp_level level;
+	const char *message;         // shown in place of `what`
+	const char *fingerprint_key; // tells different defects with the same kind and stack apart
+	// The lines that stand above the frames in a suppression of the finding: "TOOL:TYPE", and an optional second one.
+	const char *suppression_type, *suppression_detail;
+};
 
 struct fp_finding_stack {
 	const char *title;
@@ -265,7 +332,7 @@ struct fp_loss {
 	enum fp_severity severity;
 	uint64_t count;   // 0 if it is not a matter of counting
 	const char *what; // for people; a count is shown in front of it
-	const char *fix;  // what mends it, or NULL
+	const char *fix;  // what fixes it, or NULL
 };
 
 void fp_count_loss(struct fp_sink *sink, const struct fp_loss *loss);
@@ -292,5 +359,9 @@ enum fp_answer { FP_NOT_KNOWN, FP_NO, FP_YES };
 
 // Whether the instruction before this ELF address is a call; not known if the module's binary is not at hand.
 enum fp_answer fp_follows_call(struct fp_sink *sink, fp_module module, uint64_t return_address);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -5,6 +5,10 @@
 #include <fieldprof/cursor.h>
 #include <fieldprof/error.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct fp_input;
 struct fp_file;
 
@@ -45,5 +49,9 @@ struct fp_error *fp_file_read(struct fp_file *file, uint64_t offset, void *buffe
 // True for a large file that is being unpacked as it is read. An importer that reads such a file front to back
 // (going back into the head is free) spares the core a temporary copy. Any other order works too, at that price.
 bool fp_file_is_streamed(const struct fp_file *file);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -5,6 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum fp_arch {
 	FP_ARCH_UNKNOWN,
 	FP_ARCH_X86_64,
@@ -37,5 +41,9 @@ struct fp_registers {
 	uint64_t known; // a bit per slot
 	uint64_t slots[FP_REGISTER_SLOTS];
 };
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -6,6 +6,10 @@
 
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct fp_map_slot {
 	uint64_t key;
 	uint32_t subkey;
@@ -43,5 +47,9 @@ const char *fp_strings_text(const struct fp_strings *strings, uint32_t id);
 const char *fp_intern(struct fp_strings *strings, const char *text);
 const char *fp_intern_format(struct fp_strings *strings, const char *format, ...) FP_PRINTF(2);
 void fp_strings_deinit(struct fp_strings *strings);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

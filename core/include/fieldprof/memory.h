@@ -8,6 +8,10 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 // Zeroed.
 void *fp_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *fp_realloc(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
@@ -16,6 +20,12 @@ char *fp_strdup(const char *text);
 char *fp_strndup(const char *text, size_t length) __attribute__((returns_nonnull));
 char *fp_format(const char *format, ...) FP_PRINTF(1) __attribute__((returns_nonnull));
 char *fp_vformat(const char *format, va_list arguments) __attribute__((format(printf, 1, 0), returns_nonnull));
+
+#ifdef __cplusplus
+#define FP_AUTO_TYPE auto
+#else
+#define FP_AUTO_TYPE __auto_type
+#endif
 
 #define FP_NEW(type) ((type *)fp_alloc(1, sizeof(type)))
 #define FP_COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -35,9 +45,13 @@ static inline void fp_free_pointer(void *pointer)
 // Takes a pointer out of an FP_AUTO variable.
 #define FP_MOVE(pointer) \
 	({ \
-		__auto_type fp_moved = (pointer); \
+		FP_AUTO_TYPE fp_moved = (pointer); \
 		(pointer) = NULL; \
 		fp_moved; \
 	})
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -9,30 +9,37 @@
 
 #include <sqlite3.h>
 
+typedef void row_visitor(void *context, const int64_t *values);
+
+struct db_scan {
+	row_visitor *visit;
+	void *context;
+};
+
 struct db {
 	sqlite3 *handle;
 	struct mapping mapping; // of one that is only read
 	char *name;             // for messages
 	struct fp_error *failure;
 	bool has_failed; // stays set after db_status
+	int format;
+	bool is_packed; // its samples and totals are in batches (sample_batch.h), as only the cache has them
+	bool can_scan;
+	struct db_scan scan; // the one that is running
 	struct fp_map prepared_by_text;
 	FP_ARRAY(sqlite3_stmt *) prepared;
 };
 
-// Returns whether the file is an SQLite database, and so to be opened as an index.
-bool db_is_database(const char *path);
-// Opens an untrusted index for reading.
-struct fp_error *db_open(const char *path, const char *name, struct db **db);
-// Does the same for a file that is already mapped, and takes over the mapping.
-struct fp_error *db_open_mapped(struct mapping mapping, const char *name, struct db **db);
-// Creates the schema in the empty file `path`, or in a temporary file if it is "". No journal is written to disk.
-struct fp_error *db_create(const char *path, const char *name, struct db **db);
-// Replaces the whole content of a new database with the index at `path`.
-struct fp_error *db_copy(struct db *atomic, const char *path);
 void db_close(struct db **db);
 // Returns and clears the failure, if there was one.
 struct fp_error *db_status(struct db *db);
 void db_fail(struct db *db, const char *what);
+// Records a failure unless `status`, from an SQLite call, is a success. Returns whether it is.
+bool db_check(struct db *db, int status);
+// Runs any number of statements that take no parameters.
+void db_execute(struct db *db, const char *script);
+// Runs the statements that a query's rows contain.
+void db_execute_rows(struct db *db, sqlite3_stmt *rows);
 
 struct db_value {
 	int type;
@@ -85,5 +92,4 @@ static inline int64_t row_int_or(sqlite3_stmt *row, int column, int64_t if_null)
 
 #define DB_SCAN_COLUMNS 8
 // Reads a large table of integers about twice as fast as stepping. `sql` selects `scan(COLUMN, ...)`; NULL reads as 0.
-typedef void row_visitor(void *context, const int64_t *values);
 void db_scan(struct db *db, const char *sql, row_visitor *visit, void *context);

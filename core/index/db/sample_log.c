@@ -1,7 +1,12 @@
+// Sums samples by context and stack, and stores the timed ones as they come.
+//
+// The importer's thread only copies each sample into a batch. Full batches go through a queue to a second thread, which
+// owns the database for as long as the log runs. That thread adds each sample to its total, and writes the batch. The
+// totals stay in memory until the end, so memory follows the number of distinct stacks and not the number of samples.
 #include "index/db/sample_log.h"
 
 #include "base/threads.h"
-#include "index/db/batch_text.h"
+#include "index/db/sample_batch.h"
 
 #include <fieldprof/importer.h>
 
@@ -10,7 +15,7 @@
 
 struct batch {
 	size_t count;
-	struct logged_sample samples[ROWS_PER_BATCH];
+	struct weight_row samples[ROWS_PER_BATCH];
 };
 
 struct total {
@@ -27,10 +32,9 @@ struct sample_log {
 	// Most stacks occur in one context only, so `totals` is indexed by stack id. Unused entries have no event.
 	FP_ARRAY(struct total) totals, further_totals;
 	struct fp_map contexts, further_by_context;
-	struct batch_text text;
 };
 
-static struct total *total_for(struct sample_log *log, const struct logged_sample *sample)
+static struct total *total_for(struct sample_log *log, const struct weight_row *sample)
 {
 	struct total empty = {sample->event, sample->thread, sample->stack, sample->cpu, 0, 0};
 	if (sample->stack >= log->totals.count)
@@ -50,66 +54,68 @@ static struct total *total_for(struct sample_log *log, const struct logged_sampl
 	return &log->further_totals.items[*number - 1];
 }
 
-static uint64_t stack_row(const struct sample_log *log, uint32_t stack)
+static uint32_t stack_row(const struct sample_log *log, uint32_t stack)
 {
-	return stack ? (uint64_t)log->stack_base + stack : 0;
+	return stack ? (uint32_t)log->stack_base + stack : 0;
 }
 
-static void store_timed(struct sample_log *log, const struct batch *batch, int64_t earliest)
+// Stores the batch and empties it.
+static void store_batch(struct db *db, enum weight_table table, struct batch *batch)
 {
-	for (const struct logged_sample *sample = batch->samples; sample < batch->samples + batch->count; sample++) {
-		uint64_t fields[] = {sample->event,
-							 sample->thread,
-							 (uint32_t)sample->cpu + 1U,
-							 stack_row(log, sample->stack),
-							 sample->count,
-							 sample->weight,
-							 (uint64_t)sample->time - (uint64_t)earliest};
-		if (sample->time != FP_NO_TIME)
-			batch_text_add(&log->text, fields, FP_COUNT(fields));
+	if (batch->count && db->is_packed) {
+		sample_batch_store(db, table, batch->samples, batch->count);
+	} else if (batch->count) {
+		struct bulk *rows = sample_rows_open(db, table);
+		for (size_t i = 0; i < batch->count; i++)
+			sample_rows_add(rows, &batch->samples[i]);
+		bulk_destroy(rows);
 	}
-	db_run(log->db, "INSERT INTO sample_batch VALUES (?, ?, ?)", db_int(batch->samples->run), db_int(earliest),
-		   db_text(batch_text_take(&log->text)));
+	batch->count = 0;
 }
 
 static void take_batch(void *context, void *item)
 {
 	struct sample_log *log = context;
 	FP_AUTO_FREE struct batch *batch = item;
-	int64_t earliest = FP_NO_TIME;
+	size_t timed = 0;
 	for (size_t i = 0; i < batch->count; i++) {
-		const struct logged_sample *sample = &batch->samples[i];
+		struct weight_row *sample = &batch->samples[i];
 		if (i + LOOK_AHEAD < batch->count && sample[LOOK_AHEAD].stack < log->totals.count)
 			__builtin_prefetch(&log->totals.items[sample[LOOK_AHEAD].stack]);
 		struct total *total = total_for(log, sample);
 		total->count += sample->count;
 		total->weight += sample->weight;
-		if (sample->time != FP_NO_TIME && (earliest == FP_NO_TIME || sample->time < earliest))
-			earliest = sample->time;
+		sample->stack = stack_row(log, sample->stack);
+		if (sample->time != FP_NO_TIME)
+			batch->samples[timed++] = *sample;
 	}
-	if (earliest != FP_NO_TIME)
-		store_timed(log, batch, earliest);
+	batch->count = timed;
+	store_batch(log->db, TABLE_OF_SAMPLES, batch);
+}
+
+static struct batch *batch_create(void)
+{
+	struct batch *batch = fp_realloc(NULL, 1, sizeof(struct batch));
+	batch->count = 0;
+	return batch;
 }
 
 struct sample_log *sample_log_create(struct db *db, int64_t stack_base)
 {
-	struct sample_log *log = fp_realloc(NULL, 1, sizeof(*log));
-	memset(log, 0, offsetof(struct sample_log, text.text));
+	struct sample_log *log = FP_NEW(struct sample_log);
 	log->db = db;
 	log->stack_base = stack_base;
 	log->queue = consumer_queue_create(take_batch, log, BATCHES_BEHIND);
 	return log;
 }
 
-void sample_log_add(struct sample_log *log, const struct logged_sample *sample)
+void sample_log_add(struct sample_log *log, const struct weight_row *sample)
 {
-	if (log->batch && (log->batch->count == ROWS_PER_BATCH || log->batch->samples->run != sample->run))
-		consumer_queue_put(log->queue, FP_MOVE(log->batch));
-	if (!log->batch) {
-		log->batch = fp_realloc(NULL, 1, sizeof(struct batch));
-		log->batch->count = 0;
-	}
+	if (!log->batch)
+		log->batch = batch_create();
 	log->batch->samples[log->batch->count++] = *sample;
+	if (log->batch->count == ROWS_PER_BATCH)
+		consumer_queue_put(log->queue, FP_MOVE(log->batch));
 }
 
 void sample_log_stop(struct sample_log *log)
@@ -121,48 +127,30 @@ void sample_log_stop(struct sample_log *log)
 	fp_map_deinit(&log->further_by_context);
 }
 
-// Returns the totals in a stable order by event.
-static const struct total **totals_by_event(const struct sample_log *log, size_t *count)
-{
-	const __typeof__(log->totals) *lists[] = {&log->totals, &log->further_totals};
-	FP_AUTO_ARRAY(size_t) starts = {0};
-	FP_RESIZE(&starts, 1);
-	for (size_t i = 0; i < FP_COUNT(lists); i++)
-		FP_EACH (total, lists[i]) {
-			if (total->event >= starts.count)
-				FP_RESIZE(&starts, total->event + 1);
-			starts.items[total->event] += total->event != 0;
-		}
-	*count = 0;
-	FP_EACH (start, &starts) {
-		*count += *start;
-		*start = *count - *start;
-	}
-	const struct total **sorted = fp_alloc(*count, sizeof(void *));
-	for (size_t i = 0; i < FP_COUNT(lists); i++)
-		FP_EACH (total, lists[i])
-			if (total->event)
-				sorted[starts.items[total->event]++] = total;
-	return sorted;
-}
+enum { EVENT_HAS_TOTALS = 1, EVENT_HAS_CPUS = 2 };
 
 void sample_log_store_totals(struct sample_log *log)
 {
-	size_t count;
-	FP_AUTO_FREE const struct total **totals = totals_by_event(log, &count);
-	bool has_cpus = false;
-	for (size_t i = 0; i < count; i++) {
-		const struct total *total = totals[i];
-		uint64_t fields[] = {total->event, total->thread, (uint32_t)total->cpu + 1U, stack_row(log, total->stack),
-							 total->count, total->weight};
-		batch_text_add(&log->text, fields, FP_COUNT(fields));
-		has_cpus |= total->cpu >= 0;
-		if (log->text.rows < ROWS_PER_BATCH && i + 1 < count && totals[i + 1]->event == total->event)
-			continue;
-		db_run(log->db, "INSERT INTO total_batch VALUES (?, ?, ?)", db_int(total->event), db_int(has_cpus),
-			   db_text(batch_text_take(&log->text)));
-		has_cpus = false;
-	}
+	const __typeof__(log->totals) *lists[] = {&log->totals, &log->further_totals};
+	FP_AUTO_FREE struct batch *batch = batch_create();
+	FP_AUTO_ARRAY(uint8_t) events = {0};
+	for (size_t i = 0; i < FP_COUNT(lists); i++)
+		FP_EACH (total, lists[i]) {
+			if (!total->event)
+				continue;
+			if (total->event >= events.count)
+				FP_RESIZE(&events, total->event + 1);
+			events.items[total->event] |= EVENT_HAS_TOTALS | (total->cpu >= 0 ? EVENT_HAS_CPUS : 0);
+			batch->samples[batch->count++] = (struct weight_row){
+				total->event, total->thread, stack_row(log, total->stack), total->cpu, total->count, total->weight};
+			if (batch->count == ROWS_PER_BATCH)
+				store_batch(log->db, TABLE_OF_TOTALS, batch);
+		}
+	store_batch(log->db, TABLE_OF_TOTALS, batch);
+	for (size_t id = 1; id < events.count; id++)
+		if (events.items[id])
+			db_run(log->db, "UPDATE event SET has_totals = 1, has_cpus = ? WHERE id = ?",
+				   db_int((events.items[id] & EVENT_HAS_CPUS) != 0), db_int(id));
 }
 
 void sample_log_destroy(struct sample_log *log)
@@ -173,16 +161,4 @@ void sample_log_destroy(struct sample_log *log)
 	FP_ARRAY_FREE(&log->totals);
 	FP_ARRAY_FREE(&log->further_totals);
 	free(log);
-}
-
-void totals_scan(struct db *db, row_visitor *visit, void *context)
-{
-	FOR_EACH_ROW (row, db, "SELECT totals FROM total_batch")
-		batch_text_scan(db, row, 0, 6, 0, visit, context);
-}
-
-void samples_scan(struct db *db, row_visitor *visit, void *context)
-{
-	FOR_EACH_ROW (row, db, "SELECT earliest, samples FROM sample_batch")
-		batch_text_scan(db, row, 1, 7, row_int(row, 0), visit, context);
 }

@@ -1,15 +1,18 @@
+// Splits the schema scripts into statements, and compares a database's statements with them.
 #include "index/db/schema.h"
 
 #include "base/embed.h"
 #include "base/text.h"
+#include "base/version.h"
 
 #include <ctype.h>
 
 EMBED(index_schema, "core/index/db/schema.sql");
+EMBED(index_schema_1, "core/index/db/schema-1.sql");
 
-const char *schema_script(void)
+const char *schema_script(int format)
 {
-	return index_schema;
+	return format == INDEX_FORMAT ? index_schema : index_schema_1;
 }
 
 // Returns the next statement, with one blank for each run of blanks and comments.
@@ -38,6 +41,21 @@ static char *read_statement(struct fp_cursor *script)
 	return fp_strndup(text.items, text.count);
 }
 
+char *schema_normalise(const char *statement)
+{
+	struct fp_cursor script = fp_cursor_over(fp_bytes_of(statement), false);
+	return read_statement(&script);
+}
+
+void schema_statements(int format, struct fp_strings *statements)
+{
+	for (struct fp_cursor script = fp_cursor_over(fp_bytes_of(schema_script(format)), false); script.left;) {
+		FP_AUTO_FREE char *statement = read_statement(&script);
+		if (*statement)
+			fp_strings_id(statements, statement);
+	}
+}
+
 // Accepts the objects that a user may add, which run no code unless a query names them. An index must have no
 // expression and no condition.
 static bool is_harmless(const char *statement)
@@ -48,29 +66,17 @@ static bool is_harmless(const char *statement)
 	return starts_with(statement, "CREATE VIEW ") || starts_with(statement, "CREATE TABLE ");
 }
 
-void schema_check_add(struct schema_check *check, const char *statement)
+bool schema_is_valid(struct db *db)
 {
-	struct fp_cursor script = fp_cursor_over(fp_bytes_of(check->own.texts.count ? "" : index_schema), false);
-	while (script.left) {
-		FP_AUTO_FREE char *own = read_statement(&script);
-		if (*own)
-			fp_strings_id(&check->own, own);
+	FP_AUTO(fp_strings_deinit) struct fp_strings expected = {0}, found = {0};
+	bool is_safe = true;
+	schema_statements(db->format, &expected);
+	FOR_EACH_ROW (row, db, "SELECT sql FROM sqlite_schema WHERE sql NOTNULL") {
+		FP_AUTO_FREE char *statement = schema_normalise(row_text(row, 0));
+		if (fp_strings_find(&expected, statement))
+			fp_strings_id(&found, statement);
+		else
+			is_safe &= is_harmless(row_text(row, 0));
 	}
-	script = fp_cursor_over(fp_bytes_of(statement), false);
-	FP_AUTO_FREE char *plain = read_statement(&script);
-	if (fp_strings_find(&check->own, plain))
-		fp_strings_id(&check->found, plain);
-	else
-		check->has_danger |= !is_harmless(statement);
-}
-
-bool schema_check_passes(const struct schema_check *check)
-{
-	return !check->has_danger && check->found.texts.count && check->found.texts.count == check->own.texts.count;
-}
-
-void schema_check_deinit(struct schema_check *check)
-{
-	fp_strings_deinit(&check->own);
-	fp_strings_deinit(&check->found);
+	return is_safe && found.texts.count == expected.texts.count;
 }

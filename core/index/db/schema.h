@@ -1,19 +1,15 @@
-// schema.sql, and whether a file has it. A stranger's view, trigger or computed column could run for ever.
+// The statements of each index format, and a check that a file has them. An untrusted file's own view, trigger or
+// computed column could run for ever.
 #pragma once
 
-#include <fieldprof/map.h>
+#include "index/db/database.h"
 
-#include <stdbool.h>
-
-const char *schema_script(void);
-
-struct schema_check {
-	struct fp_strings own, found; // statements, without comments and layout
-	bool has_danger;
-};
-
-// Takes each statement in the file's sqlite_schema.
-void schema_check_add(struct schema_check *check, const char *statement);
-// All of schema.sql is there. Beside it a user may have added views, plain tables and plain indexes.
-bool schema_check_passes(const struct schema_check *check);
-void schema_check_deinit(struct schema_check *check);
+// Returns the script that creates an index of this format, from 1 to INDEX_FORMAT.
+const char *schema_script(int format);
+// Adds the format's statements to `statements`, in order, each as schema_normalise gives it.
+void schema_statements(int format, struct fp_strings *statements);
+// Returns a statement with one blank for each run of blanks and comments. The caller frees it.
+char *schema_normalise(const char *statement);
+// Returns whether the database has every statement of its format. Beside those, a user may have added views, plain
+// tables and plain indexes.
+bool schema_is_valid(struct db *db);

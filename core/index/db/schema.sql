@@ -1,14 +1,15 @@
 -- The index. Tables have singular names and may change with the format version. Views have plural names, are what
 -- `fieldprof sql` users rely on, and only ever gain columns.
+-- A column that format 1 lacks must have a default, because migrate.c copies the other columns by name.
 -- Addresses and weights are unsigned 64-bit numbers stored in SQLite's signed ones. Times are nanoseconds.
 
 -- One imported input: a bundle, or a tool's own output.
 CREATE TABLE bundle (
 	id INTEGER PRIMARY KEY,
 	path TEXT NOT NULL,
-	-- 64 hex digits by content, so that importing it again adds nothing; then 64 that all copies of one bundle share
-	identity TEXT NOT NULL UNIQUE,
-	is_bundle INTEGER NOT NULL     -- made by the collector
+	identity TEXT NOT NULL UNIQUE, -- a hash of the content, so that importing it again adds nothing
+	is_bundle INTEGER NOT NULL,    -- made by the collector
+	origin TEXT                    -- a hash that all copies of one bundle share, damaged or not
 );
 
 -- One recording.
@@ -44,7 +45,10 @@ CREATE TABLE event (
 	id INTEGER PRIMARY KEY,
 	run_id INTEGER NOT NULL REFERENCES run,
 	name TEXT NOT NULL,
-	unit INTEGER NOT NULL -- enum fp_unit
+	unit INTEGER NOT NULL,                 -- enum fp_unit
+	flags INTEGER NOT NULL DEFAULT 0,      -- of enum fp_event_flag
+	has_totals INTEGER NOT NULL DEFAULT 0,
+	has_cpus INTEGER NOT NULL DEFAULT 0    -- some total says which CPU it came from
 );
 
 -- A thread under one name: renaming it, or an exec, starts another row.
@@ -61,7 +65,7 @@ CREATE TABLE thread (
 CREATE TABLE module (
 	id INTEGER PRIMARY KEY,
 	identity TEXT UNIQUE, -- NULL if nothing identifies it beyond its run
-	-- The evidence, for finding symbols later (struct evidence).
+	-- Which build it was, for finding symbols later (struct module_identity).
 	path TEXT NOT NULL,
 	kind INTEGER NOT NULL, -- enum fp_module_kind
 	build_id TEXT,
@@ -76,10 +80,12 @@ CREATE TABLE module (
 	debuglink_crc INTEGER,
 	binary_verified INTEGER,
 	-- The best that was found.
-	status INTEGER NOT NULL DEFAULT 0, -- enum image_status
+	status INTEGER NOT NULL DEFAULT 0, -- enum symbol_status
 	verified INTEGER NOT NULL DEFAULT 0,
 	file TEXT,
-	reason TEXT
+	reason TEXT,                               -- why nothing better was found, for people
+	reason_code INTEGER NOT NULL DEFAULT 0,    -- enum module_reason
+	is_tool_runtime INTEGER NOT NULL DEFAULT 0 -- the profiling tool loaded it into the program
 );
 
 -- Each file that was considered for a module.
@@ -100,12 +106,12 @@ CREATE TABLE unwinding (
 	PRIMARY KEY (module_id, bundle_id)
 ) WITHOUT ROWID;
 
--- In a cached index only: the looks at the host's files that it rests on (struct probe).
-CREATE TABLE probe (
+-- In a cached index only: the host's files that it depends on (struct cache_dependency).
+CREATE TABLE cache_dependency (
 	kind INTEGER NOT NULL,
 	root TEXT,
 	path TEXT NOT NULL,
-	stamp TEXT NOT NULL
+	signature TEXT NOT NULL
 );
 
 -- A place in a module, as the tool gave it.
@@ -116,7 +122,8 @@ CREATE TABLE location (
 	address INTEGER NOT NULL,   -- for a caller, the return address minus 1
 	is_caller INTEGER NOT NULL,
 	elf_address INTEGER,        -- once it is known
-	named_by INTEGER NOT NULL   -- the image_status that gave its frames; 8 if the tool gave a name, 9 with a line
+	symbol_status INTEGER NOT NULL DEFAULT 0, -- of the files that gave its frames
+	tool_name INTEGER NOT NULL DEFAULT 0      -- enum tool_name: its frames are the tool's own instead
 );
 CREATE INDEX location_by_module ON location (module_id);
 
@@ -162,19 +169,25 @@ CREATE TABLE stack_batch (
 	links BLOB NOT NULL -- parent_id and location_id of each, as 32-bit little-endian numbers; 0 for no id
 );
 
--- All weight, summed at import: unfiltered reports read nothing larger. A row for each sum, or below for each sample,
--- would cost more than all the rest of an import.
-CREATE TABLE total_batch (
+-- All weight, summed by context and stack at import. Reports without a time filter read nothing larger.
+CREATE TABLE total (
 	event_id INTEGER NOT NULL REFERENCES event,
-	has_cpus INTEGER NOT NULL,
-	totals TEXT NOT NULL -- JSON without spaces: [[event, thread, cpu + 1, stack, samples, weight], ...]; 0 for no id
+	thread_id INTEGER REFERENCES thread,
+	cpu INTEGER,
+	stack_id INTEGER REFERENCES stack,
+	samples INTEGER NOT NULL,
+	weight INTEGER NOT NULL
 );
 
 -- The same weight again, sample by sample, where the tool gave times.
-CREATE TABLE sample_batch (
-	run_id INTEGER NOT NULL REFERENCES run,
-	earliest INTEGER NOT NULL,
-	samples TEXT NOT NULL -- as `totals`, each with its time - earliest at the end
+CREATE TABLE sample (
+	event_id INTEGER NOT NULL REFERENCES event,
+	thread_id INTEGER REFERENCES thread,
+	cpu INTEGER,
+	stack_id INTEGER REFERENCES stack,
+	time INTEGER NOT NULL, -- on the run's own clock
+	count INTEGER NOT NULL,
+	weight INTEGER NOT NULL
 );
 
 -- Caller and callee pairs, from tools that keep no whole stacks.
@@ -188,6 +201,19 @@ CREATE TABLE arc (
 	weight INTEGER NOT NULL
 );
 
+-- A kind of finding, as an importer declares it (struct fp_finding_kind).
+CREATE TABLE finding_kind (
+	id INTEGER PRIMARY KEY,
+	importer TEXT NOT NULL,
+	name TEXT NOT NULL,
+	level INTEGER NOT NULL, -- enum fp_level
+	leak INTEGER NOT NULL,  -- enum fp_leak
+	rank INTEGER NOT NULL,
+	tool TEXT,
+	summary TEXT,
+	UNIQUE (importer, name)
+);
+
 CREATE TABLE finding (
 	id INTEGER PRIMARY KEY,
 	run_id INTEGER NOT NULL REFERENCES run,
@@ -197,7 +223,14 @@ CREATE TABLE finding (
 	count INTEGER,
 	bytes INTEGER NOT NULL, -- with the indirect ones
 	indirect_bytes INTEGER NOT NULL,
-	blocks INTEGER NOT NULL
+	blocks INTEGER NOT NULL,
+	kind_id INTEGER REFERENCES finding_kind,
+	-- The importer's details (struct fp_finding_details).
+	level INTEGER NOT NULL DEFAULT 2,
+	message TEXT,
+	fingerprint_key TEXT,
+	suppression_type TEXT,
+	suppression_detail TEXT
 );
 
 CREATE TABLE finding_stack (
@@ -220,12 +253,14 @@ CREATE TABLE snapshot (
 	is_peak INTEGER NOT NULL,
 	is_detailed INTEGER NOT NULL
 );
+CREATE INDEX snapshot_by_run ON snapshot (run_id);
 
 CREATE TABLE allocation (
 	snapshot_id INTEGER NOT NULL REFERENCES snapshot,
 	stack_id INTEGER REFERENCES stack,
 	bytes INTEGER NOT NULL
 );
+CREATE INDEX allocation_by_snapshot ON allocation (snapshot_id);
 
 CREATE TABLE marker (
 	run_id INTEGER NOT NULL REFERENCES run,
@@ -287,12 +322,8 @@ FROM stack
 	LEFT JOIN module ON module.id = module_id
 WHERE coalesce(depth, 0) = 0;
 
--- The rows of total_batch, as ids.
-CREATE VIEW totals AS
-SELECT event_id, nullif(json_extract(one.value, '$[1]'), 0) AS thread_id,
-	nullif(json_extract(one.value, '$[2]'), 0) - 1 AS cpu, nullif(json_extract(one.value, '$[3]'), 0) AS stack_id,
-	json_extract(one.value, '$[4]') AS samples, json_extract(one.value, '$[5]') AS weight
-FROM total_batch CROSS JOIN json_each(total_batch.totals) AS one;
+-- Self cost by ids.
+CREATE VIEW totals AS SELECT event_id, thread_id, cpu, stack_id, samples, weight FROM total;
 
 -- Self cost with its context. Weights of different events must not be added.
 CREATE VIEW costs AS
@@ -305,15 +336,13 @@ FROM totals
 
 -- `seconds` counts from the run's first sample.
 CREATE VIEW samples AS
-SELECT run.id AS run, event.name AS event, (earliest + json_extract(one.value, '$[6]') - first_time) / 1e9 AS seconds,
-	pid, tid, process, thread.name AS thread, nullif(json_extract(one.value, '$[2]'), 0) - 1 AS cpu,
-	function, file, line, module, stack, json_extract(one.value, '$[5]') AS weight
-FROM sample_batch
-	JOIN run ON run.id = sample_batch.run_id
-	CROSS JOIN json_each(sample_batch.samples) AS one
-	LEFT JOIN event ON event.id = json_extract(one.value, '$[0]')
-	LEFT JOIN thread ON thread.id = json_extract(one.value, '$[1]')
-	LEFT JOIN stacks ON stack = json_extract(one.value, '$[3]');
+SELECT run.id AS run, event.name AS event, (time - first_time) / 1e9 AS seconds, pid, tid, process,
+	thread.name AS thread, cpu, function, file, line, module, stack, weight
+FROM sample
+	CROSS JOIN event ON event.id = event_id
+	CROSS JOIN run ON run.id = event.run_id
+	LEFT JOIN thread ON thread.id = thread_id
+	LEFT JOIN stacks ON stack = stack_id;
 
 CREATE VIEW functions AS
 SELECT event, function, module, sum(samples) AS samples, sum(weight) AS self

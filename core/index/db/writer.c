@@ -2,6 +2,7 @@
 #include "index/db/writer.h"
 
 #include "base/machine.h"
+#include "index/db/finding_rows.h"
 #include "symbols/elf/demangle.h"
 
 static void load_names(struct writer *writer, sqlite3_stmt *rows, struct fp_strings *names)
@@ -115,12 +116,14 @@ struct stored_module *writer_module_at(struct writer *writer, int64_t id)
 	*known = (uint32_t)writer->modules.count;
 	module->row = id;
 	load_identity(writer, module);
-	FOR_EACH_ROW (row, writer->db, "SELECT id, address, kind, named_by, is_caller FROM location WHERE module_id = ?",
+	FOR_EACH_ROW (row, writer->db,
+				  "SELECT id, address, kind, symbol_status, tool_name, is_caller FROM location WHERE module_id = ?",
 				  db_int(id)) {
-		struct stored_location location = {row_int(row, 0), (uint64_t)row_int(row, 1), (uint8_t)row_int(row, 2),
-										   (uint8_t)row_int(row, 3), row_int(row, 4) != 0};
+		struct stored_location location = {row_int(row, 0),          (uint64_t)row_int(row, 1),
+										   (uint8_t)row_int(row, 2), (uint8_t)row_int(row, 3),
+										   (uint8_t)row_int(row, 4), row_int(row, 5) != 0};
 		FP_PUSH(&module->locations, location);
-		if (location.named_by < NAMED_BY_TOOL)
+		if (!location.tool_name)
 			*fp_map_at(&module->location_by_address, location.address,
 					   (uint32_t)location.kind << 1 | location.is_caller) = (uint32_t)module->locations.count;
 	}
@@ -132,8 +135,9 @@ struct stored_module *writer_module(struct writer *writer, const char *key, cons
 	struct db *db = writer->db;
 	int64_t row = db_run(db, "SELECT id FROM module WHERE identity = ?", db_text(key));
 	if (!row)
-		row = db_insert(db, "INSERT INTO module (identity, path, kind) VALUES (?, ?, ?)", db_text(key),
-						db_text(identity->path), db_int(identity->kind));
+		row = db_insert(db, "INSERT INTO module (identity, path, kind, is_tool_runtime) VALUES (?, ?, ?, ?)",
+						db_text(key), db_text(identity->path), db_int(identity->kind),
+						db_int(is_tool_runtime(identity->path)));
 	struct stored_module *module = writer_module_at(writer, row);
 
 	// The newest input's identity wins, but what an earlier search learnt about the binary is kept.
@@ -201,14 +205,15 @@ static uint32_t file_row(struct writer *writer, const char *path)
 
 struct bulk *writer_open_locations(struct writer *writer)
 {
-	return bulk_create(writer->db, "location (id, module_id, kind, address, is_caller, elf_address, named_by)", 7);
+	return bulk_create(writer->db,
+					   "location (id, module_id, kind, address, is_caller, elf_address, symbol_status, tool_name)", 8);
 }
 
 void writer_store_location(struct bulk *locations, int64_t module, struct stored_location *location,
 						   int64_t elf_address)
 {
 	BULK_ADD(locations, location->row, module, location->kind, BULK_NUMBER(location->address), location->is_caller,
-			 elf_address, location->named_by);
+			 elf_address, location->status, location->tool_name);
 	location->is_new = false;
 }
 

@@ -8,16 +8,18 @@
 struct index_options {
 	struct symbol_options symbols;
 	fact_list for_importers;
+	bool needs_sample_rows; // the SQL views must work, so even a cached index may not pack its samples
 };
 
-// How far a location's names can be relied on; below these come the values of enum symbol_status.
-#define NAMED_BY_TOOL 8
-#define NAMED_BY_TOOL_WITH_LINE 9
+// The names that the tool itself gave a location. The numbers are stored in indexes.
+enum tool_name { TOOL_NAME_NONE, TOOL_NAME_FUNCTION, TOOL_NAME_WITH_LINE };
 
 struct stored_location {
 	int64_t row;
 	uint64_t address;
-	uint8_t kind, named_by;
+	uint8_t kind;      // enum fp_address_kind
+	uint8_t status;    // enum symbol_status, of the files that named it
+	uint8_t tool_name; // enum tool_name
 	bool is_caller;
 	bool is_new; // it gets its row in writer_resolve
 };

@@ -8,7 +8,7 @@
 #include <dlfcn.h>
 
 struct plugin {
-	const struct fp_importer *importer;
+	struct fp_importer *importer; // a copy in which the fields that the plugin does not know are zero
 	char *path;
 };
 
@@ -31,6 +31,14 @@ size_t importer_count(void)
 const struct fp_importer *importer_at(size_t index)
 {
 	return index < built_in_count() ? built_in_importers[index] : plugins.items[index - built_in_count()].importer;
+}
+
+const struct fp_importer *importer_named(const char *name)
+{
+	for (size_t i = 0; i < importer_count(); i++)
+		if (strcmp(importer_at(i)->name, name) == 0)
+			return importer_at(i);
+	return NULL;
 }
 
 const char *importer_file(size_t index)
@@ -105,10 +113,10 @@ static struct fp_error *load_plugin(const char *path)
 		if (strcmp(plugin->path, whole) == 0)
 			return NULL;
 	FP_TRY(fp_error_wrap(open_plugin(whole, &importer), "plugin %s", path));
-	for (size_t i = 0; importer && i < importer_count(); i++)
-		if (strcmp(importer_at(i)->name, importer->name) == 0)
-			return fp_error_new("plugin %s: there already is an importer called %s", path, importer->name);
-	FP_PUSH(&plugins, (struct plugin){importer, FP_MOVE(whole)});
+	if (!importer || importer_named(importer->name))
+		return fp_error_new("plugin %s: there already is an importer called %s", path, importer ? importer->name : "");
+	struct plugin *plugin = FP_PUSH(&plugins, (struct plugin){FP_NEW(struct fp_importer), FP_MOVE(whole)});
+	memcpy(plugin->importer, importer, FP_MIN(importer->size, sizeof(*importer)));
 	return NULL;
 }
 

@@ -14,6 +14,8 @@ struct fp_error *importers_load_plugins(const string_list *named);
 
 size_t importer_count(void);
 const struct fp_importer *importer_at(size_t index);
+// Returns NULL if no such importer is loaded.
+const struct fp_importer *importer_named(const char *name);
 // Returns the plugin's path, or NULL for a built-in importer.
 const char *importer_file(size_t index);
 // Returns the one that bids most for `file`, or NULL. A plugin wins a tie with a built-in importer.

@@ -62,10 +62,14 @@ static void load_runs(const struct loader *loader)
 		for (size_t i = 0; i < FP_COUNT(release_keys) && !run->release; i++)
 			run->release = fp_intern(&profile->strings, facts_get(&run->facts, release_keys[i]));
 	}
-	FOR_EACH_ROW (row, profile->db, "SELECT id, run_id, name, unit FROM event")
+	FOR_EACH_ROW (row, profile->db, "SELECT id, run_id, name, unit, flags, has_totals, has_cpus FROM event")
 		*SLOT(loader, &profile->events, row_int(row, 0)) =
-			(struct event){PROFILE_ID(&profile->runs, row_int(row, 1)), required_text(loader, row, 2),
-						   (uint64_t)row_int(row, 3) <= FP_UNIT_BYTES ? (enum fp_unit)row_int(row, 3) : FP_UNIT_COUNT};
+			(struct event){PROFILE_ID(&profile->runs, row_int(row, 1)),
+						   required_text(loader, row, 2),
+						   (uint64_t)row_int(row, 3) <= FP_UNIT_BYTES ? (enum fp_unit)row_int(row, 3) : FP_UNIT_COUNT,
+						   (unsigned)row_int(row, 4),
+						   row_int(row, 5),
+						   row_int(row, 6)};
 	FOR_EACH_ROW (row, profile->db, "SELECT id, run_id, pid, tid, process, name FROM thread")
 		*SLOT(loader, &profile->threads, row_int(row, 0)) =
 			(struct thread){PROFILE_ID(&profile->runs, row_int(row, 1)), (int32_t)row_int_or(row, 2, -1),
@@ -75,7 +79,9 @@ static void load_runs(const struct loader *loader)
 static void load_modules(const struct loader *loader)
 {
 	struct profile *profile = loader->profile;
-	FOR_EACH_ROW (row, profile->db, "SELECT id, path, build_id, file, reason, kind, status, verified FROM module")
+	FOR_EACH_ROW (
+		row, profile->db,
+		"SELECT id, path, build_id, file, reason, kind, status, verified, reason_code, is_tool_runtime FROM module")
 		*SLOT(loader, &profile->modules, row_int(row, 0)) = (struct module){
 			.path = required_text(loader, row, 1),
 			.build_id = text_at(loader, row, 2),
@@ -84,6 +90,8 @@ static void load_modules(const struct loader *loader)
 			.kind = (enum fp_module_kind)FP_MIN((uint64_t)row_int(row, 5), FP_MODULE_OTHER),
 			.status = (enum symbol_status)FP_MIN((uint64_t)row_int(row, 6), SYMBOLS_DEBUG),
 			.verified = row_int(row, 7),
+			.reason_code = row_text(row, 4) ? (enum module_reason)row_int(row, 8) : REASON_NONE,
+			.is_tool_runtime = row_int(row, 9),
 		};
 }
 
@@ -204,6 +212,11 @@ struct fp_error *profile_load(struct db *db, struct naming_options naming, struc
 	load_frames(&loader);
 	load_stacks(&loader);
 	return db_status(db);
+}
+
+struct fp_error *profile_status(const struct profile *profile)
+{
+	return db_status(profile->db);
 }
 
 void profile_deinit(struct profile *profile)

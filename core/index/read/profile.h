@@ -26,6 +26,8 @@ struct event {
 	uint32_t run;
 	const char *name; // NULL for an unused id
 	enum fp_unit unit;
+	unsigned flags; // of enum fp_event_flag
+	bool has_totals, has_cpus;
 };
 
 struct thread {
@@ -38,7 +40,9 @@ struct module {
 	const char *path, *build_id, *file, *reason;
 	enum fp_module_kind kind;
 	enum symbol_status status;
+	enum module_reason reason_code;
 	bool verified;
+	bool is_tool_runtime; // the profiling tool loaded it into the program
 };
 
 struct frame {
@@ -60,7 +64,7 @@ struct stack {
 };
 
 struct profile {
-	struct db *db; // borrowed
+	struct db *db; // borrowed, and for the readers in this folder alone
 	struct fp_strings strings;
 	FP_ARRAY(struct run) runs;
 	FP_ARRAY(struct event) events;
@@ -73,6 +77,8 @@ struct profile {
 
 struct fp_error *profile_load(struct db *db, struct naming_options naming, struct profile *profile);
 void profile_deinit(struct profile *profile);
+// Returns and clears the failure of any reader since the last call.
+struct fp_error *profile_status(const struct profile *profile);
 
 // An id read from the database, or 0 if it is out of range.
 #define PROFILE_ID(array, id) ((uint64_t)(id) < (array)->count ? (uint32_t)(id) : 0)

@@ -80,6 +80,7 @@ bool refuse_if_calls_differ(const struct stored_module *module)
 		if (verdict->is_used)
 			*verdict = (struct verdict){verdict->file, why, .is_other_build = true};
 	files->reason = fp_intern_format(&files->strings, "refused %s: %s", files->binary->name, why);
+	files->reason_code = REASON_FILE_REJECTED;
 	files->status = SYMBOLS_MISMATCH;
 	files->file = NULL;
 	files->segments.count = 0;

@@ -49,7 +49,9 @@ static void choose_files(struct writer *writer, struct stored_module *module)
 // A name that the tool gave without a line is replaced only by a debug file, which adds the line.
 static bool may_improve(const struct stored_location *location, enum symbol_status status)
 {
-	return location->named_by == NAMED_BY_TOOL ? status == SYMBOLS_DEBUG : location->named_by < status;
+	if (location->tool_name)
+		return location->tool_name == TOOL_NAME_FUNCTION && status == SYMBOLS_DEBUG;
+	return location->status < status;
 }
 
 static int compare_translated(const void *left, const void *right)
@@ -74,31 +76,38 @@ static void name_locations(struct job *job)
 		module_symbolize(module->files, &job->symbolization);
 }
 
-// Task 0 is the caller's. Task 1 is all of the kernel: reading kallsyms is slow, and its search is the only one that
-// is left by now, so it has the writer's places to itself.
-static void run_task(void *context, size_t task)
+// The kernel and its modules are one task. Reading kallsyms is slow, and theirs are the only searches that are left by
+// now, so that task has the writer's search paths to itself.
+static void resolve_kernel(struct resolution *resolution)
 {
-	struct resolution *resolution = context;
-	progress_show("resolving", task, resolution->jobs.count + 2);
-	if (task == 0 && resolution->meanwhile)
-		resolution->meanwhile(resolution->context);
-	for (size_t i = 0; task == 1 && i < resolution->jobs.count; i++) {
-		struct job *job = &resolution->jobs.items[i];
+	FP_EACH (job, &resolution->jobs)
 		if (is_kernel(job->module)) {
 			choose_files(resolution->writer, job->module);
 			name_locations(job);
 		}
-	}
-	if (task > 1 && !is_kernel(resolution->jobs.items[task - 2].module))
-		name_locations(&resolution->jobs.items[task - 2]);
+}
+
+enum { TASK_OF_CALLER, TASK_OF_KERNEL, FIRST_MODULE_TASK };
+
+static void run_task(void *context, size_t task)
+{
+	struct resolution *resolution = context;
+	progress_show("resolving", task, FIRST_MODULE_TASK + resolution->jobs.count);
+	if (task == TASK_OF_CALLER && resolution->meanwhile)
+		resolution->meanwhile(resolution->context);
+	else if (task == TASK_OF_KERNEL)
+		resolve_kernel(resolution);
+	else if (task >= FIRST_MODULE_TASK && !is_kernel(resolution->jobs.items[task - FIRST_MODULE_TASK].module))
+		name_locations(&resolution->jobs.items[task - FIRST_MODULE_TASK]);
 }
 
 static void store_verdicts(struct db *db, struct stored_module *module)
 {
 	const struct module_files *files = module->files;
 	module->stored_status = files->status;
-	db_run(db, "UPDATE module SET (status, verified, file, reason) = (?, ?, ?, ?) WHERE id = ?", db_int(files->status),
-		   db_int(files->verified), db_text(files->file), db_text(files->reason), db_int(module->row));
+	db_run(db, "UPDATE module SET (status, verified, file, reason, reason_code) = (?, ?, ?, ?, ?) WHERE id = ?",
+		   db_int(files->status), db_int(files->verified), db_text(files->file), db_text(files->reason),
+		   db_int(files->reason_code), db_int(module->row));
 	db_run(db, "DELETE FROM candidate WHERE module_id = ?", db_int(module->row));
 	FP_EACH (verdict, &files->verdicts)
 		db_run(db, "INSERT INTO candidate VALUES (?, ?, ?, ?, ?)", db_int(module->row),
@@ -115,18 +124,19 @@ static void store_named(struct writer *writer, struct tables tables, const struc
 {
 	const struct module_files *files = job->module->files;
 	uint64_t address = named->address + (module_names_file(files) ? files->elf_base : files->shown_base);
-	if (named->count && location->named_by >= SYMBOLS_DYNSYM)
+	if (named->count && (location->tool_name || location->status >= SYMBOLS_DYNSYM))
 		db_run(writer->db, "DELETE FROM frame WHERE location_id = ?", db_int(location->row));
 	if (named->count)
 		writer_store_frames(writer, tables.frames, location->row, &job->symbolization.frames.items[named->first],
 							named->count);
 	// Names from incomplete DWARF may be improved by a later search.
-	location->named_by = (uint8_t)(files->missing_dwarf ? FP_MIN(files->status, SYMBOLS_SYMTAB) : files->status);
+	location->tool_name = TOOL_NAME_NONE;
+	location->status = (uint8_t)(files->missing_dwarf ? FP_MIN(files->status, SYMBOLS_SYMTAB) : files->status);
 	if (location->is_new)
 		writer_store_location(tables.locations, job->module->row, location, BULK_NUMBER(address));
 	else
-		db_run(writer->db, "UPDATE location SET (elf_address, named_by) = (?, ?) WHERE id = ?", db_int(address),
-			   db_int(location->named_by), db_int(location->row));
+		db_run(writer->db, "UPDATE location SET (elf_address, symbol_status, tool_name) = (?, ?, 0) WHERE id = ?",
+			   db_int(address), db_int(location->status), db_int(location->row));
 }
 
 static void store_job(struct writer *writer, struct tables tables, struct job *job)
@@ -152,9 +162,8 @@ static void store_job(struct writer *writer, struct tables tables, struct job *j
 		writer_store_identity(writer, module);
 		store_verdicts(writer->db, module);
 	} else if (files->status == SYMBOLS_MISMATCH) {
-		const char *refusal = files->reason;
-		db_run(writer->db, "UPDATE module SET reason = ? WHERE id = ? AND status < ?", db_text(refusal),
-			   db_int(module->row), db_int(SYMBOLS_SYMTAB));
+		db_run(writer->db, "UPDATE module SET (reason, reason_code) = (?, ?) WHERE id = ? AND status < ?",
+			   db_text(files->reason), db_int(files->reason_code), db_int(module->row), db_int(SYMBOLS_SYMTAB));
 	}
 }
 
@@ -192,7 +201,7 @@ void writer_resolve(struct writer *writer, void (*meanwhile)(void *context), voi
 	FP_EACH (job, &resolution.jobs)
 		job->run_has_map_offsets = votes > 0;
 	FP_SORT(&resolution.jobs, compare_jobs);
-	parallel_for(resolution.jobs.count + 2, run_task, &resolution);
+	parallel_for(FIRST_MODULE_TASK + resolution.jobs.count, run_task, &resolution);
 	FP_SORT(&resolution.jobs, compare_rows);
 	struct tables tables = {writer_open_locations(writer), writer_open_frames(writer)};
 	FP_EACH (job, &resolution.jobs) {

@@ -1,5 +1,10 @@
 // Turns a sampler's run-time addresses into an interned stack. This is the hot path of an import.
-#include "index/sink/sink.h"
+#include "index/sink/capture.h"
+
+#include "index/sink/address_space.h"
+#include "index/sink/modules.h"
+#include "index/sink/runs.h"
+#include "index/sink/stacks.h"
 
 #define CACHE_BITS 15
 #define REMEMBERED_CODE_MAPS 4
@@ -37,7 +42,7 @@ static __attribute__((noinline)) fp_location locate_in_maps(struct capturer *cap
 	struct fp_sink *sink = capturer->sink;
 	const struct code_map *map = address_space_find(&capturer->maps, capturer->space, address);
 	enum fp_address_kind kind =
-		map ? address_kind_of(sink->modules.items[map->module - 1].identity.kind) : FP_AT_RUN_TIME;
+		map ? address_kind_of(sink->modules->all.items[map->module - 1].identity.kind) : FP_AT_RUN_TIME;
 	if (kind != FP_AT_RUN_TIME)
 		address = address - map->start + map->offset;
 	return sink_location(sink, map ? map->module : 0, kind, address, is_caller);
@@ -56,7 +61,7 @@ static fp_location locate(struct process_view *view, uint64_t address, bool is_c
 
 static bool is_mapped(struct process_view *view, fp_location location)
 {
-	return ((struct capturer *)view)->sink->locations.items[location - 1].module != 0;
+	return ((struct capturer *)view)->sink->stacks->locations.items[location - 1].module != 0;
 }
 
 static struct site site_in_binary(struct module_files *files, struct unwind_tables *tables, uint64_t address,
@@ -94,7 +99,7 @@ static struct site find_site(struct fp_sink *sink, const struct sink_location *l
 static struct site site_of(struct process_view *view, fp_location id)
 {
 	struct fp_sink *sink = ((struct capturer *)view)->sink;
-	struct sink_location *location = &sink->locations.items[id - 1];
+	struct sink_location *location = &sink->stacks->locations.items[id - 1];
 	if (!location->has_site) {
 		location->site = find_site(sink, location);
 		location->has_site = true;
@@ -105,9 +110,9 @@ static struct site site_of(struct process_view *view, fp_location id)
 static fp_location signal_mark(struct process_view *view, fp_location trampoline)
 {
 	struct fp_sink *sink = ((struct capturer *)view)->sink;
-	return fp_add_location(sink, FP_INFO(fp_location_info, .module = sink->locations.items[trampoline - 1].module,
-										 .is_caller = true, .names = &(struct fp_name){.function = "[signal]"},
-										 .name_count = 1));
+	return fp_add_location(
+		sink, FP_INFO(fp_location_info, .module = sink->stacks->locations.items[trampoline - 1].module,
+					  .is_caller = true, .names = &(struct fp_name){.function = "[signal]"}, .name_count = 1));
 }
 
 static struct capturer *capturer_of(struct fp_sink *sink)
@@ -158,13 +163,13 @@ void fp_map_module(struct fp_sink *sink, int32_t pid, uint64_t start, uint64_t s
 	struct capturer *capturer = capturer_of(sink);
 	struct address_space *space = space_of(capturer, pid);
 	struct code_map map = {start, start + FP_MIN(size - 1, UINT64_MAX - start), offset,
-						   SINK_ID(&sink->modules, module)};
+						   SINK_ID(&sink->modules->all, module)};
 	if (size && address_space_map(&capturer->maps, space, map))
 		space->version = ++capturer->last_version;
 	if (map.module && pid != FP_KERNEL_PID)
 		capturer->view.highest_address = FP_MAX(capturer->view.highest_address, map.last);
 	if (map.module)
-		remember_code_map(&sink->modules.items[map.module - 1].identity, offset, size);
+		remember_code_map(&sink->modules->all.items[map.module - 1].identity, offset, size);
 }
 
 void fp_fork_maps(struct fp_sink *sink, int32_t pid, int32_t parent)
@@ -185,7 +190,7 @@ fp_stack fp_stack_of(struct fp_sink *sink, const struct fp_capture *given)
 		unwind_stack(&capturer->view, &capture, unwound);
 	else
 		unwind_chain(&capturer->view, &capture, unwound);
-	FP_LAST(&sink->runs)->guessed_stacks += unwound->has_guess;
+	sink_run_at(sink, capturer->run)->guessed_stacks += unwound->has_guess;
 
 	size_t kernel_depth = FP_MIN(capture.kernel_depth, MAX_STACK_DEPTH);
 	fp_stack root = fp_cut_root(sink, unwound->cut);

@@ -1,13 +1,50 @@
 // Interns modules, and combines what the tool and the collector know about which build each one was.
-#include "index/sink/sink.h"
+#include "index/sink/modules.h"
 
+#include "index/sink/runs.h"
 #include "symbols/dwarf/debug_sections.h"
+
+struct sink_modules *sink_modules_create(struct fp_sink *sink)
+{
+	struct sink_modules *modules = FP_NEW(struct sink_modules);
+	struct fp_file *file = sink->container->is_bundle ? files_find(&sink->container->files, "modules") : NULL;
+	struct fp_bytes text = {0};
+	if (file && file_is_reliable(file))
+		fp_error_free(fp_file_contents(file, &text));
+	module_list_parse(&modules->listed, text);
+	if (modules->listed.bad_lines)
+		sink_count_loss(sink, 0,
+						(struct fp_loss){.kind = "bad-module-list",
+										 .severity = FP_LOSS,
+										 .count = modules->listed.bad_lines,
+										 .what = "lines of the bundle's list of modules could not be read"});
+	return modules;
+}
+
+void sink_modules_stop(struct sink_modules *modules)
+{
+	fp_map_deinit(&modules->ids);
+	FP_EACH (module, &modules->all)
+		unwind_tables_destroy(FP_MOVE(module->tables));
+}
+
+void sink_modules_destroy(struct sink_modules *modules)
+{
+	FP_EACH (module, &modules->all) {
+		module_identity_deinit(&module->identity);
+		module_files_destroy(&module->files);
+		FP_ARRAY_FREE(&module->given);
+	}
+	FP_ARRAY_FREE(&modules->all);
+	module_list_deinit(&modules->listed);
+	free(modules);
+}
 
 static void take_listed_identity(struct fp_sink *sink, struct sink_module *module)
 {
 	struct module_identity *identity = &module->identity;
 	const struct listed_module *listed =
-		module_list_find(&sink->listed, identity->path, identity->build_id, identity->inode);
+		module_list_find(&sink->modules->listed, identity->path, identity->build_id, identity->inode);
 	if (!listed)
 		return;
 	identity->packed = listed->state == LISTED_UNCHANGED ? PACKED_UNCHANGED
@@ -53,10 +90,10 @@ fp_module fp_add_module(struct fp_sink *sink, const struct fp_module_info *given
 						(uint64_t)info.mtime, identity->build_id ? 0 : info.inode};
 	for (size_t i = 0; i < FP_COUNT(parts); i++)
 		key = sink_key(sink, parts[i], key);
-	uint32_t *id = fp_map_at(&sink->module_ids, key, 0);
+	uint32_t *id = fp_map_at(&sink->modules->ids, key, 0);
 	if (!*id) {
-		take_listed_identity(sink, FP_PUSH(&sink->modules, module));
-		*id = (uint32_t)sink->modules.count;
+		take_listed_identity(sink, FP_PUSH(&sink->modules->all, module));
+		*id = (uint32_t)sink->modules->all.count;
 	}
 	return *id;
 }
@@ -64,9 +101,9 @@ fp_module fp_add_module(struct fp_sink *sink, const struct fp_module_info *given
 void fp_set_build_id(struct fp_sink *sink, fp_module id, struct fp_bytes build_id)
 {
 	const char *recorded = build_id_text(sink, build_id);
-	if (!SINK_ID(&sink->modules, id) || !recorded)
+	if (!SINK_ID(&sink->modules->all, id) || !recorded)
 		return;
-	struct sink_module *module = &sink->modules.items[id - 1];
+	struct sink_module *module = &sink->modules->all.items[id - 1];
 	if (build_id_matches(recorded, module->identity.build_id))
 		return;
 	sink->must_restart |= module->files != NULL;
@@ -78,9 +115,9 @@ void fp_set_build_id(struct fp_sink *sink, fp_module id, struct fp_bytes build_i
 
 void fp_add_symbol(struct fp_sink *sink, fp_module module, uint64_t address, uint64_t size, const char *name)
 {
-	if (!SINK_ID(&sink->modules, module) || !name || !size)
+	if (!SINK_ID(&sink->modules->all, module) || !name || !size)
 		return;
-	symtab *given = &sink->modules.items[module - 1].given;
+	symtab *given = &sink->modules->all.items[module - 1].given;
 	name = sink_text(sink, name);
 	FP_PUSH(given, (struct symbol){.address = address,
 								   .size = size,
@@ -91,7 +128,7 @@ void fp_add_symbol(struct fp_sink *sink, fp_module module, uint64_t address, uin
 
 void sink_complete_identity(const struct fp_sink *sink, struct sink_module *module)
 {
-	const struct sink_run *run = &sink->runs.items[module->run - 1];
+	const struct sink_run *run = sink_run_at(sink, module->run);
 	const struct fp_file *source = files_find(&sink->container->files, run->source);
 	module->identity.arch = fp_arch_named(facts_get(&run->facts, "arch"));
 	module->identity.board = facts_get(&run->facts, "board");
@@ -108,7 +145,7 @@ static bool will_need_names(const struct fp_sink *sink)
 
 struct module_files *sink_module_files(struct fp_sink *sink, fp_module id)
 {
-	struct sink_module *module = &sink->modules.items[id - 1];
+	struct sink_module *module = &sink->modules->all.items[id - 1];
 	if (!module->files) {
 		sink_complete_identity(sink, module);
 		module->files = find_module_files(sink->paths, &module->identity);
@@ -120,8 +157,8 @@ struct module_files *sink_module_files(struct fp_sink *sink, fp_module id)
 
 void sink_expect_kernel(struct fp_sink *sink)
 {
-	for (size_t i = sink->modules.count; i && sink->modules.items[i - 1].run == sink->runs.count; i--) {
-		struct sink_module *module = &sink->modules.items[i - 1];
+	for (size_t i = sink->modules->all.count; i && sink->modules->all.items[i - 1].run == sink_run_count(sink); i--) {
+		struct sink_module *module = &sink->modules->all.items[i - 1];
 		if (module->identity.kind == FP_MODULE_KERNEL && will_need_names(sink)) {
 			sink_complete_identity(sink, module);
 			prepare_kernel_search(sink->paths, &module->identity);
@@ -131,7 +168,7 @@ void sink_expect_kernel(struct fp_sink *sink)
 
 struct unwind_tables *sink_tables(struct fp_sink *sink, fp_module id)
 {
-	struct sink_module *module = &sink->modules.items[id - 1];
+	struct sink_module *module = &sink->modules->all.items[id - 1];
 	const struct module_files *files = sink_module_files(sink, id);
 	struct elf_file *file = module_names_file(files);
 	if (module->tables || !file)
@@ -146,13 +183,13 @@ struct unwind_tables *sink_tables(struct fp_sink *sink, fp_module id)
 enum fp_arch fp_module_arch(struct fp_sink *sink, fp_module module)
 {
 	const struct elf_file *file =
-		SINK_ID(&sink->modules, module) ? module_names_file(sink_module_files(sink, module)) : NULL;
+		SINK_ID(&sink->modules->all, module) ? module_names_file(sink_module_files(sink, module)) : NULL;
 	return file ? file->facts.arch : FP_ARCH_UNKNOWN;
 }
 
 enum fp_answer fp_follows_call(struct fp_sink *sink, fp_module module, uint64_t return_address)
 {
-	const struct unwind_tables *tables = SINK_ID(&sink->modules, module) ? sink_tables(sink, module) : NULL;
+	const struct unwind_tables *tables = SINK_ID(&sink->modules->all, module) ? sink_tables(sink, module) : NULL;
 	if (!tables || !sink_module_files(sink, module)->binary)
 		return FP_NOT_KNOWN;
 	return unwind_tables_follows_call(tables, return_address) ? FP_YES : FP_NO;

@@ -1,25 +1,13 @@
-// A new sink, and its runs with what belongs to them: facts, events, threads and losses.
+// Creates, stops, stores and destroys the parts of a sink, in the order that they depend on each other.
 #include "index/sink/sink.h"
 
-#include "base/bounds.h"
-#include "base/console.h"
-
-#define FACT_OVERHEAD 64
-
-static void read_module_list(struct fp_sink *sink)
-{
-	struct fp_file *file = sink->container->is_bundle ? files_find(&sink->container->files, "modules") : NULL;
-	struct fp_bytes text = {0};
-	if (file && file_is_reliable(file))
-		fp_error_free(fp_file_contents(file, &text));
-	module_list_parse(&sink->listed, text);
-	if (sink->listed.bad_lines)
-		sink_count_loss(sink, 0,
-						(struct fp_loss){.kind = "bad-module-list",
-										 .severity = FP_LOSS,
-										 .count = sink->listed.bad_lines,
-										 .what = "lines of the bundle's list of modules could not be read"});
-}
+#include "index/resolve/resolve.h"
+#include "index/sink/capture.h"
+#include "index/sink/modules.h"
+#include "index/sink/records.h"
+#include "index/sink/runs.h"
+#include "index/sink/stack_rows.h"
+#include "index/sink/stacks.h"
 
 struct fp_sink *sink_create(struct db *db, struct search_paths *paths, const struct container *container)
 {
@@ -31,117 +19,52 @@ struct fp_sink *sink_create(struct db *db, struct search_paths *paths, const str
 		db_run(db, "SELECT max(id) FROM thread"),
 		db_run(db, "SELECT max(id) FROM stack"),
 	};
-	read_module_list(sink);
+	sink->runs = sink_runs_create();
+	sink->modules = sink_modules_create(sink);
+	sink->stacks = FP_NEW(struct sink_stacks);
+	sink->records = sink_records_create();
 	return sink;
 }
 
-uint32_t sink_key(struct fp_sink *sink, uint64_t key, uint32_t subkey)
+void sink_stop(struct fp_sink *sink)
 {
-	uint32_t *number = fp_map_at(&sink->keys, key, subkey);
-	if (!*number)
-		*number = (uint32_t)sink->keys.count;
-	return *number;
+	sink_records_stop(sink->records);
+	capturer_destroy(FP_MOVE(sink->capturer));
+	sink_stacks_stop(sink->stacks);
+	sink_modules_stop(sink->modules);
+	fp_map_deinit(&sink->keys);
 }
 
-uint32_t sink_text_id(struct fp_sink *sink, const char *text)
+struct measurements {
+	const struct fp_sink *sink;
+	const int64_t *location_rows;
+};
+
+static void store_measurements(void *context)
 {
-	size_t length = text ? strnlen(text, MAX_NAME_LENGTH + 1) : 0;
-	if (length > MAX_NAME_LENGTH && !sink->refusal)
-		sink->refusal =
-			fp_error_new("holds a name of more than %d KiB, which is the limit: %.40s...", MAX_NAME_LENGTH >> 10, text);
-	return text ? fp_strings_add(&sink->strings, text, length > MAX_NAME_LENGTH ? 0 : length) : 0;
+	const struct measurements *measurements = context;
+	sink_store_stacks(measurements->sink, measurements->location_rows);
+	sink_records_store(measurements->sink, measurements->location_rows);
 }
 
-const char *sink_text(struct fp_sink *sink, const char *text)
+void sink_store(struct fp_sink *sink, struct writer *writer, int64_t bundle)
 {
-	return fp_strings_text(&sink->strings, sink_text_id(sink, text));
+	sink_runs_store(sink, bundle);
+	FP_AUTO_FREE int64_t *location_rows = sink_store_locations(sink, writer);
+	writer_resolve(writer, store_measurements, &(struct measurements){sink, location_rows});
 }
 
-// Each run has its own copy of the manifest's facts, so their total size is limited.
-static void inherit_facts(struct fp_sink *sink, fact_list *facts)
+void sink_destroy(struct fp_sink **slot)
 {
-	facts_copy(facts, &sink->container->manifest);
-	FP_EACH (fact, &sink->input->facts)
-		facts_set(facts, fact->key, fact->value);
-	FP_EACH (fact, facts)
-		sink->copied_facts += FACT_OVERHEAD + strlen(fact->key) + strlen(fact->value);
-	if (sink->copied_facts >> 20 >= MAX_COPIED_FACTS_MIB)
-		sink->refusal =
-			fp_error_new("its runs together have more than %d MiB of facts, which is the limit", MAX_COPIED_FACTS_MIB);
-}
-
-void fp_begin_run(struct fp_sink *sink, const char *source)
-{
-	struct sink_run run = {sink->importer, sink_text(sink, source ? source : ""), .first_time = INT64_MAX,
-						   .last_time = INT64_MIN};
-	if (!sink->refusal)
-		inherit_facts(sink, &run.facts);
-	FP_PUSH(&sink->runs, run);
-}
-
-uint32_t sink_run(struct fp_sink *sink)
-{
-	if (!sink->runs.count || FP_LAST(&sink->runs)->importer != sink->importer)
-		fp_begin_run(sink, sink->input->folder);
-	return (uint32_t)sink->runs.count;
-}
-
-void fp_set_fact(struct fp_sink *sink, const char *key, const char *value)
-{
-	uint32_t run = sink_run(sink);
-	// What the collector saw on the board outranks what is pieced together from a tool's output.
-	if (value && *value && !fp_input_fact(sink->input, key))
-		facts_set(&sink->runs.items[run - 1].facts, key, value);
-}
-
-void fp_progress(struct fp_sink *sink, uint64_t done, uint64_t total)
-{
-	(void)sink;
-	progress_show("reading", done, total);
-}
-
-fp_event fp_add_event(struct fp_sink *sink, const char *name, enum fp_unit unit)
-{
-	FP_PUSH(&sink->events, (struct sink_event){sink_run(sink), sink_text(sink, name ? name : "samples"), unit});
-	return (fp_event)sink->events.count;
-}
-
-void fp_rename_event(struct fp_sink *sink, fp_event event, const char *name)
-{
-	if (SINK_ID(&sink->events, event) && name)
-		sink->events.items[event - 1].name = sink_text(sink, name);
-}
-
-fp_thread fp_add_thread(struct fp_sink *sink, int32_t pid, int32_t tid, const char *process, const char *name)
-{
-	uint32_t run = sink_run(sink), process_id = sink_text_id(sink, process), name_id = sink_text_id(sink, name);
-	uint32_t names = sink_key(sink, fp_pair(process_id, name_id), run);
-	uint32_t *id = fp_map_at(&sink->thread_ids, fp_pair((uint32_t)pid, (uint32_t)tid), names);
-	if (!*id) {
-		FP_PUSH(&sink->threads, (struct sink_thread){run, pid, tid, fp_strings_text(&sink->strings, process_id),
-													 fp_strings_text(&sink->strings, name_id)});
-		*id = (uint32_t)sink->threads.count;
-	}
-	return *id;
-}
-
-void sink_count_loss(struct fp_sink *sink, uint32_t run, struct fp_loss loss)
-{
-	uint32_t kind = sink_text_id(sink, loss.kind ? loss.kind : "other");
-	uint32_t what = sink_text_id(sink, loss.what ? loss.what : "something was lost");
-	uint32_t *id = fp_map_at(&sink->loss_ids, fp_pair(kind, what), run);
-	if (*id) {
-		sink->losses.items[*id - 1].loss.count += loss.count;
+	struct fp_sink *sink = FP_MOVE(*slot);
+	if (!sink)
 		return;
-	}
-	loss.kind = fp_strings_text(&sink->strings, kind);
-	loss.what = fp_strings_text(&sink->strings, what);
-	loss.fix = sink_text(sink, loss.fix);
-	FP_PUSH(&sink->losses, (struct sink_loss){run, loss});
-	*id = (uint32_t)sink->losses.count;
-}
-
-void fp_count_loss(struct fp_sink *sink, const struct fp_loss *loss)
-{
-	sink_count_loss(sink, sink_run(sink), SINK_TAKE(loss));
+	sink_stop(sink);
+	sink_records_destroy(sink->records);
+	sink_stacks_destroy(sink->stacks);
+	sink_modules_destroy(sink->modules);
+	sink_runs_destroy(sink->runs);
+	fp_strings_deinit(&sink->strings);
+	fp_error_free(sink->refusal);
+	free(sink);
 }

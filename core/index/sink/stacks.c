@@ -1,7 +1,23 @@
-// Interning of locations and stacks.
-#include "index/sink/sink.h"
+// Interns locations and stacks, and marks the roots of truncated stacks.
+#include "index/sink/stacks.h"
 
 #include "base/bounds.h"
+#include "index/sink/modules.h"
+
+void sink_stacks_stop(struct sink_stacks *stacks)
+{
+	fp_map_deinit(&stacks->stack_ids);
+	fp_map_deinit(&stacks->location_ids);
+	fp_map_deinit(&stacks->named_location_ids);
+}
+
+void sink_stacks_destroy(struct sink_stacks *stacks)
+{
+	FP_ARRAY_FREE(&stacks->all);
+	FP_ARRAY_FREE(&stacks->locations);
+	FP_ARRAY_FREE(&stacks->names);
+	free(stacks);
+}
 
 static uint32_t location_subkey(fp_module module, enum fp_address_kind kind, bool is_caller)
 {
@@ -11,46 +27,46 @@ static uint32_t location_subkey(fp_module module, enum fp_address_kind kind, boo
 fp_location sink_location(struct fp_sink *sink, fp_module module, enum fp_address_kind kind, uint64_t address,
 						  bool is_caller)
 {
-	uint32_t *id = fp_map_at(&sink->location_ids, address, location_subkey(module, kind, is_caller));
+	uint32_t *id = fp_map_at(&sink->stacks->location_ids, address, location_subkey(module, kind, is_caller));
 	if (!*id) {
-		FP_PUSH(&sink->locations,
+		FP_PUSH(&sink->stacks->locations,
 				(struct sink_location){
 					.address = address, .module = module, .kind = (uint8_t)kind, .is_caller = is_caller});
-		*id = (uint32_t)sink->locations.count;
+		*id = (uint32_t)sink->stacks->locations.count;
 	}
 	return *id;
 }
 
 static fp_location named_location(struct fp_sink *sink, const struct fp_location_info *info)
 {
-	size_t first = sink->names.count;
+	size_t first = sink->stacks->names.count;
 	uint32_t key = sink_key(sink, info->address, 0);
 	for (size_t i = 0; i < info->name_count; i++) {
 		uint32_t function = sink_text_id(sink, info->names[i].function);
 		uint32_t file = sink_text_id(sink, info->names[i].file);
 		key = sink_key(sink, fp_pair(function, file), sink_key(sink, info->names[i].line, key));
-		FP_PUSH(&sink->names, (struct fp_name){fp_strings_text(&sink->strings, function),
-											   fp_strings_text(&sink->strings, file), info->names[i].line});
+		FP_PUSH(&sink->stacks->names, (struct fp_name){fp_strings_text(&sink->strings, function),
+													   fp_strings_text(&sink->strings, file), info->names[i].line});
 	}
 	uint32_t *id =
-		fp_map_at(&sink->named_location_ids, key, location_subkey(info->module, info->kind, info->is_caller));
+		fp_map_at(&sink->stacks->named_location_ids, key, location_subkey(info->module, info->kind, info->is_caller));
 	if (*id) {
-		sink->names.count = first;
+		sink->stacks->names.count = first;
 		return *id;
 	}
-	FP_PUSH(&sink->locations, (struct sink_location){.address = info->address,
-													 .module = info->module,
-													 .kind = (uint8_t)info->kind,
-													 .is_caller = info->is_caller,
-													 .first_name = (uint32_t)first,
-													 .name_count = (uint32_t)info->name_count});
-	return *id = (uint32_t)sink->locations.count;
+	FP_PUSH(&sink->stacks->locations, (struct sink_location){.address = info->address,
+															 .module = info->module,
+															 .kind = (uint8_t)info->kind,
+															 .is_caller = info->is_caller,
+															 .first_name = (uint32_t)first,
+															 .name_count = (uint32_t)info->name_count});
+	return *id = (uint32_t)sink->stacks->locations.count;
 }
 
 fp_location fp_add_location(struct fp_sink *sink, const struct fp_location_info *given)
 {
 	struct fp_location_info info = SINK_TAKE(given);
-	info.module = SINK_ID(&sink->modules, info.module);
+	info.module = SINK_ID(&sink->modules->all, info.module);
 	if (info.kind >= FP_AT_CUT)
 		info.kind = FP_AT_NOWHERE;
 	if (info.name_count)
@@ -69,19 +85,19 @@ static inline uint64_t extend_hash(uint64_t hash, fp_location callee)
 
 static uint64_t hash_of(const struct fp_sink *sink, fp_stack stack)
 {
-	return stack ? sink->stacks.items[stack - 1].hash : (uintptr_t)sink * 0xd6e8feb86659fd93U;
+	return stack ? sink->stacks->all.items[stack - 1].hash : (uintptr_t)sink * 0xd6e8feb86659fd93U;
 }
 
 fp_stack fp_push_frame(struct fp_sink *sink, fp_stack callers, fp_location callee)
 {
-	callers = SINK_ID(&sink->stacks, callers);
-	if (!SINK_ID(&sink->locations, callee))
+	callers = SINK_ID(&sink->stacks->all, callers);
+	if (!SINK_ID(&sink->stacks->locations, callee))
 		return callers;
 	uint64_t hash = extend_hash(hash_of(sink, callers), callee);
-	uint32_t *id = fp_map_at(&sink->stack_ids, hash, callee);
+	uint32_t *id = fp_map_at(&sink->stacks->stack_ids, hash, callee);
 	if (!*id) {
-		FP_PUSH(&sink->stacks, (struct sink_stack){callers, callee, hash});
-		*id = (uint32_t)sink->stacks.count;
+		FP_PUSH(&sink->stacks->all, (struct sink_stack){callers, callee, hash});
+		*id = (uint32_t)sink->stacks->all.count;
 	}
 	return *id;
 }
@@ -93,7 +109,7 @@ fp_stack sink_push_frames(struct fp_sink *sink, fp_stack callers, const fp_locat
 		hashes[i] = hash = extend_hash(hash, frames[i]);
 	size_t unknown = 0;
 	fp_stack stack = 0;
-	while (unknown < depth && !(stack = fp_map_get(&sink->stack_ids, hashes[unknown], frames[unknown])))
+	while (unknown < depth && !(stack = fp_map_get(&sink->stacks->stack_ids, hashes[unknown], frames[unknown])))
 		unknown++;
 	for (stack = stack ? stack : callers; unknown--;)
 		stack = fp_push_frame(sink, stack, frames[unknown]);
@@ -103,9 +119,9 @@ fp_stack sink_push_frames(struct fp_sink *sink, fp_stack callers, const fp_locat
 // The depth is checked once at the end, so that pushing a frame need not count.
 void sink_check_depth(struct fp_sink *sink)
 {
-	FP_AUTO_FREE uint16_t *depths = fp_alloc(sink->stacks.count + 1, sizeof(*depths));
-	for (size_t id = 1; id <= sink->stacks.count && !sink->refusal; id++) {
-		depths[id] = (uint16_t)(depths[sink->stacks.items[id - 1].callers] + 1);
+	FP_AUTO_FREE uint16_t *depths = fp_alloc(sink->stacks->all.count + 1, sizeof(*depths));
+	for (size_t id = 1; id <= sink->stacks->all.count && !sink->refusal; id++) {
+		depths[id] = (uint16_t)(depths[sink->stacks->all.items[id - 1].callers] + 1);
 		if (depths[id] > MAX_TREE_DEPTH)
 			sink->refusal =
 				fp_error_new("holds a stack or tree of more than %d levels, which is the limit", MAX_TREE_DEPTH);
@@ -130,11 +146,11 @@ static fp_location truncation_mark(struct fp_sink *sink, enum fp_cut why)
 	};
 	why = (size_t)why < FP_COUNT(names) ? why : FP_CUT_BAD_FRAME;
 	fp_location id = sink_location(sink, 0, FP_AT_CUT, why, false);
-	struct sink_location *location = &sink->locations.items[id - 1];
+	struct sink_location *location = &sink->stacks->locations.items[id - 1];
 	if (!location->name_count) {
-		location->first_name = (uint32_t)sink->names.count;
+		location->first_name = (uint32_t)sink->stacks->names.count;
 		location->name_count = 1;
-		FP_PUSH(&sink->names, (struct fp_name){.function = names[why]});
+		FP_PUSH(&sink->stacks->names, (struct fp_name){.function = names[why]});
 	}
 	return id;
 }

@@ -4,6 +4,7 @@
 #include <fieldprof/cursor.h>
 
 #include <inttypes.h>
+#include <stdio.h>
 
 bool segments_address(const segment_list *segments, uint64_t offset, uint64_t *address)
 {
@@ -35,11 +36,14 @@ void segments_copy(segment_list *to, const segment_list *from)
 char *segments_format(const segment_list *segments)
 {
 	char *text = NULL;
-	FP_EACH (segment, segments) {
-		FP_AUTO_FREE char *before = text;
-		text = fp_format("%s%s%" PRIx64 ":%" PRIx64 ":%" PRIx64, before ? before : "", before ? "," : "",
-						 segment->offset, segment->address, segment->size);
-	}
+	size_t size;
+	if (!segments->count)
+		return NULL;
+	FILE *stream = open_memstream(&text, &size);
+	FP_EACH (segment, segments)
+		fprintf(stream, "%s%" PRIx64 ":%" PRIx64 ":%" PRIx64, segment == segments->items ? "" : ",", segment->offset,
+				segment->address, segment->size);
+	fclose(stream);
 	return text;
 }
 

@@ -75,6 +75,12 @@ static const struct verdict *main_refusal(const struct module_files *files)
 	return first;
 }
 
+static void set_reason(struct module_files *files, enum module_reason code, const char *reason)
+{
+	files->reason_code = reason ? code : REASON_NONE;
+	files->reason = reason;
+}
+
 static void sum_up(struct module_files *files, const struct module_identity *identity)
 {
 	const struct elf_file *file = module_names_file(files);
@@ -83,17 +89,20 @@ static void sum_up(struct module_files *files, const struct module_identity *ide
 		files->file = fp_intern(&files->strings, file->name);
 	files->status = status_of(files);
 	if (files->doubt)
-		files->reason = files->doubt;
+		set_reason(files, REASON_MTIME_IGNORED, files->doubt);
 	else if (files->status < SYMBOLS_SYMTAB && refusal)
-		files->reason = fp_intern_format(&files->strings, "refused %s: %s", refusal->file, refusal->why);
+		set_reason(files, REASON_FILE_REJECTED,
+				   fp_intern_format(&files->strings, "refused %s: %s", refusal->file, refusal->why));
 	else if (files->status < SYMBOLS_DEBUG)
-		files->reason = lack_of(files);
+		set_reason(files, REASON_NOT_FOUND, lack_of(files));
 	else if (files->missing_dwarf)
-		files->reason = files->missing_dwarf;
+		set_reason(files, REASON_NOT_FOUND, files->missing_dwarf);
 	else if (!files->binary && !is_kernel_kind(files->kind) && !identity->binary_verified && !identity->debuglink)
-		files->reason = files->segments.count ? NO_BINARY_PREFIX ": unwinding needs the binary too"
-											  : NO_BINARY_PREFIX
-							", and the binary is needed to turn file offsets into its addresses";
+		set_reason(
+			files, REASON_NO_BINARY,
+			files->segments.count
+				? "only the debug file was found: unwinding needs the binary too"
+				: "only the debug file was found, and the binary is needed to turn file offsets into its addresses");
 }
 
 static void search_files(struct search *search)

@@ -133,13 +133,14 @@ static void try_without_build_id(struct search *search, const struct candidate *
 					  rival->name);
 	else if (identity->mtime && identity->mtime != candidate->mtime)
 		adopt(search, candidate, false,
-			  search->files->doubt = fp_intern_format(
-				  &search->files->strings, DOUBT_PREFIX "%s was modified at %s, but the file that ran at %s",
-				  candidate->name, utc(candidate->mtime).text, utc(identity->mtime).text));
+			  search->files->doubt =
+				  fp_intern_format(&search->files->strings,
+								   "used because of --ignore-mtime: %s was modified at %s, but the file that ran at %s",
+								   candidate->name, utc(candidate->mtime).text, utc(identity->mtime).text));
 	else
 		adopt(search, candidate, false,
 			  identity->mtime ? "its name and modification time match"
-							  : "it was offered under that name, and nothing speaks against it");
+							  : "it was given under that name, and nothing contradicts it");
 }
 
 static void try_host(struct search *search, const char *build_id)

@@ -78,7 +78,7 @@ static void try_kallsyms(struct search *search, struct kallsyms_source *source, 
 	}
 	const char *why = origin == ORIGIN_BUNDLE ? "the collector took it from the board's kernel"
 					  : origin == ORIGIN_HOST ? "this machine runs the very kernel"
-											  : "it was offered, and nothing speaks against it";
+											  : "it was given, and nothing contradicts it";
 	module_files_note(files, (struct verdict){.file = source->name, .why = why, .is_used = true});
 }
 

@@ -148,8 +148,7 @@ static struct cell cell_counts(struct document *document, const struct finding_c
 	for (enum side side = OLD; side < SIDES; side++)
 		counts[side] =
 			change->count[side] == NOT_MEASURED ? (struct formatted){"?"} : format_count(change->count[side]);
-	if (kind_is_leak(change->finding->kind) ||
-		(change->count[OLD] == NOT_MEASURED && change->count[NEW] == NOT_MEASURED))
+	if (finding_is_leak(change->finding) || (change->count[OLD] == NOT_MEASURED && change->count[NEW] == NOT_MEASURED))
 		return cell_null;
 	return cell_text(document_text(document, "%s → %s", counts[OLD].text, counts[NEW].text));
 }
@@ -185,7 +184,7 @@ static void view_findings_diff(struct document *document, const struct findings_
 		struct cell function = cell_function(finding->site.function);
 		function.remark = finding->site.function ? NULL : "[unknown]";
 		TABLE_ADD_CELLS(table, cell_text(diff_status_name(change->status)), cell_text(finding->kind),
-						kind_is_leak(finding->kind) ? cell_change(change->bytes, FP_UNIT_BYTES) : cell_null,
+						finding_is_leak(finding) ? cell_change(change->bytes, FP_UNIT_BYTES) : cell_null,
 						cell_counts(document, change), cell_measured(change->bytes[OLD], FP_UNIT_COUNT),
 						cell_measured(change->bytes[NEW], FP_UNIT_COUNT),
 						cell_measured(change->count[OLD], FP_UNIT_COUNT),

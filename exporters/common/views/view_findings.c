@@ -52,7 +52,7 @@ static struct table *occurrences_table(struct document *document, const struct p
 		const struct run *run = &profile->runs.items[occurrence->run];
 		const struct thread *thread = &profile->threads.items[occurrence->thread];
 		TABLE_ADD_CELLS(table, cell_number(occurrence->run), cell_text(run->bundle), cell_text(run->board),
-						cell_text(run_release(run)), thread->pid < 0 ? cell_null : cell_number(thread->pid),
+						cell_text(run->release), thread->pid < 0 ? cell_null : cell_number(thread->pid),
 						thread->tid < 0 ? cell_null : cell_number(thread->tid), cell_text(thread->name),
 						known_count(occurrence->count), cell_count(occurrence->bytes), cell_count(occurrence->blocks));
 	}
@@ -64,18 +64,21 @@ static const char *board_of(const struct run *run)
 	return run->board;
 }
 
+static const char *release_of(const struct run *run)
+{
+	return run->release;
+}
+
 // Returns the distinct values over the finding's runs, at most `limit` of them; NULL if there are none.
 static const char *list_of(struct document *document, const struct profile *profile, const struct finding *finding,
 						   const char *(*value_of)(const struct run *run), size_t limit)
 {
 	FP_AUTO(fp_strings_deinit) struct fp_strings values = {0};
-	FP_AUTO_FREE char *list = NULL;
 	FP_EACH (occurrence, &finding->occurrences)
 		fp_strings_id(&values, value_of(&profile->runs.items[occurrence->run]));
-	for (size_t i = 0; i < FP_MIN(values.texts.count, limit); i++) {
-		FP_AUTO_FREE char *before = list;
-		list = fp_format("%s%s%s", i ? before : "", i ? ", " : "", values.texts.items[i]);
-	}
+	if (!values.texts.count)
+		return NULL;
+	FP_AUTO_FREE char *list = join_strings((const char **)values.texts.items, FP_MIN(values.texts.count, limit), ", ");
 	return values.texts.count > limit ? document_text(document, "%s and %zu more", list, values.texts.count - limit)
 									  : fp_intern(&document->strings, list);
 }
@@ -102,7 +105,7 @@ static void add_for_scripts(struct document *document, const struct findings *fi
 		table_add(table, cell_number(finding->ordinal));
 		table_add(table, cell_flag(finding->is_named));
 		table_add(table, cell_text(list_of(document, profile, finding, board_of, SIZE_MAX)));
-		table_add(table, cell_text(list_of(document, profile, finding, run_release, SIZE_MAX)));
+		table_add(table, cell_text(list_of(document, profile, finding, release_of, SIZE_MAX)));
 		table_add(table, cell_table(occurrences_table(document, profile, finding)));
 		table_add(table, cell_table(stacks_table(document, profile, finding)));
 	}
@@ -119,7 +122,7 @@ static void add_overview(struct document *document, const struct findings *findi
 		table_add(table, cell_number(i + 1));
 		table_add(table, cell_text(finding->kind));
 		table_add(table, known_count(finding->count));
-		table_add(table, kind_is_leak(finding->kind) ? cell_amount(finding->bytes, FP_UNIT_BYTES) : cell_null);
+		table_add(table, finding_is_leak(finding) ? cell_amount(finding->bytes, FP_UNIT_BYTES) : cell_null);
 		table_add(table, finding_main_stack(finding)
 							 ? cell_function(document_keep(document, frame_function_text(&finding->site, false)))
 							 : cell_null);
@@ -128,11 +131,9 @@ static void add_overview(struct document *document, const struct findings *findi
 							 : cell_null);
 		table_add(table, cell_count(finding->occurrences.count));
 		table_add(table, cell_text(list_of(document, findings->profile, finding, board_of, 2)));
-		table_add(table, cell_text(list_of(document, findings->profile, finding, run_release, 2)));
+		table_add(table, cell_text(list_of(document, findings->profile, finding, release_of, 2)));
 	}
-	if (shown < findings->all.count)
-		table->footnote = document_text(document, "… and %s more; --limit 0 shows all",
-										format_count(findings->all.count - shown).text);
+	table_note_left_out(document, table, findings->all.count - shown, "more", "--limit 0 shows all");
 }
 
 static void add_excerpt(struct document *document, struct table *table, struct sources *sources,
@@ -155,7 +156,7 @@ static const char *occurrence_of(struct document *document, const struct finding
 {
 	const struct thread *thread = &findings->profile->threads.items[finding->occurrences.items->thread];
 	const char *boards = list_of(document, findings->profile, finding, board_of, NAMES_LISTED),
-			   *releases = list_of(document, findings->profile, finding, run_release, NAMES_LISTED);
+			   *releases = list_of(document, findings->profile, finding, release_of, NAMES_LISTED);
 	if (findings->run_count > 1)
 		return document_text(document, ", in %zu of %zu runs%s%s%s%s", finding->occurrences.count, findings->run_count,
 							 boards ? "; boards: " : "", boards ? boards : "", releases ? "; releases: " : "",

@@ -45,9 +45,9 @@ const char *counted_things(const struct selection *selection)
 {
 	if (text_equal(selection->event, FP_EVENT_PEAK_HEAP) || (selection->weight && !selection->samples))
 		return NULL;
-	return selection->unit == FP_UNIT_BYTES                ? "blocks"
-		   : text_equal(selection->event, FP_EVENT_ERRORS) ? "occurrences"
-														   : "samples";
+	return selection->unit == FP_UNIT_BYTES      ? "blocks"
+		   : selection->flags & FP_EVENT_DERIVED ? "occurrences"
+												 : "samples";
 }
 
 static const char *amount_of(struct document *document, const struct selection *selection)

@@ -114,9 +114,8 @@ static void add_tree_for_people(struct document *document, const struct heap *he
 	}
 	if (!tree->count)
 		table->footnote = no_tree_text(document, heap, view.shown);
-	else if (left_out)
-		table->footnote =
-			document_text(document, "… and %s lighter frames; --min 0 shows all", format_count(left_out).text);
+	else
+		table_note_left_out(document, table, left_out, "lighter frames", "--min 0 shows all");
 }
 
 static void add_runs(struct document *document, const struct heap *heap, const heap_runs *runs)

@@ -57,8 +57,7 @@ void view_top(struct document *document, const struct selection *selection, cons
 		table_add(table, cell_count(row->self));
 		table_add(table, cell_count(row->total));
 	}
-	if (left_out)
-		table->footnote = document_text(document, "… and %s more; --limit 0 shows all", format_count(left_out).text);
+	table_note_left_out(document, table, left_out, "more", "--limit 0 shows all");
 }
 
 void view_tree(struct document *document, const char *key, const char *title, const struct selection *selection,
@@ -88,7 +87,5 @@ void view_tree(struct document *document, const char *key, const char *title, co
 		table_add(table, cell_count(row->self));
 		table_add(table, cell_count(row->total));
 	}
-	if (tree->branches_left_out)
-		table->footnote = document_text(document, "… and %s lighter or deeper branches; --min 0 shows all",
-										format_count(tree->branches_left_out).text);
+	table_note_left_out(document, table, tree->branches_left_out, "lighter or deeper branches", "--min 0 shows all");
 }

@@ -27,15 +27,13 @@ static struct fp_error *view_runs_and_events(struct document *document, const st
 	return NULL;
 }
 
-// The footnotes of other commands' tables point at options that `report` does not have.
+// The hints of other commands' tables point at options that `report` does not have.
 static void refer_to_command(struct document *document, size_t first_table, const char *command)
 {
 	for (size_t i = first_table; i < document->tables.count; i++) {
 		struct table *table = document->tables.items[i];
-		const char *option = table->footnote ? strstr(table->footnote, "; --") : NULL;
-		if (option)
-			table->footnote = document_text(document, "%.*s; fieldprof %s %s", (int)(option - table->footnote),
-											table->footnote, command, option + strlen("; "));
+		if (table->hint)
+			table->hint = document_text(document, "fieldprof %s %s", command, table->hint);
 	}
 }
 
@@ -48,12 +46,11 @@ static void view_hottest(struct document *document, const struct selection *sele
 	refer_to_command(document, first, "top");
 }
 
-// Memcheck's and Massif's events restate the findings and the heap, so only the default one of those is listed.
+// Derived events restate the findings and the heap, so only the default one of those is listed.
 static struct fp_error *view_other_events(struct document *document, const struct selection *first)
 {
 	FP_EACH (event, &first->events) {
-		bool is_sampled = selection_unit_of(first, *event) != FP_UNIT_BYTES && !text_equal(*event, FP_EVENT_ERRORS);
-		if (first->filter.event || *event == first->event || !is_sampled)
+		if (first->filter.event || *event == first->event || (selection_flags_of(first, *event) & FP_EVENT_DERIVED))
 			continue;
 		FP_AUTO(selection_deinit) struct selection selection = {0};
 		struct filter filter = first->filter;
@@ -105,5 +102,5 @@ struct fp_error *view_report(struct document *document, const char *input_name, 
 	begin_section(document, "Symbols and build IDs");
 	view_symbols(document, selection, false);
 	document->subtitle = subtitle;
-	return db_status(selection->profile->db);
+	return profile_status(selection->profile);
 }

@@ -1,5 +1,6 @@
 // Each module: which build ran, which file gave its names or why none did, and its share of the cost.
 #include "common/views/views.h"
+#include "index/read/modules.h"
 
 struct module_row {
 	const struct module *module;
@@ -37,18 +38,14 @@ static void list_modules(const struct selection *selection, module_rows *rows)
 	FP_SORT(rows, compare_rows);
 }
 
-static struct table *candidates_of(struct document *document, struct db *db, uint32_t module)
+static struct table *candidates_of(struct document *document, const struct profile *profile, uint32_t module)
 {
 	struct table *table = document_nested_table(document, LAYOUT_GRID);
 	TABLE_ADD_KEYS(table, FOR_ALL, "file", "used", "why");
-	FOR_EACH_ROW (
-		row, db,
-		"SELECT file, used, why FROM candidate WHERE module_id = ? AND file NOTNULL AND why NOTNULL ORDER BY number",
-		db_int(module)) {
-		table_add(table, cell_text(fp_intern(&document->strings, row_text(row, 0))));
-		table_add(table, cell_flag(row_int(row, 1)));
-		table_add(table, cell_text(fp_intern(&document->strings, row_text(row, 2))));
-	}
+	FP_AUTO_FREE verdict_list verdicts = {0};
+	read_candidates(profile, module, &document->strings, &verdicts);
+	FP_EACH (verdict, &verdicts)
+		TABLE_ADD_CELLS(table, cell_text(verdict->file), cell_flag(verdict->is_used), cell_text(verdict->why));
 	return table;
 }
 
@@ -87,7 +84,7 @@ void view_symbols(struct document *document, const struct selection *selection, 
 	table_add_columns(table, columns, FP_COUNT(columns));
 	FP_EACH (row, &rows) {
 		const struct module *module = row->module;
-		const struct table *candidates = candidates_of(document, selection->profile->db, row->id);
+		const struct table *candidates = candidates_of(document, selection->profile, row->id);
 		TABLE_ADD_CELLS(table, cell_share(row->self, selection->weight), cell_share(row->total, selection->weight),
 						cell_path(module->path), cell_text(module->path), cell_text(symbol_status_name(module->status)),
 						cell_flag(module->verified), cell_text(module->build_id), cell_text(module->file),

@@ -99,10 +99,10 @@ export const rowsOf = cached(packed => {
 export const hasTimes = event => event.rows.timeSteps[1] > 0;
 
 /** Whether each sample is a stretch of time, as long as its weight. @param {Measure} event */
-export const isSpans = event => event.name === "off-cpu" && event.unit === "nanoseconds";
+export const isSpans = event => event.isSpan;
 
-/** Not one of Memcheck's or Massif's, which restate the findings and the heap's peak. @param {Measure} event */
-export const isSampled = event => event.unit !== "bytes" && event.name !== "errors";
+/** Derived events only restate the findings or the heap's peak. @param {Measure} event */
+export const isSampled = event => !event.isDerived;
 
 /** @param {number} fn */
 export const nameOf = fn => data.hasFullNames ? data.functions[fn].name : data.functions[fn].brief;

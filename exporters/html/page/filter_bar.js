@@ -15,7 +15,7 @@ export const contextTitle = (key, id) => key === "threads" ? threadTitle(id) : i
 
 /** What an event's samples count; a heap's peak and VTune's reports have none. @param {Measure} event @param {number} samples */
 export function samplesText(event, samples) {
-	const thing = event.unit === "bytes" ? "block" : event.name === "errors" ? "occurrence" : "sample";
+	const thing = event.unit === "bytes" ? "block" : event.isDerived ? "occurrence" : "sample";
 	return event.name === "peak-heap" ? "at the peak" : samples ? counted(samples, thing) : "in all";
 }
 

@@ -21,7 +21,8 @@
  * @typedef {{namedShare: number, cutShare: number, caveats: Caveat[]}} Trust
  *
  * @typedef {Record<"threads" | "cpus" | "nodes" | "samples" | "weights" | "timeSteps", Column>} PackedRows
- * @typedef {{name: string, unit: Unit, hasStacks: boolean, trust: Trust, rows: PackedRows, arcs: PackedRows}} Measure
+ * @typedef {{name: string, unit: Unit, isSpan: boolean, isDerived: boolean,
+ *   hasStacks: boolean, trust: Trust, rows: PackedRows, arcs: PackedRows}} Measure
  *
  * @typedef {{site: number, isOwn: boolean, address: ?string}} Frame
  * @typedef {{kind: string, level: string, message: string, fingerprint: string, count: number, bytes: number,

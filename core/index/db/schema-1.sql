@@ -1,0 +1,354 @@
+-- The index. Tables have singular names and may change with the format version. Views have plural names, are what
+-- `fieldprof sql` users rely on, and only ever gain columns.
+-- Addresses and weights are unsigned 64-bit numbers stored in SQLite's signed ones. Times are nanoseconds.
+
+-- One imported input: a bundle, or a tool's own output.
+CREATE TABLE bundle (
+	id INTEGER PRIMARY KEY,
+	path TEXT NOT NULL,
+	-- 64 hex digits by content, so that importing it again adds nothing; then 64 that all copies of one bundle share
+	identity TEXT NOT NULL UNIQUE,
+	is_bundle INTEGER NOT NULL     -- made by the collector
+);
+
+-- One recording.
+CREATE TABLE run (
+	id INTEGER PRIMARY KEY,
+	bundle_id INTEGER NOT NULL REFERENCES bundle,
+	importer TEXT NOT NULL,
+	source TEXT NOT NULL, -- the file or folder within the input
+	first_time INTEGER,   -- of its samples, on the run's own clock
+	last_time INTEGER
+);
+
+-- The manifest's keys (board, arch, note, tag.NAME, ...) and what the importer learnt.
+CREATE TABLE fact (
+	run_id INTEGER NOT NULL REFERENCES run,
+	key TEXT NOT NULL,
+	value TEXT NOT NULL,
+	PRIMARY KEY (run_id, key)
+) WITHOUT ROWID;
+
+-- Whatever was skipped, lost or guessed.
+CREATE TABLE loss (
+	bundle_id INTEGER NOT NULL REFERENCES bundle,
+	run_id INTEGER REFERENCES run, -- NULL if it concerns the whole input
+	kind TEXT NOT NULL,
+	severity INTEGER NOT NULL, -- enum fp_severity
+	count INTEGER NOT NULL,
+	what TEXT NOT NULL,
+	fix TEXT
+);
+
+CREATE TABLE event (
+	id INTEGER PRIMARY KEY,
+	run_id INTEGER NOT NULL REFERENCES run,
+	name TEXT NOT NULL,
+	unit INTEGER NOT NULL -- enum fp_unit
+);
+
+-- A thread under one name: renaming it, or an exec, starts another row.
+CREATE TABLE thread (
+	id INTEGER PRIMARY KEY,
+	run_id INTEGER NOT NULL REFERENCES run,
+	pid INTEGER,
+	tid INTEGER,
+	process TEXT,
+	name TEXT
+);
+
+-- One build of a binary at one path, shared by all runs that can show they had that build.
+CREATE TABLE module (
+	id INTEGER PRIMARY KEY,
+	identity TEXT UNIQUE, -- NULL if nothing identifies it beyond its run
+	-- The evidence, for finding symbols later (struct evidence).
+	path TEXT NOT NULL,
+	kind INTEGER NOT NULL, -- enum fp_module_kind
+	build_id TEXT,
+	mtime INTEGER,
+	arch TEXT,
+	anchor TEXT,
+	anchor_address INTEGER,
+	segments TEXT,
+	code_maps TEXT,
+	binary_build_id TEXT,
+	debuglink TEXT,
+	debuglink_crc INTEGER,
+	binary_verified INTEGER,
+	-- The best that was found.
+	status INTEGER NOT NULL DEFAULT 0, -- enum image_status
+	verified INTEGER NOT NULL DEFAULT 0,
+	file TEXT,
+	reason TEXT
+);
+
+-- Each file that was considered for a module.
+CREATE TABLE candidate (
+	module_id INTEGER NOT NULL REFERENCES module,
+	number INTEGER NOT NULL,
+	file TEXT NOT NULL,
+	used INTEGER NOT NULL,
+	why TEXT NOT NULL,
+	PRIMARY KEY (module_id, number)
+) WITHOUT ROWID;
+
+-- What there was to unwind with when an input's stacks went through a module.
+CREATE TABLE unwinding (
+	bundle_id INTEGER NOT NULL REFERENCES bundle,
+	module_id INTEGER NOT NULL REFERENCES module,
+	tables INTEGER NOT NULL, -- ELF_HAS_CODE for the binary's own, ELF_HAS_DEBUG_FRAME
+	PRIMARY KEY (module_id, bundle_id)
+) WITHOUT ROWID;
+
+-- In a cached index only: the looks at the host's files that it rests on (struct probe).
+CREATE TABLE probe (
+	kind INTEGER NOT NULL,
+	root TEXT,
+	path TEXT NOT NULL,
+	stamp TEXT NOT NULL
+);
+
+-- A place in a module, as the tool gave it.
+CREATE TABLE location (
+	id INTEGER PRIMARY KEY,
+	module_id INTEGER REFERENCES module,
+	kind INTEGER NOT NULL,      -- enum fp_address_kind
+	address INTEGER NOT NULL,   -- for a caller, the return address minus 1
+	is_caller INTEGER NOT NULL,
+	elf_address INTEGER,        -- once it is known
+	named_by INTEGER NOT NULL   -- the image_status that gave its frames; 8 if the tool gave a name, 9 with a line
+);
+CREATE INDEX location_by_module ON location (module_id);
+
+CREATE TABLE function (
+	id INTEGER PRIMARY KEY,
+	symbol TEXT NOT NULL,
+	demangled TEXT -- NULL if the symbol is not mangled
+);
+
+CREATE TABLE source_file (
+	id INTEGER PRIMARY KEY,
+	path TEXT NOT NULL
+);
+
+-- What a source file held when a module was compiled from it, where DWARF 5 says.
+CREATE TABLE source_checksum (
+	module_id INTEGER NOT NULL REFERENCES module,
+	file_id INTEGER NOT NULL REFERENCES source_file,
+	md5 TEXT NOT NULL,
+	PRIMARY KEY (module_id, file_id)
+) WITHOUT ROWID;
+
+-- The names of a location: depth 0 is the innermost inlined function, the greatest depth the physical one.
+CREATE TABLE frame (
+	location_id INTEGER NOT NULL REFERENCES location,
+	depth INTEGER NOT NULL,
+	function_id INTEGER REFERENCES function,
+	file_id INTEGER REFERENCES source_file,
+	line INTEGER,
+	PRIMARY KEY (location_id, depth)
+) WITHOUT ROWID;
+
+-- A stack is its leaf's location on top of its callers' stack, which always has a lower id.
+CREATE TABLE stack (
+	id INTEGER PRIMARY KEY,
+	parent_id INTEGER REFERENCES stack,
+	location_id INTEGER NOT NULL REFERENCES location
+);
+
+-- A copy of consecutive rows of `stack`, which loads many times faster. Any of these may be deleted.
+CREATE TABLE stack_batch (
+	first_id INTEGER PRIMARY KEY,
+	links BLOB NOT NULL -- parent_id and location_id of each, as 32-bit little-endian numbers; 0 for no id
+);
+
+-- All weight, summed at import: unfiltered reports read nothing larger. A row for each sum, or below for each sample,
+-- would cost more than all the rest of an import.
+CREATE TABLE total_batch (
+	event_id INTEGER NOT NULL REFERENCES event,
+	has_cpus INTEGER NOT NULL,
+	totals TEXT NOT NULL -- JSON without spaces: [[event, thread, cpu + 1, stack, samples, weight], ...]; 0 for no id
+);
+
+-- The same weight again, sample by sample, where the tool gave times.
+CREATE TABLE sample_batch (
+	run_id INTEGER NOT NULL REFERENCES run,
+	earliest INTEGER NOT NULL,
+	samples TEXT NOT NULL -- as `totals`, each with its time - earliest at the end
+);
+
+-- Caller and callee pairs, from tools that keep no whole stacks.
+CREATE TABLE arc (
+	event_id INTEGER NOT NULL REFERENCES event,
+	thread_id INTEGER REFERENCES thread,
+	cpu INTEGER,
+	caller_id INTEGER REFERENCES location,
+	callee_id INTEGER REFERENCES location,
+	samples INTEGER NOT NULL,
+	weight INTEGER NOT NULL
+);
+
+CREATE TABLE finding (
+	id INTEGER PRIMARY KEY,
+	run_id INTEGER NOT NULL REFERENCES run,
+	thread_id INTEGER REFERENCES thread,
+	kind TEXT NOT NULL,
+	what TEXT NOT NULL,
+	count INTEGER,
+	bytes INTEGER NOT NULL, -- with the indirect ones
+	indirect_bytes INTEGER NOT NULL,
+	blocks INTEGER NOT NULL
+);
+
+CREATE TABLE finding_stack (
+	finding_id INTEGER NOT NULL REFERENCES finding,
+	number INTEGER NOT NULL,
+	title TEXT,
+	stack_id INTEGER REFERENCES stack,
+	PRIMARY KEY (finding_id, number)
+) WITHOUT ROWID;
+
+CREATE TABLE snapshot (
+	id INTEGER PRIMARY KEY,
+	run_id INTEGER NOT NULL REFERENCES run,
+	thread_id INTEGER REFERENCES thread,
+	number INTEGER NOT NULL,
+	time INTEGER NOT NULL, -- in the run's time_unit
+	heap INTEGER NOT NULL,
+	extra INTEGER NOT NULL,
+	stacks INTEGER NOT NULL,
+	is_peak INTEGER NOT NULL,
+	is_detailed INTEGER NOT NULL
+);
+
+CREATE TABLE allocation (
+	snapshot_id INTEGER NOT NULL REFERENCES snapshot,
+	stack_id INTEGER REFERENCES stack,
+	bytes INTEGER NOT NULL
+);
+
+CREATE TABLE marker (
+	run_id INTEGER NOT NULL REFERENCES run,
+	thread_id INTEGER REFERENCES thread,
+	kind TEXT NOT NULL,
+	name TEXT NOT NULL,
+	time INTEGER NOT NULL,
+	duration INTEGER NOT NULL
+);
+
+CREATE VIEW runs AS
+SELECT run.id AS run, bundle.path AS bundle, importer, source,
+	(SELECT value FROM fact WHERE run_id = run.id AND key = 'board') AS board,
+	(SELECT value FROM fact WHERE run_id = run.id AND key = 'arch') AS arch,
+	(SELECT value FROM fact WHERE run_id = run.id AND key = 'os') AS os,
+	(SELECT value FROM fact WHERE run_id = run.id AND key = 'time') AS time,
+	(SELECT value FROM fact WHERE run_id = run.id AND key = 'command') AS command,
+	(SELECT value FROM fact WHERE run_id = run.id AND key = 'note') AS note,
+	(SELECT value FROM fact WHERE run_id = run.id AND key IN ('tag.release', 'tag.version', 'os')
+		ORDER BY key = 'os', key LIMIT 1) AS release,
+	(last_time - first_time) / 1e9 AS seconds
+FROM run JOIN bundle ON bundle.id = bundle_id;
+
+CREATE VIEW facts AS SELECT run_id AS run, key, value FROM fact;
+
+CREATE VIEW losses AS
+SELECT run_id AS run, bundle.path AS bundle, kind,
+	CASE severity WHEN 0 THEN 'note' WHEN 1 THEN 'loss' ELSE 'incomplete' END AS severity, count, what, fix
+FROM loss JOIN bundle ON bundle.id = bundle_id;
+
+CREATE VIEW modules AS
+SELECT path, build_id,
+	CASE status WHEN 4 THEN 'debug' WHEN 3 THEN 'symtab' WHEN 2 THEN 'dynsym' WHEN 1 THEN 'mismatch' ELSE 'missing' END
+		AS status,
+	verified, file, reason
+FROM module;
+
+-- A row per frame of each location, and one with no names for a location that has none.
+CREATE VIEW frames AS
+SELECT location.id AS location, coalesce(depth, 0) AS inline_depth, coalesce(demangled, symbol) AS function, symbol,
+	source_file.path AS file, line, module.path AS module,
+	printf('0x%x', coalesce(elf_address, address)) AS address,
+	EXISTS (SELECT 1 FROM frame AS host WHERE host.location_id = location.id AND host.depth = frame.depth + 1) AS inlined
+FROM location
+	LEFT JOIN frame ON location_id = location.id
+	LEFT JOIN function ON function.id = function_id
+	LEFT JOIN source_file ON source_file.id = file_id
+	LEFT JOIN module ON module.id = module_id;
+
+-- Each stack's innermost frame. Follow `caller` for the rest.
+CREATE VIEW stacks AS
+SELECT stack.id AS stack, parent_id AS caller, location_id AS location,
+	coalesce(demangled, symbol) AS function, source_file.path AS file, line, module.path AS module
+FROM stack
+	JOIN location ON location.id = stack.location_id
+	LEFT JOIN frame USING (location_id)
+	LEFT JOIN function ON function.id = function_id
+	LEFT JOIN source_file ON source_file.id = file_id
+	LEFT JOIN module ON module.id = module_id
+WHERE coalesce(depth, 0) = 0;
+
+-- The rows of total_batch, as ids.
+CREATE VIEW totals AS
+SELECT event_id, nullif(json_extract(one.value, '$[1]'), 0) AS thread_id,
+	nullif(json_extract(one.value, '$[2]'), 0) - 1 AS cpu, nullif(json_extract(one.value, '$[3]'), 0) AS stack_id,
+	json_extract(one.value, '$[4]') AS samples, json_extract(one.value, '$[5]') AS weight
+FROM total_batch CROSS JOIN json_each(total_batch.totals) AS one;
+
+-- Self cost with its context. Weights of different events must not be added.
+CREATE VIEW costs AS
+SELECT event.run_id AS run, event.name AS event, pid, tid, process, thread.name AS thread, cpu,
+	function, file, line, module, stack, samples, weight
+FROM totals
+	CROSS JOIN event ON event.id = event_id
+	LEFT JOIN thread ON thread.id = thread_id
+	LEFT JOIN stacks ON stack = stack_id;
+
+-- `seconds` counts from the run's first sample.
+CREATE VIEW samples AS
+SELECT run.id AS run, event.name AS event, (earliest + json_extract(one.value, '$[6]') - first_time) / 1e9 AS seconds,
+	pid, tid, process, thread.name AS thread, nullif(json_extract(one.value, '$[2]'), 0) - 1 AS cpu,
+	function, file, line, module, stack, json_extract(one.value, '$[5]') AS weight
+FROM sample_batch
+	JOIN run ON run.id = sample_batch.run_id
+	CROSS JOIN json_each(sample_batch.samples) AS one
+	LEFT JOIN event ON event.id = json_extract(one.value, '$[0]')
+	LEFT JOIN thread ON thread.id = json_extract(one.value, '$[1]')
+	LEFT JOIN stacks ON stack = json_extract(one.value, '$[3]');
+
+CREATE VIEW functions AS
+SELECT event, function, module, sum(samples) AS samples, sum(weight) AS self
+FROM costs GROUP BY event, function, module ORDER BY event, self DESC;
+
+-- Every frame of every stack that has cost: `depth` 0 is the leaf. Inlined frames share their host's depth.
+CREATE VIEW stack_frames AS
+WITH RECURSIVE walk (stack, depth, node) AS (
+	SELECT DISTINCT stack_id, 0, stack_id FROM totals
+	UNION ALL
+	SELECT walk.stack, depth + 1, parent_id FROM walk JOIN stack ON stack.id = node WHERE parent_id < node
+)
+SELECT walk.stack, depth, inline_depth, function, file, line, module, inlined
+FROM walk JOIN stack ON stack.id = node JOIN frames ON location = location_id;
+
+CREATE VIEW arcs AS
+SELECT event.run_id AS run, event.name AS event, pid, tid, cpu, caller.function AS caller, caller.module AS caller_module,
+	callee.function AS callee, callee.module AS callee_module, samples, weight
+FROM arc
+	JOIN event ON event.id = event_id
+	LEFT JOIN thread ON thread.id = thread_id
+	LEFT JOIN frames AS caller ON caller.location = caller_id AND NOT caller.inlined
+	LEFT JOIN frames AS callee ON callee.location = callee_id AND NOT callee.inlined;
+
+CREATE VIEW findings AS
+SELECT finding.id AS finding, finding.run_id AS run, pid, kind, what, count, bytes, indirect_bytes, blocks,
+	function, file, line, module, stack
+FROM finding
+	LEFT JOIN thread ON thread.id = thread_id
+	LEFT JOIN finding_stack ON finding_id = finding.id AND number = 0
+	LEFT JOIN stacks ON stack = stack_id;
+
+CREATE VIEW snapshots AS
+SELECT run_id AS run, number AS snapshot, time, heap, extra, stacks, is_peak, is_detailed FROM snapshot;
+
+CREATE VIEW markers AS
+SELECT run.id AS run, pid, tid, thread.name AS thread, kind, marker.name, (time - first_time) / 1e9 AS seconds, duration
+FROM marker JOIN run ON run.id = marker.run_id LEFT JOIN thread ON thread.id = thread_id;

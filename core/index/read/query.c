@@ -1,0 +1,56 @@
+// Checks that a statement is one query, and copies its rows.
+#include "index/read/query.h"
+
+#define LIST_OF_VIEWS \
+	"SELECT view.name AS view, group_concat(info.name, ' ') AS columns " \
+	"FROM sqlite_schema AS view, pragma_table_info(view.name) AS info WHERE view.type = 'view' GROUP BY 1"
+
+static struct query_value value_at(sqlite3_stmt *row, int column, struct fp_strings *strings)
+{
+	switch (sqlite3_column_type(row, column)) {
+	case SQLITE_INTEGER:
+		return (struct query_value){QUERY_INTEGER, .integer = row_int(row, column)};
+	case SQLITE_FLOAT:
+		return (struct query_value){QUERY_REAL, .real = sqlite3_column_double(row, column)};
+	case SQLITE_BLOB: {
+		FP_AUTO_FREE char *hex = hex_of(row_bytes(row, column));
+		return (struct query_value){QUERY_TEXT, .text = fp_intern(strings, hex ? hex : "")};
+	}
+	case SQLITE_TEXT:
+		return (struct query_value){QUERY_TEXT, .text = fp_intern(strings, row_text(row, column))};
+	default:
+		return (struct query_value){QUERY_NULL};
+	}
+}
+
+static void finalize(sqlite3_stmt **statement)
+{
+	sqlite3_finalize(*statement);
+}
+
+struct fp_error *query_run(const struct profile *profile, const char *sql, struct fp_strings *strings,
+						   struct query_result *result)
+{
+	sqlite3 *handle = profile->db->handle;
+	FP_AUTO(finalize) sqlite3_stmt *statement = NULL, *second = NULL;
+	const char *rest;
+	if (sqlite3_prepare_v2(handle, sql ? sql : LIST_OF_VIEWS, -1, &statement, &rest) != SQLITE_OK)
+		return fp_error_new("%s; `fieldprof sql INPUT` lists the views and their columns", sqlite3_errmsg(handle));
+	if (!statement || sqlite3_prepare_v2(handle, rest, -1, &second, NULL) != SQLITE_OK || second)
+		return fp_error_new("give exactly one SQL statement");
+	if (!sqlite3_stmt_readonly(statement) || !sqlite3_column_count(statement))
+		return fp_error_new("sql only reads: the statement must be a query");
+	int columns = sqlite3_column_count(statement), status;
+	for (int column = 0; column < columns; column++)
+		FP_PUSH(&result->columns, fp_intern(strings, sqlite3_column_name(statement, column)));
+	while ((status = sqlite3_step(statement)) == SQLITE_ROW)
+		for (int column = 0; column < columns; column++)
+			FP_PUSH(&result->values, value_at(statement, column, strings));
+	return status == SQLITE_DONE ? NULL : fp_error_new("%s", sqlite3_errmsg(handle));
+}
+
+void query_result_deinit(struct query_result *result)
+{
+	FP_ARRAY_FREE(&result->columns);
+	FP_ARRAY_FREE(&result->values);
+}

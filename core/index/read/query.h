@@ -1,0 +1,27 @@
+// Runs a user's own read-only SQL.
+#pragma once
+
+#include "base/text.h"
+#include "index/read/profile.h"
+
+enum query_type { QUERY_NULL, QUERY_INTEGER, QUERY_REAL, QUERY_TEXT };
+
+// A blob becomes text, in hex.
+struct query_value {
+	enum query_type type;
+	union {
+		int64_t integer;
+		double real;
+		const char *text;
+	};
+};
+
+struct query_result {
+	string_list columns;
+	FP_ARRAY(struct query_value) values; // row by row
+};
+
+// With no `sql`, lists the views and their columns. Strings are interned in `strings`.
+struct fp_error *query_run(const struct profile *profile, const char *sql, struct fp_strings *strings,
+						   struct query_result *result);
+void query_result_deinit(struct query_result *result);

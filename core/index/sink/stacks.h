@@ -1,0 +1,39 @@
+// The interned locations and stacks of a sink.
+#pragma once
+
+#include "index/sink/state.h"
+#include "unwind/unwind.h"
+
+struct sink_location {
+	uint64_t address;
+	fp_module module;
+	uint8_t kind;
+	bool is_caller, has_site;
+	uint32_t first_name, name_count;
+	struct site site;
+};
+
+struct sink_stack {
+	fp_stack callers;
+	fp_location location;
+	uint64_t hash; // of all its locations
+};
+
+struct sink_stacks {
+	FP_ARRAY(struct sink_stack) all;
+	FP_ARRAY(struct sink_location) locations;
+	FP_ARRAY(struct fp_name) names;
+	struct fp_map stack_ids, location_ids, named_location_ids;
+};
+
+void sink_stacks_stop(struct sink_stacks *stacks);
+void sink_stacks_destroy(struct sink_stacks *stacks);
+
+// Returns the location without names that has this address.
+fp_location sink_location(struct fp_sink *sink, fp_module module, enum fp_address_kind kind, uint64_t address,
+						  bool is_caller);
+// Does what fp_push_frame does for each of `frames` (leaf first), but with one look-up for a stack that is already
+// known. `depth` is at most twice MAX_STACK_DEPTH.
+fp_stack sink_push_frames(struct fp_sink *sink, fp_stack callers, const fp_location *frames, size_t depth);
+// Sets the sink's `refusal` if a stack is deeper than the limit.
+void sink_check_depth(struct fp_sink *sink);

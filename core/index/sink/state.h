@@ -1,0 +1,60 @@
+// What all parts of a sink share. Each part keeps its own data, and numbers it from 1.
+#pragma once
+
+#include "bundle/input.h"
+#include "index/db/bulk.h"
+#include "symbols/paths/search_paths.h"
+
+#include <fieldprof/importer.h>
+
+// The highest ids that the database held before this input.
+struct id_bases {
+	int64_t run, event, thread, stack;
+};
+
+struct fp_sink {
+	struct db *db;
+	struct search_paths *paths;
+	const struct container *container;
+	struct id_bases bases;
+	const char *importer;
+	const struct fp_input *input;
+	// A build ID came too late for a decision that was already made: the input must be read again, not as a stream.
+	bool must_restart;
+	// The first limit that was passed. The importer reads on, and then the whole input is refused.
+	struct fp_error *refusal;
+	struct fp_strings strings;
+	struct fp_map keys; // numbers tuples, for interning things with long keys
+
+	struct sink_runs *runs;
+	struct sink_modules *modules;
+	struct sink_stacks *stacks;
+	struct sink_records *records;
+	struct capturer *capturer; // NULL until an importer reports a map or a capture
+};
+
+// Interns a string from the input, which must be within the limit. NULL stays NULL, or 0.
+uint32_t sink_text_id(struct fp_sink *sink, const char *text);
+const char *sink_text(struct fp_sink *sink, const char *text);
+// Returns a small number for the pair, the same each time.
+uint32_t sink_key(struct fp_sink *sink, uint64_t key, uint32_t subkey);
+
+// Yields an id from an importer, or 0 if no such id was handed out.
+#define SINK_ID(array, id) ((id) <= (array)->count ? (id) : 0)
+// These yield the database row of an id: the first for a bulk insert, and the second for a statement's parameter.
+#define SINK_ROW(sink, table, id) ((id) ? (sink)->bases.table + (id) : BULK_NULL)
+#define SINK_VALUE(sink, table, id) ((id) ? db_int((sink)->bases.table + (id)) : db_null)
+
+// Copies a struct from an importer of any age: fields that it does not know read as zero.
+#define SINK_TAKE(pointer) \
+	({ \
+		__auto_type sink_given = (pointer); \
+		__typeof__(((void)0, *sink_given)) sink_taken; \
+		if (sink_given->size >= sizeof(sink_taken)) { \
+			sink_taken = *sink_given; \
+		} else { \
+			memset(&sink_taken, 0, sizeof(sink_taken)); \
+			memcpy(&sink_taken, sink_given, sink_given->size); \
+		} \
+		sink_taken; \
+	})

@@ -1,0 +1,286 @@
+// The importer interface. An importer only parses: it reports maps, addresses, registers and any name that the tool
+// gave to a sink, and the core unwinds, finds symbols and writes the index.
+//
+// Every struct that crosses this interface starts with its size, and fields are only ever appended, so importers
+// and cores of different ages mix. FP_INFO fills the size in. Strings are copied before a call returns. Ids count
+// from 1, and 0 means none. A sink belongs to one thread; its calls cannot fail.
+#ifndef FIELDPROF_IMPORTER_H
+#define FIELDPROF_IMPORTER_H
+
+#include <fieldprof/input.h>
+#include <fieldprof/machine.h>
+
+// Changes only when an importer built for the previous value can no longer work.
+#define FP_IMPORTER_ABI 1
+
+#define FP_INFO(type, ...) (&(struct type){.size = sizeof(struct type), __VA_ARGS__})
+
+struct fp_sink;
+
+typedef uint32_t fp_event;
+typedef uint32_t fp_thread;
+typedef uint32_t fp_module;
+typedef uint32_t fp_location;
+typedef uint32_t fp_stack;
+
+// The folder importers/NAME defines one of these, called NAME_importer.
+struct fp_importer {
+	size_t size;
+	uint32_t abi; // FP_IMPORTER_ABI
+	const char *name;
+	const char *summary; // one line: what it reads
+	// How sure the importer is, from the path and the head, that `file` is its own: 0 declines, 100 is certain.
+	int (*bid)(struct fp_file *file);
+	// Called once for the files that it won. Damage that can be survived goes to fp_count_loss. After an error,
+	// what was already reported is kept and marked incomplete.
+	struct fp_error *(*import)(struct fp_sink *sink, struct fp_input *input);
+};
+
+// Makes a shared object a plugin that offers this importer.
+#define FP_PLUGIN(importer) \
+	__attribute__((visibility("default"))) const struct fp_importer *const fp_plugin_importer = &(importer)
+
+// ---- Runs
+
+// Starts a run: one recording, named after the file or folder it came from. Events, threads and address spaces
+// belong to the current run.
+void fp_begin_run(struct fp_sink *sink, const char *source);
+// A fact about the run; a later value replaces an earlier one. Reports know "command", "arch", "board", "kernel",
+// "tool_version", "time" (UTC, ISO 8601) and "time_unit" (of heap snapshots).
+void fp_set_fact(struct fp_sink *sink, const char *key, const char *value);
+// How much of the input is done, for the progress bar.
+void fp_progress(struct fp_sink *sink, uint64_t done, uint64_t total);
+
+enum fp_unit { FP_UNIT_COUNT, FP_UNIT_NANOSECONDS, FP_UNIT_BYTES };
+
+// Something that weights measure. The first event with samples is the default one in reports.
+fp_event fp_add_event(struct fp_sink *sink, const char *name, enum fp_unit unit);
+void fp_rename_event(struct fp_sink *sink, fp_event event, const char *name);
+// A thread under one pair of names: equal arguments give the same id. Use -1 and NULL for what is not known.
+fp_thread fp_add_thread(struct fp_sink *sink, int32_t pid, int32_t tid, const char *process, const char *name);
+
+// ---- Modules
+
+// The numbers are stored in indexes.
+enum fp_module_kind {
+	FP_MODULE_FILE,
+	FP_MODULE_VDSO,
+	FP_MODULE_KERNEL,
+	FP_MODULE_KERNEL_MODULE,
+	FP_MODULE_JIT,   // anonymous code; `path` is where its perf-PID.map would lie
+	FP_MODULE_OTHER, // nothing that a file could name
+};
+
+// A module, with all that the tool recorded about which build it was.
+struct fp_module_info {
+	size_t size;
+	enum fp_module_kind kind;
+	const char *path;
+	struct fp_bytes build_id; // trailing zeros may be padding
+	int64_t mtime;
+	uint64_t device, inode, inode_generation;
+	// Kernel: the symbol that FP_AT_KERNEL_OFFSET counts from, and its address in that boot if known.
+	// Kernel module: no symbol, and the load address if known.
+	const char *anchor;
+	uint64_t anchor_address;
+};
+
+// Equal descriptions give the same id within a run.
+fp_module fp_add_module(struct fp_sink *sink, const struct fp_module_info *info);
+// For a build ID that turns up after its module was added, as at the end of a streamed file.
+void fp_set_build_id(struct fp_sink *sink, fp_module module, struct fp_bytes build_id);
+// A symbol that the tool itself supplies, in the same kind of address as the module's locations.
+void fp_add_symbol(struct fp_sink *sink, fp_module module, uint64_t address, uint64_t size, const char *name);
+// The architecture of the module's binary, FP_ARCH_UNKNOWN if it is not at hand.
+enum fp_arch fp_module_arch(struct fp_sink *sink, fp_module module);
+
+// ---- Locations and stacks
+
+// The numbers are stored in indexes.
+enum fp_address_kind {
+	FP_AT_NOWHERE = 0, // only names are known
+	FP_AT_FILE_OFFSET = 1,
+	FP_AT_ELF_ADDRESS = 2,
+	FP_AT_RUN_TIME = 3,           // as the program saw it, the load address being unknown
+	FP_AT_KERNEL_OFFSET = 4,      // from the module's anchor
+	FP_AT_MAP_OFFSET = 5,         // from the start of the code's mapping
+	FP_AT_FILE_OR_MAP_OFFSET = 6, // one or the other: the core tests which, per module
+	FP_AT_CUT = 7,                // made by fp_cut_root: the address is an fp_cut, FP_CUT_NONE for the common root
+};
+
+struct fp_name {
+	const char *function, *file;
+	uint32_t line;
+};
+
+struct fp_location_info {
+	size_t size;
+	fp_module module;
+	enum fp_address_kind kind;
+	uint64_t address; // to look up as it is: a return address is given minus 1
+	bool is_caller;   // `address` + 1 follows a call instruction
+	// What the tool said, innermost inlined function first. Names that come with a line are final; others give way
+	// to what the core finds.
+	const struct fp_name *names;
+	size_t name_count;
+};
+
+fp_location fp_add_location(struct fp_sink *sink, const struct fp_location_info *info);
+// The stack that is `callers` (0 for none) with `callee` on top.
+fp_stack fp_push_frame(struct fp_sink *sink, fp_stack callers, fp_location callee);
+
+// Why a stack lacks its outer frames. The numbers are stored in indexes.
+enum fp_cut {
+	FP_CUT_NONE,
+	FP_CUT_STACK_COPY,
+	FP_CUT_NO_BINARY,
+	FP_CUT_NO_TABLE,
+	FP_CUT_DEPTH,
+	FP_CUT_BAD_FRAME,
+	FP_CUT_NO_FRAME_POINTER,
+	FP_CUT_UNKNOWN_ARCH,
+};
+
+// The marked root on which to push the frames of such a stack.
+fp_stack fp_cut_root(struct fp_sink *sink, enum fp_cut why);
+
+// ---- Address spaces, for tools that report run-time addresses and maps. Calls come in time order.
+
+#define FP_KERNEL_PID (-1)
+
+// Code of `module` now lies at `start`, replacing whatever it overlaps; module 0 only removes that. `offset` is the
+// module's own address of `start`: a file offset in user space, an offset from the anchor in the kernel.
+void fp_map_module(struct fp_sink *sink, int32_t pid, uint64_t start, uint64_t size, uint64_t offset, fp_module module);
+// Process `pid` starts out with a copy of the maps of `parent`, or with none if that is `pid` itself.
+void fp_fork_maps(struct fp_sink *sink, int32_t pid, int32_t parent);
+
+// One moment of a thread, as a sampler saw it.
+struct fp_capture {
+	size_t size;
+	int32_t pid;
+	// Each chain is leaf first: one exact address, then return addresses.
+	const uint64_t *kernel_chain, *user_chain;
+	size_t kernel_depth, user_depth;
+	// With stack bytes (even none, if `stack.data` is set) the core unwinds from these, and takes only the leaf from
+	// `user_chain`. Without, their architecture and any link register serve to mend the chain.
+	const struct fp_registers *registers;
+	struct fp_bytes stack; // from the stack pointer up
+	bool stack_is_whole;   // the copy ended where the stack does
+	bool is_frame_chain;   // `user_chain` was made by following frame pointers
+	enum fp_cut cut;       // if the importer knows that `user_chain` is not whole
+};
+
+fp_stack fp_stack_of(struct fp_sink *sink, const struct fp_capture *capture);
+
+// ---- What was measured
+
+#define FP_NO_TIME INT64_MIN
+
+struct fp_sample {
+	size_t size;
+	fp_event event;
+	fp_thread thread;
+	fp_stack stack;
+	int32_t cpu;     // -1 if not known
+	int64_t time;    // nanoseconds on the run's own clock, or FP_NO_TIME
+	uint64_t count;  // samples (or blocks) that this stands for
+	uint64_t weight; // in the event's unit, for all of them together
+};
+
+void fp_add_sample(struct fp_sink *sink, const struct fp_sample *sample);
+
+// A caller and its callee, from a tool that keeps no whole stacks.
+struct fp_arc {
+	size_t size;
+	fp_event event;
+	fp_thread thread;
+	fp_location caller, callee;
+	int32_t cpu;
+	uint64_t count, weight;
+};
+
+void fp_add_arc(struct fp_sink *sink, const struct fp_arc *arc);
+
+struct fp_finding_stack {
+	const char *title;
+	fp_stack stack; // 0 for a remark without one
+};
+
+// An error or a leak.
+struct fp_finding {
+	size_t size;
+	fp_thread thread;
+	const char *kind, *what;
+	uint64_t count;                         // occurrences; 0 if the tool did not count
+	uint64_t bytes, indirect_bytes, blocks; // of a leak; `bytes` includes `indirect_bytes`
+	const struct fp_finding_stack *stacks;
+	size_t stack_count;
+};
+
+void fp_add_finding(struct fp_sink *sink, const struct fp_finding *finding);
+
+struct fp_allocation {
+	fp_stack stack;
+	uint64_t bytes;
+};
+
+// The heap at one moment.
+struct fp_snapshot {
+	size_t size;
+	fp_thread thread;
+	uint32_t number;
+	uint64_t time; // in the run's "time_unit"
+	uint64_t heap, extra, stacks;
+	bool is_peak, is_detailed;
+	const struct fp_allocation *allocations; // each byte once, under the fullest stack known for it
+	size_t allocation_count;
+};
+
+void fp_add_snapshot(struct fp_sink *sink, const struct fp_snapshot *snapshot);
+
+// A named moment or span on a thread's timeline.
+struct fp_marker {
+	size_t size;
+	fp_thread thread;
+	const char *kind, *name; // kind: "task", "frame", "event", ...
+	int64_t time, duration;  // nanoseconds, on the clock of the samples
+};
+
+void fp_add_marker(struct fp_sink *sink, const struct fp_marker *marker);
+
+enum fp_severity {
+	FP_NOTE,       // worth knowing; the figures stand
+	FP_LOSS,       // some data is missing or guessed
+	FP_INCOMPLETE, // the run cannot be taken as whole, and never as clean
+};
+
+// Something skipped, lost or guessed. Losses with equal `kind` and `what` add up.
+struct fp_loss {
+	size_t size;
+	const char *kind; // a stable name for scripts, such as "lost-samples"
+	enum fp_severity severity;
+	uint64_t count;   // 0 if it is not a matter of counting
+	const char *what; // for people; a count is shown in front of it
+	const char *fix;  // what mends it, or NULL
+};
+
+void fp_count_loss(struct fp_sink *sink, const struct fp_loss *loss);
+
+// ---- Names that reports know
+
+// Events: a run that has the first was checked for errors, and one that has the second for leaks.
+#define FP_EVENT_ERRORS "errors"
+#define FP_EVENT_LEAKED "leaked"
+// The bytes of the run's peak snapshot. Its samples count nothing.
+#define FP_EVENT_PEAK_HEAP "peak-heap"
+// A kind of loss: there may be leaks that are not among the findings.
+#define FP_LOSS_LEAKS_UNLISTED "leaks-unlisted"
+
+// ---- Telling modules apart
+
+enum fp_answer { FP_NOT_KNOWN, FP_NO, FP_YES };
+
+// Whether the instruction before this ELF address is a call; not known if the module's binary is not at hand.
+enum fp_answer fp_follows_call(struct fp_sink *sink, fp_module module, uint64_t return_address);
+
+#endif
