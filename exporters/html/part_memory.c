@@ -27,7 +27,7 @@ void write_finding(struct page *page, const struct profile *profile, const struc
 	json_unsigned(json, "bytes", finding->bytes);
 	json_flag(json, "isLeak", finding_is_leak(finding));
 	write_frame(page, "frame", profile, &finding->site);
-	json_open(json, "sightings", '[');
+	json_open(json, "occurrences", '[');
 	FP_EACH (occurrence, &finding->occurrences) {
 		json_open(json, NULL, '{');
 		json_unsigned(json, "run", occurrence->run);

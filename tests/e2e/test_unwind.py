@@ -1,8 +1,8 @@
 """Unwinding on every architecture, from each instruction of a program whose call graph is known.
 
-With CROSS_GCC=1 in the environment, Debian's cross GCCs are tried as well as clang.
+Every stack must be exact, apart from the exceptions that are named below. Each target is built with clang, and with
+GCC too where that is installed; .ci/packages installs it for x86-64, AArch64, ARM and RISC-V.
 """
-import os
 import shutil
 from collections import Counter
 
@@ -23,6 +23,17 @@ CALLERS = {
 }
 TABLES = ["-fasynchronous-unwind-tables"]
 NO_TABLES = ["-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
+
+# The most instructions of each function at which the stack may be wrong.
+# Clang 14 writes no unwind rules for epilogues on these targets, and one rule for all of a prologue.
+CLANG_AARCH64 = {"large_frame": 4, "variable_frame": 1, "handler": 2}
+CLANG_THUMB = {"large_frame": 1}
+CLANG_RISCV = {"large_frame": 1, "variable_frame": 3, "handler": 1}
+CLANG_MIPS = {"variable_frame": 3}
+CLANG_PPC = {"large_frame": 2, "variable_frame": 8}
+CLANG_PPC64 = {"run": 3, "large_frame": 3, "variable_frame": 2}
+# Without tables, nothing shows that the frame pointer has been pushed but not yet set.
+BEFORE_FRAME_POINTER = dict.fromkeys(CALLERS, 1)
 
 
 def stack_of(function):
@@ -107,8 +118,7 @@ class Traced(Case):
         stacks = (stack.split(";") for stack in self.folded(data, "--no-inline", *options))
         return [stack for _, stack in sorted((int(number), tuple(stack)) for number, *stack in stacks)]
 
-    def check(self, machine, compiler, *flags, with_signal=True, share=1.0):
-        """Tables that ignore prologues and epilogues get `share` of the instructions right, but all of the rest."""
+    def check(self, machine, compiler, *flags, with_signal=True, inexact=None):
         self.thumb_bit = machine.qemu == "arm"
         self.build(compiler, *flags)
         moments, trampoline = self.trace(machine, with_signal)
@@ -119,32 +129,33 @@ class Traced(Case):
             for (function, registers, _), stack in zip(moments, got)
             if stack != stack_of(function)
         ]
-        self.assertLessEqual(len(wrong), (1 - share) * len(moments), wrong[:5])
+        self.assertEqual(Counter(function for function, *_ in wrong) - Counter(inexact), {}, wrong[:5])
         right = Counter(stack[-1] for (function, *_), stack in zip(moments, got) if stack == stack_of(function))
         self.assertEqual(
             set(right), set(CALLERS) - {"[signal]"} - (set() if with_signal else {"handler", "in_handler"})
         )
         return moments, trampoline
 
-    def check_target(self, machine, target, *flags, gcc=None, share=0.8, **options):
-        self.check(machine, ["clang", f"--target={target}", "-fuse-ld=lld"], *flags, share=share, **options)
-        if gcc is not None and os.environ.get("CROSS_GCC") and shutil.which(f"{target}-gcc"):
+    def check_target(self, machine, target, *flags, gcc=None, inexact=None, **options):
+        self.check(machine, ["clang", f"--target={target}", "-fuse-ld=lld"], *flags, inexact=inexact, **options)
+        if gcc is not None and shutil.which(f"{target}-gcc"):
             self.setUp()
             self.check(machine, [f"{target}-gcc", "-no-pie"], *gcc, **options)
 
 
 class Intel(Traced):
     def test_x86_64(self):
-        self.check_target(x86("x86_64", 8), "x86_64-linux-gnu", *TABLES, gcc=TABLES, share=1)
+        self.check_target(x86("x86_64", 8), "x86_64-linux-gnu", *TABLES, gcc=TABLES)
 
     def test_i386(self):
-        self.check_target(x86("i686", 4), "i686-linux-gnu", *TABLES, gcc=TABLES, share=1)
+        self.check_target(x86("i686", 4), "i686-linux-gnu", *TABLES, gcc=TABLES)
 
     def test_i386_on_a_64_bit_kernel(self):
-        self.check_target(x86("x86_64", 4), "i686-linux-gnu", *TABLES, share=1)
+        self.check_target(x86("x86_64", 4), "i686-linux-gnu", *TABLES)
 
     def test_without_tables_frame_pointers_are_followed_and_counted_as_guesses(self):
-        self.check_target(x86("x86_64", 8), "x86_64-linux-gnu", *NO_TABLES, "-fno-omit-frame-pointer")
+        self.check_target(x86("x86_64", 8), "x86_64-linux-gnu", *NO_TABLES, "-fno-omit-frame-pointer",
+                          inexact=BEFORE_FRAME_POINTER)
         self.assertGreater(self.caveats("perf.data", "--symbols", "calls")["guessed-frames"]["count"], 50)
 
     def test_each_early_end_has_its_cause_and_remedy(self):
@@ -180,11 +191,11 @@ class Intel(Traced):
 
 class Arm(Traced):
     def test_aarch64(self):
-        self.check_target(AARCH64, "aarch64-linux-gnu", *TABLES, gcc=TABLES)
+        self.check_target(AARCH64, "aarch64-linux-gnu", *TABLES, gcc=TABLES, inexact=CLANG_AARCH64)
 
     def test_aarch64_with_pointer_authentication(self):
         flags = [*TABLES, "-march=armv8.3-a", "-mbranch-protection=pac-ret+leaf"]
-        self.check_target(AARCH64, "aarch64-linux-gnu", *flags, gcc=flags)
+        self.check_target(AARCH64, "aarch64-linux-gnu", *flags, gcc=flags, inexact=CLANG_AARCH64)
 
     def test_exception_tables_alone(self):
         for mode in "-marm", "-mthumb":
@@ -192,12 +203,13 @@ class Arm(Traced):
                 self.setUp()
                 flags = [mode, "-march=armv7-a+fp", "-funwind-tables", "-Wl,--unresolved-symbols=ignore-all"]
                 self.check_target(
-                    arm("armv7l"), "arm-linux-gnueabihf", *flags[:1], "-march=armv7-a", *flags[2:], gcc=flags, share=1
+                    arm("armv7l"), "arm-linux-gnueabihf", *flags[:1], "-march=armv7-a", *flags[2:], gcc=flags
                 )
 
     def test_debug_frame_alone(self):
         self.check_target(
-            arm("armv7l"), "arm-linux-gnueabihf", "-mthumb", "-march=armv7-a", "-g", *NO_TABLES, gcc=["-g"]
+            arm("armv7l"), "arm-linux-gnueabihf", "-mthumb", "-march=armv7-a", "-g", *NO_TABLES, gcc=["-g"],
+            inexact=CLANG_THUMB
         )
 
     def test_no_table_at_all_on_a_64_bit_kernel(self):
@@ -205,27 +217,30 @@ class Arm(Traced):
             with self.subTest(mode):
                 self.setUp()
                 self.check_target(
-                    arm("aarch64"), "arm-linux-gnueabihf", mode, "-march=armv7-a", *NO_TABLES, gcc=[mode], share=1
+                    arm("aarch64"), "arm-linux-gnueabihf", mode, "-march=armv7-a", *NO_TABLES, gcc=[mode]
                 )
 
 
 class Others(Traced):
     def test_riscv64(self):
-        self.check_target(riscv(8), "riscv64-linux-gnu", *TABLES, "-mno-relax", gcc=[*TABLES, "-mno-relax"])
+        self.check_target(riscv(8), "riscv64-linux-gnu", *TABLES, "-mno-relax", gcc=[*TABLES, "-mno-relax"],
+                          inexact=CLANG_RISCV)
 
     def test_riscv32(self):
-        self.check_target(riscv(4), "riscv32-linux-gnu", *TABLES, "-mno-relax")
+        self.check_target(riscv(4), "riscv32-linux-gnu", *TABLES, "-mno-relax", inexact=CLANG_RISCV)
 
     def test_riscv32_on_a_64_bit_kernel(self):
         machine = riscv(4)
         machine.uname, machine.register_abi = "riscv64", 2
-        self.check_target(machine, "riscv32-linux-gnu", *TABLES, "-mno-relax")
+        self.check_target(machine, "riscv32-linux-gnu", *TABLES, "-mno-relax", inexact=CLANG_RISCV)
 
     def test_ppc64le(self):
-        self.check_target(powerpc("ppc64le", 8, False), "powerpc64le-linux-gnu", *TABLES, gcc=TABLES, with_signal=False)
+        self.check_target(powerpc("ppc64le", 8, False), "powerpc64le-linux-gnu", *TABLES, gcc=TABLES, with_signal=False,
+                          inexact=CLANG_PPC64)
 
     def test_ppc(self):
-        self.check_target(powerpc("ppc", 4, True), "powerpc-linux-gnu", *TABLES, gcc=TABLES, with_signal=False)
+        self.check_target(powerpc("ppc", 4, True), "powerpc-linux-gnu", *TABLES, gcc=TABLES, with_signal=False,
+                          inexact=CLANG_PPC)
 
     def test_mips_in_both_byte_orders_and_widths(self):
         for name, word, big_endian, target in [
@@ -236,4 +251,4 @@ class Others(Traced):
             with self.subTest(name):
                 self.setUp()
                 flags = [*TABLES, "-mno-abicalls", "-G0"]
-                self.check_target(mips(name, word, big_endian), target, *flags, gcc=flags)
+                self.check_target(mips(name, word, big_endian), target, *flags, gcc=flags, inexact=CLANG_MIPS)

@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "analysis/names.h"
+#include "base/embed.h"
 #include "common/wording.h"
 
 TEST(names_are_shortened)
@@ -43,17 +44,31 @@ TEST(a_typed_name_may_leave_out_scopes_and_parameters)
 	assert_false(name_matches("Planner", function));
 }
 
-TEST(amounts_have_real_units)
+static struct formatted format_as(const char *unit, const char *value)
 {
-	assert_string_equal(format_amount(999, FP_UNIT_NANOSECONDS).text, "999 ns");
-	assert_string_equal(format_amount(999999, FP_UNIT_NANOSECONDS).text, "1.00 ms");
-	assert_string_equal(format_amount(7200000000000, FP_UNIT_NANOSECONDS).text, "7200 s");
-	assert_string_equal(format_amount(1536, FP_UNIT_BYTES).text, "1.50 KiB");
-	assert_string_equal(format_count(1234567).text, "1,234,567");
-	assert_string_equal(format_amount(12345678901, FP_UNIT_COUNT).text, "12.3 G");
-	assert_string_equal(format_amount(216500000, FP_UNIT_NANOSECONDS).text, "217 ms");
-	assert_string_equal(format_share(0.0625).text, "6.3%");
-	assert_string_equal(format_share(0.0001).text, "<0.1%");
+	uint64_t number = strtoull(value, NULL, 10);
+	if (strcmp(unit, "share") == 0)
+		return format_share(strtod(value, NULL));
+	for (enum fp_unit known = FP_UNIT_COUNT; known <= FP_UNIT_BYTES; known++)
+		if (strcmp(unit, unit_name(known)) == 0)
+			return format_amount(number, known);
+	return format_count(number);
+}
+
+EMBED(wording_vectors, "tests/vectors/wording.tsv");
+
+TEST(values_are_worded_as_in_the_shared_vectors)
+{
+	FP_AUTO_FREE char *lines = fp_strdup(wording_vectors);
+	size_t checked = 0;
+	for (char *rest = lines, *line; (line = strsep(&rest, "\n"));) {
+		const char *unit = strsep(&line, "\t"), *value = strsep(&line, "\t");
+		if (!line)
+			continue;
+		assert_string_equal(format_as(unit, value).text, line);
+		checked++;
+	}
+	assert_true(checked > 20);
 }
 
 int main(void)
@@ -61,7 +76,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(names_are_shortened),
 		cmocka_unit_test(a_typed_name_may_leave_out_scopes_and_parameters),
-		cmocka_unit_test(amounts_have_real_units),
+		cmocka_unit_test(values_are_worded_as_in_the_shared_vectors),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,7 +16,7 @@ static const char *ssh = "ssh", *board_folder = "", *output;
 static struct collector_choice choice;
 
 // What the board says once the collector has ended.
-struct offer {
+struct announcement {
 	uint64_t status, size;
 	char *path;
 };
@@ -76,14 +76,14 @@ static char *board_command(const string_list *words, const char *script)
 }
 
 // Skips whatever the board's login scripts print.
-static bool read_offer(FILE *from_board, struct offer *offer)
+static bool read_announcement(FILE *from_board, struct announcement *announced)
 {
 	char text[4096];
 	while (fgets(text, sizeof(text), from_board)) {
 		struct fp_cursor line = fp_cursor_over((struct fp_bytes){(const uint8_t *)text, strcspn(text, "\n")}, false);
-		if (fp_read_literal(&line, "fieldprof-bundle ") && fp_read_number(&line, 10, &offer->status) &&
-			fp_read_literal(&line, " ") && fp_read_number(&line, 10, &offer->size) && fp_read_literal(&line, " ")) {
-			offer->path = fp_bytes_dup(fp_rest(&line));
+		if (fp_read_literal(&line, "fieldprof-bundle ") && fp_read_number(&line, 10, &announced->status) &&
+			fp_read_literal(&line, " ") && fp_read_number(&line, 10, &announced->size) && fp_read_literal(&line, " ")) {
+			announced->path = fp_bytes_dup(fp_rest(&line));
 			return true;
 		}
 	}
@@ -132,14 +132,14 @@ static struct fp_error *run(struct invocation *invocation)
 	FP_AUTO(ssh_disconnect) struct connection connection = {.to_board = -1};
 	FP_TRY(ssh_connect(&connection, ssh, host, command, script));
 
-	struct offer offer = {0};
-	if (!read_offer(connection.from_board, &offer))
+	struct announcement announced = {0};
+	if (!read_announcement(connection.from_board, &announced))
 		return fp_error_new("%s: the connection ended before the collector did", host);
-	FP_AUTO_FREE char *board_path = offer.path;
+	FP_AUTO_FREE char *board_path = announced.path;
 	ssh_ask_to_stop();
-	if (!offer.size)
-		return offer.status ? fp_error_new("%s: the collector made no bundle", host) : NULL;
-	FP_TRY(fp_error_wrap(fetch(connection.from_board, offer.size, &atomic), "%s keeps the bundle as %s", host,
+	if (!announced.size)
+		return announced.status ? fp_error_new("%s: the collector made no bundle", host) : NULL;
+	FP_TRY(fp_error_wrap(fetch(connection.from_board, announced.size, &atomic), "%s keeps the bundle as %s", host,
 						 board_path));
 	FP_TRY(fp_error_wrap(write_all(connection.to_board, "remove\n", strlen("remove\n")), "%s is whole, but %s keeps %s",
 						 name, host, board_path));

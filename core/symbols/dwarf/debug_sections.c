@@ -100,7 +100,7 @@ struct fp_bytes debug_section_of(struct elf_file *file, const char *name)
 	future_finish(FP_MOVE(section->future));
 	if (section->bytes.data)
 		return section->bytes;
-	file->dwarf_damage = section->is_too_large ? "a compressed debug section is damaged, or inflates past the limit"
+	file->dwarf_damage = section->is_too_large ? "a compressed debug section is damaged, or decompresses past the limit"
 											   : "a compressed debug section is damaged";
 	return fp_bytes_of("");
 }

@@ -9,7 +9,7 @@ enum origin {
 	ORIGIN_BUNDLE, // packed by the collector
 	ORIGIN_USER,   // by the user: in the input's folder, a sysroot or --symbols
 	ORIGIN_STORE,  // reached by an ID or a CRC, never by a name
-	ORIGIN_HOST,   // not offered, so it must prove itself
+	ORIGIN_HOST,   // not given by the user, so it must prove itself
 };
 
 // The members of such an archive are extracted when the first one is needed (archive_cache.h).

@@ -36,7 +36,7 @@ struct search_paths {
 	struct fp_map opened_by_name;
 	FP_ARRAY(struct cache_dependency) dependencies;
 	struct fp_map known_dependencies;
-	bool wants_more; // some module could do with better files, so anything new in the offered trees matters
+	bool wants_more; // some module could do with better files, so anything new in the --symbols trees matters
 	struct fp_strings strings;
 };
 

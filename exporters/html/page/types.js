@@ -26,7 +26,7 @@
  *
  * @typedef {{site: number, isOwn: boolean, address: ?string}} Frame
  * @typedef {{kind: string, level: string, message: string, fingerprint: string, count: number, bytes: number,
- *     isLeak: boolean, frame: Frame, sightings: {run: number, thread: number}[],
+ *     isLeak: boolean, frame: Frame, occurrences: {run: number, thread: number}[],
  *     stacks: {title: ?string, frames: Frame[]}[], fate?: string, bytesBySide?: Measured,
  *     countBySide?: Measured}} Finding
  * @typedef {{hasLeakCheck: boolean, lost: number, possiblyLost: number, reachable: number, all: Finding[]}} Findings

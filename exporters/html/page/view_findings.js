@@ -58,7 +58,7 @@ function stackBlock({title, frames}) {
 
 /** @param {Finding} finding */
 function findingDetail(finding) {
-	const runs = data.runs.filter(({id}) => finding.sightings.some(({run}) => run === id));
+	const runs = data.runs.filter(({id}) => finding.occurrences.some(({run}) => run === id));
 	const places = new Set(runs.map(({facts, release}) => [facts.board, release].filter(Boolean).join(" ")));
 	return card(finding.kind, [el("code", {class: "faint", title: "Fingerprint"}, finding.fingerprint)],
 		el("p", "message", finding.message),
@@ -71,7 +71,7 @@ export function findingsBrowser(all) {
 	if (!all.length)
 		return card("Findings", [], emptyNote("No errors or leaks were found."));
 	const threads = chosenNumbers("threads"), list = el("div", {class: "pane", id: "finding-list"});
-	const passing = all.filter(({sightings}) => !threads.length || sightings.some(({thread}) => threads.includes(thread)));
+	const passing = all.filter(({occurrences}) => !threads.length || occurrences.some(({thread}) => threads.includes(thread)));
 	const current = passing.find(finding => finding === all[Number(chosen("finding"))]) ?? passing[0];
 	function update() {
 		const test = searchTest();

@@ -54,7 +54,7 @@ function costSummary() {
 			sums[0] && tile(title.slice(0, -1), nameOf(sums[0].key),
 				`${shareText(sums[0].self, weight)} in its own code`, "accent"),
 			tile("Has names", shareText(namedShare), "of the recorded cost", namedShare < 0.9 ? "warning" : "good"),
-			event.hasStacks && tile("Stacks cut", shareText(cutShare), "of the recorded cost",
+			event.hasStacks && tile("Truncated stacks", shareText(cutShare), "of the recorded cost",
 				cutShare > 0.05 ? "warning" : "good"),
 		],
 		card: card(title, [moreLink("functions", "All functions")], functionTable(sums.slice(0, ROWS_IN_BRIEF), weight, unit)),

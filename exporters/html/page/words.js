@@ -1,4 +1,4 @@
-// Values as people read them, worded as on the command line.
+// Values as people read them, worded as on the command line. tests/vectors/wording.tsv holds both to that.
 
 const SCALES = {
 	count: ["", "k", "M", "G", "T", "P", "E"],
@@ -19,7 +19,7 @@ const fixed = (value, decimals) => (Math.round(value * 10 ** decimals) / 10 ** d
 
 /** @param {number} amount @param {Unit} unit */
 export function amountText(amount, unit) {
-	if (!amount || (unit === "count" && amount < 1e7))
+	if (!amount || (unit === "count" && amount < 1e4))
 		return countText(amount);
 	const step = unit === "bytes" ? 1024 : 1000;
 	let scale = 0;
