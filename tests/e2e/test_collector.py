@@ -302,7 +302,7 @@ class PerfTargets(PerfCase):
                      FOREVER)
         self.assertEqual(self.bundle().members["root/inner"], jailed.read_bytes())
         self.assertRegex(self.bundle().text("system/kallsyms"), r"[1-9a-f]\w* T schedule\n")
-        self.assertNotRegex(self.bundle().text("system/kallsyms"), r" [bBdDrR] (?!_[se]?text)| __pfx_")
+        self.assertNotRegex(self.bundle().text("system/kallsyms"), r" [bBdDrR] (?!_text)| __pfx_")
         self.assert_spins()
 
     def test_itt_reaches_the_program_and_an_empty_recording_is_said(self):
@@ -313,8 +313,8 @@ class PerfTargets(PerfCase):
         self.assertIn("EMPTY", said)
 
     def test_the_ring_keeps_only_the_latest(self):
-        self.collect("perf", "--ring", "128K", *QUICK, "--", "taskset", "-c", min(os.sched_getaffinity(0)), self.app,
-                     "spin", 200, "late", 200)
+        self.collect("perf", "--ring", "128K", *QUICK, "--", shutil.which("taskset"), "-c",
+                     min(os.sched_getaffinity(0)), self.app, "spin", 200, "late", 200)
         functions = self.top("function", "b.tar", "--symbols", self.debug, value="total")
         self.assertIn("late", functions)
         self.assertNotIn("spin", functions)

@@ -17,7 +17,8 @@ show)
 restart) eval "$(sed -n 's/%%/%/g; s/^ExecStart=-//p' /run/systemd/system/nav.service.d/*.conf)" ;;
 esac
 """
-IN_EMPTY_RUN = """mount -t tmpfs none /run && mkdir -p /run/systemd/system && "$@" && find /run -mindepth 1"""
+IN_EMPTY_RUN = f"""{shutil.which("mount")} -t tmpfs none /run && mkdir -p /run/systemd/system &&
+    "$@" && find /run -mindepth 1"""
 
 
 class Service(BoardCase):

@@ -156,8 +156,8 @@ check_kernel_names() {
 add_kernel() {
 	local unwanted=' __pfx_'
 	kernel_is_named || return
-	[ "${started:-0}" -ge "$(sed -n 's/^btime //p' /proc/stat)" ] || unwanted=']$'
-	must grep -E ' [tTwW] | _[se]?text$' /proc/kallsyms | must grep -v -e ' __pfx_' -e "$unwanted" >"$top/system/kallsyms"
+	[ "${started:-0}" -ge "$(sed -n 's/^btime //p' /proc/stat)" ] || unwanted=']'
+	must grep -iF -e ' t ' -e ' w ' -e ' _text' /proc/kallsyms | must grep -vF -e ' __pfx_' -e "$unwanted" >"$top/system/kallsyms"
 	quiet cat /proc/modules >"$top/system/modules"
 	echo "$(kernel_build_id) - - - omitted unchanged [kernel.kallsyms]" >>"$tmp/modules"
 }
