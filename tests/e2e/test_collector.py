@@ -176,6 +176,7 @@ signal.pause()
             self.assertEqual([bundle.modules[str(file)]["state"] for file in (self.app, self.debug)],
                              ["unchanged", "changed"])
             self.assertEqual(sum("CPU_CYCLES" in name for name in bundle.members), 2)
+            self.assertCountEqual([path for path in bundle.modules if "/" in path], [str(self.app), str(self.debug)])
 
 
 class PerfCase(BoardCase):

@@ -14,8 +14,8 @@ sub(/^Exit status: /, "") { section("Exit status") }
 
 current == "Examples" && sub(/^  /, "") { print ".PP\n\\&" $0; next }
 
-# An option, command or format, and after two spaces what it does. The collector heads its lines with a word.
-current != "Description" && sub(/^ +/, "") || /^[A-Za-z]+: +\\-/ || /^TARGET:/ {
+# An option, command or format, and after two spaces what it does.
+current != "Description" && sub(/^ +/, "") {
 	if (!match($0, /  +/))
 		match($0, / /)
 	print ".TP\n\\fB" substr($0, 1, RSTART - 1) "\\fR\n\\&" substr($0, RSTART + RLENGTH)

@@ -17,7 +17,7 @@ bundle_help() {
 	cat <<'END'
   -o FILE          NAME.tar, .tar.gz or .tar.zst; @@@ counts up; - is standard output
   --note TEXT      shown in every report, as is each --tag KEY=VALUE
-  --ids-only       leave the binaries out, and note their build IDs
+  --ids-only       pack build IDs in place of binaries
   --omit PATTERN   the same for some paths, such as '*/lib/*'
   --split SIZE     write FILE.001, FILE.002, ... of 500K or 20M each
   --dmesg          add the kernel's log

@@ -194,12 +194,11 @@ pack() {
 	check_byte_reader
 	warn_of_files missing "not packed, gone or unreadable"
 	warn_of_files changed "changed since it ran"
-	cd "$top" || fail "cannot enter $top"
-	grep -iv ^serial /proc/cpuinfo >system/cpuinfo
-	[ -z "$dmesg" ] || dmesg >system/dmesg || warn "no dmesg: run as root"
-	must sort -u "$tmp/modules" >modules
-	must describe_board >manifest
-	cd ..
+	cd "$tmp" || exit 2
+	grep -iv ^serial /proc/cpuinfo >"$top/system/cpuinfo"
+	[ -z "$dmesg" ] || dmesg >"$top/system/dmesg" || warn "no dmesg: run as root"
+	must sort -u modules >"$top/modules"
+	must describe_board >"$top/manifest"
 	list_members
 	stop_if_failed
 	write_bundle

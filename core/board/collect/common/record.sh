@@ -37,7 +37,6 @@ check_target() {
 	*) have "$1" ;;
 	esac || die "$1: no such program"
 	if [ "$unit" ]; then
-		require systemctl
 		[ "$(unit_property LoadState)" = loaded ] || die "$unit: no such service"
 		unit=$(unit_property Id)
 	fi
@@ -165,9 +164,7 @@ start_guard() {
 record() {
 	describe_run >"$raw/run"
 	mkfifo "$tmp/alive" || die "mkfifo failed in $tmp"
-	exec 7<&0 9<>"$tmp/alive"
-	exec 8<"$tmp/alive"
-	[ "$command" ] || target_mappings >"$raw/maps"
+	exec 7<&0 9<>"$tmp/alive" 8<"$tmp/alive"
 	hold_mapped_files
 	trap 'stop_run INT' INT
 	trap 'stop_run TERM' TERM HUP

@@ -96,10 +96,17 @@ perf_signal() {
 	[ "$child" ] || signal_job "$1"
 }
 
+# perf leaves out some maps of a process that it attaches to, and the host takes those from this copy.
+perf_start() {
+	[ "$command" ] || target_mappings >"$raw/maps"
+	start_call
+}
+
 perf_plan() {
 	local pid list=''
 	require perf
-	program=perf perf_usage=$(perf record -h 2>&1) first_output=$data/perf.data signal_run=perf_signal grace_seconds=10
+	program=perf perf_usage=$(perf record -h 2>&1) first_output=$data/perf.data
+	start_run=perf_start signal_run=perf_signal grace_seconds=10
 	if [ "$unit" ]; then
 		attach_to_service
 		pids=$(quiet cat "/sys/fs/cgroup$(unit_property ControlGroup)/cgroup.procs" || echo "$pids")
