@@ -16,7 +16,7 @@ END
 bundle_help() {
 	cat <<'END'
   -o FILE          NAME.tar, .tar.gz or .tar.zst; @@@ counts up; - is standard output
-  --note TEXT      shown in every report, as is each --tag KEY=VALUE
+  --note TEXT      shown in reports, as is each --tag KEY=VALUE
   --ids-only       pack build IDs in place of binaries
   --omit PATTERN   the same for some paths, such as '*/lib/*'
   --split SIZE     write FILE.001, FILE.002, ... of 500K or 20M each

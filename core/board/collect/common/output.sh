@@ -37,7 +37,7 @@ choose_output() {
 	choose_compression
 	# Packing changes the working folder.
 	out_base=$PWD/
-	[ "${out_pattern#/}" = "$out_pattern" ] || out_base=''
+	[ "${out_pattern##/*}" ] || out_base=''
 	if [ "$out" != - ]; then
 		next_name || die "$out exists: choose another name, or put @@@ in it"
 		[ -w "${out%/*}/" ] || die "cannot write to ${out%/*}: choose another place with -o"

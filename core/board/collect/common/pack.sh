@@ -187,7 +187,7 @@ pack() {
 	must mkdir -p "$top/system"
 	true >"$tmp/modules"
 	for output; do
-		[ "${output#/}" != "$output" ] || output=$PWD/$output
+		[ -z "${output##/*}" ] || output=$PWD/$output
 		add_output "${output%/}"
 	done
 	add_vdso

@@ -164,7 +164,8 @@ start_guard() {
 record() {
 	describe_run >"$raw/run"
 	mkfifo "$tmp/alive" || die "mkfifo failed in $tmp"
-	exec 7<&0 9<>"$tmp/alive" 8<"$tmp/alive"
+	exec 7<&0 9<>"$tmp/alive"
+	exec 8<"$tmp/alive"
 	hold_mapped_files
 	trap 'stop_run INT' INT
 	trap 'stop_run TERM' TERM HUP
