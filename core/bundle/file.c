@@ -66,6 +66,7 @@ struct fp_bytes fp_file_head(struct fp_file *file)
 
 struct fp_error *fp_file_contents(struct fp_file *file, struct fp_bytes *contents)
 {
+	file->was_read = true;
 	if (file->stream)
 		FP_TRY(file->stream->settle(file->stream));
 	if (!file->contents.bytes.data)
@@ -135,6 +136,7 @@ static size_t read_stream(struct file_stream *stream, uint64_t offset, uint8_t *
 struct fp_error *fp_file_read(struct fp_file *file, uint64_t offset, void *buffer, size_t size, size_t *got)
 {
 	struct file_stream *stream = file->stream;
+	file->was_read = true;
 	if (stream && (offset + size <= stream->head.size || FP_MAX(offset, stream->head.size) >= stream->position)) {
 		*got = read_stream(stream, offset, buffer, size);
 		return NULL;

@@ -35,6 +35,7 @@ struct fp_file {
 	struct file_stream *stream;
 	struct mapping contents;
 	bool is_text_whole; // fp_file_text gives the contents, not the head
+	bool was_read;      // through fp_file_contents or fp_file_read
 	const void *winner; // whoever made the best bid for it
 };
 

@@ -23,6 +23,24 @@ bool fp_input_won(const struct fp_input *input, const struct fp_file *file)
 	return file->winner == input->reader;
 }
 
+void fp_input_claim_folder(struct fp_input *input, const char *folder)
+{
+	fp_strings_id(&input->claimed_folders, folder);
+}
+
+bool input_file_is_taken(const struct fp_input *input, const struct fp_file *file)
+{
+	if (file->winner || file->was_read || fp_strings_find(&input->claimed_folders, ""))
+		return true;
+	FP_AUTO_FREE char *folder = fp_strdup(file->path);
+	for (char *slash; (slash = strrchr(folder, '/')); *slash = 0) {
+		slash[1] = 0;
+		if (fp_strings_find(&input->claimed_folders, folder))
+			return true;
+	}
+	return false;
+}
+
 const char *fp_input_fact(const struct fp_input *input, const char *key)
 {
 	const char *value = facts_get(&input->facts, key);
@@ -69,6 +87,7 @@ void inputs_deinit(input_list *inputs)
 		free(input->folder);
 		FP_ARRAY_FREE(&input->files);
 		facts_deinit(&input->facts);
+		fp_strings_deinit(&input->claimed_folders);
 	}
 	FP_ARRAY_FREE(inputs);
 }

@@ -10,6 +10,7 @@ struct fp_input {
 	fact_list facts;          // from runs/N/run
 	const fact_list *options; // for importers
 	const void *reader;       // compared with each file's `winner`
+	struct fp_strings claimed_folders;
 };
 
 typedef FP_ARRAY(struct fp_input) input_list;
@@ -17,3 +18,5 @@ typedef FP_ARRAY(struct fp_input) input_list;
 // Splits a container into inputs, in the order of the runs' numbers.
 void inputs_of_container(const struct container *container, input_list *inputs);
 void inputs_deinit(input_list *inputs);
+// Returns whether some importer won the file, read it or claimed its folder.
+bool input_file_is_taken(const struct fp_input *input, const struct fp_file *file);

@@ -8,6 +8,7 @@
 #include "index/sink/runs.h"
 #include "index/sink/sink.h"
 #include "index/sink/stacks.h"
+#include "symbols/elf/jit_map.h"
 
 #include <elf.h>
 
@@ -44,8 +45,11 @@ void add_input_files(struct search_paths *paths, const struct container *contain
 static struct fp_error *run_importers(struct fp_sink *sink, struct fp_input *input, size_t *succeeded)
 {
 	struct fp_error *first = NULL;
-	FP_EACH (file, &input->files)
+	FP_EACH (file, &input->files) {
 		(*file)->winner = importer_for(*file);
+		// A file that was read only to be declined has not been taken.
+		(*file)->was_read = false;
+	}
 	for (size_t i = 0; i < importer_count(); i++) {
 		const struct fp_importer *importer = importer_at(i);
 		bool has_won = false;
@@ -68,6 +72,43 @@ static struct fp_error *run_importers(struct fp_sink *sink, struct fp_input *inp
 			first = error;
 	}
 	return first;
+}
+
+static bool gives_symbols(struct fp_file *file)
+{
+	const char *name = base_name(file->path);
+	return fp_bytes_start_with(fp_file_head(file), ELFMAG) || strcmp(name, "kallsyms") == 0 || is_jit_map_path(name);
+}
+
+// Names the files that play no part in the result, since one of them may be a log that the user expects to be checked.
+// Empty ones are only a note, because tools leave them when they have nothing to say.
+static void count_unread_files(struct fp_sink *sink, const struct fp_input *input)
+{
+	for (int of_empty = 0; of_empty <= 1; of_empty++) {
+		FP_AUTO_FREE char *names = NULL;
+		size_t count = 0;
+		FP_EACH (slot, &input->files) {
+			struct fp_file *file = *slot;
+			if ((file->blob.size == 0) != of_empty || input_file_is_taken(input, file) || gives_symbols(file) ||
+				++count > MEMBERS_NAMED)
+				continue;
+			FP_AUTO_FREE char *before = names;
+			names = fp_format("%s%s%s", before ? before : "", before ? ", " : "", file->path);
+		}
+		if (!count)
+			continue;
+		FP_AUTO_FREE char *more = count > MEMBERS_NAMED ? fp_format(" and %zu more", count - MEMBERS_NAMED) : NULL;
+		FP_AUTO_FREE char *what =
+			fp_format(of_empty ? "empty, so not read: %s%s" : "not read, since no importer knows the format: %s%s",
+					  names, more ? more : "");
+		sink_count_loss(
+			sink, 0,
+			(struct fp_loss){.kind = "unread-files",
+							 .severity = of_empty ? FP_NOTE : FP_LOSS,
+							 .what = what,
+							 .fix = of_empty ? NULL
+											 : "name such a file alone to see why; a compressed one is then unpacked"});
+	}
 }
 
 static struct fp_error *explain_unrecognised(const struct container *container)
@@ -152,6 +193,8 @@ static struct fp_error *read_container(struct writer *writer, struct container *
 		FP_AUTO_FREE char *what = fp_format("%s holds no output that an importer knows", input->folder);
 		if (!error && succeeded == succeeded_before)
 			sink_count_loss(sink, 0, (struct fp_loss){.kind = "unrecognised", .severity = FP_INCOMPLETE, .what = what});
+		else
+			count_unread_files(sink, input);
 		if (failure)
 			fp_error_free(error);
 		else

@@ -28,6 +28,18 @@ static bool is_same_folder(const struct session_file *a, const struct session_fi
 	return first.size == second.size && memcmp(first.data, second.data, first.size) == 0;
 }
 
+// Above "samples/SESSION/" lie oprofile's logs and its description of the board's ABI.
+static void claim_session_directory(struct fp_input *input, const struct sample_path *path)
+{
+	FP_AUTO_FREE char *folder = fp_bytes_dup(path->session_folder);
+	char *samples = NULL;
+	for (char *found = folder; (found = strstr(found, "samples/")); found++)
+		samples = found == folder || found[-1] == '/' ? found : samples;
+	if (samples)
+		*samples = 0;
+	fp_input_claim_folder(input, folder);
+}
+
 static struct fp_error *oprofile_import(struct fp_sink *sink, struct fp_input *input)
 {
 	FP_AUTO_FREE session_files files = {0};
@@ -38,6 +50,7 @@ static struct fp_error *oprofile_import(struct fp_sink *sink, struct fp_input *i
 			continue;
 		FP_AUTO_FREE char *name = sample_path_session(&entry.path);
 		fp_strings_id(&names, name);
+		claim_session_directory(input, &entry.path);
 		FP_PUSH(&files, entry);
 	}
 	const char *wanted = fp_input_option(input, "session");

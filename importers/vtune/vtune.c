@@ -37,12 +37,16 @@ struct survey {
 	struct fp_strings folders_with_recordings;
 };
 
-static void survey_input(const struct fp_input *input, struct survey *survey)
+static void survey_input(struct fp_input *input, struct survey *survey)
 {
 	bool has_result = false;
 	for (size_t i = 0; i < fp_input_count(input); i++) {
 		const struct fp_file *file = fp_input_file(input, i);
 		has_result |= marks_result(file);
+		FP_AUTO_FREE char *folder =
+			fp_strndup(fp_file_path(file), (size_t)(basename(fp_file_path(file)) - fp_file_path(file)));
+		if (marks_result(file))
+			fp_input_claim_folder(input, folder);
 		survey->reports += fp_input_won(input, file) && !marks_result(file);
 	}
 	for (size_t i = 0; has_result && i < fp_input_count(input); i++) {

@@ -1,4 +1,5 @@
 """A log is held against Valgrind's own totals, and is found wherever it starts. The programs run under Valgrind."""
+import gzip
 import re
 
 from support import Case, sh
@@ -136,6 +137,17 @@ class Totals(Case):
             self.assertEqual(self.read(text), ([("InvalidWrite", 1)], {}))
         self.assertEqual(self.read(self.write("rotated/log", "\0" * 70000 + log).parent)[0], [("InvalidWrite", 1)])
         self.assertEqual(self.read("$ cat log\n" + xml + CHATTER + log)[0], [("InvalidWrite", 1)] * 2)
+
+    def test_files_that_no_importer_took_are_named(self):
+        self.write("logs/unit1.log", self.log("k"))
+        self.write("logs/app", (self.shared / "app").read_bytes())
+        self.assertNotIn("unread-files", self.caveats("logs"))
+        self.write("logs/unit2.log.gz", gzip.compress(self.log("w").encode()))
+        self.write("logs/notes/chatter", CHATTER)
+        self.write("logs/unit3.log", "")
+        said = self.fieldprof("findings", "logs", "--fail-on", "errors").stdout
+        self.assertRegex(said, r"warning: not read, .*: notes/chatter, unit2.log.gz\n")
+        self.assertIn("empty, so not read: unit3.log", said)
 
     def test_massif_after_other_text_twice_and_with_a_snapshot_lost(self):
         folder = valgrind(self.dir / "run", "--tool=massif", "--massif-out-file=out", self.shared / "app", "ddkK")

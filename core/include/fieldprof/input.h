@@ -19,6 +19,9 @@ struct fp_file *fp_input_file(const struct fp_input *input, size_t index);
 struct fp_file *fp_input_find(const struct fp_input *input, const char *path);
 // Whether this importer's bid on `file` was the best.
 bool fp_input_won(const struct fp_input *input, const struct fp_file *file);
+// Reports name the files that no importer won or read. This declares that all those below `folder`, which is empty or
+// ends with '/', are the tool's own working files and need no mention.
+void fp_input_claim_folder(struct fp_input *input, const char *folder);
 // A value that the collector wrote for this run or its board, such as "arch" or "tool_version"; else NULL.
 const char *fp_input_fact(const struct fp_input *input, const char *key);
 // The value of a command-line option meant for importers, such as "session"; else NULL.
