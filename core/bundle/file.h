@@ -32,6 +32,7 @@ struct fp_file {
 	int64_t mtime;
 	enum file_state state;
 	struct digest digest; // empty until computed
+	uint64_t checksum;    // for a file that is too large for `digest`; 0 until computed
 	struct file_stream *stream;
 	struct mapping contents;
 	bool is_text_whole; // fp_file_text gives the contents, not the head

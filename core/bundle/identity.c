@@ -1,12 +1,13 @@
 // Hashes an input's content or its files' signatures.
 #include "bundle/identity.h"
 
+#include "base/io/checksum.h"
 #include "base/io/files.h"
 #include "bundle/parts.h"
 
 #define LARGEST_HASHED (16 << 20)
 
-struct digest container_identity(struct container *container)
+static struct digest identity_of(struct container *container, bool is_quick)
 {
 	struct sha256_ctx state;
 	sha256_init(&state);
@@ -16,13 +17,29 @@ struct digest container_identity(struct container *container)
 		digest_field(&state, "%ju %d", (uintmax_t)file->blob.size,
 					 file->state == FILE_DAMAGED || file->state == FILE_SUSPECT);
 		const char *listed = checksums_get(&container->checksums, file->path);
-		// Hashing a huge recording would cost as much as importing it; its head holds times that no other has.
+		// SHA-256 of a huge recording would cost as much as importing it, so it gets a faster checksum.
 		bool is_huge = file->blob.size > LARGEST_HASHED;
 		if (!listed && !is_huge)
 			fp_error_free(file_compute_digest(file));
 		digest_field(&state, "%s", listed ? listed : is_huge ? digest_of(fp_file_head(file)).hex : file->digest.hex);
+		if (listed || !is_huge || is_quick)
+			continue;
+		// A file that cannot be read fails its import.
+		if (!file->checksum)
+			fp_error_free(checksum_of_blob(&file->blob, &file->checksum));
+		digest_field(&state, "%jx", (uintmax_t)file->checksum);
 	}
 	return digest_finish(&state);
+}
+
+struct digest container_identity(struct container *container)
+{
+	return identity_of(container, false);
+}
+
+struct digest container_quick_identity(struct container *container)
+{
+	return identity_of(container, true);
 }
 
 struct digest container_origin(struct container *container)

@@ -12,7 +12,8 @@ static bool has_identity(const char *path, const char *identity)
 	struct stat status;
 	if (stat(path, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
 		fp_error_free(container_open(path, CONTAINER_STREAM, &container));
-	return container && text_equal(container_identity(container).hex, identity);
+	return container && (text_equal(container_quick_identity(container).hex, identity) ||
+						 text_equal(container_identity(container).hex, identity));
 }
 
 // An untrusted index could name any folder here, such as "/", and all of it would be read.

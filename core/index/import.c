@@ -219,9 +219,19 @@ static struct fp_error *read_container(struct writer *writer, struct container *
 	return fp_error_wrap(failure ? failure : explain_unrecognised(container), "%s", container->path);
 }
 
-static bool is_imported(struct db *db, struct digest identity)
+static struct digest identity_for(const struct writer *writer, struct container *container)
 {
-	return db_run(db, "SELECT id FROM bundle WHERE identity = ?", db_text(identity.hex));
+	return writer->is_persistent ? container_identity(container) : container_quick_identity(container);
+}
+
+// An input that an earlier release stored under its quick identity counts as the same only if it showed no damage.
+static bool is_imported(const struct writer *writer, struct container *container)
+{
+	return db_run(writer->db,
+				  "SELECT id FROM bundle WHERE identity = ?1 OR identity = ?2 AND NOT EXISTS "
+				  "(SELECT 1 FROM loss WHERE bundle_id = bundle.id AND severity = ?3)",
+				  db_text(identity_for(writer, container).hex), db_text(container_quick_identity(container).hex),
+				  db_int(FP_INCOMPLETE));
 }
 
 struct attempt {
@@ -237,13 +247,13 @@ static struct fp_error *attempt_import(struct writer *writer, const char *path, 
 	FP_AUTO(sink_destroy) struct fp_sink *sink = sink_create(db, writer->paths, container);
 	db_run(db, "BEGIN");
 	// A streamed member has not been checked yet, so this assumes that it is sound.
-	attempt->was_there = sink->bases.run && is_imported(db, container_identity(container));
+	attempt->was_there = sink->bases.run && is_imported(writer, container);
 	struct fp_error *error = attempt->was_there ? NULL : read_container(writer, container, sink);
 	sink_stop(sink);
 	attempt->must_restart = !error && sink->must_restart && attempt->mode == CONTAINER_STREAM;
 
-	struct digest identity = container_identity(container);
-	attempt->was_there = is_imported(db, identity);
+	struct digest identity = identity_for(writer, container);
+	attempt->was_there = is_imported(writer, container);
 	if (error || attempt->was_there || attempt->must_restart) {
 		db_run(db, "ROLLBACK");
 	} else {

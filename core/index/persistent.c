@@ -39,6 +39,7 @@ static struct fp_error *fill_index(const struct atomic_file *atomic, const char 
 	if (exists)
 		FP_TRY(db_copy(db, name));
 	FP_TRY(writer_create(db, options, &writer));
+	writer->is_persistent = true;
 	for (size_t i = 0; i < inputs->count; i++) {
 		if (inputs->count > 1)
 			progress_show("importing", i, inputs->count);

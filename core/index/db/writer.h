@@ -39,6 +39,7 @@ struct stored_module {
 
 struct writer {
 	struct db *db;
+	bool is_persistent; // the index is the user's own, and further inputs may be added to it later
 	const struct index_options *options;
 	struct search_paths *paths;
 	bool owns_paths;
