@@ -1,4 +1,5 @@
 // `fieldprof sql` runs a read-only query on an input's index.
+#include "analysis/names.h"
 #include "cli/loaded_profile.h"
 #include "index/read/query.h"
 
@@ -16,10 +17,11 @@ static struct cell cell_of_value(const struct query_value *value)
 	}
 }
 
-static struct fp_error *run_query(struct document *document, const struct profile *profile, const char *sql)
+static struct fp_error *run_query(struct document *document, const struct selection *selection, const char *sql)
 {
 	FP_AUTO(query_result_deinit) struct query_result result = {0};
-	FP_TRY(query_run(profile, sql, &document->strings, &result));
+	const struct query_functions functions = {short_name, name_matches, selection->has_event};
+	FP_TRY(query_run(selection->profile, sql, &functions, &document->strings, &result));
 	struct table *table = document_add_table(document, "rows", NULL, LAYOUT_GRID);
 	FP_EACH (column, &result.columns)
 		table_add_column(table, *column, NULL, FOR_ALL);
@@ -39,7 +41,7 @@ static struct fp_error *run(struct invocation *invocation)
 	settings.index.needs_sample_rows = true;
 	FP_TRY(destination_choose(writes_documents, input, &destination));
 	FP_TRY(loaded_profile_open(input, &settings.index, &settings.filter, &loaded));
-	FP_TRY(run_query(&document, &loaded.profile, sql));
+	FP_TRY(run_query(&document, &loaded.selection, sql));
 	warn_of(&loaded.trust, FP_LOSS);
 	return destination_write(&destination, &document);
 }
@@ -51,12 +53,19 @@ const struct command sql_command = {
 	.arguments = "INPUT [QUERY]",
 	.least_arguments = 1,
 	.most_arguments = 2,
-	.details = "Without QUERY it lists the views and their columns. The views stay as they are in later releases.\n",
-	.examples =
-		"  fieldprof sql slow.tar.gz\n"
-		"  fieldprof sql slow.tar.gz 'SELECT * FROM functions LIMIT 10'\n"
-		"  fieldprof sql slow.tar.gz 'SELECT round(seconds) AS second, thread, count(*) FROM samples GROUP BY 1, 2'\n",
+	.details =
+		"Without QUERY it lists the views and their columns. The views stay as they are in later releases.\n"
+		"selected(event) is true for the event that reports show. short_name(function) is the name that they print,\n"
+		"and name_matches('NAME', function) tests a name as --function does.\n",
+	.examples = "  fieldprof sql slow.tar.gz\n"
+				"  fieldprof sql slow.tar.gz 'SELECT * FROM functions WHERE selected(event) LIMIT 10'\n"
+				"  fieldprof sql slow.tar.gz 'SELECT event, thread, count(*) FROM samples GROUP BY event, thread'\n",
 	.groups = OPTIONS_SYMBOLS | OPTIONS_OUTPUT,
+	.options =
+		(const struct option_spec[]){
+			{"event", 'e', OPTION_TEXT, &settings.filter.event, "NAME", "the event for which selected(event) is true"},
+			{0},
+		},
 	.can_write = writes_documents,
 	.run = run,
 };

@@ -23,17 +23,74 @@ static struct query_value value_at(sqlite3_stmt *row, int column, struct fp_stri
 	}
 }
 
+struct call_context {
+	const struct query_functions *functions;
+	struct fp_strings selected_events;
+};
+
+static const char *text_argument(sqlite3_value **arguments, int index)
+{
+	return (const char *)sqlite3_value_text(arguments[index]);
+}
+
+static void call_short_name(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+	(void)count;
+	const struct call_context *context = sqlite3_user_data(call);
+	if (text_argument(arguments, 0))
+		sqlite3_result_text(call, context->functions->short_name(text_argument(arguments, 0)), -1, free);
+}
+
+static void call_name_matches(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+	(void)count;
+	const struct call_context *context = sqlite3_user_data(call);
+	const char *typed = text_argument(arguments, 0), *function = text_argument(arguments, 1);
+	sqlite3_result_int(call, typed && function && context->functions->name_matches(typed, function));
+}
+
+static void call_selected(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+	(void)count;
+	const struct call_context *context = sqlite3_user_data(call);
+	const char *event = text_argument(arguments, 0);
+	sqlite3_result_int(call, event && fp_strings_find(&context->selected_events, event));
+}
+
+static void call_context_destroy(void *pointer)
+{
+	struct call_context *context = pointer;
+	fp_strings_deinit(&context->selected_events);
+	free(context);
+}
+
+// The database owns the context. DIRECTONLY keeps the functions from the views of an untrusted index.
+static void add_functions(const struct profile *profile, const struct query_functions *functions)
+{
+	const int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_DIRECTONLY;
+	sqlite3 *handle = profile->db->handle;
+	struct call_context *context = FP_NEW(struct call_context);
+	context->functions = functions;
+	for (size_t id = 1; id < profile->events.count; id++)
+		if (functions->is_selected[id])
+			fp_strings_id(&context->selected_events, profile->events.items[id].name);
+	sqlite3_create_function(handle, "short_name", 1, flags, context, call_short_name, NULL, NULL);
+	sqlite3_create_function(handle, "name_matches", 2, flags, context, call_name_matches, NULL, NULL);
+	sqlite3_create_function_v2(handle, "selected", 1, flags, context, call_selected, NULL, NULL, call_context_destroy);
+}
+
 static void finalize(sqlite3_stmt **statement)
 {
 	sqlite3_finalize(*statement);
 }
 
-struct fp_error *query_run(const struct profile *profile, const char *sql, struct fp_strings *strings,
-						   struct query_result *result)
+struct fp_error *query_run(const struct profile *profile, const char *sql, const struct query_functions *functions,
+						   struct fp_strings *strings, struct query_result *result)
 {
 	sqlite3 *handle = profile->db->handle;
 	FP_AUTO(finalize) sqlite3_stmt *statement = NULL, *second = NULL;
 	const char *rest;
+	add_functions(profile, functions);
 	if (sqlite3_prepare_v2(handle, sql ? sql : LIST_OF_VIEWS, -1, &statement, &rest) != SQLITE_OK)
 		return fp_error_new("%s; `fieldprof sql INPUT` lists the views and their columns", sqlite3_errmsg(handle));
 	if (!statement || sqlite3_prepare_v2(handle, rest, -1, &second, NULL) != SQLITE_OK || second)

@@ -21,7 +21,14 @@ struct query_result {
 	FP_ARRAY(struct query_value) values; // row by row
 };
 
+// The functions that a query may call besides SQLite's own, so that it can mean by a name or an event what reports do.
+struct query_functions {
+	char *(*short_name)(const char *function);
+	bool (*name_matches)(const char *typed, const char *function);
+	const bool *is_selected; // by event id; it answers selected(event)
+};
+
 // With no `sql`, lists the views and their columns. Strings are interned in `strings`.
-struct fp_error *query_run(const struct profile *profile, const char *sql, struct fp_strings *strings,
-						   struct query_result *result);
+struct fp_error *query_run(const struct profile *profile, const char *sql, const struct query_functions *functions,
+						   struct fp_strings *strings, struct query_result *result);
 void query_result_deinit(struct query_result *result);
