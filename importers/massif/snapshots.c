@@ -266,9 +266,7 @@ static void read_profile(struct fp_sink *sink, struct fp_file *file, struct fp_c
 		fp_progress(sink, fp_file_size(file) - rest.left, fp_file_size(file));
 	}
 	finish_snapshot(&reader);
-	fp_event event = fp_add_event(sink, FP_EVENT_PEAK_HEAP, FP_UNIT_BYTES);
-	if (reader.is_xtree)
-		event = fp_add_event(sink, "live-heap", FP_UNIT_BYTES);
+	fp_event event = fp_add_event(sink, reader.is_xtree ? FP_EVENT_LIVE_HEAP : FP_EVENT_PEAK_HEAP, FP_UNIT_BYTES);
 	FP_EACH (allocation, &reader.best)
 		fp_add_sample(sink, FP_INFO(fp_sample, .event = event, .thread = reader.thread, .stack = allocation->stack,
 									.cpu = -1, .time = FP_NO_TIME, .count = 1, .weight = allocation->bytes));

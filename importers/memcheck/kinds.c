@@ -121,6 +121,10 @@ static void describe_suppression(const struct fp_finding *finding, const char *t
 	else if (is(type, "Memcheck:FishyValue"))
 		details->suppression_detail = fp_intern_format(
 			strings, "%s(%s)", word_after(strings, what, "of function ", " "), word_after(strings, what, "'", "'"));
+	else if (is(finding->kind, "InvalidSize"))
+		// Valgrind changed this type's name together with the message. Files with either name are in use.
+		details->suppression_type =
+			strstr(what, "Unsafe allocation") ? "Memcheck:UnsafeZeroSize|BadSize" : "Memcheck:BadSize|UnsafeZeroSize";
 	else if (leak)
 		details->suppression_detail = fp_intern_format(strings, "match-leak-kinds: %s", leak);
 }

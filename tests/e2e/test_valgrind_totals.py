@@ -130,6 +130,10 @@ class Totals(Case):
         log = ("==7== Unsafe allocation with size of zero is implementation-defined\n"
                "==7==    at 0x10: main (a.c:1)\n==7== \n==7== ERROR SUMMARY: 1 errors from 1 contexts\n")
         self.assertEqual(self.read(log), ([("InvalidSize", 1)], {}))
+        written = self.fieldprof("findings", "input", "--format", "suppressions").stdout
+        self.assertIn("Memcheck:UnsafeZeroSize\n", written)
+        for text in written, written.replace("UnsafeZeroSize", "BadSize"):
+            self.assertEqual(self.read(log, "--suppressions", self.write("known.supp", text)), ([], {}))
 
     def test_output_is_found_after_any_amount_of_other_text(self):
         log, xml = self.log("w"), (self.record("w", *XML) / "log").read_text()

@@ -182,7 +182,7 @@ static struct suppression heading_for(struct fp_strings *strings, const struct f
 	if (!colon)
 		return (struct suppression){0};
 	return (struct suppression){.tools = fp_intern_format(strings, "%.*s", (int)(colon - type), type),
-								.type = fp_intern(strings, colon + 1),
+								.type = fp_intern_format(strings, "%.*s", (int)strcspn(colon + 1, "|"), colon + 1),
 								.detail = fp_intern(strings, finding->details.suppression_detail)};
 }
 
@@ -202,9 +202,11 @@ bool suppressions_match(void *context, const struct profile *profile, const stru
 	if (!heading.type)
 		return false;
 	const char *tool = fp_intern_format(&suppressions->strings, ",%s,", heading.tools);
+	const char *other_type = strchr(finding->details.suppression_type, '|');
 	stack_expand_whole(profile, finding_main_stack(finding), &frames);
 	FP_EACH (entry, &suppressions->all)
-		if (strstr(entry->tools, tool) && strcmp(entry->type, heading.type) == 0 &&
+		if (strstr(entry->tools, tool) &&
+			(strcmp(entry->type, heading.type) == 0 || (other_type && strcmp(entry->type, other_type + 1) == 0)) &&
 			detail_matches(entry->detail, heading.detail) &&
 			stack_matches(&suppressions->strings, &entry->patterns, &frames)) {
 			entry->uses++;

@@ -14,8 +14,8 @@ void heap_list_runs(const struct selection *selection, heap_runs *runs)
 	FP_EACH (event, &profile->events) {
 		struct heap_run run = by_id[event->run];
 		run.run = event->run;
-		if (text_equal(event->name, FP_EVENT_PEAK_HEAP) && selection->has_run[run.run] &&
-			selection->has_thread[run.thread])
+		bool has_heap = text_equal(event->name, FP_EVENT_PEAK_HEAP) || text_equal(event->name, FP_EVENT_LIVE_HEAP);
+		if (has_heap && selection->has_run[run.run] && selection->has_thread[run.thread])
 			FP_PUSH(runs, run);
 	}
 	FP_SORT(runs, compare_runs);

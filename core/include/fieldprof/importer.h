@@ -269,6 +269,7 @@ struct fp_finding_details {
 	const char *message;         // shown in place of `what`
 	const char *fingerprint_key; // tells different defects with the same kind and stack apart
 	// The lines that stand above the frames in a suppression of the finding: "TOOL:TYPE", and an optional second one.
+	// "TOOL:TYPE|OTHER" is written as TYPE, and matches a suppression of either type.
 	const char *suppression_type, *suppression_detail;
 };
 
@@ -344,6 +345,8 @@ void fp_count_loss(struct fp_sink *sink, const struct fp_loss *loss);
 #define FP_EVENT_LEAKED "leaked"
 // The bytes of the run's peak snapshot. Its samples count nothing.
 #define FP_EVENT_PEAK_HEAP "peak-heap"
+// The bytes of a run's only snapshot, which need not be the peak.
+#define FP_EVENT_LIVE_HEAP "live-heap"
 // A kind of loss: there may be leaks that are not among the findings.
 #define FP_LOSS_LEAKS_UNLISTED "leaks-unlisted"
 // A kind of loss: the same, but only for leaks that are warnings, not errors.

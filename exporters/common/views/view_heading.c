@@ -43,7 +43,8 @@ static const char *notes_of(struct document *document, const struct selection *s
 
 const char *counted_things(const struct selection *selection)
 {
-	if (text_equal(selection->event, FP_EVENT_PEAK_HEAP) || (selection->weight && !selection->samples))
+	if (text_equal(selection->event, FP_EVENT_PEAK_HEAP) || text_equal(selection->event, FP_EVENT_LIVE_HEAP) ||
+		(selection->weight && !selection->samples))
 		return NULL;
 	return selection->unit == FP_UNIT_BYTES      ? "blocks"
 		   : selection->flags & FP_EVENT_DERIVED ? "occurrences"
