@@ -105,7 +105,7 @@ static void emit_sample(struct encoder *encoder, const struct cost *cost)
 
 static uint32_t function_id(struct encoder *encoder, const struct frame *frame, const char *module)
 {
-	FP_AUTO_FREE char *name = frame_name(frame->function, module);
+	FP_AUTO_FREE char *name = frame_name(frame_title(frame), module);
 	uint64_t key = fp_pair(fp_strings_id(&encoder->strings, name), fp_strings_id(&encoder->strings, frame->file));
 	uint32_t *id = fp_map_at(&encoder->function_ids, key, 0);
 	if (!*id) {

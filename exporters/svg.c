@@ -1,6 +1,6 @@
 // A flame graph as a picture that stands alone. It holds no script; each frame's figures show on hover.
 #include "analysis/cost/calltree.h"
-#include "analysis/names.h"
+#include "analysis/distinct_names.h"
 #include "base/console.h"
 #include "common/exporter.h"
 #include "common/wording.h"
@@ -49,14 +49,13 @@ static void write_colour(FILE *file, const struct label *label, const char *name
 }
 
 static void write_frame(FILE *file, const struct selection *selection, const struct calltree *tree, uint32_t id,
-						bool is_merged, double x, double width, size_t y)
+						struct distinct_names *names, bool is_merged, double x, double width, size_t y)
 {
 	const struct call_node *node = &tree->nodes.items[id];
 	const struct label *label = calltree_label(tree, id);
 	FP_AUTO_FREE char *name = node->parent ? label_name(label)
 							  : is_merged  ? fp_strdup("all threads")
 										   : frame_name(label->values[KEY_THREAD].text, NULL);
-	FP_AUTO_FREE char *shortened = short_name(name);
 	FP_AUTO_FREE char *title = fp_format(
 		"%s%s%s%s (%s, %s)", name, node->is_inlined ? ", inlined" : "", label->values[KEY_MODULE].text ? " in " : "",
 		label->values[KEY_MODULE].text ? base_name(label->values[KEY_MODULE].text) : "",
@@ -71,7 +70,7 @@ static void write_frame(FILE *file, const struct selection *selection, const str
 		fprintf(file, "<text x=\"%.2f\" y=\"%zu\">", x + 3, y + ROW - 5);
 		size_t columns = (size_t)((width - 5) / LETTER);
 		// Outer scopes go first: a name's end tells most.
-		const char *shown = shortened;
+		const char *shown = distinct_name(names, name);
 		while (text_width(shown) > columns && strstr(shown, "::"))
 			shown = strstr(shown, "::") + 2;
 		write_text(file, shown, columns);
@@ -166,13 +165,16 @@ static struct fp_error *write_profile(const struct output *output, const struct 
 		"viewBox=\"0 0 %d %zu\" font-family=\"monospace\" font-size=\"11\" fill=\"#1b1f24\">\n"
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
 		WIDTH, height, WIDTH, height);
+	FP_AUTO(distinct_names_deinit) struct distinct_names names = {0};
+	for (uint32_t id = 1; id < tree.nodes.count; id++)
+		distinct_names_add(&names, calltree_label(&tree, id)->values[KEY_FUNCTION].text);
 	write_heading(output, selection, trust, caveats, notice);
 	for (struct tree_walk walk = {.tree = &tree}; tree_walk_next(&walk);) {
 		const struct call_node *node = &tree.nodes.items[walk.node];
 		if (walk.is_leaving)
 			x += (double)node->self * scale;
 		else if ((double)node->total * scale >= NARROWEST)
-			write_frame(output->file, selection, &tree, walk.node, is_merged, x, (double)node->total * scale,
+			write_frame(output->file, selection, &tree, walk.node, &names, is_merged, x, (double)node->total * scale,
 						height - MARGIN - (size_t)walk.depth * ROW);
 	}
 	fputs("</svg>\n", output->file);

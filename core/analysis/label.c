@@ -24,7 +24,7 @@ bool key_is_number(enum key key)
 
 uint32_t labels_add(struct labels *labels, const struct label *label)
 {
-	uint64_t hash = 0;
+	uint64_t hash = label->range.start;
 	for (size_t key = 0; key < KEY_COUNT; key++)
 		hash = (hash << 7 | hash >> 57) * 0x9e3779b97f4a7c15U + label->values[key].number;
 	for (uint32_t attempt = 0;; attempt++) {
@@ -34,7 +34,7 @@ uint32_t labels_add(struct labels *labels, const struct label *label)
 			*number = (uint32_t)labels->all.count;
 		}
 		const struct label *known = &labels->all.items[*number - 1];
-		bool is_same = known->is_truncation_mark == label->is_truncation_mark;
+		bool is_same = known->is_truncation_mark == label->is_truncation_mark && known->range.name == label->range.name;
 		for (size_t key = 0; key < KEY_COUNT; key++)
 			is_same &= known->values[key].number == label->values[key].number;
 		if (is_same)
@@ -57,7 +57,7 @@ int label_compare(const struct label *a, const struct label *b)
 		if (order)
 			return order;
 	}
-	return 0;
+	return text_compare(a->range.name, b->range.name);
 }
 
 static void add_key(struct key_list *list, enum key key)

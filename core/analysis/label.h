@@ -38,6 +38,7 @@ union key_value {
 
 struct label {
 	union key_value values[KEY_COUNT];
+	struct code_range range; // goes with KEY_FUNCTION, where that is not known
 	bool is_truncation_mark; // one of the roots of cut stacks, which are no code
 };
 
@@ -51,6 +52,12 @@ uint32_t labels_add(struct labels *labels, const struct label *label);
 void labels_deinit(struct labels *labels);
 // Orders by each key in turn, what is not known last.
 int label_compare(const struct label *a, const struct label *b);
+
+// Returns the function's name, or else that of its range, or NULL.
+static inline const char *label_function(const struct label *label)
+{
+	return label->values[KEY_FUNCTION].text ? label->values[KEY_FUNCTION].text : label->range.name;
+}
 
 const char *key_name(enum key key);
 bool key_is_number(enum key key);

@@ -138,6 +138,7 @@ struct fp_error *selection_make(const struct profile *profile, const struct filt
 		.filter = *filter,
 		.has_run = fp_alloc(profile->runs.count, sizeof(bool)),
 		.has_event = fp_alloc(profile->events.count, sizeof(bool)),
+		.is_summed = fp_alloc(profile->events.count, sizeof(bool)),
 		.has_thread = fp_alloc(profile->threads.count, sizeof(bool)),
 	};
 	FP_TRY(selection_apply_filter(selection));
@@ -151,7 +152,7 @@ struct fp_error *selection_make(const struct profile *profile, const struct filt
 	if (!filter->time && (!selection->tasks.has_any || selection->tasks.outside.is_wanted))
 		read_totals(profile, selection->tasks.has_any ? take_timeless_total : take_total, selection);
 	FP_EACH (cost, &selection->costs)
-		if (profile->events.items[cost->event].name == selection->event) {
+		if (selection->is_summed[cost->event]) {
 			selection->samples += cost->samples;
 			selection->weight += cost->weight;
 		}
@@ -163,6 +164,8 @@ void selection_deinit(struct selection *selection)
 	free(selection->has_run);
 	free(selection->has_event);
 	free(selection->has_thread);
+	free(selection->is_summed);
+	free(selection->whole_event);
 	FP_ARRAY_FREE(&selection->events);
 	FP_ARRAY_FREE(&selection->cpus);
 	tasks_deinit(&selection->tasks);

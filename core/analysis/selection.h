@@ -25,6 +25,8 @@ struct selection {
 	unsigned flags;     // of enum fp_event_flag
 	string_list events; // all that the chosen runs have, in order
 	bool *has_run, *has_event, *has_thread; // by id
+	bool *is_summed;                        // by event id: it is `event`, or a part of that
+	char *whole_event; // holds `event` if that is a sum of parts, and no run has an event of that name
 	FP_ARRAY(int32_t) cpus;
 	struct tasks tasks;          // loaded only if the filter concerns tasks
 	int64_t from, until;         // nanoseconds after a run's first sample
@@ -41,6 +43,8 @@ void selection_deinit(struct selection *selection);
 bool selection_admits(const struct selection *selection, uint32_t event, uint32_t thread, int32_t cpu);
 // Visits the chosen samples that have times, in the order of their import. `time` is on the run's clock.
 struct fp_error *selection_each_sample(const struct selection *selection, sample_visitor *visit, void *context);
+// Returns whether one of `events` is `event`, or a part of it.
+bool selection_sums(const struct selection *selection, const char *name);
 enum fp_unit selection_unit_of(const struct selection *selection, const char *event);
 unsigned selection_flags_of(const struct selection *selection, const char *event);
 // Visits the arcs that pass the filter.

@@ -1,6 +1,8 @@
 // Parses the filter options, and marks the runs, events, threads and CPUs that they select.
 #include "analysis/selection_filter.h"
 
+#include "analysis/selection_events.h"
+
 #include <math.h>
 
 static bool is_number(const char *text, int64_t *number)
@@ -154,55 +156,6 @@ static struct fp_error *choose_tasks(struct selection *selection)
 	return NULL;
 }
 
-static bool event_matches(const char *wanted, const char *name, bool exactly)
-{
-	size_t length = strlen(wanted);
-	return exactly ? strcmp(wanted, name) == 0
-				   : strncasecmp(wanted, name, length) == 0 && (!name[length] || strchr(":/", name[length]));
-}
-
-static struct fp_error *no_such_event(const struct selection *selection)
-{
-	FP_AUTO_FREE char *names = join_strings(selection->events.items, selection->events.count, ", ");
-	bool wants_sleep = strcmp(selection->filter.event, "off-cpu") == 0;
-	return fp_error_new("there is no event %s (this input has: %s)%s", selection->filter.event, *names ? names : "none",
-						wants_sleep ? "; record with `fieldprof-collect perf --off-cpu`" : "");
-}
-
-static struct fp_error *choose_event(struct selection *selection)
-{
-	const struct profile *profile = selection->profile;
-	const char *wanted = selection->filter.event;
-	FP_AUTO(fp_map_deinit) struct fp_map listed = {0};
-	for (uint32_t id = 1; id < profile->events.count; id++) {
-		const struct event *event = &profile->events.items[id];
-		if (!event->name || !selection->has_run[event->run])
-			continue;
-		uint32_t *is_listed = fp_map_at(&listed, (uintptr_t)event->name, 0);
-		if (!*is_listed)
-			FP_PUSH(&selection->events, event->name);
-		*is_listed = 1;
-		if (!wanted && !selection->event && event->has_totals)
-			selection->event = event->name;
-	}
-	for (int exactly = 1; wanted && exactly >= 0; exactly--)
-		FP_EACH (name, &selection->events)
-			if (!selection->event && event_matches(wanted, *name, exactly))
-				selection->event = *name;
-	if (wanted && !selection->event)
-		return no_such_event(selection);
-	if (!selection->event && selection->events.count)
-		selection->event = selection->events.items[0];
-	selection->unit = selection_unit_of(selection, selection->event);
-	selection->flags = selection_flags_of(selection, selection->event);
-	for (uint32_t id = 1; id < profile->events.count; id++) {
-		const struct event *event = &profile->events.items[id];
-		selection->has_event[id] = event->name && selection->has_run[event->run] &&
-								   (event->name == selection->event || (selection->filter.all_events && !wanted));
-	}
-	return NULL;
-}
-
 enum fp_unit selection_unit_of(const struct selection *selection, const char *name)
 {
 	FP_EACH (event, &selection->profile->events)
@@ -222,7 +175,7 @@ unsigned selection_flags_of(const struct selection *selection, const char *name)
 struct fp_error *selection_apply_filter(struct selection *selection)
 {
 	FP_TRY(choose_runs(selection));
-	FP_TRY(choose_event(selection));
+	FP_TRY(selection_choose_event(selection));
 	FP_TRY(choose_threads(selection));
 	FP_TRY(choose_cpus(selection));
 	FP_TRY(choose_time(selection));

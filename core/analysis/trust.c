@@ -2,7 +2,7 @@
 #include "analysis/trust.h"
 
 #include "analysis/stack_frames.h"
-#include "analysis/trust_weights.h"
+#include "analysis/truncation_advice.h"
 #include "index/read/records.h"
 
 // Lighter causes are summed up in one line.
@@ -62,10 +62,19 @@ const char *module_fix(const struct module *module)
 	if (module->kind == FP_MODULE_OTHER || !module->reason)
 		return NULL;
 	if (module->kind == FP_MODULE_JIT)
-		return "have the JIT write /tmp/perf-PID.map, and give the board's root with --sysroot DIR";
+		return "have the JIT write /tmp/perf-PID.map, and give that file with --symbols PATH";
+	if (module->reason_code == REASON_NO_DWZ_FILE)
+		return "give the dwz file, usually in /usr/lib/debug/.dwz of the debug package, with --symbols PATH";
+	if (module->reason_code == REASON_NO_SPLIT_DWARF)
+		return "give the build's .dwo files or its .dwp file with --symbols PATH";
+	if (module->reason_code == REASON_DAMAGED_DWARF)
+		return "give a sound copy of that file with --symbols PATH";
+	if (module->reason_code == REASON_GO_TABLE)
+		return "ship a build that is stripped after linking, not with -ldflags=-s or -w, and give the unstripped one with --symbols PATH";
 	if (module->kind == FP_MODULE_KERNEL || module->kind == FP_MODULE_KERNEL_MODULE)
-		return module->status >= SYMBOLS_SYMTAB ? "give the vmlinux and .ko files with --symbols PATH"
-												: "give the board's /proc/kallsyms with --kallsyms FILE";
+		return module->status >= SYMBOLS_SYMTAB
+				   ? "give the vmlinux and .ko files with --symbols PATH"
+				   : "give that boot's /proc/kallsyms, copied as root, with --kallsyms FILE";
 	if (module->kind == FP_MODULE_VDSO)
 		return "give the kernel build's vdso.so.dbg with --symbols PATH";
 	if (module->reason_code == REASON_NO_BINARY)
@@ -138,6 +147,20 @@ static void add_unnamed(struct assessment *assessment)
 	assessment->trust->named_share = 1 - share_of(assessment, unnamed);
 }
 
+// A bundle already holds what the collector could find out.
+static const char *unverified_fix(const struct assessment *assessment, const struct module *module)
+{
+	bool is_from_bundles = true;
+	for (size_t id = 1; id < assessment->profile->runs.count; id++)
+		is_from_bundles &= !assessment->selection->has_run[id] || assessment->profile->runs.items[id].is_from_bundle;
+	if (!is_from_bundles)
+		return module->kind == FP_MODULE_FILE ? "record with fieldprof-collect, which notes each build ID on the board"
+											  : "record with fieldprof-collect, which takes these names from the board";
+	return module->kind == FP_MODULE_FILE
+			   ? "let the collector run the tool and pack the binaries: use neither `pack` nor --ids-only"
+			   : NULL;
+}
+
 static void add_unverified(struct assessment *assessment)
 {
 	const struct module *heaviest = NULL;
@@ -165,14 +188,33 @@ static void add_unverified(struct assessment *assessment)
 	if (!heaviest)
 		return;
 	FP_AUTO_FREE char *others = count > 1 ? fp_format(" and %zu more", count - 1) : fp_strdup("");
-	FP_AUTO_FREE char *subject =
-		assessment->weights.has_findings ? fp_strdup("findings are") : fp_format("of the %s is", assessment->cost);
+	bool has_share = weight && !assessment->weights.has_findings;
+	FP_AUTO_FREE char *subject = has_share
+									 ? fp_format("of the %s is", assessment->cost)
+									 : fp_strdup(assessment->weights.has_findings ? "findings are" : "callers are");
 	FP_AUTO_FREE char *what = fp_format("%s named from files that nothing proves to be the build that ran: %s%s",
 										subject, base_name(heaviest->path), others);
-	add_caveat(assessment,
-			   (struct caveat){"unverified", FP_NOTE,
-							   assessment->weights.has_findings ? -1 : share_of(assessment, weight), 0, what,
-							   "record with fieldprof-collect, which notes each build ID on the board"});
+	add_caveat(assessment, (struct caveat){"unverified", FP_NOTE, has_share ? share_of(assessment, weight) : -1, 0,
+										   what, unverified_fix(assessment, heaviest)});
+}
+
+// Without a part of its DWARF, a module still has names, but the cost of inlined functions goes to their callers.
+static void add_partial_dwarf(struct assessment *assessment)
+{
+	for (size_t id = 1; id < assessment->profile->modules.count; id++) {
+		const struct module *module = &assessment->profile->modules.items[id];
+		enum module_reason code = module->reason_code;
+		double share = share_of(assessment, assessment->weights.modules[id].self);
+		bool has_frames = assessment->weights.has_findings && assessment->weights.modules[id].is_on_stacks;
+		if ((code != REASON_NO_DWZ_FILE && code != REASON_NO_SPLIT_DWARF && code != REASON_DAMAGED_DWARF) ||
+			(share <= 0 && !has_frames))
+			continue;
+		FP_AUTO_FREE char *what =
+			has_frames ? fp_format("findings have frames in %s: %s", module->path, module->reason)
+					   : fp_format("of the %s is in %s: %s", assessment->cost, module->path, module->reason);
+		add_caveat(assessment, (struct caveat){"partial-dwarf", share >= WORTH_A_LINE ? FP_LOSS : FP_NOTE,
+											   has_frames ? -1 : share, 0, what, module_fix(module)});
+	}
 }
 
 static void add_inferred(struct assessment *assessment)
@@ -195,36 +237,6 @@ static void add_inferred(struct assessment *assessment)
 
 static void add_truncations(struct assessment *assessment)
 {
-	static const struct {
-		const char *kind, *why, *fix;
-		bool names_module;
-	} cuts[TRUNCATION_KINDS] = {
-		[FP_CUT_STACK_COPY] = {"cut-stack-copy", "they are deeper than the copy that perf took",
-							   "record with a larger copy, such as --call-graph dwarf,32768 (at most 65528)", false},
-		[FP_CUT_NO_BINARY] =
-			{"cut-no-binary", "a binary is missing",
-			 "give the board's binaries, not only their debug files, with --sysroot DIR or --symbols PATH", true},
-		[FP_CUT_NO_TABLE] = {"cut-no-table", "no unwind table covers the code",
-							 "give its debug file with --symbols PATH, or build with -fasynchronous-unwind-tables",
-							 true},
-		[FP_CUT_DEPTH] = {"cut-depth", "they are deeper than the recorder's limit",
-						  "raise kernel.perf_event_max_stack, or record with --call-graph dwarf", false},
-		[FP_CUT_BAD_FRAME] = {"cut-bad-frame", "a return address leads nowhere", NULL, true},
-		[FP_CUT_NO_FRAME_POINTER] = {"cut-no-frame-pointer", "the code keeps no frame pointer",
-									 "record with --call-graph dwarf, or build with -fno-omit-frame-pointer", true},
-		[FP_CUT_UNKNOWN_ARCH] = {"cut-unknown-arch", "fieldprof cannot unwind this architecture; self costs are right",
-								 "record with --call-graph fp", false},
-		[FP_CUT_SHORT_COPY] =
-			{"cut-short-copy",
-			 "the kernel's stack copy stopped at a page that was not in memory, as in a large unused buffer",
-			 "build with -fstack-clash-protection, which touches every page of a frame", true},
-		[FP_CUT_JIT] = {"cut-jit", "generated code has no unwind table and keeps no frame pointer",
-						"have the JIT keep frame pointers, as Java does with -XX:+PreserveFramePointer", false},
-		[FP_CUT_NOT_RECORDED] = {"cut-not-recorded",
-								 "their deferred call chains were lost, or still due when the recording ended",
-								 "record with --call-graph fp, without `defer`", false},
-		[FP_CUT_STACK_SWITCH] = {"cut-stack-switch", "the Go runtime had switched to another stack", NULL, false},
-	};
 	for (size_t cut = 1; cut < TRUNCATION_KINDS; cut++) {
 		double share = share_of(assessment, assessment->weights.cut[cut]);
 		size_t worst = 0;
@@ -236,11 +248,12 @@ static void add_truncations(struct assessment *assessment)
 							assessment->weights.modules[worst].truncated_here[cut]
 						? id
 						: worst;
-		const char *path = cuts[cut].names_module ? assessment->profile->modules.items[worst].path : NULL;
-		FP_AUTO_FREE char *what = fp_format("of the cost has truncated stacks: %s%s%s%s", cuts[cut].why,
+		struct truncation_advice advice = advise_on_truncation(&assessment->weights, (enum fp_cut)cut, worst);
+		const char *path = advice.names_module ? assessment->profile->modules.items[worst].path : NULL;
+		FP_AUTO_FREE char *what = fp_format("of the cost has truncated stacks: %s%s%s%s", advice.why,
 											path ? " (most in " : "", path ? path : "", path ? ")" : "");
-		add_caveat(assessment, (struct caveat){cuts[cut].kind, share >= WORTH_A_LINE ? FP_LOSS : FP_NOTE, share, 0,
-											   what, cuts[cut].fix});
+		add_caveat(assessment,
+				   (struct caveat){advice.kind, share >= WORTH_A_LINE ? FP_LOSS : FP_NOTE, share, 0, what, advice.fix});
 	}
 }
 
@@ -285,6 +298,7 @@ void trust_assess(const struct selection *selection, struct trust *trust)
 	add_losses(&assessment);
 	add_unnamed(&assessment);
 	add_unverified(&assessment);
+	add_partial_dwarf(&assessment);
 	add_inferred(&assessment);
 	add_truncations(&assessment);
 	add_left_out_runs(&assessment);

@@ -9,7 +9,9 @@
 static void note_location(struct trust_weights *all, const struct location *location)
 {
 	struct module_weights *module = &all->modules[location->module];
+	const char *file = physical_frame(all->selection->profile, location)->file;
 	module->is_on_stacks = true;
+	module->is_go = module->is_go || (file && ends_with(file, ".go"));
 	if (location->kind != FP_AT_RUN_TIME ||
 		all->selection->profile->modules.items[location->module].kind != FP_MODULE_FILE)
 		return;
@@ -70,7 +72,7 @@ static void weigh_stacks(struct trust_weights *all)
 	FP_AUTO_FREE uint64_t *through = fp_alloc(profile->stacks.count, sizeof(uint64_t));
 	FP_AUTO_FREE struct location_weights *locations = fp_alloc(profile->locations.count, sizeof(*locations));
 	FP_EACH (cost, &all->selection->costs)
-		if (profile->events.items[cost->event].name == all->selection->event) {
+		if (all->selection->is_summed[cost->event]) {
 			through[cost->stack] += cost->weight;
 			locations[profile->stacks.items[cost->stack].location].self += cost->weight;
 		}

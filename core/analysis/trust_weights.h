@@ -12,6 +12,7 @@ struct module_weights {
 	uint64_t unnamed_findings;
 	int64_t last_finding; // of those
 	bool is_on_stacks;
+	bool is_go;                               // some of its code on the stacks was written in Go
 	bool lacks_segments;                      // some file offset could not be turned into an address
 	bool lacks_address, has_inferred_address; // where the tool gave no load address
 };

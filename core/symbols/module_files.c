@@ -103,6 +103,13 @@ const struct symbol *module_symbol_at(struct module_files *files, uint64_t elf_a
 	return symtab_find(symbols_of(files), elf_address);
 }
 
+bool module_has_symbol_in(struct module_files *files, uint64_t start, uint64_t size)
+{
+	const symtab *symbols = symbols_of(files);
+	size_t below_end = FP_UPPER_BOUND(symbols, address, start + size - 1);
+	return size && below_end && symbols->items[below_end - 1].address + symbols->items[below_end - 1].size > start;
+}
+
 const struct symbol *module_unwind_range_at(struct module_files *files, uint64_t elf_address)
 {
 	if (!files->unwind_ranges_are_read && files->binary && !(files->binary->facts.content & ELF_IS_RELOCATABLE)) {
@@ -175,6 +182,15 @@ static void name_from_tables(struct module_files *files, struct symbolization *s
 	}
 }
 
+// GNAT's binder gives every Ada program this function.
+static bool has_ada_start_up(struct module_files *files)
+{
+	FP_EACH (symbol, symbols_of(files))
+		if (fp_bytes_equal((struct fp_bytes){(const uint8_t *)symbol->name, symbol->name_length}, "adainit"))
+			return true;
+	return false;
+}
+
 void module_symbolize(struct module_files *files, struct symbolization *symbolization)
 {
 	name_from_dwarf(files, symbolization);
@@ -182,10 +198,12 @@ void module_symbolize(struct module_files *files, struct symbolization *symboliz
 	if (file && file->dwarf_damage) {
 		files->reason = files->missing_dwarf =
 			fp_intern_format(&files->strings, "%s: %s", file->name, file->dwarf_damage);
+		files->reason_code = REASON_DAMAGED_DWARF;
 		files->status = FP_MIN(files->status, SYMBOLS_SYMTAB);
 	}
 	FP_EACH (address, &symbolization->addresses)
 		name_from_tables(files, symbolization, address);
+	symbolization->is_ada = files->status < SYMBOLS_DEBUG && has_ada_start_up(files);
 }
 
 static bool is_called(const struct symbol *symbol, const char *const *names)

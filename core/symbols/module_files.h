@@ -11,10 +11,14 @@ enum symbol_status { SYMBOLS_MISSING, SYMBOLS_MISMATCH, SYMBOLS_DYNSYM, SYMBOLS_
 // The kind of reason why a module has no better files. The numbers are stored in indexes.
 enum module_reason {
 	REASON_NONE,
-	REASON_NOT_FOUND,     // a better file, or a part of one, was not found
-	REASON_FILE_REJECTED, // a file was found, and it is damaged or of another build
-	REASON_MTIME_IGNORED, // a file with the wrong modification time is used, because of --ignore-mtime
-	REASON_NO_BINARY,     // there is a debug file, but no binary
+	REASON_NOT_FOUND,      // a better file, or a part of one, was not found
+	REASON_FILE_REJECTED,  // a file was found, and it is damaged or of another build
+	REASON_MTIME_IGNORED,  // a file with the wrong modification time is used, because of --ignore-mtime
+	REASON_NO_BINARY,      // there is a debug file, but no binary
+	REASON_NO_DWZ_FILE,    // the debug file refers to a dwz file that was not found
+	REASON_NO_SPLIT_DWARF, // some of its .dwo files were not found
+	REASON_DAMAGED_DWARF,  // its DWARF cannot be read
+	REASON_GO_TABLE,       // the names are those of a stripped Go program's own table
 };
 
 struct verdict {
@@ -70,6 +74,7 @@ bool module_address(const struct module_files *files, enum fp_address_kind kind,
 void module_symbolize(struct module_files *files, struct symbolization *symbolization);
 // Returns the function at an address of the ELF file, or NULL.
 const struct symbol *module_symbol_at(struct module_files *files, uint64_t elf_address);
+bool module_has_symbol_in(struct module_files *files, uint64_t start, uint64_t size);
 // Returns the extent of the unwind table's entry for an address of the ELF file, as a symbol without a name, or NULL.
 const struct symbol *module_unwind_range_at(struct module_files *files, uint64_t elf_address);
 // Returns which unwind tables it has: ELF_HAS_CODE for the binary's own, and ELF_HAS_DEBUG_FRAME.

@@ -20,6 +20,7 @@ struct symbolization {
 	FP_ARRAY(struct named_address) addresses;   // the caller fills in `address`, in ascending order
 	FP_ARRAY(struct fp_name) frames;            // functions as in the symbol table
 	FP_ARRAY(struct source_checksum) checksums; // of the frames' files, where DWARF 5 has them
+	bool is_ada;                                // the module is an Ada program, though no source file's name shows it
 	struct fp_strings strings;
 };
 

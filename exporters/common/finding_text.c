@@ -1,6 +1,7 @@
 // Formats the messages, frames and stacks of findings.
 #include "common/finding_text.h"
 
+#include "analysis/distinct_names.h"
 #include "analysis/names.h"
 #include "common/wording.h"
 
@@ -32,16 +33,23 @@ void finding_stack_lines(const struct profile *profile, const struct finding *fi
 						 struct fp_strings *strings, string_list *lines)
 {
 	FP_AUTO_FREE stack_frames frames = {0};
+	FP_AUTO(distinct_names_deinit) struct distinct_names names = {0};
+	FP_EACH (stack, &finding->stacks) {
+		stack_expand(profile, stack->stack, &frames);
+		FP_EACH (frame, &frames)
+			distinct_names_add(&names, is_short && frame->function && *frame->function != '(' ? frame->function : NULL);
+	}
 	FP_EACH (stack, &finding->stacks) {
 		if (stack->title)
 			FP_PUSH(lines, stack->title);
 		stack_expand(profile, stack->stack, &frames);
 		FP_EACH (frame, &frames) {
-			FP_AUTO_FREE char *function = frame_function_text(frame, is_short);
+			FP_AUTO_FREE char *function = frame_function_text(frame, false);
 			FP_AUTO_FREE char *place = frame_place_text(frame, is_short);
 			FP_PUSH(lines,
-					fp_intern_format(strings, "  %s %s (%s%s%s)", frame == frames.items ? "at" : "by", function, place,
-									 frame->is_inlined ? ", inlined" : "", frame->is_inferred ? ", inferred" : ""));
+					fp_intern_format(strings, "  %s %s (%s%s%s)", frame == frames.items ? "at" : "by",
+									 distinct_name(&names, function), place, frame->is_inlined ? ", inlined" : "",
+									 frame->is_inferred ? ", inferred" : ""));
 		}
 	}
 }

@@ -156,7 +156,7 @@ char *frame_name(const char *function, const char *module)
 
 char *label_name(const struct label *label)
 {
-	return frame_name(label->values[KEY_FUNCTION].text, label->values[KEY_MODULE].text);
+	return frame_name(label_function(label), label->values[KEY_MODULE].text);
 }
 
 char *thread_title(const struct label *label)

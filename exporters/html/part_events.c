@@ -56,7 +56,7 @@ static void write_rows(struct rows *rows, const char *key)
 
 static void push_physical_frame(stack_frames *frames, const struct profile *profile, const struct location *location)
 {
-	FP_PUSH(frames, (struct stack_frame){.function = physical_frame(profile, location)->function,
+	FP_PUSH(frames, (struct stack_frame){.function = frame_title(physical_frame(profile, location)),
 										 .module_id = location->module});
 }
 

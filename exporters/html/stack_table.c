@@ -87,7 +87,7 @@ static uint32_t push_location(struct stack_table *table, const struct profile *p
 {
 	for (uint32_t depth = location->frame_count; depth--;) {
 		const struct frame *frame = frames_of(profile, location) + depth;
-		const struct stack_frame spelt = {.function = frame->function,
+		const struct stack_frame spelt = {.function = frame_title(frame),
 										  .file = frame->file,
 										  .line = frame->line,
 										  .module_id = location->module,

@@ -109,9 +109,11 @@ void attrs_add(struct recording *recording, struct fp_cursor cursor, struct fp_c
 			fp_add_event(recording->sink, NULL,
 						 is_software && attr.config <= COUNT_SW_TASK_CLOCK ? FP_UNIT_NANOSECONDS : FP_UNIT_COUNT);
 	attrs_rename(recording, FP_PUSH(&recording->attrs, attr), NULL);
-	// Advice on truncated stacks depends on how large the copy already was.
+	// Advice on truncated stacks depends on how they were recorded.
 	if ((attr.sample_type & SAMPLE_STACK_USER) && attr.user_stack_size)
 		fp_set_fact(recording->sink, "stack_copy", fp_intern_format(&recording->texts, "%u", attr.user_stack_size));
+	if (attr.branch_options & SAMPLE_BRANCH_CALL_STACK)
+		fp_set_fact(recording->sink, "branch_call_stack", "yes");
 	while (ids.left >= 8)
 		attrs_add_id(recording, recording->attrs.count - 1, fp_read_u64(&ids));
 }

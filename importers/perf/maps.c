@@ -127,21 +127,14 @@ void read_kernel_symbol(struct recording *recording, struct record *record)
 	map_over_kernel(recording, start, size, module);
 }
 
-// Whether no ordinary file is behind the mapping. A loader maps files privately, whereas a JIT that never has its code
-// writable and executable at one address shares it, under any name.
-static bool is_anonymous(const struct recording *recording, const struct fp_module_info *info, uint32_t flags)
+static bool is_anonymous(const char *path)
 {
 	static const char *const prefixes[] = {"//anon",          "/anon_hugepage", "/dev/zero", "/SYSV", "/dev/ashmem",
 										   "/dev/hugepages/", "[heap]",         "[stack",    "[anon"};
-	if (info->build_id.size || recorded_build_id(recording, info->path).size)
-		return false;
 	for (size_t i = 0; i < FP_COUNT(prefixes); i++)
-		if (begins(info->path, prefixes[i]))
+		if (begins(path, prefixes[i]))
 			return true;
-	// A library can be loaded from a memfd too.
-	if (begins(info->path, "/memfd:"))
-		return !(flags & MMAP_PRIVATE);
-	return !*info->path || (flags & MMAP_SHARED) || strstr(info->path, "/libhugetlbfs.tmp.");
+	return !*path || strstr(path, "/libhugetlbfs.tmp.");
 }
 
 // The file's table has one build ID per path, read when perf ended.
@@ -160,17 +153,31 @@ static void watch_for_replacement(struct recording *recording, const struct fp_m
 	*first = inode;
 }
 
+static fp_module jit_module(struct recording *recording, int32_t pid)
+{
+	return add_module(recording, FP_INFO(fp_module_info, .kind = FP_MODULE_JIT,
+										 .path = fp_intern_format(&recording->texts, "/tmp/perf-%d.map", pid)));
+}
+
 static void map_anonymous(struct recording *recording, struct mapping_range range)
 {
-	fp_module module =
-		add_module(recording, FP_INFO(fp_module_info, .kind = FP_MODULE_JIT,
-									  .path = fp_intern_format(&recording->texts, "/tmp/perf-%d.map", range.pid)));
-	fp_map_module(recording->sink, range.pid, range.start, range.size, 0, module);
+	fp_map_module(recording->sink, range.pid, range.start, range.size, 0, jit_module(recording, range.pid));
 	restore_moved_text(recording, range);
 }
 
+// Returns whether a mapping of a file may hold a JIT's code. A loader maps files privately, whereas a JIT that never
+// has its code writable and executable at one address shares it, under any name. Otherwise only the JIT's map can tell,
+// and that is not asked about programs and libraries.
+static bool may_be_generated(struct recording *recording, const char *path, struct mapping_range range, uint32_t flags)
+{
+	if ((flags & MMAP_SHARED) || (begins(path, "/memfd:") && !(flags & MMAP_PRIVATE)))
+		return true;
+	return !strstr(path, ".so") && task_of(recording, range.pid, range.pid)->last_text &&
+		   fp_module_has_symbol_in(recording->sink, jit_module(recording, range.pid), range.start, range.size);
+}
+
 static void map_file(struct recording *recording, struct fp_module_info *info, struct mapping_range range,
-					 uint64_t offset)
+					 uint64_t offset, uint32_t flags)
 {
 	if (begins(info->path, "[vdso")) {
 		bool is_narrow = range.start <= UINT32_MAX && fp_arch_narrow(recording->arch) != recording->arch;
@@ -182,6 +189,11 @@ static void map_file(struct recording *recording, struct fp_module_info *info, s
 	}
 	watch_for_replacement(recording, info);
 	fp_module module = add_module(recording, info);
+	if (info->kind == FP_MODULE_FILE && !info->build_id.size && may_be_generated(recording, info->path, range, flags) &&
+		fp_module_arch(recording->sink, module) == FP_ARCH_UNKNOWN) {
+		map_anonymous(recording, range);
+		return;
+	}
 	fp_map_module(recording->sink, range.pid, range.start, range.size, offset, module);
 	if (info->kind != FP_MODULE_FILE)
 		return;
@@ -193,10 +205,10 @@ static void map_file(struct recording *recording, struct fp_module_info *info, s
 void map_in_process(struct recording *recording, struct fp_module_info *info, struct mapping_range range,
 					uint64_t offset, uint32_t flags)
 {
-	if (is_anonymous(recording, info, flags))
+	if (is_anonymous(info->path))
 		map_anonymous(recording, range);
 	else
-		map_file(recording, info, range, offset);
+		map_file(recording, info, range, offset, flags);
 }
 
 void read_map(struct recording *recording, struct record *record)

@@ -216,9 +216,11 @@ void read_sample(struct recording *recording, struct attr *attr, struct record *
 	}
 	struct stamp stamp = stamp_of_record(attr, record);
 	recording->samples++;
-	if (!attr->event && attr->config == COUNT_SW_BPF_OUTPUT)
+	if (!attr->event && attr->config == COUNT_SW_BPF_OUTPUT) {
 		attr->event =
 			fp_add_event(recording->sink, attr->name, attr->is_bpf_off_cpu ? FP_UNIT_NANOSECONDS : FP_UNIT_COUNT);
+		fp_set_event_flags(recording->sink, attr->event, attr->is_bpf_off_cpu ? FP_EVENT_SPAN : 0);
+	}
 	if (!attr->is_bpf_off_cpu)
 		add_sample(recording, attr, &sample, stamp, record->misc & MISC_CPUMODE_MASK);
 	else if (!add_bpf_wait(recording, attr, (struct bpf_wait){stamp, sample.period, sample.chain, sample.payload}))

@@ -8,6 +8,7 @@ import subprocess
 import tarfile
 import tempfile
 import unittest
+from collections import Counter
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[2]
@@ -77,11 +78,13 @@ class Case(unittest.TestCase):
         return json.loads(self.fieldprof(*args, "--format", "json", **options).raw)
 
     def top(self, keys, *args, value="samples"):
-        """Rows that have `value`, as {key: value}; the key is a tuple if there are several."""
+        """Rows that have `value`, as {key: value}; the key is a tuple if there are several. Unnamed rows are summed."""
         rows = self.json("top", *args, "--by", keys, "--limit", 0)["rows"]
         names = keys.split(",")
-        return {tuple(row[name] for name in names) if len(names) > 1 else row[keys]: row[value]
-                for row in rows if row[value]}
+        sums = Counter()
+        for row in rows:
+            sums[tuple(row[name] for name in names) if len(names) > 1 else row[keys]] += row[value]
+        return {key: total for key, total in sums.items() if total}
 
     def folded(self, *args):
         """{"thread;root;...;leaf": samples}"""

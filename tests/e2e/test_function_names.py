@@ -35,6 +35,12 @@ class Demangling(WithSymbols):
         self.assertFalse(expected & set(styles))
         self.assertEqual(set(self.top("function", *self.record(styles))), expected)
 
+    def test_two_underscores_are_a_dot_only_in_ada(self):
+        self.assertEqual(set(self.top("function", *self.record(["nav__plan"], source="nav.adb"))), {"nav.plan"})
+        arguments = self.record(["nav__step", "adainit"])
+        sh("strip", "--strip-debug", arguments[-1])
+        self.assertEqual(set(self.top("function", *arguments)), {"nav.step", "adainit"})
+
     def test_names_that_only_look_mangled_stay(self):
         names = ["bpf_object__open", "_Dispatch", "_Run", "_GLOBAL__sub_I_main"]
         self.assertEqual(set(self.top("function", *self.record(names))), set(names))

@@ -106,3 +106,9 @@ class Go(SymbolCase):
                              abi=struct.calcsize(word) // 4, stack=stack, stack_room=4096)
             self.assertEqual(self.folded(self.write(f"{arch}.data", recording.file()), "--symbols", stripped),
                              {f"app;runtime.goexit;runtime.main;main.main;main.sweep;{LEAF}": 1})
+
+    def test_no_c_compilers_flag_is_advised(self):
+        elf, stripped = self.builds["amd64"]
+        data = self.write("perf.data", recording_of(elf, [elf.address(LEAF)]))
+        fix = self.caveats(data, "--symbols", stripped)["cut-no-frame-pointer"]["fix"]
+        self.assertEqual(fix, "record with --call-graph dwarf")

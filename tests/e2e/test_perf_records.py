@@ -37,6 +37,58 @@ class Losses(WithProgram):
             self.assertEqual("--event cpu-clock" in fix, is_blamed)
 
 
+class SeveralKindsOfCore(WithProgram):
+    def record(self, *names, file="perf.data", named=True):
+        """The n-th event has 10 ** n samples, in alpha if it is the first and else in beta."""
+        recording = Recording()
+        for number, name in enumerate(names):
+            pmu = "/" in name and 8 + [other.split("/")[0] for other in names].index(name.split("/")[0])
+            recording.event(pmu << 32 | ("instructions" in name), kind=0)
+        if named:
+            recording.name_events(*names)
+        self.started(recording)
+        for number in range(len(names)):
+            for _ in range(10**number):
+                recording.sample(10, self.chain("beta" if number else "alpha", "main"), event=number + 1)
+        return self.write(file, recording.file())
+
+    def summed(self, data, *options):
+        result = self.json("top", data, *options)
+        return result["event"], result["samples"]
+
+    def test_an_event_covers_all_clusters_and_each_can_be_chosen(self):
+        little, big = "armv8_cortex_a55/cycles/", "armv8_cortex_a76/cycles/"
+        data = self.record(little, big, "armv8_cortex_a55/instructions/")
+        self.assertEqual(self.top("function", data, *self.symbols), {"alpha": 1, "beta": 10})
+        for options, expected in [
+            ([], ("cycles", 11)),
+            (["-e", "cycles"], ("cycles", 11)),
+            (["-e", big], (big, 10)),
+            (["-e", "armv8_cortex_a55"], (little, 1)),
+            (["-e", "instructions"], ("armv8_cortex_a55/instructions/", 100)),
+        ]:
+            self.assertEqual(self.summed(data, *options), expected)
+        self.assertEqual(self.top("event", data, "-e", "cycles"), {little: 1, big: 10})
+
+    def test_other_spellings_and_no_names_at_all(self):
+        for names, expected in [
+            (("cpu_atom/cycles/Pu", "cpu_core/cycles:Pu/"), ("cycles:u", 11)),
+            (("armv8_pmuv3_0/cpu_cycles/", "armv8_pmuv3_1/cpu_cycles/"), ("cycles", 11)),
+            (("cpu_atom/cycles/u", "cpu_core/cycles/k"), ("cpu_atom/cycles/u", 1)),
+        ]:
+            self.assertEqual(self.summed(self.record(*names, file=f"{len(expected[0])}.data")), expected)
+        self.assertEqual(self.summed(self.record("a/cycles/", "b/cycles/", named=False)), ("cycles", 11))
+
+    def test_nothing_counts_twice(self):
+        self.assertEqual(self.summed(self.record("cycles", "a/cycles/", file="1.data")), ("cycles", 1))
+        twice = self.record("a/cycles/", "b/cycles/", "a/cycles,period=5/")
+        self.assertEqual(self.summed(twice), ("cycles", 11))
+
+    def test_boards_with_one_kind_of_core_count_beside_those_with_two(self):
+        self.fieldprof("import", self.record("a/cycles/", "b/cycles/"), self.record("cycles", file="one"), "-o", "db")
+        self.assertEqual(self.summed("db"), ("cycles", 12))
+
+
 class DeferredChains(WithProgram):
     def setUp(self):
         super().setUp()
@@ -103,6 +155,7 @@ class BpfOffCpu(WithProgram):
             self.assertEqual(self.top("function", data, *self.symbols, "--time", "0-1"), {"alpha": 101})
             waits = self.top("pid,thread,function", data, *self.symbols, "--event", "offcpu-time", value="self")
             self.assertEqual(waits, {(10, "worker", "beta"): waited})
+            self.assertEqual(self.top("function", data, *self.symbols, "-e", "off-cpu", value="self"), {"beta": waited})
             self.assertIn(" ms", self.fieldprof("top", data, "--event", "offcpu-time").stdout)
 
     def test_sums_in_the_older_layout(self):
@@ -116,9 +169,9 @@ class BpfOffCpu(WithProgram):
         self.raw_wait(recording, (10, 11), 30 * MILLISECOND, recording.now)
         self.raw_wait(recording, (11, 10), 50 * MILLISECOND, APPENDED + 1)
         self.check(recording, 80 * MILLISECOND)
-        timed = self.top("function", "perf.data", *self.symbols, "--event", "offcpu-time", "--time", "0.07-",
+        timed = self.top("function", "perf.data", *self.symbols, "--event", "offcpu-time", "--time", "0.08-",
                          value="self")
-        self.assertEqual(timed, {"beta": 30 * MILLISECOND})
+        self.assertEqual(timed, {"beta": 20 * MILLISECOND})
 
 
 class AnonymousCode(WithProgram):
@@ -163,10 +216,21 @@ class AnonymousCode(WithProgram):
     def test_a_jit_map_names_code_whatever_its_mapping_is_called(self):
         recording, shared, private = self.started(), 1, 2
         mappings = [("/memfd:doublemapper (deleted)", shared), ("/dev/shm/code", shared), ("[anon_shmem:jit]", shared),
-                    ("/tmp/ffi4Xk (deleted)", shared), ("[anon:v8]", private), ("/memfd:plugin (deleted)", private)]
+                    ("/tmp/ffi4Xk (deleted)", shared), ("[anon:v8]", private), ("/app/Model.dll", private),
+                    ("/lib/later.so", private)]
         for number, (path, flags) in enumerate(mappings):
             recording.map(10, path, self.LIBRARY + number * 4096, 4096, flags=flags)
             recording.sample(10, [self.LIBRARY + number * 4096])
         self.write("root/tmp/perf-10.map", f"{self.LIBRARY:x} 10000 compiled\n")
         self.assertEqual(self.top("module,function", self.write("perf.data", recording.file()), "--sysroot", "root"),
-                         {("/tmp/perf-10.map", "compiled"): 5, ("/memfd:plugin", None): 1})
+                         {("/tmp/perf-10.map", "compiled"): 6, ("/lib/later.so", None): 1})
+
+    def test_a_binary_at_hand_is_no_jits_code_however_it_is_mapped(self):
+        self.write("perf-10.map", f"{LOAD_BIAS:x} 100000 stale\n")
+        for flags in 1, 2:
+            recording = Recording()
+            recording.map(10, "/bin/host", self.LIBRARY, 4096)
+            recording.map_elf(10, "/opt/app", self.elf, with_id=False, flags=flags)
+            recording.sample(10, self.chain("alpha"))
+            data = self.write(f"{flags}.data", recording.file())
+            self.assertEqual(self.top("function", data, *self.symbols, "--symbols", "perf-10.map"), {"alpha": 1})

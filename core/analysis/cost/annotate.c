@@ -14,7 +14,7 @@ const struct source_text *source_of_module(const struct profile *profile, struct
 
 static bool is_wanted(const struct top_row *row, const char *function)
 {
-	const char *name = row->label.values[KEY_FUNCTION].text;
+	const char *name = label_function(&row->label);
 	return !function || (name && name_matches(function, name));
 }
 

@@ -22,7 +22,7 @@ static int compare_hosts(const void *left, const void *right)
 static bool has_frame_of(const struct profile *profile, const struct location *location, const char *function)
 {
 	for (const struct frame *frame = frames_of(profile, location); frame <= physical_frame(profile, location); frame++)
-		if (frame->function && name_matches(function, frame->function))
+		if (frame_title(frame) && name_matches(function, frame_title(frame)))
 			return true;
 	return false;
 }
@@ -42,9 +42,10 @@ static void list_hosts(const struct selection *selection, const char *function, 
 	for (uint32_t id = 1; id < profile->locations.count; id++) {
 		const struct location *location = &profile->locations.items[id];
 		const struct frame *frame = physical_frame(profile, location);
-		if (!is_reached[id] || !location->has_elf_address || !frame->symbol)
+		const char *name = frame->symbol ? frame->symbol : frame->range.name;
+		if (!is_reached[id] || !location->has_elf_address || !name)
 			continue;
-		uint32_t *number = fp_map_at(&host_by_name, (uintptr_t)frame->symbol, location->module);
+		uint32_t *number = fp_map_at(&host_by_name, (uintptr_t)name, location->module);
 		struct host *host =
 			*number && hosts->items ? &hosts->items[*number - 1] : FP_PUSH(hosts, (struct host){.location = id});
 		*number = (uint32_t)(host - hosts->items) + 1;
@@ -109,9 +110,12 @@ struct fp_error *annotate_code(const struct selection *selection, const char *fu
 		const struct location *location = &profile->locations.items[host->location];
 		struct annotated_code *code =
 			FP_PUSH(&annotation->functions,
-					(struct annotated_code){location->module, physical_frame(profile, location)->function});
+					(struct annotated_code){location->module, physical_frame(profile, location)->function,
+											frame_title(physical_frame(profile, location))});
 		struct module_files *files = code_finder_files(finder, location->module);
 		const struct symbol *symbol = files ? module_symbol_at(files, location->address) : NULL;
+		if (files && !symbol)
+			symbol = module_unwind_range_at(files, location->address);
 		if (!symbol) {
 			code->lack = files ? "no symbol gives its extent; give its debug file with --symbols PATH"
 							   : "its binary was not found; give it with --symbols PATH or --sysroot DIR";

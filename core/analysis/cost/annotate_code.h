@@ -15,7 +15,8 @@ struct annotated_instruction {
 // One physical function.
 struct annotated_code {
 	uint32_t module;
-	const char *function;
+	const char *function; // NULL for a range of code without a name
+	const char *title;
 	FP_ARRAY(struct annotated_instruction) instructions;
 	const char *lack; // why there are none
 };

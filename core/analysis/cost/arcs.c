@@ -12,7 +12,7 @@ struct loader {
 static uint32_t function_at(const struct loader *loader, const struct location *location)
 {
 	const struct profile *profile = loader->selection->profile;
-	struct label label = {0};
+	struct label label = {.range = physical_frame(profile, location)->range};
 	label.values[KEY_MODULE].text = profile->modules.items[location->module].path;
 	label.values[KEY_FUNCTION].text = physical_frame(profile, location)->function;
 	uint32_t id = labels_add(&loader->graph->labels, &label);
@@ -82,7 +82,7 @@ void call_graph_tree(const struct call_graph *graph, const char *typed, bool of_
 	FP_AUTO_ARRAY(struct rooted_row) rows = {0};
 	FP_AUTO_FREE struct tree_row *roots = fp_alloc(graph->own.count, sizeof(*roots));
 	FP_EACH (own, &graph->own) {
-		const char *function = labels[own->callee].values[KEY_FUNCTION].text;
+		const char *function = label_function(&labels[own->callee]);
 		if (typed ? !function || !name_matches(typed, function) : !own->samples)
 			continue;
 		if ((double)own->weight < least) {

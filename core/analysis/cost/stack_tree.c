@@ -44,6 +44,8 @@ static uint32_t keyed_label(struct builder *builder, struct label *label)
 	for (enum key key = 0; key < KEY_COUNT; key++)
 		if (!(builder->keys & KEY_BIT(key)))
 			label->values[key].number = 0;
+	if (!(builder->keys & KEY_BIT(KEY_FUNCTION)))
+		label->range = (struct code_range){0};
 	return labels_add(&builder->tree->labels, label);
 }
 
@@ -139,7 +141,7 @@ static void label_frames(struct builder *builder, const struct location *locatio
 {
 	for (uint32_t index = location->first_frame; index < location->first_frame + location->frame_count; index++) {
 		const struct frame *frame = &builder->profile->frames.items[index];
-		struct label label = {.is_truncation_mark = location->kind == FP_AT_CUT};
+		struct label label = {.range = frame->range, .is_truncation_mark = location->kind == FP_AT_CUT};
 		label.values[KEY_MODULE].text = builder->profile->modules.items[location->module].path;
 		label.values[KEY_FUNCTION].text = frame->function;
 		label.values[KEY_FILE].text = frame->file;

@@ -133,7 +133,7 @@ void tree_bottom_up(const struct stack_tree *stacks, struct tree_options options
 struct fp_error *no_such_function(const struct labels *labels, const char *typed)
 {
 	FP_EACH (label, &labels->all) {
-		const char *function = label->values[KEY_FUNCTION].text;
+		const char *function = label_function(label);
 		FP_AUTO_FREE char *name = function ? short_name(function) : NULL;
 		if (name && strcasestr(name, typed))
 			return fp_error_new("no stack holds a function called %s; did you mean %s?", typed, name);
@@ -147,7 +147,7 @@ struct fp_error *tree_around(const struct stack_tree *stacks, const char *typed,
 	// For each label this holds 0 if the label does not match, and else the first node that is not below a call of it.
 	FP_AUTO_FREE uint32_t *free_from = fp_alloc(stacks->labels.all.count, sizeof(uint32_t));
 	for (size_t i = 0; i < stacks->labels.all.count; i++) {
-		const char *function = stacks->labels.all.items[i].values[KEY_FUNCTION].text;
+		const char *function = label_function(&stacks->labels.all.items[i]);
 		free_from[i] = function && name_matches(typed, function);
 	}
 	FP_AUTO_FREE flow_list outermost = {0};

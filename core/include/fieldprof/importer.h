@@ -133,6 +133,8 @@ void fp_set_build_id(struct fp_sink *sink, fp_module module, struct fp_bytes bui
 void fp_add_symbol(struct fp_sink *sink, fp_module module, uint64_t address, uint64_t size, const char *name);
 // The architecture of the module's binary, FP_ARCH_UNKNOWN if it is not at hand.
 enum fp_arch fp_module_arch(struct fp_sink *sink, fp_module module);
+// Whether the module's files name any code in this range: of run-time addresses for a JIT, else of ELF addresses.
+bool fp_module_has_symbol_in(struct fp_sink *sink, fp_module module, uint64_t start, uint64_t size);
 
 // ---- Locations and stacks
 

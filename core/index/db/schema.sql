@@ -84,6 +84,7 @@ CREATE TABLE module (
 	verified INTEGER NOT NULL DEFAULT 0,
 	file TEXT,
 	reason TEXT,                               -- why nothing better was found, for people
+	file_arch INTEGER NOT NULL DEFAULT 0,      -- enum fp_arch of `file`, which may be narrower than the board's
 	reason_code INTEGER NOT NULL DEFAULT 0,    -- enum module_reason
 	is_tool_runtime INTEGER NOT NULL DEFAULT 0 -- the profiling tool loaded it into the program
 );
@@ -123,7 +124,8 @@ CREATE TABLE location (
 	is_caller INTEGER NOT NULL,
 	elf_address INTEGER,        -- once it is known
 	symbol_status INTEGER NOT NULL DEFAULT 0, -- of the files that gave its frames
-	tool_name INTEGER NOT NULL DEFAULT 0      -- enum tool_name: its frames are the tool's own instead
+	tool_name INTEGER NOT NULL DEFAULT 0,     -- enum tool_name: its frames are the tool's own instead
+	range_start INTEGER                       -- of code without a name: where its entry in the unwind table starts
 );
 CREATE INDEX location_by_module ON location (module_id);
 

@@ -183,12 +183,14 @@ void writer_store_identity(struct writer *writer, const struct stored_module *mo
 		db_int(module->row));
 }
 
-static uint32_t function_row(struct writer *writer, const char *symbol)
+static uint32_t function_row(struct writer *writer, const char *symbol, bool is_ada)
 {
 	size_t known = writer->functions.texts.count;
 	uint32_t id = fp_strings_id(&writer->functions, symbol);
 	if (id > known) {
 		FP_AUTO_FREE char *demangled = demangle(symbol);
+		if (!demangled && is_ada)
+			demangled = demangle_ada(symbol);
 		db_run(writer->db, "INSERT INTO function VALUES (?, ?, ?)", db_int(id), db_text(symbol), db_text(demangled));
 	}
 	return id;
@@ -205,15 +207,16 @@ static uint32_t file_row(struct writer *writer, const char *path)
 
 struct bulk *writer_open_locations(struct writer *writer)
 {
-	return bulk_create(writer->db,
-					   "location (id, module_id, kind, address, is_caller, elf_address, symbol_status, tool_name)", 8);
+	return bulk_create(
+		writer->db,
+		"location (id, module_id, kind, address, is_caller, elf_address, symbol_status, tool_name, range_start)", 9);
 }
 
 void writer_store_location(struct bulk *locations, int64_t module, struct stored_location *location,
-						   int64_t elf_address)
+						   int64_t elf_address, int64_t range_start)
 {
 	BULK_ADD(locations, location->row, module, location->kind, BULK_NUMBER(location->address), location->is_caller,
-			 elf_address, location->status, location->tool_name);
+			 elf_address, location->status, location->tool_name, range_start);
 	location->is_new = false;
 }
 
@@ -223,10 +226,11 @@ struct bulk *writer_open_frames(struct writer *writer)
 }
 
 void writer_store_frames(struct writer *writer, struct bulk *frames, int64_t location, const struct fp_name *names,
-						 size_t count)
+						 size_t count, bool is_ada)
 {
 	for (size_t depth = 0; depth < count; depth++) {
-		uint32_t function = function_row(writer, names[depth].function), file = file_row(writer, names[depth].file);
+		uint32_t function = function_row(writer, names[depth].function, is_ada || is_ada_source(names[depth].file));
+		uint32_t file = file_row(writer, names[depth].file);
 		BULK_ADD(frames, location, (int64_t)depth, BULK_ID(function), BULK_ID(file), BULK_ID(names[depth].line));
 	}
 }

@@ -1,6 +1,8 @@
 // Loads an index into arrays, and checks every id on the way.
 #include "index/read/profile.h"
 
+#include "base/text.h"
+
 struct loader {
 	struct profile *profile;
 	struct naming_options naming;
@@ -81,7 +83,7 @@ static void load_modules(const struct loader *loader)
 	struct profile *profile = loader->profile;
 	FOR_EACH_ROW (
 		row, profile->db,
-		"SELECT id, path, build_id, file, reason, kind, status, verified, reason_code, is_tool_runtime FROM module")
+		"SELECT id, path, build_id, file, reason, kind, status, verified, reason_code, is_tool_runtime, file_arch FROM module")
 		*SLOT(loader, &profile->modules, row_int(row, 0)) = (struct module){
 			.path = required_text(loader, row, 1),
 			.build_id = text_at(loader, row, 2),
@@ -92,6 +94,7 @@ static void load_modules(const struct loader *loader)
 			.verified = row_int(row, 7),
 			.reason_code = row_text(row, 4) ? (enum module_reason)row_int(row, 8) : REASON_NONE,
 			.is_tool_runtime = row_int(row, 9),
+			.arch = (enum fp_arch)row_int(row, 10),
 		};
 }
 
@@ -164,6 +167,21 @@ static void load_frames(const struct loader *loader)
 		}
 }
 
+static void take_range(void *context, const int64_t *values)
+{
+	struct profile *profile = context;
+	const struct location *location = &profile->locations.items[PROFILE_ID(&profile->locations, values[0])];
+	struct frame *frame = &profile->frames.items[location->first_frame];
+	const char *path = profile->modules.items[location->module].path, *name = path ? base_name(path) : NULL;
+	if (frame->function || !name)
+		return;
+	// Names such as "[vdso]" have brackets already.
+	int length = (int)strlen(name) - (*name == '[' && ends_with(name, "]") ? 2 : 0);
+	frame->range.start = (uint64_t)values[1];
+	frame->range.name = fp_intern_format(&profile->strings, "[%.*s+%#jx]", length, name + (name[length] != 0),
+										 (uintmax_t)frame->range.start);
+}
+
 static void take_stack(void *context, const int64_t *values)
 {
 	const struct loader *loader = context;
@@ -210,6 +228,7 @@ struct fp_error *profile_load(struct db *db, struct naming_options naming, struc
 		"SELECT scan(id, module_id, kind, is_caller, elf_address NOTNULL, coalesce(elf_address, address)) FROM location",
 		take_location, &loader);
 	load_frames(&loader);
+	db_scan(db, "SELECT scan(id, range_start) FROM location WHERE range_start NOTNULL", take_range, profile);
 	load_stacks(&loader);
 	return db_status(db);
 }

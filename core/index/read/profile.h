@@ -39,16 +39,24 @@ struct thread {
 struct module {
 	const char *path, *build_id, *file, *reason;
 	enum fp_module_kind kind;
+	enum fp_arch arch; // of its file
 	enum symbol_status status;
 	enum module_reason reason_code;
 	bool verified;
 	bool is_tool_runtime; // the profiling tool loaded it into the program
 };
 
+// Code without a name is told apart by the entry of its module's unwind table that covers it.
+struct code_range {
+	const char *name; // such as "[app+0x1a40]"; NULL if there is no such entry
+	uint64_t start;
+};
+
 struct frame {
 	const char *function, *file; // NULL if not known
 	const char *symbol;
 	uint32_t line;
+	struct code_range range; // only without `function`
 };
 
 struct location {
@@ -91,6 +99,12 @@ static inline const struct location *leaf_of(const struct profile *profile, uint
 static inline const struct frame *frames_of(const struct profile *profile, const struct location *location)
 {
 	return &profile->frames.items[location->first_frame];
+}
+
+// Returns the function's name, or else that of its range, or NULL.
+static inline const char *frame_title(const struct frame *frame)
+{
+	return frame->function ? frame->function : frame->range.name;
 }
 
 // Returns the frame that is not inlined.

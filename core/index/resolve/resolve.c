@@ -13,6 +13,7 @@
 struct job {
 	struct stored_module *module;
 	bool run_has_map_offsets;
+	bool is_late;               // symbols are being added to an index, with no input being read
 	translated_list translated; // sorted; only those whose names may improve
 	struct symbolization symbolization;
 };
@@ -47,11 +48,15 @@ static void choose_files(struct writer *writer, struct stored_module *module)
 }
 
 // A name that the tool gave without a line is replaced only by a debug file, which adds the line.
-static bool may_improve(const struct stored_location *location, enum symbol_status status)
+static bool may_improve(const struct stored_location *location, const struct job *job)
 {
+	const struct module_files *files = job->module->files;
+	enum symbol_status status = files->status;
 	if (location->tool_name)
 		return location->tool_name == TOOL_NAME_FUNCTION && status == SYMBOLS_DEBUG;
-	return location->status < status;
+	// A binary without any names still has an unwind table, which tells its functions apart.
+	return location->status < status || (files->binary && location->status == status && status <= SYMBOLS_DYNSYM &&
+										 (location->is_new || job->is_late));
 }
 
 static int compare_translated(const void *left, const void *right)
@@ -66,7 +71,7 @@ static void name_locations(struct job *job)
 	size_t kept = 0;
 	translate_locations(module, job->run_has_map_offsets, &job->translated);
 	FP_EACH (translated, &job->translated)
-		if (may_improve(&module->locations.items[translated->location], module->files->status))
+		if (may_improve(&module->locations.items[translated->location], job))
 			job->translated.items[kept++] = *translated;
 	job->translated.count = kept;
 	FP_SORT(&job->translated, compare_translated);
@@ -105,9 +110,12 @@ static void store_verdicts(struct db *db, struct stored_module *module)
 {
 	const struct module_files *files = module->files;
 	module->stored_status = files->status;
-	db_run(db, "UPDATE module SET (status, verified, file, reason, reason_code) = (?, ?, ?, ?, ?) WHERE id = ?",
-		   db_int(files->status), db_int(files->verified), db_text(files->file), db_text(files->reason),
-		   db_int(files->reason_code), db_int(module->row));
+	db_run(
+		db,
+		"UPDATE module SET (status, verified, file, reason, reason_code, file_arch) = (?, ?, ?, ?, ?, ?) WHERE id = ?",
+		db_int(files->status), db_int(files->verified), db_text(files->file), db_text(files->reason),
+		db_int(files->reason_code),
+		db_int(module_names_file(files) ? module_names_file(files)->facts.arch : FP_ARCH_UNKNOWN), db_int(module->row));
 	db_run(db, "DELETE FROM candidate WHERE module_id = ?", db_int(module->row));
 	FP_EACH (verdict, &files->verdicts)
 		db_run(db, "INSERT INTO candidate VALUES (?, ?, ?, ?, ?)", db_int(module->row),
@@ -128,15 +136,18 @@ static void store_named(struct writer *writer, struct tables tables, const struc
 		db_run(writer->db, "DELETE FROM frame WHERE location_id = ?", db_int(location->row));
 	if (named->count)
 		writer_store_frames(writer, tables.frames, location->row, &job->symbolization.frames.items[named->first],
-							named->count);
+							named->count, job->symbolization.is_ada);
 	// Names from incomplete DWARF may be improved by a later search.
 	location->tool_name = TOOL_NAME_NONE;
 	location->status = (uint8_t)(files->missing_dwarf ? FP_MIN(files->status, SYMBOLS_SYMTAB) : files->status);
 	if (location->is_new)
-		writer_store_location(tables.locations, job->module->row, location, BULK_NUMBER(address));
+		writer_store_location(tables.locations, job->module->row, location, BULK_NUMBER(address),
+							  named->range_start ? BULK_NUMBER(named->range_start) : BULK_NULL);
 	else
-		db_run(writer->db, "UPDATE location SET (elf_address, symbol_status, tool_name) = (?, ?, 0) WHERE id = ?",
-			   db_int(address), db_int(location->status), db_int(location->row));
+		db_run(
+			writer->db,
+			"UPDATE location SET (elf_address, range_start, symbol_status, tool_name) = (?, nullif(?, 0), ?, 0) WHERE id = ?",
+			db_int(address), db_int(named->range_start), db_int(location->status), db_int(location->row));
 }
 
 static void store_job(struct writer *writer, struct tables tables, struct job *job)
@@ -151,7 +162,7 @@ static void store_job(struct writer *writer, struct tables tables, struct job *j
 		if (names[i])
 			store_named(writer, tables, job, location, names[i]);
 		else if (location->is_new)
-			writer_store_location(tables.locations, module->row, location, BULK_NULL);
+			writer_store_location(tables.locations, module->row, location, BULK_NULL, BULK_NULL);
 	}
 	FP_EACH (checksum, &job->symbolization.checksums)
 		db_run(writer->db, "INSERT OR REPLACE INTO source_checksum SELECT ?1, ?2, ?3 WHERE ?2", db_int(module->row),
@@ -192,7 +203,7 @@ void writer_resolve(struct writer *writer, void (*meanwhile)(void *context), voi
 				   db_int((*module)->row), db_int(module_unwind_tables((*module)->fresh)));
 		if (!is_kernel(*module))
 			choose_files(writer, *module);
-		FP_PUSH(&resolution.jobs, (struct job){.module = *module});
+		FP_PUSH(&resolution.jobs, (struct job){.module = *module, .is_late = !meanwhile});
 	}
 	// One operf version wrote the whole input, so the modules that reveal its kind of offset decide for the others.
 	int64_t votes = 0;

@@ -187,6 +187,11 @@ enum fp_arch fp_module_arch(struct fp_sink *sink, fp_module module)
 	return file ? file->facts.arch : FP_ARCH_UNKNOWN;
 }
 
+bool fp_module_has_symbol_in(struct fp_sink *sink, fp_module module, uint64_t start, uint64_t size)
+{
+	return SINK_ID(&sink->modules->all, module) && module_has_symbol_in(sink_module_files(sink, module), start, size);
+}
+
 enum fp_answer fp_follows_call(struct fp_sink *sink, fp_module module, uint64_t return_address)
 {
 	const struct unwind_tables *tables = SINK_ID(&sink->modules->all, module) ? sink_tables(sink, module) : NULL;

@@ -58,9 +58,9 @@ static int64_t store_location(struct store *store, const struct sink_location *l
 	struct stored_location stored = {row,       location->address,   location->kind, SYMBOLS_MISSING,
 									 tool_name, location->is_caller, .is_new = true};
 	if (!module)
-		writer_store_location(store->locations, BULK_NULL, &stored, BULK_NULL);
+		writer_store_location(store->locations, BULK_NULL, &stored, BULK_NULL, BULK_NULL);
 	if (name_count)
-		writer_store_frames(store->writer, store->frames, row, names, name_count);
+		writer_store_frames(store->writer, store->frames, row, names, name_count, false);
 	if (module)
 		FP_PUSH(&module->locations, stored);
 	if (module && !name_count)

@@ -94,9 +94,9 @@ static void sum_up(struct module_files *files, const struct module_identity *ide
 		set_reason(files, REASON_FILE_REJECTED,
 				   fp_intern_format(&files->strings, "refused %s: %s", refusal->file, refusal->why));
 	else if (files->status < SYMBOLS_DEBUG)
-		set_reason(files, REASON_NOT_FOUND, lack_of(files));
+		set_reason(files, files->go_table ? REASON_GO_TABLE : REASON_NOT_FOUND, lack_of(files));
 	else if (files->missing_dwarf)
-		set_reason(files, REASON_NOT_FOUND, files->missing_dwarf);
+		set_reason(files, files->missing_supplement ? REASON_NO_DWZ_FILE : REASON_NO_SPLIT_DWARF, files->missing_dwarf);
 	else if (!files->binary && !is_kernel_kind(files->kind) && !identity->binary_verified && !identity->debuglink)
 		set_reason(
 			files, REASON_NO_BINARY,

@@ -123,7 +123,7 @@ static void search_split_files(struct search *search, struct elf_file *file)
 		if (!search_split_unit(search, id, path) && !missing++)
 			first_missing = FP_MOVE(path);
 	}
-	if (missing)
+	if (missing && !files->missing_supplement)
 		files->missing_dwarf = fp_intern_format(
 			&files->strings,
 			"inlined functions are missing: no .dwo or .dwp file was found for %zu of its units, such as %s", missing,

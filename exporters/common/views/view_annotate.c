@@ -120,7 +120,7 @@ static void add_code_listing(struct document *document, const struct selection *
 {
 	const char *module = selection->profile->modules.items[code->module].path;
 	const char *title =
-		document_text(document, "%s in %s", code->function, module ? base_name(module) : "an unknown module");
+		document_text(document, "%s in %s", code->title, module ? base_name(module) : "an unknown module");
 	struct table *table = add_table(document, NULL, title, FOR_PEOPLE, COLUMNS("self", "total", "address", "code"));
 	table->footnote = code->lack ? document_text(document, "No code: %s.", code->lack) : NULL;
 	FP_EACH (at, &code->instructions) {

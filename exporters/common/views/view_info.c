@@ -84,7 +84,7 @@ static void view_events(struct document *document, const struct selection *selec
 		struct top_row found = {0};
 		FP_EACH (row, &rows)
 			found = row->label.values[KEY_EVENT].text == *event ? *row : found;
-		if (selection->filter.event && *event != selection->event)
+		if (selection->filter.event && !selection_sums(selection, *event))
 			continue;
 		enum fp_unit unit = selection_unit_of(selection, *event);
 		table_add(table, cell_text(*event));

@@ -5,6 +5,8 @@
 static struct cell cell_of_key(const struct label *label, enum key key)
 {
 	union key_value value = label->values[key];
+	if (key == KEY_FUNCTION && label->range.name)
+		return (struct cell){.type = CELL_NULL, .remark = label->range.name};
 	if (!value.number)
 		return (struct cell){.type = CELL_NULL,
 							 .remark = key == KEY_LINE || label->is_truncation_mark ? NULL : "[unknown]"};
@@ -14,6 +16,12 @@ static struct cell cell_of_key(const struct label *label, enum key key)
 					  : key == KEY_MODULE || key == KEY_FILE ? CELL_PATH
 															 : CELL_TEXT,
 					  value.text);
+}
+
+// Scripts tell ranges of code without a name apart by the address at which each starts.
+static struct cell cell_of_range(struct document *document, const struct label *label)
+{
+	return label->range.name ? cell_text(document_text(document, "%#jx", (uintmax_t)label->range.start)) : cell_null;
 }
 
 static const char *amount_heading(const struct selection *selection)
@@ -38,6 +46,10 @@ void view_top(struct document *document, const struct selection *selection, cons
 	for (size_t i = 0; i < keys->count; i++)
 		table_add_column(table, key_name(keys->keys[i]), NULL, FOR_ALL);
 	TABLE_ADD_KEYS(table, FOR_SCRIPTS, "samples", "self", "total");
+	bool has_ranges = false;
+	FP_EACH (row, &rows)
+		has_ranges |= row->label.range.name != NULL;
+	table_add_column(table, "address", NULL, has_ranges ? FOR_SCRIPTS : FOR_NOBODY);
 
 	size_t shown_of_event = 0, left_out = 0;
 	FP_EACH (row, &rows) {
@@ -56,6 +68,7 @@ void view_top(struct document *document, const struct selection *selection, cons
 		table_add(table, cell_count(row->samples));
 		table_add(table, cell_count(row->self));
 		table_add(table, cell_count(row->total));
+		table_add(table, cell_of_range(document, &row->label));
 	}
 	table_note_left_out(document, table, left_out, "more", "--limit 0 shows all");
 }
@@ -71,6 +84,10 @@ void view_tree(struct document *document, const char *key, const char *title, co
 	table_add_column(table, "function", NULL, FOR_ALL);
 	table_add_column(table, "module", NULL, FOR_ALL);
 	TABLE_ADD_KEYS(table, FOR_SCRIPTS, "inlined", "samples", "self", "total");
+	bool has_ranges = false;
+	FP_EACH (row, &tree->rows)
+		has_ranges |= row->label->range.name != NULL;
+	table_add_column(table, "address", NULL, has_ranges ? FOR_SCRIPTS : FOR_NOBODY);
 
 	FP_EACH (row, &tree->rows) {
 		struct cell function = cell_of_key(row->label, KEY_FUNCTION);
@@ -86,6 +103,7 @@ void view_tree(struct document *document, const char *key, const char *title, co
 		table_add(table, cell_count(row->samples));
 		table_add(table, cell_count(row->self));
 		table_add(table, cell_count(row->total));
+		table_add(table, cell_of_range(document, row->label));
 	}
 	table_note_left_out(document, table, tree->branches_left_out, "lighter or deeper branches", "--min 0 shows all");
 }

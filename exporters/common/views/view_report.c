@@ -50,7 +50,8 @@ static void view_hottest(struct document *document, const struct selection *sele
 static struct fp_error *view_other_events(struct document *document, const struct selection *first)
 {
 	FP_EACH (event, &first->events) {
-		if (first->filter.event || *event == first->event || (selection_flags_of(first, *event) & FP_EVENT_DERIVED))
+		if (first->filter.event || selection_sums(first, *event) ||
+			(selection_flags_of(first, *event) & FP_EVENT_DERIVED))
 			continue;
 		FP_AUTO(selection_deinit) struct selection selection = {0};
 		struct filter filter = first->filter;
