@@ -19,7 +19,7 @@ export async function everyViewOfPerfAgreesWithTheCommandLine(reader, page) {
 	await reader.open("report", SLOW);
 	const {trust, weight, lines} = json("annotate", SLOW);
 	assert.equal(await page.locator(".caveats li").count(), trust.caveats.length);
-	assert.ok((await reader.text(".tiles")).includes(`Stacks cut${percent(trust.cut_share, 1)}`));
+	assert.ok((await reader.text(".tiles")).includes(`Truncated stacks${percent(trust.cut_share, 1)}`));
 	assert.deepEqual(await reader.tour(), ["overview", "flame", "timeline", ...COST_VIEWS]);
 	const modules = await reader.rows();
 	assert.deepEqual(modules.map(([name, self, total]) => [self, total, name]),
