@@ -1,6 +1,6 @@
 // A flame graph as a picture that stands alone. It holds no script; each frame's figures show on hover.
 #include "analysis/cost/calltree.h"
-#include "analysis/distinct_names.h"
+#include "analysis/frames/distinct_names.h"
 #include "base/console.h"
 #include "common/exporter.h"
 #include "common/wording.h"

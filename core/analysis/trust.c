@@ -1,7 +1,7 @@
 // Turns recorded losses and the weights of trust_weights.c into caveats.
 #include "analysis/trust.h"
 
-#include "analysis/stack_frames.h"
+#include "analysis/frames/stack_frames.h"
 #include "analysis/truncation_advice.h"
 #include "index/read/records.h"
 

@@ -1,7 +1,7 @@
 // Sums the unnamed and truncated weight per module, in one backward pass over the stacks.
 #include "analysis/trust_weights.h"
 
-#include "analysis/stack_frames.h"
+#include "analysis/frames/stack_frames.h"
 #include "index/read/finding_records.h"
 
 #define LOOK_AHEAD 12

@@ -1,8 +1,8 @@
 // Formats the messages, frames and stacks of findings.
 #include "common/finding_text.h"
 
-#include "analysis/distinct_names.h"
-#include "analysis/names.h"
+#include "analysis/frames/distinct_names.h"
+#include "analysis/frames/names.h"
 #include "common/wording.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 // Values as people read them.
 #pragma once
 
-#include "analysis/distinct_names.h"
+#include "analysis/frames/distinct_names.h"
 #include "analysis/label.h"
 #include "common/document.h"
 

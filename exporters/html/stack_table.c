@@ -2,7 +2,7 @@
 #include "html/stack_table.h"
 
 #include "analysis/cost/annotate.h"
-#include "analysis/distinct_names.h"
+#include "analysis/frames/distinct_names.h"
 #include "analysis/trust.h"
 #include "common/wording.h"
 

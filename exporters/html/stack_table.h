@@ -2,7 +2,7 @@
 // a filtered report holds nothing of the rest. Everything is numbered from 1.
 #pragma once
 
-#include "analysis/stack_frames.h"
+#include "analysis/frames/stack_frames.h"
 #include "html/payload.h"
 #include "symbols/sources.h"
 

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "analysis/names.h"
+#include "analysis/frames/names.h"
 #include "base/embed.h"
 #include "common/wording.h"
 

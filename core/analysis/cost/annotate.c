@@ -2,7 +2,7 @@
 #include "analysis/cost/annotate.h"
 
 #include "analysis/cost/top.h"
-#include "analysis/names.h"
+#include "analysis/frames/names.h"
 #include "index/read/modules.h"
 
 const struct source_text *source_of_module(const struct profile *profile, struct sources *sources, uint32_t module,

@@ -1,7 +1,7 @@
 // Disassembles the hottest functions, and sums cost by instruction.
 #include "analysis/cost/annotate_code.h"
 
-#include "analysis/names.h"
+#include "analysis/frames/names.h"
 #include "symbols/disassemble.h"
 
 // A physical function that has cost.

@@ -1,7 +1,7 @@
 // Loads caller and callee pairs, and builds one-level trees from them.
 #include "analysis/cost/arcs.h"
 
-#include "analysis/names.h"
+#include "analysis/frames/names.h"
 
 struct loader {
 	const struct selection *selection;

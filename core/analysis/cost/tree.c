@@ -2,7 +2,7 @@
 // expanded.
 #include "analysis/cost/tree.h"
 
-#include "analysis/names.h"
+#include "analysis/frames/names.h"
 
 // A flow is the weight that passes through one frame of a node of the stack tree.
 struct flow {

@@ -2,7 +2,7 @@
 // named from the cost that passes through it.
 #include "analysis/diff/common_names.h"
 
-#include "analysis/names.h"
+#include "analysis/frames/names.h"
 
 #include <ctype.h>
 

@@ -1,6 +1,6 @@
 // The rules of `diff --fail-on`. A rule passes only if both sides show what it is about.
 #include "analysis/diff/comparison.h"
-#include "analysis/names.h"
+#include "analysis/frames/names.h"
 
 // Below this share of named cost, an absence of change proves nothing.
 #define LEAST_NAMED_SHARE 0.5

@@ -4,7 +4,7 @@
 
 #include "analysis/diff/coverage.h"
 #include "analysis/heap/heap.h"
-#include "analysis/stack_frames.h"
+#include "analysis/frames/stack_frames.h"
 
 // The default share of the peak below which a heap profiler merges sites.
 #define THRESHOLD_SHARE 0.01

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/selection.h"
-#include "analysis/stack_frames.h"
+#include "analysis/frames/stack_frames.h"
 #include "index/read/finding_records.h"
 
 // A fingerprint is a hash, in hex, of the kind and the names of the innermost frames in the user's own code. It

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/selection.h"
-#include "analysis/stack_frames.h"
+#include "analysis/frames/stack_frames.h"
 #include "index/read/records.h"
 
 struct heap {

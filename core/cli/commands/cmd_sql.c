@@ -1,5 +1,5 @@
 // `fieldprof sql` runs a read-only query on an input's index.
-#include "analysis/names.h"
+#include "analysis/frames/names.h"
 #include "cli/loaded_profile.h"
 #include "index/read/query.h"
 

@@ -1,5 +1,5 @@
 // Shortens demangled names, and matches them against what a user typed.
-#include "analysis/names.h"
+#include "analysis/frames/names.h"
 
 #include "base/text.h"
 

@@ -1,8 +1,8 @@
 // All names start at their shortest. Each round gives those that are still alike the next level of detail. A level that
 // tells none of a group's names apart is passed over, so a name gains only what makes the difference.
-#include "analysis/distinct_names.h"
+#include "analysis/frames/distinct_names.h"
 
-#include "analysis/names.h"
+#include "analysis/frames/names.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // Expands stacks into frames, and decides which frames are the user's own code.
-#include "analysis/stack_frames.h"
+#include "analysis/frames/stack_frames.h"
 
-#include "analysis/names.h"
+#include "analysis/frames/names.h"
 #include "base/text.h"
 
 #include <fnmatch.h>
