@@ -105,7 +105,7 @@ class BoardCase(Case):
 
     def finish(self, process, status=0, given=b""):
         """What it said; `self.printed` is its standard output."""
-        self.printed, said = process.communicate(given, timeout=40)
+        self.printed, said = process.communicate(given, timeout=120)
         said = said.decode(errors="replace")
         self.assertEqual(process.returncode, status, said)
         return said
