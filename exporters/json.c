@@ -66,7 +66,11 @@ static void write_rows(struct json *json, const char *key, const struct table *t
 static void write_table(struct json *json, const char *key, const struct table *table)
 {
 	json_open(json, key, '[');
-	write_rows(json, NULL, table);
+	if (table->layout != LAYOUT_VALUES)
+		write_rows(json, NULL, table);
+	else
+		FP_EACH (cell, &table->cells)
+			write_cell(json, NULL, cell);
 	json_close(json, ']');
 }
 

@@ -1,4 +1,5 @@
 // Writes a document as Markdown in which the user's text stays text.
+#include "common/caveat_lines.h"
 #include "common/exporter.h"
 #include "common/views/view_report.h"
 #include "common/wording.h"
@@ -105,18 +106,55 @@ static void write_verbatim(const struct output *output, const struct table *tabl
 	fputc('\n', output->file);
 }
 
+// A code span ends only at a run of backticks as long as the one that began it.
+static void write_code(FILE *file, const char *text)
+{
+	size_t longest = 0;
+	for (const char *at = text; (at = strchr(at, '`')); at += strspn(at, "`"))
+		longest = FP_MAX(longest, strspn(at, "`"));
+	FP_AUTO_FREE char *fence = memset(fp_alloc(longest + 2, 1), '`', longest + 1);
+	fprintf(file, "%s%s%s%s%s", fence, longest ? " " : "", text, longest ? " " : "", fence);
+}
+
+static void write_list(const struct output *output, const struct table *table)
+{
+	for (size_t row = 0; row < table_rows(table); row++) {
+		int indent = fprintf(output->file, "%zu. ", row + 1);
+		FP_AUTO_FREE char *item = cell_for_people(table_cell(table, row, 0), NULL);
+		write_line(output->file, "", item, "\n");
+		for (size_t column = 1; column < table->columns.count; column++) {
+			const struct cell *cell = table_cell(table, row, column);
+			if (cell->type == CELL_NULL)
+				continue;
+			FP_AUTO_FREE char *text = cell_for_people(cell, NULL);
+			fprintf(output->file, "%*s- %s: ", indent, "", table->columns.items[column].heading);
+			(cell->type == CELL_COMMAND ? write_code : write_escaped)(output->file, text);
+			fputc('\n', output->file);
+		}
+	}
+	fputc('\n', output->file);
+}
+
+static void write_caveats(FILE *file, const struct document *document)
+{
+	FP_AUTO(caveat_lines_deinit) struct caveat_lines lines;
+	caveat_lines_choose(document->trust, document->lists_all_caveats, &document->stated_caveats, &lines);
+	FP_EACH (line, &lines.shown) {
+		write_line(file, line->severity == FP_NOTE ? "> - " : "> - **Warning:** ", line->text, ".");
+		write_line(file, " *Fix:* ", line->fix, ".");
+		fputc('\n', file);
+	}
+	if (lines.rest)
+		fprintf(file, "> - %s.\n", lines.rest);
+	fputs(lines.shown.count || lines.rest ? "\n" : "", file);
+}
+
 static void write_document(const struct output *output, const struct document *document)
 {
 	FILE *file = output->file;
 	write_line(file, "# ", document->title, "\n\n");
 	write_line(file, "", document->subtitle, "\n\n");
-	for (size_t i = 0; document->trust && i < document->trust->caveats.count; i++) {
-		const struct caveat *caveat = &document->trust->caveats.items[i];
-		FP_AUTO_FREE char *sentence = caveat_sentence(caveat);
-		write_line(file, caveat->severity == FP_NOTE ? "> - " : "> - **Warning:** ", sentence, ".");
-		write_line(file, " *Fix:* ", caveat->fix, ".");
-		fputs(i + 1 < document->trust->caveats.count ? "\n" : "\n\n", file);
-	}
+	write_caveats(file, document);
 	FP_EACH (slot, &document->tables) {
 		const struct table *table = *slot;
 		if (!table_is_shown(table))
@@ -124,6 +162,8 @@ static void write_document(const struct output *output, const struct document *d
 		write_line(file, "## ", table->title, "\n\n");
 		if (table_is_verbatim(table))
 			write_verbatim(output, table);
+		else if (table->layout == LAYOUT_LIST)
+			write_list(output, table);
 		else if (table_rows(table))
 			(table->layout == LAYOUT_RECORDS ? write_records : write_grid)(output, table);
 		FP_AUTO_FREE char *footnote = table_footnote(table);
@@ -133,7 +173,7 @@ static void write_document(const struct output *output, const struct document *d
 
 static struct fp_error *write_report(const struct output *output, const struct report *report)
 {
-	FP_AUTO(document_deinit) struct document document = {0};
+	FP_AUTO(document_deinit) struct document document = {.is_for_people = true};
 	FP_TRY(view_report(&document, output->input_name, report, output->full_names));
 	write_document(output, &document);
 	return NULL;
@@ -143,6 +183,7 @@ const struct exporter markdown_exporter = {
 	.name = "markdown",
 	.summary = "for tickets and test logs",
 	.extension = ".md",
+	.is_for_people = true,
 	.holds_trust = true,
 	.write_document = write_document,
 	.write_report = write_report,

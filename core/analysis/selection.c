@@ -18,7 +18,10 @@ static bool admit_cost(const struct selection *selection, const struct cost *sto
 {
 	*cost = *stored;
 	cost->weight = selection->filter.by_samples ? stored->samples : stored->weight;
-	return selection_admits(selection, cost->event, cost->thread, cost->cpu);
+	cost->recorded_stack = stored->stack;
+	cost->stack = stack_shown(selection->profile, stored->stack);
+	return !stack_is_dropped(selection->profile, stored->stack) &&
+		   selection_admits(selection, cost->event, cost->thread, cost->cpu);
 }
 
 static void take_total(void *context, const struct cost *stored, int64_t time)
@@ -92,7 +95,8 @@ static void take_arc(void *context, const struct arc_row *stored)
 {
 	const struct arc_scan *scan = context;
 	struct arc_row arc = *stored;
-	if (admit_cost(scan->selection, &stored->cost, &arc.cost))
+	arc.cost.weight = scan->selection->filter.by_samples ? arc.cost.samples : arc.cost.weight;
+	if (selection_admits(scan->selection, arc.cost.event, arc.cost.thread, arc.cost.cpu))
 		scan->visit(scan->context, &arc);
 }
 
@@ -119,7 +123,7 @@ static void sum_sample(void *context, const struct cost *sample, int64_t time)
 	(void)time;
 	const struct summing *summing = context;
 	struct selection *selection = summing->selection;
-	uint32_t *last = &summing->last_with_stack[sample->stack];
+	uint32_t *last = &summing->last_with_stack[sample->recorded_stack];
 	struct cost *cost = *last ? &selection->costs.items[*last - 1] : NULL;
 	if (cost && cost->event == sample->event && cost->thread == sample->thread && cost->cpu == sample->cpu &&
 		cost->task == sample->task) {

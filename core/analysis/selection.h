@@ -6,7 +6,7 @@
 
 // Within a list, any entry may match.
 struct filter {
-	string_list runs; // numbers, or KEY=GLOB on a run's facts; different keys must all match
+	string_list runs; // numbers, or KEY=GLOB on a run's facts; different keys must all match, and no negated entry may
 	string_list pids, cpus;
 	string_list threads; // names (globs) or ids
 	string_list tasks;   // names (globs) of the innermost task or one around it

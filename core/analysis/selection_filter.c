@@ -32,6 +32,17 @@ static bool run_matches(const struct run *run, uint32_t id, const char *wanted)
 							   : is_number(wanted, &number) && number == id;
 }
 
+// "!3", "!KEY=GLOB" and "KEY!=GLOB" leave runs out. Returns the entry without its negation, or NULL if it has none.
+static char *negated_entry(const char *wanted)
+{
+	size_t key_length = strcspn(wanted, "=");
+	if (*wanted == '!')
+		return fp_strdup(wanted + 1);
+	return wanted[key_length] && key_length && wanted[key_length - 1] == '!'
+			   ? fp_format("%.*s%s", (int)key_length - 1, wanted, wanted + key_length)
+			   : NULL;
+}
+
 static bool have_same_key(const char *a, const char *b)
 {
 	return strchr(a, '=') ? strncmp(a, b, strcspn(a, "=") + 1) == 0 : !strchr(b, '=');
@@ -45,10 +56,11 @@ static struct fp_error *choose_runs(struct selection *selection)
 	for (uint32_t id = 1; id < profile->runs.count; id++) {
 		bool is_chosen = profile->runs.items[id].exists;
 		FP_EACH (wanted, wanted_list) {
-			bool is_met = false;
+			FP_AUTO_FREE char *unwanted = negated_entry(*wanted);
+			bool is_met = unwanted && !run_matches(&profile->runs.items[id], id, unwanted);
 			FP_EACH (other, wanted_list)
-				is_met =
-					is_met || (have_same_key(*wanted, *other) && run_matches(&profile->runs.items[id], id, *other));
+				is_met = is_met || (!unwanted && have_same_key(*wanted, *other) &&
+									run_matches(&profile->runs.items[id], id, *other));
 			is_chosen = is_chosen && is_met;
 		}
 		selection->has_run[id] = is_chosen;

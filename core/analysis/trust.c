@@ -1,13 +1,18 @@
 // Turns recorded losses and the weights of trust_weights.c into caveats.
 #include "analysis/trust.h"
 
-#include "analysis/frames/stack_frames.h"
+#include "analysis/frames/own_code.h"
 #include "analysis/truncation_advice.h"
 #include "index/read/records.h"
 
 // Lighter causes are summed up in one line.
 #define WORTH_A_LINE 0.01
 #define LONGEST_LIST 200
+// A caveat could change the answer if it touches this share of the weight.
+#define LOSS_THAT_MATTERS 0.03
+#define NOTE_THAT_MATTERS 0.1
+// Names that may be wrong matter even where they have no weight.
+#define UNVERIFIED "unverified"
 
 struct assessment {
 	const struct selection *selection;
@@ -194,8 +199,8 @@ static void add_unverified(struct assessment *assessment)
 									 : fp_strdup(assessment->weights.has_findings ? "findings are" : "callers are");
 	FP_AUTO_FREE char *what = fp_format("%s named from files that nothing proves to be the build that ran: %s%s",
 										subject, base_name(heaviest->path), others);
-	add_caveat(assessment, (struct caveat){"unverified", FP_NOTE, has_share ? share_of(assessment, weight) : -1, 0,
-										   what, unverified_fix(assessment, heaviest)});
+	add_caveat(assessment, (struct caveat){UNVERIFIED, FP_NOTE, has_share ? share_of(assessment, weight) : -1, 0, what,
+										   unverified_fix(assessment, heaviest)});
 }
 
 // Without a part of its DWARF, a module still has names, but the cost of inlined functions goes to their callers.
@@ -304,6 +309,15 @@ void trust_assess(const struct selection *selection, struct trust *trust)
 	add_left_out_runs(&assessment);
 	free(assessment.weights.modules);
 	FP_SORT(&trust->caveats, compare_caveats);
+}
+
+bool caveat_could_change_answer(const struct caveat *caveat)
+{
+	if (caveat->severity == FP_INCOMPLETE)
+		return true;
+	if (caveat->share >= 0)
+		return caveat->share >= (caveat->severity == FP_LOSS ? LOSS_THAT_MATTERS : NOTE_THAT_MATTERS);
+	return caveat->severity == FP_LOSS || text_equal(caveat->kind, UNVERIFIED);
 }
 
 void trust_deinit(struct trust *trust)

@@ -10,6 +10,8 @@ struct caveat {
 	uint64_t count; // or 0. People read the share or the count in front of `what`
 	const char *what;
 	const char *fix; // or NULL
+	// In a comparison, a caveat may hold for both sides. People then see only the graver one, with a remark.
+	bool is_on_both_sides, is_repeat;
 };
 
 struct trust {
@@ -21,6 +23,8 @@ struct trust {
 };
 
 void trust_assess(const struct selection *selection, struct trust *trust);
+// Returns whether the caveat could change what a report concludes.
+bool caveat_could_change_answer(const struct caveat *caveat);
 void trust_deinit(struct trust *trust);
 // Returns the command or option that would give a module better names, or NULL.
 const char *module_fix(const struct module *module);

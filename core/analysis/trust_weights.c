@@ -1,7 +1,7 @@
 // Sums the unnamed and truncated weight per module, in one backward pass over the stacks.
 #include "analysis/trust_weights.h"
 
-#include "analysis/frames/stack_frames.h"
+#include "analysis/frames/own_code.h"
 #include "index/read/finding_records.h"
 
 #define LOOK_AHEAD 12
@@ -73,8 +73,8 @@ static void weigh_stacks(struct trust_weights *all)
 	FP_AUTO_FREE struct location_weights *locations = fp_alloc(profile->locations.count, sizeof(*locations));
 	FP_EACH (cost, &all->selection->costs)
 		if (all->selection->is_summed[cost->event]) {
-			through[cost->stack] += cost->weight;
-			locations[profile->stacks.items[cost->stack].location].self += cost->weight;
+			through[cost->recorded_stack] += cost->weight;
+			locations[profile->stacks.items[cost->recorded_stack].location].self += cost->weight;
 		}
 	for (uint32_t id = (uint32_t)profile->stacks.count; --id;) {
 		if (!through[id])

@@ -29,6 +29,14 @@ char *join_strings(const char *const *strings, size_t count, const char *separat
 	return joined;
 }
 
+bool text_matches_any(const char *const *globs, const char *text)
+{
+	for (; text && *globs; globs++)
+		if (fnmatch(*globs, text, 0) == 0)
+			return true;
+	return false;
+}
+
 bool starts_with(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -44,6 +52,17 @@ const char *base_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');
 	return slash ? slash + 1 : path;
+}
+
+char *shell_word(const char *word)
+{
+	if (*word && !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%")])
+		return fp_strdup(word);
+	char *quoted = fp_alloc(strlen(word) + 1, strlen("'\\''")), *end = stpcpy(quoted, "'");
+	for (; *word; word++)
+		end = *word == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, word, 1);
+	stpcpy(end, "'");
+	return quoted;
 }
 
 char *hex_of(struct fp_bytes bytes)

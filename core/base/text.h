@@ -13,10 +13,14 @@ int text_compare(const char *a, const char *b);
 char *join_strings(const char *const *strings, size_t count, const char *separator);
 // Returns whether `text`, which may be NULL, equals the pattern or matches it as a glob.
 bool text_matches(const char *pattern, const char *text);
+// Returns whether `text`, which may be NULL, matches one of the globs. Their list ends with NULL.
+bool text_matches_any(const char *const *globs, const char *text);
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
 // Returns what follows the last '/'.
 const char *base_name(const char *path);
+// Returns the word as a shell takes it, in quotes if it needs them. The caller frees the result.
+char *shell_word(const char *word);
 // Returns lower-case hex, or NULL if there are no bytes.
 char *hex_of(struct fp_bytes bytes);
 

@@ -47,14 +47,14 @@ void print_overview(void)
 		FP_PUSH(&commands, *command);
 	FP_SORT(&commands, compare_ranks);
 	printf(
-		"Usage: fieldprof COMMAND [OPTIONS] INPUT\n\n"
+		"Usage: fieldprof [COMMAND] [OPTIONS] INPUT\n\n"
 		"Reads profiles from embedded Linux boards, offline and on any host. INPUT is a bundle from fieldprof-collect,\n"
 		"an index, a tool's own output, a folder or archive of such output, or - for standard input.\n\nCommands:\n");
 	FP_EACH (command, &commands)
 		printf("  %-11s%s\n", (*command)->name, (*command)->summary);
 	printf("\nExamples:\n"
 		   "  board$ sh fieldprof-collect perf --duration 10 --pid $(pidof app) -o slow.tar.gz\n"
-		   "  host$  fieldprof top slow.tar.gz --symbols rootfs-dbg/\n"
+		   "  host$  fieldprof slow.tar.gz --symbols rootfs-dbg/\n"
 		   "  host$  fieldprof tree slow.tar.gz --symbols rootfs-dbg/ --bottom-up\n\n"
 		   "`fieldprof COMMAND --help` lists a command's options, and `fieldprof --version` the format versions.\n"
 		   "Exit status: 0 done, 1 a check failed, 2 wrong usage or an input that cannot be read.\n");

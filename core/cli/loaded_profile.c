@@ -1,12 +1,30 @@
 // Opens an input's index and loads it, and rebuilds a cached index that turns out to be damaged.
 #include "cli/loaded_profile.h"
 
+#include "analysis/frames/merge_names.h"
+#include "base/console.h"
 #include "common/views/views.h"
 #include "index/cache.h"
+
+static void apply_frame_options(struct loaded_profile *loaded)
+{
+	struct frame_filter filter = settings.frames;
+	struct stack_map map;
+	if (settings.is_for_people && !settings.full_names && !settings.naming.no_demangle)
+		profile_merge_names(&loaded->profile);
+	filter.folds |= settings.is_for_people ? settings.folds_for_people : 0;
+	if (!frame_filter_is_active(&filter))
+		return;
+	loaded->filtered = frame_filter_apply(&loaded->profile, &filter, &map);
+	loaded->profile.stack_map = map;
+	if (loaded->filtered.unmatched)
+		console_say("note: no function or module matches %s", loaded->filtered.unmatched);
+}
 
 static struct fp_error *load(const struct filter *filter, struct loaded_profile *loaded)
 {
 	FP_TRY(profile_load(loaded->db, settings.naming, &loaded->profile));
+	apply_frame_options(loaded);
 	FP_TRY(selection_make(&loaded->profile, filter, &loaded->selection));
 	trust_assess(&loaded->selection, &loaded->trust);
 	return profile_status(&loaded->profile);
@@ -43,6 +61,7 @@ struct fp_error *print_report(const struct invocation *invocation, document_fill
 	FP_AUTO(document_deinit) struct document document = {.trust = &loaded.trust};
 	FP_TRY(destination_choose(writes_documents, input, &destination));
 	FP_TRY(loaded_profile_open(input, &settings.index, &settings.filter, &loaded));
+	document.is_for_people = settings.is_for_people;
 	view_heading(&document, input, &loaded.selection);
 	FP_TRY(fill(&document, &loaded));
 	FP_TRY(profile_status(&loaded.profile));

@@ -9,6 +9,7 @@ struct loaded_profile {
 	struct profile profile;
 	struct selection selection;
 	struct trust trust;
+	struct filter_outcome filtered;
 };
 
 struct fp_error *loaded_profile_open(const char *path, const struct index_options *options, const struct filter *filter,

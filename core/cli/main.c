@@ -51,8 +51,12 @@ static struct fp_error *run(int argc, char **argv, struct invocation *invocation
 		return NULL;
 	}
 	const struct command *command = find_command(argv[1 + wants_help]);
+	// `fieldprof INPUT` is `fieldprof summary INPUT`. Options may come first.
+	if (!command && !wants_help && (access(word, F_OK) == 0 || strpbrk(word, "./:") || *word == '-'))
+		return run_command(find_command("summary"), argc, argv, invocation);
 	if (!command)
-		return fp_error_new("there is no command %s; see `fieldprof --help`", argv[1 + wants_help]);
+		return fp_error_new("there is no command %s%s; see `fieldprof --help`", argv[1 + wants_help],
+							wants_help ? "" : ", and no such file");
 	if (!wants_help)
 		return run_command(command, argc - 1, argv + 1, invocation);
 	print_command_help(command);

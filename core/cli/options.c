@@ -51,6 +51,19 @@ static struct fp_error *apply(const struct option_spec *spec, const char *value)
 	return NULL;
 }
 
+// A command that a summary suggests must see the same input through the same filters.
+static void note_for_repeating(const struct option_spec *spec, const char *value)
+{
+	bool is_needed = spec->target == &settings.plugins;
+	for (const struct option_set *set = option_sets; set->options; set++)
+		for (const struct option_spec *member = set->options; member->name; member++)
+			is_needed |= member == spec && set->group && set->group != OPTIONS_OUTPUT;
+	FP_AUTO_FREE char *word = value ? shell_word(value) : NULL;
+	if (is_needed)
+		settings.options_to_repeat = fp_intern_format(&settings.strings, "%s --%s%s%s", settings.options_to_repeat,
+													  spec->name, word ? " " : "", word ? word : "");
+}
+
 static const struct option_spec *spec_of(const spec_list *specs, int value)
 {
 	FP_EACH (spec, specs)
@@ -86,6 +99,8 @@ struct fp_error *options_parse(const struct command *command, int argc, char **a
 			return fp_error_new(value == ':' ? "--%s needs a value" : "--%s takes no value", spec->name);
 		else
 			FP_TRY(apply(spec, optarg));
+		if (spec && value != 1)
+			note_for_repeating(spec, spec->type == OPTION_FLAG ? NULL : optarg);
 	}
 	while (optind < argc)
 		FP_PUSH(arguments, (const char *)argv[optind++]);

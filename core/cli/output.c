@@ -4,7 +4,7 @@
 #include "base/console.h"
 #include "base/io/files.h"
 #include "cli/settings.h"
-#include "common/wording.h"
+#include "common/caveat_lines.h"
 
 #include <unistd.h>
 
@@ -65,6 +65,7 @@ struct fp_error *destination_choose(bool (*can_write)(const struct exporter *), 
 		return fp_error_new("%s is not for a terminal: give -o FILE", destination->exporter->name);
 	if (is_to_file() && is_same_file(settings.output, input_name))
 		return fp_error_new("-o %s: that is the input, which is never overwritten", settings.output);
+	settings.is_for_people = destination->exporter->is_for_people;
 	return NULL;
 }
 
@@ -83,12 +84,14 @@ static struct fp_error *open_file(struct destination *destination)
 
 void warn_of(const struct trust *trust, enum fp_severity least)
 {
-	FP_EACH (caveat, &trust->caveats) {
-		FP_AUTO_FREE char *sentence = caveat_sentence(caveat);
-		if (caveat->severity >= least)
-			console_say("%s: %s%s%s", caveat->severity == FP_NOTE ? "note" : "warning", sentence,
-						caveat->fix ? "; fix: " : "", caveat->fix ? caveat->fix : "");
-	}
+	FP_AUTO(caveat_lines_deinit) struct caveat_lines lines;
+	caveat_lines_choose(trust, false, NULL, &lines);
+	FP_EACH (line, &lines.shown)
+		if (line->severity >= least)
+			console_say("%s: %s%s%s", line->severity == FP_NOTE ? "note" : "warning", line->text,
+						line->fix ? "; fix: " : "", line->fix ? line->fix : "");
+	if (lines.rest && least == FP_NOTE)
+		console_say("%s", lines.rest);
 }
 
 struct fp_error *destination_open(struct destination *destination, const struct trust *trust)

@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-struct settings settings;
+struct settings settings = {.options_to_repeat = ""};
 
 static const struct option_spec symbol_options[] = {
 	{"symbols", 's', OPTION_LIST, &settings.index.symbols.symbols, "PATH",
@@ -31,7 +31,7 @@ static const struct option_spec symbol_options[] = {
 
 static const struct option_spec filter_options[] = {
 	{"run", 0, OPTION_LIST, &settings.filter.runs, "N|KEY=GLOB",
-	 "only these runs, as `info` lists them: 2, board=rover-*, site=lab"},
+	 "only these runs, as `info` lists them: 2, board=rover-*, site=lab; or all others: board!=rover-6"},
 	{"event", 'e', OPTION_TEXT, &settings.filter.event, "NAME",
 	 "this event, not the first recorded one; off-cpu is time off the CPU"},
 	{"pid", 0, OPTION_LIST, &settings.filter.pids, "PID|NAME", "only this process; repeatable"},
@@ -43,6 +43,22 @@ static const struct option_spec filter_options[] = {
 	{"time", 0, OPTION_TEXT, &settings.filter.time, "A-B",
 	 "only these seconds after the first sample; either end may be left out"},
 	{"weight", 0, OPTION_TEXT, &settings.weight, "samples", "count samples, not the event's own unit"},
+	{0},
+};
+
+static const struct option_spec frame_options[] = {
+	{"focus", 0, OPTION_LIST, &settings.frames.focus, "GLOB",
+	 "only the stacks that pass through such a function or module; repeatable"},
+	{"ignore", 0, OPTION_LIST, &settings.frames.ignore, "GLOB",
+	 "drop the stacks that pass through such a function or module; repeatable"},
+	{"hide", 0, OPTION_LIST, &settings.frames.hide, "GLOB",
+	 "remove such frames, and charge their cost to the caller; repeatable"},
+	{"own-code", 0, OPTION_FLAG, &settings.frames.is_own_code_only, NULL,
+	 "hide the kernel, the runtimes and the standard library"},
+	{"own", 0, OPTION_LIST, &settings.naming.own, "GLOB",
+	 "these modules or source paths, and no others, are your own code; repeatable"},
+	{"fold-recursion", 0, OPTION_FLAG, &settings.folds_recursion, NULL,
+	 "count a run of one function, or of one cycle of functions, once"},
 	{0},
 };
 
@@ -71,6 +87,7 @@ static const struct option_spec general_options[] = {
 const struct option_set option_sets[] = {
 	{OPTIONS_SYMBOLS, "Symbols", symbol_options},
 	{OPTIONS_FILTERS, "Filters", filter_options},
+	{OPTIONS_FRAMES, "Frames", frame_options},
 	{OPTIONS_NAMING, "Names", naming_options},
 	{OPTIONS_OUTPUT, "Output", output_options},
 	{0, "General", general_options},
@@ -118,6 +135,7 @@ struct fp_error *settings_finish(void)
 			return fp_error_new("--importer-option %s: expected KEY=VALUE", *option);
 		facts_set(&settings.index.for_importers, key, strchr(*option, '=') + 1);
 	}
+	settings.frames.folds = settings.folds_recursion ? FOLD_RECURSION : 0;
 	settings.filter.by_samples = text_equal(settings.weight, "samples");
 	if (settings.weight && !settings.filter.by_samples && strcmp(settings.weight, "period") != 0)
 		return fp_error_new("--weight %s: expected samples, or period (the default)", settings.weight);

@@ -1,6 +1,7 @@
 // The options that several commands share.
 #pragma once
 
+#include "analysis/frames/frame_filter.h"
 #include "analysis/selection.h"
 #include "cli/command.h"
 #include "index/db/writer.h"
@@ -10,7 +11,12 @@ struct settings {
 	struct index_options index;
 	struct source_options sources;
 	struct filter filter;
+	struct frame_filter frames;
 	struct naming_options naming;
+	bool folds_recursion;
+	bool is_for_people;            // the chosen format is
+	unsigned folds_for_people;     // that a command adds to the frame filters for such a format
+	const char *options_to_repeat; // those that a suggested command needs too, as a shell takes them
 	string_list image_paths, plugins, importer_options;
 	const char *session, *weight, *format, *output;
 	bool full_names, wants_help;

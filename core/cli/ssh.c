@@ -2,6 +2,7 @@
 #include "cli/ssh.h"
 
 #include "base/io/files.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,13 +40,8 @@ static void handle_signals(void (*handler)(int))
 
 void ssh_put_word(FILE *command, const char *word)
 {
-	fputs(" '", command);
-	for (; *word; word++)
-		if (*word == '\'')
-			fputs("'\\''", command);
-		else
-			fputc(*word, command);
-	fputc('\'', command);
+	FP_AUTO_FREE char *quoted = shell_word(word);
+	fprintf(command, " %s", quoted);
 }
 
 struct fp_error *ssh_connect(struct connection *connection, const char *ssh, const char *host, const char *command,

@@ -90,12 +90,12 @@ static const struct condition {
 	const char *fact, *kind, *words, *fix;
 	char *(*find)(const fact_list *facts);
 } conditions[] = {
-	{"throttled", "board-throttled", "throttled", "times are longer than on a cool board; check its cooling and power",
+	{"throttled", LOSS_THROTTLED, "throttled", "times are longer than on a cool board; check its cooling and power",
 	 find_throttling},
-	{"short_of_memory", "board-short-of-memory", "short of memory",
+	{"short_of_memory", LOSS_SHORT_OF_MEMORY, "short of memory",
 	 "paging and reclaim may be what is slow; `fieldprof-collect massif` shows what holds the heap",
 	 find_memory_shortage},
-	{"overloaded", "board-overloaded", "overloaded",
+	{"overloaded", LOSS_OVERLOADED, "overloaded",
 	 "threads may be slow from waiting for a CPU or a disk; `fieldprof-collect perf --all` shows what else runs",
 	 find_overload},
 };
@@ -105,7 +105,7 @@ static const struct listed_fact {
 	const char *key, *kind, *before, *after, *rest, *fix;
 } listed_facts[] = {
 	{"warning", "collector-warning", "the collector warned: ", "", "more warnings of the collector", NULL},
-	{"replaced", "replaced-binary", "", " had been replaced or deleted on disk, and its old build was still running",
+	{"replaced", LOSS_REPLACED_BINARY, "", " had been replaced or deleted on disk, and its old build was still running",
 	 "more binaries had been replaced or deleted on disk", "restart the program if it should run the installed build"},
 };
 

@@ -17,6 +17,7 @@ void document_deinit(struct document *document)
 	}
 	FP_ARRAY_FREE(&document->owned);
 	FP_ARRAY_FREE(&document->tables);
+	FP_ARRAY_FREE(&document->stated_caveats);
 	fp_strings_deinit(&document->strings);
 }
 

@@ -7,6 +7,7 @@ enum cell_type {
 	CELL_NULL,
 	CELL_TEXT,
 	CELL_FUNCTION, // people see it shortened
+	CELL_COMMAND,  // a command line, which is never wrapped
 	CELL_PATH,     // people see its last component
 	CELL_NUMBER,   // an id or a line: no separators
 	CELL_COUNT,    // people see every digit
@@ -44,6 +45,8 @@ enum layout {
 	LAYOUT_GRID,
 	LAYOUT_TREE,    // rows have depths; JSON nests them as "children", and people see them in the column `tree_column`
 	LAYOUT_RECORDS, // people see each row as lines of heading and value
+	LAYOUT_LIST,    // people see each row as a numbered item: its first cell, and under that the others as in a record
+	LAYOUT_VALUES,  // one column, which JSON writes as a plain array
 };
 
 struct table {
@@ -60,8 +63,11 @@ struct table {
 
 struct document {
 	const char *title, *subtitle;
-	struct table fields;       // one row; JSON has them at its top level
-	const struct trust *trust; // or NULL
+	bool is_for_people;         // it is going to be written as text or Markdown, so views may fold and merge
+	bool lists_all_caveats;     // else people see only those that could change the answer
+	string_list stated_caveats; // the kinds of caveat that the tables state already
+	struct table fields;        // one row; JSON has them at its top level
+	const struct trust *trust;  // or NULL
 	FP_ARRAY(struct table *) tables;
 	FP_ARRAY(struct table *) owned; // those and the nested ones
 	struct fp_strings strings;
@@ -106,6 +112,7 @@ static inline struct cell typed_text(enum cell_type type, const char *text)
 
 #define cell_text(text) typed_text(CELL_TEXT, (text))
 #define cell_function(text) typed_text(CELL_FUNCTION, (text))
+#define cell_command(text) typed_text(CELL_COMMAND, (text))
 #define cell_path(text) typed_text(CELL_PATH, (text))
 #define cell_null ((struct cell){.type = CELL_NULL})
 #define cell_number(value) ((struct cell){.type = CELL_NUMBER, .number = (int64_t)(value)})

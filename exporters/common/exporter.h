@@ -22,8 +22,9 @@ struct exporter {
 	const char *name, *summary;
 	const char *extension; // that selects it when no format is named, or NULL
 	bool is_default;
-	bool holds_trust; // else the caveats go to standard error
-	bool is_binary;   // never for a terminal
+	bool is_for_people; // it is read, not parsed, so functions may be merged and frames folded
+	bool holds_trust;   // else the caveats go to standard error
+	bool is_binary;     // never for a terminal
 	// For commands that print tables and trees.
 	void (*write_document)(const struct output *output, const struct document *document);
 	// For `export`.

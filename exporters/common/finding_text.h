@@ -19,7 +19,10 @@ char *finding_message(const struct finding *finding);
 char *frame_function_text(const struct stack_frame *frame, bool is_short);
 // Returns "FILE:LINE", else the module, else "?".
 char *frame_place_text(const struct stack_frame *frame, bool is_short);
-// Appends each stack under its title, one frame per line.
+// Appends one line per frame, from the own frame outwards. The first line says what that frame called.
+void stack_lines_from_own(const struct profile *profile, uint32_t stack, struct fp_strings *strings,
+						  string_list *lines);
+// Appends each stack under its title: with `is_short` as above, and else with every frame.
 void finding_stack_lines(const struct profile *profile, const struct finding *finding, bool is_short,
 						 struct fp_strings *strings, string_list *lines);
 // Returns the file on this host if it was found there, else the path as it was compiled.

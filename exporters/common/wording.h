@@ -3,18 +3,9 @@
 
 #include "analysis/frames/distinct_names.h"
 #include "analysis/label.h"
+#include "base/format.h"
 #include "common/document.h"
 
-struct formatted {
-	char text[48];
-};
-
-// Formats a count such as "12,345".
-struct formatted format_count(uint64_t count);
-// Formats an amount such as "1.25 s", "3.4 MiB" or "12.3 M".
-struct formatted format_amount(uint64_t amount, enum fp_unit unit);
-// Formats a share such as "12.3%". A share that would round to zero becomes "<0.1%".
-struct formatted format_share(double share);
 const char *unit_name(enum fp_unit unit);
 const char *severity_name(enum fp_severity severity);
 

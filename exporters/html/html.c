@@ -85,6 +85,7 @@ const struct exporter html_exporter = {
 	.name = "html",
 	.summary = "one page with every view, which works offline",
 	.extension = ".html",
+	.is_for_people = true,
 	.holds_trust = true,
 	.is_binary = true,
 	.write_report = write_report,

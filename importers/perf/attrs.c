@@ -109,6 +109,9 @@ void attrs_add(struct recording *recording, struct fp_cursor cursor, struct fp_c
 			fp_add_event(recording->sink, NULL,
 						 is_software && attr.config <= COUNT_SW_TASK_CLOCK ? FP_UNIT_NANOSECONDS : FP_UNIT_COUNT);
 	attrs_rename(recording, FP_PUSH(&recording->attrs, attr), NULL);
+	if (!is_software && (attr.flags & ATTR_FREQ) && recording->attrs.count == 1)
+		fp_set_fact(recording->sink, FP_FACT_SAMPLE_FREQUENCY,
+					fp_intern_format(&recording->texts, "%ju", (uintmax_t)attr.period));
 	// Advice on truncated stacks depends on how they were recorded.
 	if ((attr.sample_type & SAMPLE_STACK_USER) && attr.user_stack_size)
 		fp_set_fact(recording->sink, "stack_copy", fp_intern_format(&recording->texts, "%u", attr.user_stack_size));

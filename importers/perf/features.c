@@ -98,6 +98,11 @@ void read_feature(struct recording *recording, uint64_t feature, struct fp_curso
 	case HEADER_ARCH:
 		read_arch(recording, read_string(recording, &content));
 		break;
+	case HEADER_NRCPUS:
+		// The number of CPUs that are online follows that of all.
+		fp_skip(&content, 4);
+		fp_set_fact(sink, FP_FACT_CPUS, fp_intern_format(&recording->texts, "%u", fp_read_u32(&content)));
+		break;
 	case HEADER_CPUDESC:
 		fp_set_fact(sink, "cpu", read_string(recording, &content));
 		break;

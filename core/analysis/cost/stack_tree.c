@@ -142,7 +142,9 @@ static void label_frames(struct builder *builder, const struct location *locatio
 	for (uint32_t index = location->first_frame; index < location->first_frame + location->frame_count; index++) {
 		const struct frame *frame = &builder->profile->frames.items[index];
 		struct label label = {.range = frame->range, .is_truncation_mark = location->kind == FP_AT_CUT};
-		label.values[KEY_MODULE].text = builder->profile->modules.items[location->module].path;
+		const struct module *module = &builder->profile->modules.items[location->module];
+		bool is_shared = module->shared_name && (builder->keys & KEY_BIT(KEY_FUNCTION));
+		label.values[KEY_MODULE].text = is_shared ? module->shared_name : module->path;
 		label.values[KEY_FUNCTION].text = frame->function;
 		label.values[KEY_FILE].text = frame->file;
 		label.values[KEY_LINE].number = frame->line ? frame->line + 1ULL : 0;

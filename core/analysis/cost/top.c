@@ -56,6 +56,10 @@ void top_compute(const struct selection *selection, key_set keys, bool by_total,
 									  &labels[label]));
 			}
 			struct top_row *row = &rows->items[tally->row];
+			const char *host = label_function(&labels[stack_tree_label(&tree, node, node->frame_count - 1)]);
+			bool is_first = !tally->counted_until, is_inlined = depth + 1 < node->frame_count;
+			row->is_inlined = is_inlined && (is_first || row->is_inlined);
+			row->host = row->is_inlined && (is_first || row->host == host) ? host : NULL;
 			if (!depth) {
 				row->samples += node->self_samples;
 				row->self += node->self;

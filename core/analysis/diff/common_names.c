@@ -2,36 +2,11 @@
 // named from the cost that passes through it.
 #include "analysis/diff/common_names.h"
 
+#include "analysis/frames/merge_names.h"
 #include "analysis/frames/names.h"
 
-#include <ctype.h>
-
-#define RUST_HASH_DIGITS 16
 // Less unnamed cost than this, in a module or in a whole side, hides nothing that matters.
 #define NEGLIGIBLE_SHARE 0.01
-
-static void truncate_at(char *name, const char *mark)
-{
-	char *found = strstr(name, mark);
-	if (found && found > name)
-		*found = 0;
-}
-
-char *canonical_name(const char *function)
-{
-	static const char *const suffixes[] = {" [clone ",  ".isra",  ".cold",       ".part",   ".constprop",
-										   ".lto_priv", ".llvm.", ".localalias", ".__uniq."};
-	char *name = fp_strdup(function);
-	for (size_t i = 0; i < FP_COUNT(suffixes); i++)
-		truncate_at(name, suffixes[i]);
-	// "::h0123456789abcdef" once demangled, "17h0123456789abcdefE" before.
-	size_t length = strlen(name) - ends_with(name, "E");
-	char *hash = length > RUST_HASH_DIGITS + 3 ? name + length - RUST_HASH_DIGITS - 3 : NULL;
-	if (hash && (starts_with(hash, "::h") || starts_with(hash, "17h")) &&
-		strspn(hash + 3, "0123456789abcdef") == RUST_HASH_DIGITS)
-		memmove(hash, name + length, strlen(name + length) + 1);
-	return name;
-}
 
 // Cost without a name is compared by module, whatever its version.
 static const char *name_of_unnamed(struct fp_strings *names, const char *module)
@@ -47,21 +22,6 @@ static const char *name_of_function(const struct common_names *common, const cha
 	FP_AUTO_FREE char *canonical = canonical_name(function);
 	FP_AUTO_FREE char *shortened = common->across_architectures ? short_name(canonical) : NULL;
 	return fp_intern(common->strings, shortened ? shortened : canonical);
-}
-
-// Returns "libfoo.so" for "libfoo-1.2.so.3". The kernel and generated code have one key each, whatever they are called.
-static char *family_key(const struct module *module)
-{
-	if (module->kind == FP_MODULE_KERNEL || module->kind == FP_MODULE_JIT || !module->path)
-		return fp_format("/%d", module->path ? (int)module->kind : -1);
-	char *key = fp_strdup(base_name(module->path)), *end = key;
-	for (const char *at = key; *at;)
-		if (strchr("-_.", *at) && isdigit((unsigned char)at[1]))
-			at += 1 + strspn(at + 1, "0123456789");
-		else
-			*end++ = *at++;
-	*end = 0;
-	return key;
 }
 
 // Returns, for each location, the weight of the chosen stacks that pass through it.
@@ -108,7 +68,7 @@ static void add_side(struct common_names *common, const struct selection *select
 		const struct module *module = &profile->modules.items[id];
 		if (weights[id].named + weights[id].unnamed <= 0)
 			continue;
-		FP_AUTO_FREE char *key = family_key(module);
+		FP_AUTO_FREE char *key = module_family_name(module);
 		uint32_t number = common->family_of[side][id] = fp_strings_id(keys, key);
 		if (number > common->families.count)
 			FP_PUSH(&common->families, (struct module_family){name_of_unnamed(common->strings, module->path),

@@ -32,6 +32,3 @@ void common_names_find(struct common_names *common, const struct selection *cons
 void common_names_deinit(struct common_names *common);
 // The name under which a function of that module is compared. `function` is NULL where there is none.
 const char *common_name(struct common_names *common, enum side side, uint32_t module, const char *function);
-
-// Returns the name without the suffixes of clones and parts (.isra.0, .cold, .llvm.123), and without Rust's hash.
-char *canonical_name(const char *function);

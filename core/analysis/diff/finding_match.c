@@ -3,6 +3,8 @@
 // functions, and then bare addresses, which match only if the build is the same.
 #include "analysis/diff/finding_match.h"
 
+#include "analysis/findings/fingerprint_frames.h"
+#include "analysis/frames/names.h"
 #include "base/digest.h"
 
 #include <inttypes.h>
@@ -34,7 +36,7 @@ static struct outline outline_of(struct matcher *matcher, enum side side, const 
 	sha256_init(&symbols);
 	digest_field(&symbols, "%s", finding->kind);
 	addresses = symbols;
-	stack_expand(matcher->sides[side].profile, finding_main_stack(finding), &matcher->frames);
+	stack_expand_recorded(matcher->sides[side].profile, finding_main_stack(finding), &matcher->frames);
 	FP_EACH (frame, &matcher->frames) {
 		if (frame->is_inlined)
 			continue;
@@ -49,8 +51,8 @@ static struct outline outline_of(struct matcher *matcher, enum side side, const 
 		struct stack_frame without_lines = *frame;
 		without_lines.file = NULL;
 		without_lines.line = 0;
-		if (!frame_is_own(&without_lines)) {
-			outline.has_library_with_lines |= frame_is_own(frame);
+		if (!frame_is_fingerprinted(&without_lines)) {
+			outline.has_library_with_lines |= frame_is_fingerprinted(frame);
 			outline.has_library_without_lines |= !frame->line;
 		} else if (frame->function && symbol_count++ < FRAMES_COMPARED) {
 			FP_AUTO_FREE char *name = bare_name(frame->function);

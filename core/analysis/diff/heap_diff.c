@@ -3,8 +3,9 @@
 #include "analysis/diff/heap_diff.h"
 
 #include "analysis/diff/coverage.h"
-#include "analysis/heap/heap.h"
+#include "analysis/frames/names.h"
 #include "analysis/frames/stack_frames.h"
+#include "analysis/heap/heap.h"
 
 // The default share of the peak below which a heap profiler merges sites.
 #define THRESHOLD_SHARE 0.01
@@ -50,31 +51,22 @@ static bool shows_peak(const struct selection *selection, const struct peak *pea
 		   (peak->heap.peak || coverage[peak->heap.run].is_whole);
 }
 
-static bool is_allocator_wrapper(const char *name)
-{
-	return strcasestr(name, "alloc") || strstr(name, "strdup") || strstr(name, "operator new");
-}
-
 // Returns NULL if there is no site, and then sets `is_unnamed` if that is for lack of a name.
-static const char *site_of(struct heap_diff *diff, const stack_frames *frames, bool with_inlines, bool *is_unnamed)
+static const char *site_of(struct heap_diff *diff, stack_frames *frames, bool with_inlines, bool *is_unnamed)
 {
-	const char *site = NULL;
+	size_t kept = 0;
 	FP_EACH (frame, frames) {
-		if (!frame_is_own(frame) || (frame->is_inlined && !with_inlines))
-			continue;
-		if (!frame->function) {
-			*is_unnamed = true;
-			return NULL;
-		}
-		// An inlined copy has a bare name where the function itself has a whole one.
-		FP_AUTO_FREE char *name = bare_name(frame->function);
-		if (!is_allocator_wrapper(name))
-			return fp_intern(&diff->names, name);
-		site = site ? site : fp_intern(&diff->names, name);
+		*is_unnamed |= !frame->function;
+		if (with_inlines || !frame->is_inlined)
+			frames->items[kept++] = *frame;
 	}
-	FP_EACH (frame, frames)
-		*is_unnamed |= !site && !frame->function;
-	return site;
+	frames->count = kept;
+	const struct stack_frame *site = allocation_site(frames);
+	if (!site || site->code != CODE_OWN || !site->function)
+		return NULL;
+	// An inlined copy has a bare name where the function itself has a whole one.
+	FP_AUTO_FREE char *name = bare_name(site->function);
+	return fp_intern(&diff->names, name);
 }
 
 static bool has_lines(const struct peak *peak, stack_frames *frames)
@@ -97,6 +89,8 @@ static void add_sites(struct heap_diff *diff, struct peak peaks[SIDES])
 	for (enum side side = OLD; side < SIDES; side++)
 		FP_EACH (allocation, &peaks[side].snapshot->allocations) {
 			bool is_unnamed = false;
+			if (stack_is_dropped(peaks[side].heap.profile, allocation->stack))
+				continue;
 			stack_expand(peaks[side].heap.profile, allocation->stack, &frames);
 			const char *function = site_of(diff, &frames, with_inlines, &is_unnamed);
 			if (!function)

@@ -1,6 +1,8 @@
 // Loads finding records, fingerprints them, and merges those that several runs share.
 #include "analysis/findings/findings.h"
 
+#include "analysis/findings/fingerprint_frames.h"
+#include "analysis/frames/names.h"
 #include "base/digest.h"
 
 #include <inttypes.h>
@@ -28,7 +30,7 @@ static void take_fingerprint(struct finding *finding, const stack_frames *frames
 				 finding->details.fingerprint_key ? finding->details.fingerprint_key : "");
 	finding->is_named = true;
 	FP_EACH (frame, frames)
-		if (frame_is_own(frame) && taken++ < FINGERPRINT_FRAMES)
+		if (frame_is_fingerprinted(frame) && taken++ < FINGERPRINT_FRAMES)
 			digest_frame(&state, frame, finding);
 	for (size_t i = 0; !taken && i < FP_MIN(frames->count, FINGERPRINT_FRAMES); i++)
 		digest_frame(&state, &frames->items[i], finding);
@@ -37,13 +39,8 @@ static void take_fingerprint(struct finding *finding, const stack_frames *frames
 
 static struct stack_frame site_of(const stack_frames *frames)
 {
-	FP_EACH (frame, frames)
-		if (frame_is_own(frame))
-			return *frame;
-	FP_EACH (frame, frames)
-		if (!frame->is_in_tool)
-			return *frame;
-	return frames->count ? frames->items[0] : (struct stack_frame){0};
+	const struct stack_frame *own = own_site(frames);
+	return own && own->code == CODE_OWN ? *own : fingerprint_site(frames);
 }
 
 static void finding_deinit(struct finding *finding)
@@ -61,7 +58,8 @@ struct loader {
 static void take_record(void *context, struct finding_record *record)
 {
 	const struct loader *loader = context;
-	if (!loader->selection->has_run[record->run] || !loader->selection->has_thread[record->thread]) {
+	if (!loader->selection->has_run[record->run] || !loader->selection->has_thread[record->thread] ||
+		stack_is_dropped(loader->selection->profile, record->stacks.count ? record->stacks.items[0].stack : 0)) {
 		FP_ARRAY_FREE(&record->stacks);
 		return;
 	}
@@ -105,6 +103,7 @@ static void describe_records(struct findings *findings, const struct finding_fil
 		stack_expand(findings->profile, finding_main_stack(record), &frames);
 		record->site = site_of(&frames);
 		record->ordinal = (uint32_t)kept;
+		stack_expand_recorded(findings->profile, finding_main_stack(record), &frames);
 		take_fingerprint(record, &frames);
 		uint64_t *total = record->declaration->leak == FP_LEAK_REACHABLE  ? &findings->reachable_bytes
 						  : record->declaration->leak == FP_LEAK_POSSIBLE ? &findings->possibly_lost_bytes

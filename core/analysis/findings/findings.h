@@ -1,8 +1,8 @@
 // The errors and leaks of a selection, the worst first. What several runs have in common is one finding.
 #pragma once
 
-#include "analysis/selection.h"
 #include "analysis/frames/stack_frames.h"
+#include "analysis/selection.h"
 #include "index/read/finding_records.h"
 
 // A fingerprint is a hash, in hex, of the kind and the names of the innermost frames in the user's own code. It

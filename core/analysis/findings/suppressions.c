@@ -1,6 +1,8 @@
 // Reads, matches and writes suppressions in Valgrind's file format.
 #include "analysis/findings/suppressions.h"
 
+#include "analysis/findings/fingerprint_frames.h"
+#include "analysis/frames/names.h"
 #include "base/io/files.h"
 #include "symbols/elf/demangle.h"
 
@@ -239,10 +241,11 @@ const struct suppression *suppressions_add_for(struct suppressions *suppressions
 	struct fp_strings *strings = &suppressions->strings;
 	struct suppression entry = heading_for(strings, finding);
 	FP_AUTO_FREE stack_frames frames = {0};
-	stack_expand(profile, finding_main_stack(finding), &frames);
+	stack_expand_recorded(profile, finding_main_stack(finding), &frames);
 	if (!entry.type || !frames.count)
 		return NULL;
-	FP_AUTO_FREE char *function = bare_name(finding->site.function ? finding->site.function : "unnamed");
+	const char *site = fingerprint_site(&frames).function;
+	FP_AUTO_FREE char *function = bare_name(site ? site : "unnamed");
 	entry.name =
 		fp_intern_format(strings, "%s-%s-%s-%u", finding->kind, function, finding->fingerprint.text, finding->ordinal);
 	entry.tools = fp_intern_format(strings, ",%s,", entry.tools);

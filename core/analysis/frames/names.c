@@ -5,6 +5,7 @@
 
 #define ANONYMOUS "(anonymous namespace)"
 #define ELIDED "<…>"
+#define RUST_HASH_DIGITS 16
 
 // What a shortened name keeps.
 enum name_detail { DETAIL_PARAMETERS = 1, DETAIL_OUTER_ARGUMENTS = 2, DETAIL_ARGUMENTS = 4, DETAIL_ALL = 8 };
@@ -111,6 +112,55 @@ char *name_at_level(const char *function, unsigned level)
 	return name_with_detail(function, details[level]);
 }
 
+static void truncate_at(char *name, const char *mark)
+{
+	char *found = strstr(name, mark);
+	if (found && found > name)
+		*found = 0;
+}
+
+// The hash is "::h0123456789abcdef" once demangled, and "17h0123456789abcdefE" before.
+static void drop_rust_hash(char *name, bool may_be_mangled)
+{
+	size_t length = strlen(name) - (may_be_mangled && ends_with(name, "E"));
+	char *hash = length > RUST_HASH_DIGITS + 3 ? name + length - RUST_HASH_DIGITS - 3 : NULL;
+	if (hash && (starts_with(hash, "::h") || (may_be_mangled && starts_with(hash, "17h"))) &&
+		strspn(hash + 3, "0123456789abcdef") == RUST_HASH_DIGITS)
+		memmove(hash, name + length, strlen(name + length) + 1);
+}
+
+char *canonical_name(const char *function)
+{
+	static const char *const suffixes[] = {" [clone ",  ".isra",  ".cold",       ".part",   ".constprop",
+										   ".lto_priv", ".llvm.", ".localalias", ".__uniq."};
+	char *name = fp_strdup(function);
+	for (size_t i = 0; i < FP_COUNT(suffixes); i++)
+		truncate_at(name, suffixes[i]);
+	drop_rust_hash(name, true);
+	return name;
+}
+
+char *bare_name(const char *function)
+{
+	FP_AUTO_FREE char *name = short_name(function);
+	drop_rust_hash(name, false);
+	const char *start = name;
+	for (const char *scope; (scope = strstr(start, "::"));)
+		start = scope + 2;
+	const char *arguments = strstr(start, "<…>");
+	size_t length = FP_MIN(strcspn(start, ".@"), arguments ? (size_t)(arguments - start) : SIZE_MAX);
+	return length ? fp_strndup(start, length) : fp_strdup(function);
+}
+
+char *plain_name(const char *function)
+{
+	FP_AUTO_FREE char *canonical = canonical_name(function);
+	char *name = short_name(canonical);
+	for (char *elided; (elided = strstr(name, ELIDED));)
+		memmove(elided, elided + strlen(ELIDED), strlen(elided + strlen(ELIDED)) + 1);
+	return name;
+}
+
 static bool ends_in_scope(const char *name, const char *typed)
 {
 	size_t length = strlen(name), typed_length = strlen(typed);
@@ -130,10 +180,25 @@ bool name_matches(const char *typed, const char *function)
 		if (ends_in_scope(longer, typed))
 			return true;
 	}
-	for (char *elided; (elided = strstr(name, ELIDED));)
-		memmove(elided, elided + strlen(ELIDED), strlen(elided + strlen(ELIDED)) + 1);
-	if (ends_in_scope(name, typed))
+	FP_AUTO_FREE char *canonical = canonical_name(function);
+	FP_AUTO_FREE char *plain = plain_name(function);
+	if (strcmp(canonical, function) != 0 && name_matches(typed, canonical))
 		return true;
-	name[strcspn(name, ".")] = 0;
-	return *name && ends_in_scope(name, typed);
+	if (ends_in_scope(plain, typed))
+		return true;
+	plain[strcspn(plain, ".")] = 0;
+	return *plain && ends_in_scope(plain, typed);
+}
+
+bool name_matches_glob(const char *glob, const char *function)
+{
+	if (name_matches(glob, function))
+		return true;
+	if (!strpbrk(glob, "*?"))
+		return false;
+	FP_AUTO_FREE char *plain = plain_name(function);
+	FP_AUTO_FREE char *shortened = short_name(function);
+	FP_AUTO_FREE char *bare = bare_name(function);
+	return text_matches(glob, function) || text_matches(glob, shortened) || text_matches(glob, plain) ||
+		   text_matches(glob, bare);
 }

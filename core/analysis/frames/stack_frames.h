@@ -1,7 +1,7 @@
-// Expands a stack into its frames, and classifies frames as the user's own code or not.
+// Expands a stack into its frames, and finds the frame at which a report points.
 #pragma once
 
-#include "index/read/profile.h"
+#include "analysis/frames/own_code.h"
 
 // Texts are the profile's, and NULL where not known.
 struct stack_frame {
@@ -11,19 +11,28 @@ struct stack_frame {
 	bool is_inlined;
 	bool is_inferred; // its names rest on a load address that was inferred
 	bool is_in_tool;  // its module is one that the profiling tool loaded
+	enum code_kind code;
+	const char *range; // names code that has no function, such as "[app+0x1a40]"
 };
 
 typedef FP_ARRAY(struct stack_frame) stack_frames;
 
-// Replaces `frames` with those of the stack, the innermost first.
+// `depth` is 0 for the location's innermost frame.
+struct stack_frame stack_frame_at(const struct profile *profile, const struct location *location, uint32_t depth);
+
+// Replaces `frames` with those of the stack as it was recorded, the innermost first.
 void stack_expand_whole(const struct profile *profile, uint32_t stack, stack_frames *frames);
-// Does the same, but leaves out the start-up code that calls main.
+// Does the same, but leaves out the start-up code that calls main. Fingerprints and suppressions use this.
+void stack_expand_recorded(const struct profile *profile, uint32_t stack, stack_frames *frames);
+// Does the same, after the frame filters. This is for frames that are shown.
 void stack_expand(const struct profile *profile, uint32_t stack, stack_frames *frames);
 
-// Recognises the C and C++ runtimes, the loader, and the profiling tool's own libraries.
-bool is_runtime_module(const struct module *module);
-// A frame is not own if it is in a runtime, a standard header, or a library of the distribution that has no lines.
-bool frame_is_own(const struct stack_frame *frame);
-// Returns the part of a name that is the same in every build, inlined or not: "put" for "int ns::Box<long>::put(size_t)
-// [clone .cold]".
-char *bare_name(const char *function);
+static inline bool frame_is_own(const struct stack_frame *frame)
+{
+	return code_is_own(frame->code);
+}
+
+// Returns the innermost own frame, or NULL. An installed library without lines gives way to its caller.
+const struct stack_frame *own_site(const stack_frames *frames);
+// Does the same for the stack of an allocation, and also passes over the program's own wrappers around the allocator.
+const struct stack_frame *allocation_site(const stack_frames *frames);

@@ -106,7 +106,7 @@ static void flatten(const struct growing_tree *grown, heap_tree *tree)
 	}
 }
 
-void heap_tree_build(const struct heap *heap, const struct heap_snapshot *snapshot, heap_tree *tree)
+static void build(const struct heap *heap, const struct heap_snapshot *snapshot, bool from_own_site, heap_tree *tree)
 {
 	if (!snapshot->is_detailed)
 		return;
@@ -115,9 +115,14 @@ void heap_tree_build(const struct heap *heap, const struct heap_snapshot *snapsh
 	FP_PUSH(&grown.nodes, (struct linked_node){0});
 	FP_EACH (allocation, &snapshot->allocations) {
 		uint32_t node = 0;
+		if (stack_is_dropped(heap->profile, allocation->stack))
+			continue;
 		grown.nodes.items[0].node.bytes += allocation->bytes;
 		stack_expand(heap->profile, allocation->stack, &frames);
+		const struct stack_frame *site = from_own_site ? allocation_site(&frames) : NULL;
 		FP_EACH (frame, &frames) {
+			if (site && frame < site)
+				continue;
 			node = child_for(&grown, node, frame);
 			grown.nodes.items[node].node.bytes += allocation->bytes;
 		}
@@ -126,4 +131,14 @@ void heap_tree_build(const struct heap *heap, const struct heap_snapshot *snapsh
 	FP_ARRAY_FREE(&grown.nodes);
 	fp_map_deinit(&grown.keys);
 	fp_map_deinit(&grown.children);
+}
+
+void heap_tree_build(const struct heap *heap, const struct heap_snapshot *snapshot, heap_tree *tree)
+{
+	build(heap, snapshot, false, tree);
+}
+
+void heap_tree_of_own_sites(const struct heap *heap, const struct heap_snapshot *snapshot, heap_tree *tree)
+{
+	build(heap, snapshot, true, tree);
 }

@@ -1,8 +1,8 @@
 // One process's heap over time, and the allocation tree of any of its snapshots.
 #pragma once
 
-#include "analysis/selection.h"
 #include "analysis/frames/stack_frames.h"
+#include "analysis/selection.h"
 #include "index/read/records.h"
 
 struct heap {
@@ -40,3 +40,5 @@ typedef FP_ARRAY(struct heap_node) heap_tree;
 
 // Appends nothing for a snapshot that is not detailed.
 void heap_tree_build(const struct heap *heap, const struct heap_snapshot *snapshot, heap_tree *tree);
+// Does the same, but each branch starts at its allocation_site, so the frames of containers and wrappers are left out.
+void heap_tree_of_own_sites(const struct heap *heap, const struct heap_snapshot *snapshot, heap_tree *tree);

@@ -8,7 +8,7 @@
 
 static const char *wish = "peak";
 static double min_percent = 1;
-static bool lists_snapshots;
+static bool lists_snapshots, is_unfolded;
 
 static struct fp_error *choose_snapshot(const struct heap *heap, const struct heap_snapshot **chosen)
 {
@@ -46,7 +46,7 @@ static struct fp_error *run(struct invocation *invocation)
 	heap_load(&loaded.profile, runs.items[0].run, &heap);
 	FP_TRY(profile_status(&loaded.profile));
 	struct heap_view view = {NULL, min_percent / 100, settings.output ? 0 : terminal_width(STDOUT_FILENO),
-							 lists_snapshots};
+							 lists_snapshots, is_unfolded};
 	FP_TRY(choose_snapshot(&heap, &view.shown));
 	view_title(&document, input, &loaded.selection);
 	view_heap(&document, &heap, &runs, view);
@@ -69,6 +69,8 @@ const struct command heap_command = {
 		(const struct option_spec[]){
 			{"snapshot", 0, OPTION_TEXT, &wish, "N|peak|largest", "whose tree to show (default: peak)"},
 			{"list", 0, OPTION_FLAG, &lists_snapshots, NULL, "list all snapshots"},
+			{"unfold", 0, OPTION_FLAG, &is_unfolded, NULL,
+			 "show the frames of containers and wrappers around the allocator too"},
 			{"min", 0, OPTION_REAL, &min_percent, "PERCENT",
 			 "leave lighter branches out of text and Markdown (default: 1)"},
 			{0},

@@ -4,6 +4,7 @@
 
 static struct fp_error *fill(struct document *document, const struct loaded_profile *loaded)
 {
+	document->lists_all_caveats = true;
 	view_info(document, &loaded->selection);
 	return NULL;
 }

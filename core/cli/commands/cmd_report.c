@@ -1,5 +1,5 @@
 // `fieldprof report` writes the HTML page or the Markdown report.
-#include "cli/loaded_profile.h"
+#include "cli/loaded_summary.h"
 #include "common/views/view_report.h"
 
 static bool no_source;
@@ -15,26 +15,23 @@ static struct fp_error *run(struct invocation *invocation)
 	if (!settings.output && !settings.format)
 		return fp_error_new("report needs -o FILE.html or -o FILE.md");
 	FP_AUTO(destination_deinit) struct destination destination = {0};
-	FP_AUTO(loaded_profile_deinit) struct loaded_profile loaded = {0};
-	FP_AUTO(findings_deinit) struct findings findings = {0};
-	FP_AUTO_FREE heap_runs heaps = {0};
+	FP_AUTO(loaded_summary_deinit) struct loaded_summary loaded = {0};
 	FP_TRY(destination_choose(writes_reports, input, &destination));
-	FP_TRY(loaded_profile_open(input, &settings.index, &settings.filter, &loaded));
-	findings_collect(&loaded.selection, NULL, &findings);
-	heap_list_runs(&loaded.selection, &heaps);
+	FP_TRY(loaded_summary_open(input, &loaded));
 
 	FP_AUTO(sources_destroy) struct sources *sources = sources_create(&settings.sources, &settings.index.symbols);
-	struct report report = {&loaded.selection, &loaded.trust, &findings, &heaps, no_source ? NULL : sources};
-	FP_TRY(destination_open(&destination, &loaded.trust));
+	struct report report = {&loaded.input.selection, &loaded.input.trust,        &loaded.findings,
+							&loaded.heaps,           no_source ? NULL : sources, &loaded.summary};
+	FP_TRY(destination_open(&destination, &loaded.input.trust));
 	FP_TRY(destination.exporter->write_report(&destination.output, &report));
-	FP_TRY(profile_status(&loaded.profile));
+	FP_TRY(profile_status(&loaded.input.profile));
 	return destination_commit(&destination);
 }
 
 const struct command report_command = {
 	.name = "report",
 	.rank = 40,
-	.summary = "write one HTML file with every view, or a summary in Markdown",
+	.summary = "write one HTML file with every view, or a ticket in Markdown",
 	.arguments = "INPUT",
 	.least_arguments = 1,
 	.most_arguments = 1,

@@ -3,7 +3,7 @@
 #include "cli/loaded_profile.h"
 #include "common/views/views.h"
 
-static bool bottom_up;
+static bool bottom_up, is_unfolded;
 static const char *function;
 static double min_percent = 1;
 static size_t max_depth;
@@ -23,6 +23,23 @@ static struct fp_error *fill_from_arcs(struct document *document, const struct s
 				  selection, &down, true);
 	}
 	return NULL;
+}
+
+static void say_what_is_folded(struct document *document, unsigned folds)
+{
+	static const struct {
+		enum fold fold;
+		const char *words;
+	} kinds[] = {
+		{FOLD_START_UP, "start-up frames"}, {FOLD_KERNEL, "runs of kernel frames"}, {FOLD_RECURSION, "recursion"}};
+	FP_AUTO_FREE string_list folded = {0};
+	for (size_t i = 0; i < FP_COUNT(kinds); i++)
+		if (folds & kinds[i].fold)
+			FP_PUSH(&folded, kinds[i].words);
+	FP_AUTO_FREE char *list = join_strings(folded.items, folded.count, ", ");
+	if (folded.count)
+		document_add_lines(document, NULL)->footnote =
+			document_text(document, "Folded: %s; --unfold shows every frame", list);
 }
 
 static struct fp_error *fill(struct document *document, const struct loaded_profile *loaded)
@@ -48,11 +65,16 @@ static struct fp_error *fill(struct document *document, const struct loaded_prof
 		tree_top_down(&stacks, options, &down);
 		view_tree(document, "tree", NULL, selection, &down, false);
 	}
+	say_what_is_folded(document, loaded->filtered.folds & ~settings.frames.folds);
 	return NULL;
 }
 
 static struct fp_error *run(struct invocation *invocation)
 {
+	// A function that was asked for by name may be one that the other folds would remove.
+	bool names_function = function || settings.frames.focus.count;
+	if (!is_unfolded)
+		settings.folds_for_people = FOLD_RECURSION | (names_function ? 0 : FOLD_START_UP | FOLD_KERNEL);
 	return print_report(invocation, fill);
 }
 
@@ -75,6 +97,8 @@ const struct command tree_command = {
 			{"bottom-up", 'b', OPTION_FLAG, &bottom_up, NULL, "start from where the cost is, and show callers"},
 			{"function", 0, OPTION_TEXT, &function, "F",
 			 "show the callers and callees of F; scopes and parameters may be left out"},
+			{"unfold", 0, OPTION_FLAG, &is_unfolded, NULL,
+			 "in text and Markdown, keep start-up frames, kernel frames and recursion too"},
 			{"min", 0, OPTION_REAL, &min_percent, "PERCENT", "leave out lighter branches (default: 1)"},
 			{"depth", 0, OPTION_COUNT, &max_depth, "N", "show N levels"},
 			{0},

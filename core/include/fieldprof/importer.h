@@ -86,14 +86,15 @@ void fp_rename_event(struct fp_sink *sink, fp_event event, const char *name);
 
 // The numbers are stored in indexes.
 enum fp_event_flag {
-	FP_EVENT_SPAN = 1,     // a sample lasts from its time for as long as its weight, and a time filter clips it
-	FP_EVENT_EXACT = 2,    // everything was counted, so the weights have no sampling noise
-	FP_EVENT_DERIVED = 4,  // the weights restate the run's findings or heap snapshots
-	FP_EVENT_CPU_TIME = 8, // the weights are time on a CPU, comparable with any other such event
+	FP_EVENT_SPAN = 1,        // a sample lasts from its time for as long as its weight, and a time filter clips it
+	FP_EVENT_EXACT = 2,       // everything was counted, so the weights have no sampling noise
+	FP_EVENT_DERIVED = 4,     // the weights restate the run's findings or heap snapshots
+	FP_EVENT_CPU_TIME = 8,    // the weights are time on a CPU, comparable with any other such event
+	FP_EVENT_CPU_CYCLES = 16, // the weights are a CPU's cycles, so their shares are shares of its time
 };
 
 // Until this is called, an event's flags follow from its name and unit: "off-cpu" is a span; bytes and FP_EVENT_ERRORS
-// are exact and derived; "cpu-time" and any name with "-clock" are CPU time.
+// are exact and derived; "cpu-time" and any name with "-clock" are CPU time; "cycles", in perf's spellings, is cycles.
 void fp_set_event_flags(struct fp_sink *sink, fp_event event, unsigned flags);
 
 // A thread under one pair of names: equal arguments give the same id. Use -1 and NULL for what is not known.
@@ -355,6 +356,10 @@ void fp_count_loss(struct fp_sink *sink, const struct fp_loss *loss);
 #define FP_LOSS_POSSIBLE_LEAKS_UNLISTED "possible-leaks-unlisted"
 // A fact: the kinds of finding, joined by commas, that the tool did not list in full.
 #define FP_FACT_UNLISTED_KINDS "unlisted_kinds"
+// A fact: how many samples of its cycles a busy CPU gave each second.
+#define FP_FACT_SAMPLE_FREQUENCY "sample_frequency"
+// A fact: the number of the board's CPUs.
+#define FP_FACT_CPUS "cpus"
 // A value of the fact "heap_kind": the run has one snapshot of some moment, and no peak.
 #define FP_HEAP_KIND_MOMENT "moment"
 

@@ -12,6 +12,11 @@ unsigned default_event_flags(const char *name, enum fp_unit unit)
 		return FP_EVENT_EXACT | FP_EVENT_DERIVED;
 	if (strcmp(name, "off-cpu") == 0)
 		return FP_EVENT_SPAN;
+	static const char *const cycles[] = {
+		"cycles*", "cpu[-_]cycles*", "*/cycles[/:,]*", "*/cpu[-_]cycles[/:,]*", "CPU_CYCLES*", "CPU_CLK_UNHALTED*",
+		NULL};
+	if (text_matches_any(cycles, name))
+		return FP_EVENT_CPU_CYCLES;
 	return strstr(name, "-clock") || strcmp(name, "cpu-time") == 0 ? FP_EVENT_CPU_TIME : 0;
 }
 

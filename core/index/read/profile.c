@@ -212,7 +212,7 @@ static void load_stacks(struct loader *loader)
 
 struct fp_error *profile_load(struct db *db, struct naming_options naming, struct profile *profile)
 {
-	*profile = (struct profile){.db = db};
+	*profile = (struct profile){.db = db, .own_globs = naming.own};
 	FP_RESIZE(&profile->runs, 1);
 	FP_RESIZE(&profile->events, 1);
 	FP_PUSH(&profile->threads, (struct thread){.pid = -1, .tid = -1});
@@ -242,8 +242,9 @@ void profile_deinit(struct profile *profile)
 {
 	FP_EACH (run, &profile->runs)
 		facts_deinit(&run->facts);
-	void *arrays[] = {profile->runs.items,      profile->events.items, profile->threads.items, profile->modules.items,
-					  profile->locations.items, profile->frames.items, profile->stacks.items};
+	void *arrays[] = {profile->runs.items,    profile->events.items,    profile->threads.items,
+					  profile->modules.items, profile->locations.items, profile->frames.items,
+					  profile->stacks.items,  profile->stack_map.shown, profile->stack_map.is_dropped};
 	for (size_t i = 0; i < FP_COUNT(arrays); i++)
 		free(arrays[i]);
 	fp_strings_deinit(&profile->strings);

@@ -3,11 +3,13 @@
 #pragma once
 
 #include "base/facts.h"
+#include "base/text.h"
 #include "index/db/database.h"
 #include "symbols/module_files.h"
 
 struct naming_options {
 	bool no_inline, no_demangle;
+	string_list own; // globs of the modules or source paths that are the user's own code; none leaves that to a guess
 };
 
 struct run {
@@ -38,6 +40,7 @@ struct thread {
 
 struct module {
 	const char *path, *build_id, *file, *reason;
+	const char *shared_name; // what its versions across a fleet are called together, or NULL
 	enum fp_module_kind kind;
 	enum fp_arch arch; // of its file
 	enum symbol_status status;
@@ -56,6 +59,7 @@ struct frame {
 	const char *function, *file; // NULL if not known
 	const char *symbol;
 	uint32_t line;
+	uint8_t code;            // where code_of_frame keeps its answer
 	struct code_range range; // only without `function`
 };
 
@@ -71,6 +75,14 @@ struct stack {
 	uint32_t parent, location; // a parent's id is lower
 };
 
+// What the frame filters made of the recorded stacks. The stacks that they made follow those in the same array.
+struct stack_map {
+	uint32_t *shown;  // by recorded id; NULL if there are no filters
+	bool *is_dropped; // by recorded id
+	size_t count;     // of recorded ids
+	bool drops_stacks;
+};
+
 struct profile {
 	struct db *db; // borrowed, and for the readers in this folder alone
 	struct fp_strings strings;
@@ -81,6 +93,8 @@ struct profile {
 	FP_ARRAY(struct location) locations;
 	FP_ARRAY(struct frame) frames;
 	FP_ARRAY(struct stack) stacks;
+	string_list own_globs; // borrowed
+	struct stack_map stack_map;
 };
 
 struct fp_error *profile_load(struct db *db, struct naming_options naming, struct profile *profile);
@@ -90,6 +104,17 @@ struct fp_error *profile_status(const struct profile *profile);
 
 // An id read from the database, or 0 if it is out of range.
 #define PROFILE_ID(array, id) ((uint64_t)(id) < (array)->count ? (uint32_t)(id) : 0)
+
+// Returns the stack that stands for this one under the frame filters.
+static inline uint32_t stack_shown(const struct profile *profile, uint32_t stack)
+{
+	return stack < profile->stack_map.count ? profile->stack_map.shown[stack] : stack;
+}
+
+static inline bool stack_is_dropped(const struct profile *profile, uint32_t stack)
+{
+	return stack < profile->stack_map.count && profile->stack_map.is_dropped[stack];
+}
 
 static inline const struct location *leaf_of(const struct profile *profile, uint32_t stack)
 {

@@ -5,8 +5,9 @@
 
 struct cost {
 	uint32_t event, thread, stack;
-	int32_t cpu;   // -1 if not known
-	uint32_t task; // an id in a selection's `tasks.names`; 0 unless its filter concerns tasks
+	int32_t cpu;             // -1 if not known
+	uint32_t task;           // an id in a selection's `tasks.names`; 0 unless its filter concerns tasks
+	uint32_t recorded_stack; // in a selection: `stack` as it was before the frame filters
 	uint64_t samples, weight;
 };
 

@@ -1,10 +1,9 @@
 // Findings: an overview, then each with its stacks and source.
 #include "common/views/view_findings.h"
 
+#include "common/views/source_excerpt.h"
 #include "common/wording.h"
 
-#define EXCERPT_CONTEXT 2
-#define LONGEST_SOURCE_LINE 200
 #define NAMES_LISTED 8
 
 static struct cell known_count(uint64_t count)
@@ -136,21 +135,6 @@ static void add_overview(struct document *document, const struct findings *findi
 	table_note_left_out(document, table, findings->all.count - shown, "more", "--limit 0 shows all");
 }
 
-static void add_excerpt(struct document *document, struct table *table, struct sources *sources,
-						const struct stack_frame *site)
-{
-	const struct source_text *text = sources && site->line ? sources_find(sources, site->file) : NULL;
-	if (!text || site->line > text->lines.count)
-		return;
-	size_t last = FP_MIN(site->line + EXCERPT_CONTEXT, text->lines.count);
-	table_add(table, cell_text(""));
-	for (size_t number = FP_MAX(site->line, EXCERPT_CONTEXT + 1) - EXCERPT_CONTEXT; number <= last; number++) {
-		FP_AUTO_FREE char *line = source_line_text(source_line(text, number), LONGEST_SOURCE_LINE);
-		table_add(table, cell_text(document_text(document, "%s %5zu |%s%s", number == site->line ? ">" : " ", number,
-												 *line ? " " : "", line)));
-	}
-}
-
 static const char *occurrence_of(struct document *document, const struct findings *findings,
 								 const struct finding *finding)
 {
@@ -181,7 +165,7 @@ static void add_details(struct document *document, const struct findings_report 
 	finding_stack_lines(report->findings->profile, finding, is_short, &document->strings, &lines);
 	FP_EACH (line, &lines)
 		table_add(table, cell_text(*line));
-	add_excerpt(document, table, report->sources, &finding->site);
+	add_source_excerpt(document, table, report->sources, &finding->site);
 	table->footnote = document_text(document, "fingerprint %s%s%s", finding->fingerprint.text,
 									finding->is_named ? "" : " (of this build only: names are missing)",
 									occurrence_of(document, report->findings, finding));

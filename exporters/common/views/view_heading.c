@@ -1,4 +1,5 @@
 // What a document is about: the input, its note and tags, and what is counted.
+#include "analysis/cost/cpu_use.h"
 #include "common/views/views.h"
 #include "common/wording.h"
 
@@ -75,7 +76,7 @@ static const char *summary_of(struct document *document, const struct selection 
 {
 	const struct filter *filter = &selection->filter;
 	const char *summary = document_text(document, "%s: %s", selection->event, amount_of(document, selection));
-	if (filter_narrows_runs(filter))
+	if (filter_narrows_runs(filter) || selection->profile->stack_map.drops_stacks)
 		summary = document_text(document, "%s, after filtering", summary);
 	const char *others = "";
 	FP_EACH (event, &selection->events)
@@ -98,7 +99,10 @@ void view_heading(struct document *document, const char *input_name, const struc
 	view_title(document, input_name, selection);
 	if (selection->filter.all_events && !selection->filter.event && selection->events.count > 1)
 		return;
+	const char *use = document_keep(document, cpu_use_sentence(selection));
 	document->subtitle = selection->event ? summary_of(document, selection) : NULL;
+	if (use)
+		document->subtitle = document_text(document, "%s. %s", use, document->subtitle);
 	document_add_field(document, "event", cell_text(selection->event));
 	document_add_field(document, "unit", cell_text(unit_name(selection->unit)));
 	document_add_field(document, "samples", cell_count(selection->samples));

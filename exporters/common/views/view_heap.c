@@ -87,8 +87,8 @@ static void add_tree_for_people(struct document *document, const struct heap *he
 								struct heap_view view)
 {
 	const char *title =
-		document_text(document, "Where the %s of snapshot %u were allocated, and under each place its callers",
-					  bytes_text(view.shown->heap), view.shown->number);
+		document_text(document, "Where the %s of snapshot %u were allocated%s, and under each place its callers",
+					  bytes_text(view.shown->heap), view.shown->number, view.is_unfolded ? "" : " in own code");
 	struct table *table = document_add_table(document, NULL, tree->count ? title : NULL, LAYOUT_TREE);
 	size_t left_out = 0;
 	table->audience = FOR_PEOPLE;
@@ -158,6 +158,9 @@ void view_heap(struct document *document, const struct heap *heap, const heap_ru
 	view_heap_chart(document, heap, view.shown, view.width);
 	add_snapshots(document, heap, view.lists_snapshots);
 	add_tree_for_scripts(document, &tree);
-	if (view.shown)
-		add_tree_for_people(document, heap, &tree, view);
+	if (!view.shown)
+		return;
+	tree.count = 0;
+	(view.is_unfolded ? heap_tree_build : heap_tree_of_own_sites)(heap, view.shown, &tree);
+	add_tree_for_people(document, heap, &tree, view);
 }

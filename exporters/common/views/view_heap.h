@@ -9,6 +9,7 @@ struct heap_view {
 	double min_share;                  // people see no lighter branches
 	unsigned width;                    // of the chart, in columns; 0 for the usual
 	bool lists_snapshots;              // for people too
+	bool is_unfolded;                  // people see the frames of containers and wrappers too
 };
 
 // `runs` are all that could have been shown.

@@ -1,4 +1,5 @@
 // Flat profiles and trees.
+#include "analysis/frames/names.h"
 #include "common/views/views.h"
 #include "common/wording.h"
 
@@ -28,7 +29,15 @@ static const char *amount_heading(const struct selection *selection)
 {
 	if (selection->filter.all_events && selection->events.count > 1)
 		return "weight";
-	return selection->unit == FP_UNIT_NANOSECONDS ? "time" : selection->unit == FP_UNIT_BYTES ? "bytes" : "count";
+	if (selection->unit != FP_UNIT_COUNT)
+		return selection->unit == FP_UNIT_NANOSECONDS ? "time" : "bytes";
+	return selection->filter.by_samples || !selection->event ? "samples" : selection->event;
+}
+
+static const char *inlined_remark(struct document *document, const struct top_row *row)
+{
+	FP_AUTO_FREE char *host = row->host ? plain_name(row->host) : NULL;
+	return host ? document_text(document, "(inlined in %s)", host) : "(inlined)";
 }
 
 void view_top(struct document *document, const struct selection *selection, const struct key_list *keys, bool by_total,
@@ -53,8 +62,11 @@ void view_top(struct document *document, const struct selection *selection, cons
 
 	size_t shown_of_event = 0, left_out = 0;
 	FP_EACH (row, &rows) {
-		shown_of_event = row > rows.items && row->event_number == row[-1].event_number ? shown_of_event + 1 : 1;
-		if (limit && shown_of_event > limit) {
+		if (row > rows.items && row->event_number != row[-1].event_number)
+			shown_of_event = 0;
+		if (document->is_for_people && !(by_total ? row->total : row->self) && !row->samples)
+			continue;
+		if (limit && ++shown_of_event > limit) {
 			left_out++;
 			continue;
 		}
@@ -63,8 +75,12 @@ void view_top(struct document *document, const struct selection *selection, cons
 		table_add(table, cell_amount(row->self, event ? selection_unit_of(selection, event) : selection->unit));
 		table_add(table, cell_share(row->total, row->of_event));
 		table_add(table, cell_count(row->samples));
-		for (size_t i = 0; i < keys->count; i++)
-			table_add(table, cell_of_key(&row->label, keys->keys[i]));
+		for (size_t i = 0; i < keys->count; i++) {
+			struct cell cell = cell_of_key(&row->label, keys->keys[i]);
+			if (cell.type == CELL_FUNCTION && row->is_inlined)
+				cell.remark = inlined_remark(document, row);
+			table_add(table, cell);
+		}
 		table_add(table, cell_count(row->samples));
 		table_add(table, cell_count(row->self));
 		table_add(table, cell_count(row->total));

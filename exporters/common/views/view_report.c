@@ -3,6 +3,7 @@
 
 #include "common/views/view_findings.h"
 #include "common/views/view_heap.h"
+#include "common/views/view_summary.h"
 #include "common/views/views.h"
 
 #define FUNCTIONS_SHOWN 15
@@ -46,7 +47,7 @@ static void view_hottest(struct document *document, const struct selection *sele
 	refer_to_command(document, first, "top");
 }
 
-// Derived events restate the findings and the heap, so only the default one of those is listed.
+// Derived events restate the findings and the heap, so they are not listed.
 static struct fp_error *view_other_events(struct document *document, const struct selection *first)
 {
 	FP_EACH (event, &first->events) {
@@ -90,16 +91,19 @@ struct fp_error *view_report(struct document *document, const char *input_name, 
 	const struct selection *selection = report->selection;
 	document->trust = report->trust;
 	view_heading(document, input_name, selection);
+	view_summary(document, report->summary, CONCLUSIONS_SHOWN);
+	refer_to_command(document, 0, "summary");
 	const char *subtitle = document->subtitle;
-	begin_section(document, "Recording");
-	FP_TRY(view_runs_and_events(document, selection));
-	if (selection->weight)
+	view_summary_evidence(document, report->summary, CONCLUSIONS_SHOWN, report->sources);
+	if (selection->weight && !(selection->flags & FP_EVENT_DERIVED))
 		view_hottest(document, selection);
 	FP_TRY(view_other_events(document, selection));
 	if (report->findings->run_count || report->findings->all.count)
 		view_worst_findings(document, report, full_names);
 	if (report->heaps->count)
 		view_largest_heap(document, report);
+	begin_section(document, "Recording");
+	FP_TRY(view_runs_and_events(document, selection));
 	begin_section(document, "Symbols and build IDs");
 	view_symbols(document, selection, false);
 	document->subtitle = subtitle;

@@ -1,8 +1,7 @@
 // All that an input holds, summed up in one document.
 #pragma once
 
-#include "analysis/findings/findings.h"
-#include "analysis/heap/heap.h"
+#include "analysis/summary/summary.h"
 #include "common/document.h"
 #include "symbols/sources.h"
 
@@ -13,6 +12,7 @@ struct report {
 	const struct findings *findings;
 	const heap_runs *heaps;
 	struct sources *sources; // NULL if no source text may be written
+	const struct summary *summary;
 };
 
 struct fp_error *view_report(struct document *document, const char *input_name, const struct report *report,
