@@ -176,3 +176,13 @@ void selection_deinit(struct selection *selection)
 	FP_ARRAY_FREE(&selection->costs);
 	*selection = (struct selection){0};
 }
+
+bool selection_has_callers(const struct selection *selection)
+{
+	FP_EACH (cost, &selection->costs) {
+		uint32_t parent = selection->profile->stacks.items[cost->recorded_stack].parent;
+		if (parent && leaf_of(selection->profile, parent)->kind != FP_AT_CUT)
+			return true;
+	}
+	return false;
+}

@@ -51,3 +51,5 @@ unsigned selection_flags_of(const struct selection *selection, const char *event
 void selection_each_arc(const struct selection *selection, arc_visitor *visit, void *context);
 // Returns a flag per run that says whether the run has the selected event. The caller frees it.
 bool *selection_runs_with_event(const struct selection *selection);
+// Returns whether any chosen stack was recorded with a caller.
+bool selection_has_callers(const struct selection *selection);

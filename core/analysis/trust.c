@@ -317,7 +317,8 @@ bool caveat_could_change_answer(const struct caveat *caveat)
 		return true;
 	if (caveat->share >= 0)
 		return caveat->share >= (caveat->severity == FP_LOSS ? LOSS_THAT_MATTERS : NOTE_THAT_MATTERS);
-	return caveat->severity == FP_LOSS || text_equal(caveat->kind, UNVERIFIED);
+	return caveat->severity == FP_LOSS || text_equal(caveat->kind, UNVERIFIED) ||
+		   text_equal(caveat->kind, FP_LOSS_FLAT);
 }
 
 void trust_deinit(struct trust *trust)

@@ -202,7 +202,7 @@ void import_session(struct fp_sink *sink, const struct fp_input *input, struct s
 	count_lost_samples(sink, input, folder);
 	fp_count_loss(
 		sink,
-		FP_INFO(fp_loss, .kind = "flat",
+		FP_INFO(fp_loss, .kind = FP_LOSS_FLAT,
 				.what = has_arcs ? "this profile is flat: oprofile keeps pairs of caller and callee, not whole stacks"
 								 : "this profile is flat: it has no callers",
 				.fix = has_arcs ? "`tree --bottom-up` and `tree --function F` show the pairs"

@@ -60,7 +60,7 @@ class BoardState(Case):
                 self.assertEqual([name for name in self.caveats("b.tar") if name.startswith("board-")],
                                  [kind] * bool(kind))
                 if kind:
-                    self.assertIn(words, self.fieldprof("top", "b.tar").stdout)
+                    self.assertIn(words, self.fieldprof("summary", "b.tar").stdout)
 
     def test_many_warnings_are_counted_and_damaged_maps_are_said(self):
         with tarfile.open(SAMPLE) as tar:

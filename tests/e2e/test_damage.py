@@ -238,7 +238,7 @@ class Places(Scenario):
     def test_many_faults_are_summed_up(self):
         members = bundle_members({"runs/1/perf.data": self.data.read_bytes()} | {f"system/{n}": "" for n in range(50)})
         bundle = write_tar(self.dir / "b.tar", dict(list(members.items())[:3]))
-        self.assertRegex(self.fieldprof("top", bundle).stdout, r"(?s)system/9 is missing.*\b40 more members")
+        self.assertRegex(self.fieldprof("info", bundle).stdout, r"(?s)system/9 is missing.*\b40 more members")
         self.assertEqual(len(self.faults(bundle.read_bytes())), 50)
 
     def test_a_member_that_was_appended_again_counts_once(self):

@@ -55,7 +55,7 @@ def taken_apart(value, texts):
         texts += value
         return [taken_apart(member, texts) for member in value.values()]
     if isinstance(value, list):
-        return [taken_apart(member, texts) for member in value]
+        return sorted((taken_apart(member, texts) for member in value), key=repr)  # Names decide ties in order.
     return texts.append(value) if isinstance(value, str) else value is None
 
 
@@ -85,7 +85,8 @@ def read_markdown(raw):
     structure, texts = [], []
     for line in safe_text(raw).split("\n"):
         is_code = line.startswith("    ")
-        structure.append("code" if is_code else markup.findall(re.sub(r"\\[^\w\s]|\\_", "x", line)))
+        prose = re.sub(r"\\[^\w\s]|\\_|(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)", "x", line)  # without escapes and code spans
+        structure.append("code" if is_code else markup.findall(prose))
         texts.append(line if is_code else re.sub(r"\\([^\w\s]|_)", r"\1", line))
     return structure, texts
 
@@ -137,6 +138,7 @@ FORMATS = {
 }
 # Each runs in all the formats that its help lists.
 COMMANDS = [
+    ["summary", "new.db"],
     ["info", "new.db"],
     ["symbols", "new.db", "--verbose"],
     ["top", "new.db", "--by", "event,board,release,process,thread,module,function,line"],

@@ -130,7 +130,7 @@ class Formats(Scenario):
         self.assertRegex(text, r"cpu-clock: 100 samples, 100 ms\n\n.*\n60.0% +60.0 ms +60.0% +60 +parse +app\n")
         self.assertRegex(
             self.fieldprof("top", self.bundle).stdout,
-            r"\nwarning: 100.0% of the cost has no name, in /opt/app.*\n +fix: .*--symbols",
+            r"\nwarning: 100.0% of the cost has no name, in /opt/app.*; fix: .*--symbols",
         )
         self.assertIn("--symbols", self.fieldprof("top", self.bundle, "--format", "csv").stderr)
 

@@ -150,7 +150,7 @@ class Totals(Case):
         self.write("logs/notes/chatter", CHATTER)
         self.write("logs/unit3.log", "")
         said = self.fieldprof("findings", "logs", "--fail-on", "errors").stdout
-        self.assertRegex(said, r"warning: not read, .*: notes/chatter, unit2.log.gz\n")
+        self.assertRegex(said, r"warning: not read, .*: notes/chatter, unit2.log.gz;")
         self.assertIn("empty, so not read: unit3.log", said)
 
     def test_massif_after_other_text_twice_and_with_a_snapshot_lost(self):

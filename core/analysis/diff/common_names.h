@@ -20,14 +20,14 @@ struct module_family {
 
 struct common_names {
 	struct fp_strings *strings; // borrowed; equal names on both sides are equal pointers into it
-	bool across_architectures;  // parameters and template arguments are dropped, since their types differ in width
+	bool uses_short_names;      // parameters and template arguments are dropped
 	FP_ARRAY(struct module_family) families;
 	uint32_t *family_of[SIDES];   // by module: an index + 1, or 0 if it is on no chosen stack
 	struct fp_map known_to_all;   // by name and family: the functions that even its least named members show
 	struct fp_strings uncompared; // the functions whose cost went to their module's row
 };
 
-// Set `strings` and `across_architectures` first, and zero the rest.
+// Set `strings` and `uses_short_names` first, and zero the rest.
 void common_names_find(struct common_names *common, const struct selection *const selections[SIDES]);
 void common_names_deinit(struct common_names *common);
 // The name under which a function of that module is compared. `function` is NULL where there is none.

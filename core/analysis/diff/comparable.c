@@ -34,7 +34,7 @@ void comparable_init(struct comparable *comparable, const struct selection *orig
 	selection->has_event = memcpy(fp_alloc(event_count, sizeof(bool)), original->has_event, event_count * sizeof(bool));
 	memset(&selection->costs, 0, sizeof(selection->costs));
 	FP_EACH (cost, &original->costs)
-		if (comparable_admits(comparable, cost->stack))
+		if (comparable_admits(comparable, cost->recorded_stack))
 			FP_PUSH(&selection->costs, *cost);
 	comparable_drop_events(comparable);
 }

@@ -109,6 +109,17 @@ static void explain(struct comparison *comparison)
 	}
 }
 
+static void add_caveat_of_side(struct comparison *comparison, enum side side, const struct caveat *caveat)
+{
+	struct caveat *added = FP_PUSH(&comparison->trust.caveats, *caveat);
+	added->what = fp_intern_format(&comparison->trust.strings, "%s (%s input)", caveat->what, side_name(side));
+	FP_EACH (other, &comparison->trusts[other_side(side)]->caveats)
+		if (text_equal(other->kind, caveat->kind) && text_equal(other->what, caveat->what)) {
+			added->is_on_both_sides = true;
+			added->is_repeat = other->share > caveat->share || (other->share == caveat->share && side == NEW);
+		}
+}
+
 static void merge_trust(struct comparison *comparison)
 {
 	struct trust *merged = &comparison->trust;
@@ -123,8 +134,7 @@ static void merge_trust(struct comparison *comparison)
 			merged->truncated_share = FP_MAX(merged->truncated_share, trust->truncated_share);
 			FP_EACH (caveat, &trust->caveats)
 				if ((int)caveat->severity == severity)
-					FP_PUSH(&merged->caveats, *caveat)->what =
-						fp_intern_format(&merged->strings, "%s (%s input)", caveat->what, side_name(side));
+					add_caveat_of_side(comparison, side, caveat);
 		}
 	}
 }
@@ -144,6 +154,12 @@ struct fp_error *comparison_compute(struct comparison *comparison, struct cost_d
 		findings_diff_compute(comparison->selections, options.least_change, &comparison->findings);
 	comparison->has_heap = heap_diff_compute(comparison->selections, &comparison->heap);
 	comparison->has_costs = is_sampled(comparison);
+	comparison->has_own_costs = comparison->has_costs && selection_has_callers(comparison->selections[OLD]) &&
+								selection_has_callers(comparison->selections[NEW]);
+	// This comes first, because it moves the profiles' arrays, which the other comparison of costs borrows.
+	if (comparison->has_own_costs)
+		FP_TRY(own_diff_compute(comparison->profiles, comparison->selections, comparison->frames, options,
+								&comparison->own));
 	if (comparison->has_costs)
 		FP_TRY(cost_diff_compute(comparison->selections, options, &comparison->costs));
 	merge_trust(comparison);
@@ -154,6 +170,7 @@ void comparison_deinit(struct comparison *comparison)
 {
 	trust_deinit(&comparison->trust);
 	cost_diff_deinit(&comparison->costs);
+	own_diff_deinit(&comparison->own);
 	findings_diff_deinit(&comparison->findings);
 	heap_diff_deinit(&comparison->heap);
 	FP_ARRAY_FREE(&comparison->outliers);

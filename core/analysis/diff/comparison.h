@@ -4,6 +4,7 @@
 #include "analysis/diff/cost_diff.h"
 #include "analysis/diff/findings_diff.h"
 #include "analysis/diff/heap_diff.h"
+#include "analysis/diff/own_diff.h"
 #include "analysis/trust.h"
 
 // A recording that is so unlike the others of its side that it is left out of the figures.
@@ -23,15 +24,19 @@ struct gate_failure {
 	enum fp_unit unit;
 };
 
-// The caller fills in the first three members. It must not be moved.
+// The caller fills in the members up to `frames`. It must not be moved.
 struct comparison {
 	const char *names[SIDES];
 	const struct selection *selections[SIDES];
 	const struct trust *trusts[SIDES];
+	struct profile *profiles[SIDES]; // those of the selections
+	const struct frame_filter *frames;
 
 	struct trust trust; // both sides' caveats, each saying which it is about, and the comparison's own
 	bool has_costs, has_findings, has_heap;
 	struct cost_diff costs;
+	bool has_own_costs; // both sides have call stacks, so cost can be charged to own callers
+	struct own_diff own;
 	struct findings_diff findings;
 	struct heap_diff heap;
 	FP_ARRAY(struct outlier) outliers;

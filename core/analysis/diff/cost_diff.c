@@ -94,16 +94,6 @@ static bool is_restricted(const char *event, char level, char other)
 	return mark && !mark[1 + strspn(mark + 1, "ukhpPGHSDIWe")] && strchr(mark, level) && !strchr(mark, other);
 }
 
-static bool has_callers(const struct selection *selection)
-{
-	FP_EACH (cost, &selection->costs) {
-		uint32_t parent = selection->profile->stacks.items[cost->stack].parent;
-		if (parent && leaf_of(selection->profile, parent)->kind != FP_AT_CUT)
-			return true;
-	}
-	return false;
-}
-
 static bool lacks_sample_counts(const struct selection *selection)
 {
 	return selection->costs.count && !selection->samples;
@@ -153,7 +143,7 @@ static void add_sampling_variance(void *context, const struct cost *cost, int64_
 	(void)time;
 	struct tally *tally = context;
 	double weight = (double)cost->weight * tally->scale;
-	if (comparable_admits(&tally->diff->sides[tally->side], cost->stack))
+	if (comparable_admits(&tally->diff->sides[tally->side], cost->recorded_stack))
 		row_of_leaf(tally, cost->stack)->measurements[tally->side].sampling_variance +=
 			weight * weight / (double)FP_MAX(cost->samples, 1);
 }
@@ -273,6 +263,17 @@ static int compare_importance(const void *left, const void *right)
 	return text_compare(a->function, b->function);
 }
 
+static double change_in_total(const struct function_change *change)
+{
+	return both_measured(change->total) ? fabs((double)change->total[NEW] - (double)change->total[OLD]) : 0;
+}
+
+static int compare_totals(const void *left, const void *right)
+{
+	int order = FP_COMPARE(change_in_total(right), change_in_total(left));
+	return order ? order : compare_importance(left, right);
+}
+
 // Tests each function, with Holm's correction for their number.
 static void flag_changes(struct cost_diff *diff, double least_change)
 {
@@ -306,7 +307,7 @@ static void judge_change(const struct cost_diff *diff, struct function_change *c
 		change->total[OLD] = change->total[NEW] = NOT_MEASURED;
 }
 
-static struct fp_error *compare_functions(struct cost_diff *diff, double least_change)
+static struct fp_error *compare_functions(struct cost_diff *diff, struct cost_diff_options options)
 {
 	struct tally tally = {.diff = diff};
 	struct measurements whole[SIDES] = {0};
@@ -329,10 +330,10 @@ static struct fp_error *compare_functions(struct cost_diff *diff, double least_c
 	}
 	fp_map_deinit(&tally.row_by_name);
 	diff->p_value = both_measured(diff->weight) && !diff->lacks_sample_counts ? difference_p_value(whole) : 1;
-	flag_changes(diff, least_change);
+	flag_changes(diff, options.least_change);
 	FP_EACH (change, &diff->functions)
 		judge_change(diff, change);
-	FP_SORT(&diff->functions, compare_importance);
+	FP_SORT(&diff->functions, options.sorts_by_total ? compare_totals : compare_importance);
 	return error;
 }
 
@@ -355,20 +356,22 @@ struct fp_error *cost_diff_compute(const struct selection *const selections[SIDE
 		comparable->omits_user = is_restricted(other, 'k', 'u') && !is_restricted(own, 'k', 'u');
 		comparable_init(comparable, selections[side]);
 		drop_outliers(comparable, &diff->fleets[side]);
-		diff->has_callers[side] = has_callers(&comparable->selection);
+		diff->has_callers[side] = selection_has_callers(&comparable->selection);
 	}
 	if (fleet_size(&diff->fleets[OLD]) && fleet_size(&diff->fleets[NEW]))
 		diff->scale = fleet_exposure(&diff->fleets[OLD]) / fleet_exposure(&diff->fleets[NEW]);
 	diff->is_normalised = options.normalise;
 
 	diff->common.strings = &diff->names;
-	diff->common.across_architectures = arch_of(old) != arch_of(new) && arch_of(old) && arch_of(new);
+	// Types differ in width between architectures.
+	diff->common.uses_short_names =
+		options.uses_short_names || (arch_of(old) != arch_of(new) && arch_of(old) && arch_of(new));
 	common_names_find(&diff->common,
 					  (const struct selection *const[]){&diff->sides[OLD].selection, &diff->sides[NEW].selection});
 	bool is_flat = diff->has_callers[OLD] != diff->has_callers[NEW] && old->weight && new->weight;
 	for (enum side side = OLD; side < SIDES; side++)
 		comparable_rename(&diff->sides[side], &diff->common, side, is_flat);
-	return compare_functions(diff, options.least_change);
+	return compare_functions(diff, options);
 }
 
 void cost_diff_deinit(struct cost_diff *diff)

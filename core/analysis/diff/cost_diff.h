@@ -12,6 +12,8 @@
 struct cost_diff_options {
 	bool normalise;      // scale the new side to the old one's run length
 	double least_change; // of the larger cost; smaller changes are never flagged
+	bool sorts_by_total;
+	bool uses_short_names; // a function whose parameters changed is still the same one
 };
 
 enum cost_status { COST_SAME, COST_SLOWER, COST_FASTER, COST_NEW, COST_GONE, COST_NOT_COMPARABLE };
@@ -35,7 +37,7 @@ struct cost_diff {
 	bool is_normalised;                         // else `scale` makes up for unequal numbers of recordings
 	uint64_t weight[SIDES];                     // already scaled; NOT_MEASURED for a side without samples
 	double p_value;                             // of the difference in `weight`
-	FP_ARRAY(struct function_change) functions; // the flagged first, then by the size of the change in self
+	FP_ARRAY(struct function_change) functions; // the flagged first, then by the change in self; or by that in total
 	size_t tested;
 	bool lacks_sample_counts; // so nothing was tested
 	bool has_callers[SIDES];  // total costs are comparable only if these are equal

@@ -21,6 +21,7 @@ struct lineage {
 	uint32_t kept; // its frames that stay
 	uint8_t matches;
 	bool has_code;        // `kept` holds more than the marks of a truncated stack
+	bool has_own_code;    // it has a frame that is own, and not merely an installed library's
 	bool is_started;      // it has an own frame, or is truncated, so what follows is no start-up code
 	bool is_in_user_code; // it has a frame outside the kernel
 	bool is_in_kernel;    // the top of `kept` stands for an entry into the kernel
@@ -42,7 +43,7 @@ struct pass {
 bool frame_filter_is_active(const struct frame_filter *filter)
 {
 	return filter->focus.count || filter->ignore.count || filter->hide.count || filter->is_own_code_only ||
-		   filter->splits_inlined || filter->folds;
+		   filter->is_by_own_function || filter->hidden_functions || filter->folds;
 }
 
 static bool matches_any(struct pass *pass, const string_list *globs, const char *function, const char *module)
@@ -59,14 +60,16 @@ static bool matches_any(struct pass *pass, const string_list *globs, const char 
 static unsigned matches_of(struct pass *pass, const struct frame *frame, uint32_t module)
 {
 	const struct frame_filter *filter = pass->filter;
-	if (!filter->focus.count && !filter->ignore.count && !filter->hide.count)
+	if (!filter->focus.count && !filter->ignore.count && !filter->hide.count && !filter->hidden_functions)
 		return 0;
 	const char *function = frame_title(frame), *path = pass->profile->modules.items[module].path;
 	uint32_t *known = fp_map_at(&pass->matches_by_name, (uintptr_t)function, module);
-	if (!*known)
-		*known = IS_KNOWN | (matches_any(pass, &filter->focus, function, path) ? IS_FOCUSED : 0) |
-				 (matches_any(pass, &filter->ignore, function, path) ? IS_IGNORED : 0) |
-				 (matches_any(pass, &filter->hide, function, path) ? IS_HIDDEN : 0);
+	if (*known)
+		return *known;
+	bool is_listed = filter->hidden_functions && function && fp_strings_find(filter->hidden_functions, function);
+	*known = IS_KNOWN | (matches_any(pass, &filter->focus, function, path) ? IS_FOCUSED : 0) |
+			 (matches_any(pass, &filter->ignore, function, path) ? IS_IGNORED : 0) |
+			 (matches_any(pass, &filter->hide, function, path) || is_listed ? IS_HIDDEN : 0);
 	return *known;
 }
 
@@ -219,6 +222,9 @@ static void filter_frame(struct pass *pass, uint32_t depth)
 	pass->lineage.matches |= (uint8_t)matches;
 	if ((matches & IS_HIDDEN) || (filter->is_own_code_only && !code_is_own(code)))
 		return;
+	pass->lineage.has_own_code |= code == CODE_OWN;
+	if (filter->is_by_own_function && code != CODE_OWN && (code != CODE_LIBRARY || pass->lineage.has_own_code))
+		return;
 	if (filter->folds & FOLD_START_UP)
 		fold_start_up(pass, &frame, code);
 	if ((filter->folds & FOLD_KERNEL) && !fold_kernel(pass, &frame, code))
@@ -226,7 +232,7 @@ static void filter_frame(struct pass *pass, uint32_t depth)
 	size_t cycle = filter->folds & FOLD_RECURSION ? repeated_cycle(pass, index) : 0;
 	pass->outcome.folds |= cycle ? FOLD_RECURSION : 0;
 	pop_frames(pass, cycle);
-	if (filter->splits_inlined)
+	if (filter->is_by_own_function)
 		flush_pending(pass);
 	FP_PUSH(&pass->pending, index);
 	pass->lineage.has_code = true;
@@ -268,7 +274,9 @@ static const char *unmatched_glob(const struct pass *pass)
 struct filter_outcome frame_filter_apply(struct profile *profile, const struct frame_filter *filter,
 										 struct stack_map *map)
 {
-	size_t count = profile->stack_map.count ? profile->stack_map.count : profile->stacks.count;
+	if (!profile->recorded_stack_count)
+		profile->recorded_stack_count = profile->stacks.count;
+	size_t count = profile->recorded_stack_count;
 	struct pass pass = {profile, filter};
 	FP_AUTO_FREE struct lineage *lineages = fp_alloc(count, sizeof(*lineages));
 	uint32_t placeholder = add_placeholder(profile, filter);
@@ -278,8 +286,9 @@ struct filter_outcome frame_filter_apply(struct profile *profile, const struct f
 	for (uint32_t id = 1; id < count; id++) {
 		filter_stack(&pass, id, &lineages[profile->stacks.items[id].parent]);
 		struct lineage lineage = lineages[id] = pass.lineage;
+		uint32_t substitute = filter->is_by_own_function ? profile->stacks.items[id].location : placeholder;
 		map->shown[id] =
-			lineage.has_code || lineage.kept == id ? lineage.kept : add_stack(profile, lineage.kept, placeholder);
+			lineage.has_code || lineage.kept == id ? lineage.kept : add_stack(profile, lineage.kept, substitute);
 		map->is_dropped[id] =
 			(lineage.matches & IS_IGNORED) || (filter->focus.count && !(lineage.matches & IS_FOCUSED));
 	}

@@ -18,8 +18,11 @@ struct frame_filter {
 	string_list focus, ignore; // keep only, or drop, the stacks that pass through a match
 	string_list hide;
 	bool is_own_code_only;
-	bool splits_inlined; // each inlined frame becomes a physical one
-	unsigned folds;      // of enum fold
+	// Each own function, inlined or not, becomes a physical frame that bears the cost below it, as in a summary. A
+	// stack without one keeps its leaf.
+	bool is_by_own_function;
+	const struct fp_strings *hidden_functions; // are hidden too, by their whole names; may be NULL
+	unsigned folds;                            // of enum fold
 };
 
 struct filter_outcome {

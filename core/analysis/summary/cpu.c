@@ -9,14 +9,6 @@
 #define FEWEST_SAMPLES 5
 #define CPU_EVENTS (FP_EVENT_CPU_TIME | FP_EVENT_CPU_CYCLES)
 
-static bool has_stacks(const struct selection *selection)
-{
-	FP_EACH (cost, &selection->costs)
-		if (selection->profile->stacks.items[cost->recorded_stack].parent)
-			return true;
-	return false;
-}
-
 static const char *where_and_what(struct summary *summary, const struct hot_sites *sites, const struct hot_site *site)
 {
 	const char *place = summary_place(summary, &site->frame),
@@ -24,7 +16,7 @@ static const char *where_and_what(struct summary *summary, const struct hot_site
 	if (site->is_whole_kernel)
 		return summary_text(summary, "the kernel, under no own code, %s", activities);
 	// Without stacks, nothing shows what a function called.
-	if (!has_stacks(sites->selection) && site->parts.count == 1 &&
+	if (!selection_has_callers(sites->selection) && site->parts.count == 1 &&
 		(site->parts.items->is_own || !frame_is_own(&site->frame)))
 		return place;
 	return summary_text(summary, "%s, %s", place,
@@ -65,7 +57,7 @@ static void conclude_on_sites(struct summary *summary, const struct hot_sites *s
 						 summary_text(summary, "No function stands out: the costliest has %s of %s, and is %s",
 									  format_percent(share).text, whole, where_and_what(summary, sites, first)),
 						 sites, first, share / 2);
-	if (count && !has_stacks(selection))
+	if (count && !selection_has_callers(selection))
 		FP_PUSH(
 			&summary->overview,
 			(const char *)"The input has no call stacks, so library and kernel cost cannot be charged to its callers");

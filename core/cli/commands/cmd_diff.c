@@ -12,7 +12,8 @@ static struct {
 static string_list rules;
 static bool normalise;
 static double least_percent = 10;
-static size_t limit = 25;
+static const char *sort = "self";
+static struct diff_view view = {.limit = 25};
 
 static bool can_write(const struct exporter *exporter)
 {
@@ -55,8 +56,8 @@ static struct fp_error *write_comparison(struct destination *destination, const 
 		FP_TRY(destination->exporter->write_comparison(&destination->output, comparison));
 		return destination_commit(destination);
 	}
-	FP_AUTO(document_deinit) struct document document = {0};
-	view_comparison(&document, comparison, limit);
+	FP_AUTO(document_deinit) struct document document = {.is_for_people = settings.is_for_people};
+	view_comparison(&document, comparison, &view);
 	return destination_write(destination, &document);
 }
 
@@ -65,6 +66,11 @@ static struct fp_error *run(struct invocation *invocation)
 	const char *old_path = invocation->arguments.items[0], *new_path = *FP_LAST(&invocation->arguments);
 	if (invocation->arguments.count == 1 && !(own[OLD].runs.count && own[NEW].runs.count))
 		return fp_error_new("diff needs OLD and NEW, or one index with --old-run and --new-run");
+	bool sorts_by_total = text_equal(sort, "total");
+	if (!sorts_by_total && !text_equal(sort, "self"))
+		return fp_error_new("--sort %s: expected self or total", sort);
+	// Only self costs are tested, so the order by total has no rows to leave out as noise.
+	view.shows_noise |= sorts_by_total || !view.limit;
 	FP_AUTO(destination_deinit) struct destination destination = {0};
 	FP_AUTO(loaded_profile_deinit) struct loaded_profile old = {0}, new = {0};
 	FP_TRY(destination_choose(can_write, old_path, &destination));
@@ -75,8 +81,10 @@ static struct fp_error *run(struct invocation *invocation)
 	FP_AUTO(comparison_deinit)
 	struct comparison comparison = {{name_of_side(OLD, old_path), name_of_side(NEW, new_path)},
 									{&old.selection, &new.selection},
-									{&old.trust, &new.trust}};
-	FP_TRY(comparison_compute(&comparison, (struct cost_diff_options){normalise, least_percent / 100}));
+									{&old.trust, &new.trust},
+									{&old.profile, &new.profile},
+									&settings.frames};
+	FP_TRY(comparison_compute(&comparison, (struct cost_diff_options){normalise, least_percent / 100, sorts_by_total}));
 	FP_TRY(db_status(old.db));
 	FP_TRY(db_status(new.db));
 	FP_EACH (rule, &rules)
@@ -113,7 +121,10 @@ const struct command diff_command = {
 			{"normalise", 0, OPTION_FLAG, &normalise, NULL, "scale the new side's cost to the old one's run length"},
 			{"min-change", 0, OPTION_REAL, &least_percent, "PERCENT",
 			 "flag no smaller change in a cost or count (default: 10)"},
-			{"limit", 'n', OPTION_COUNT, &limit, "N", "show N rows besides what changed (default: 25); 0 shows all"},
+			{"noise", 0, OPTION_FLAG, &view.shows_noise, NULL, "also list functions whose change may be noise"},
+			{"sort", 0, OPTION_TEXT, &sort, "self|total", "order functions by their change in this cost"},
+			{"limit", 'n', OPTION_COUNT, &view.limit, "N",
+			 "show N rows besides what changed (default: 25); 0 shows all"},
 			{"old-symbols", 0, OPTION_LIST, &own[OLD].symbols, "PATH", "--symbols for OLD alone"},
 			{"new-symbols", 0, OPTION_LIST, &own[NEW].symbols, "PATH", "--symbols for NEW alone"},
 			{"old-sysroot", 0, OPTION_LIST, &own[OLD].sysroots, "DIR", "--sysroot for OLD alone"},

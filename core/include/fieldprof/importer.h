@@ -351,6 +351,7 @@ void fp_count_loss(struct fp_sink *sink, const struct fp_loss *loss);
 // The bytes of a run's only snapshot, which need not be the peak.
 #define FP_EVENT_LIVE_HEAP "live-heap"
 // A kind of loss: there may be leaks that are not among the findings.
+#define FP_LOSS_FLAT "flat" // the tool kept no whole stacks
 #define FP_LOSS_LEAKS_UNLISTED "leaks-unlisted"
 // A kind of loss: the same, but only for leaks that are warnings, not errors.
 #define FP_LOSS_POSSIBLE_LEAKS_UNLISTED "possible-leaks-unlisted"

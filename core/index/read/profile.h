@@ -95,6 +95,7 @@ struct profile {
 	FP_ARRAY(struct stack) stacks;
 	string_list own_globs; // borrowed
 	struct stack_map stack_map;
+	size_t recorded_stack_count; // set once a frame filter has added stacks
 };
 
 struct fp_error *profile_load(struct db *db, struct naming_options naming, struct profile *profile);

@@ -1,51 +1,10 @@
-// Lays a comparison out as tables. An amount that a side cannot show is null for scripts and a question mark for
-// people.
+// Lays a comparison out: the verdict, and then a table for each thing that was compared.
 #include "common/views/view_diff.h"
 
+#include "common/views/diff_cells.h"
+#include "common/views/diff_verdict.h"
+#include "common/views/view_cost_diff.h"
 #include "common/wording.h"
-
-static const struct cell cell_unknown = {.type = CELL_NULL, .remark = "?"};
-
-static struct cell cell_measured(uint64_t amount, enum fp_unit unit)
-{
-	return amount == NOT_MEASURED ? cell_unknown : cell_amount(amount, unit);
-}
-
-static struct cell cell_measured_share(uint64_t part, uint64_t whole)
-{
-	return part == NOT_MEASURED ? cell_unknown : cell_share(part, whole);
-}
-
-static struct cell cell_change(const uint64_t amounts[SIDES], enum fp_unit unit)
-{
-	if (!both_measured(amounts))
-		return cell_unknown;
-	return (struct cell){.type = CELL_CHANGE, .unit = unit, .number = (int64_t)(amounts[NEW] - amounts[OLD])};
-}
-
-// Returns a new string such as "+300 ms, +25.0%".
-static char *growth_text(const uint64_t amounts[SIDES], enum fp_unit unit)
-{
-	struct cell difference = cell_change(amounts, unit);
-	FP_AUTO_FREE char *change = cell_for_people(&difference, NULL);
-	if (!both_measured(amounts))
-		return fp_strdup("not comparable");
-	return amounts[OLD] ? fp_format("%s, %+.1f%%", change, ((double)amounts[NEW] / (double)amounts[OLD] - 1) * 100)
-						: FP_MOVE(change);
-}
-
-static struct formatted format_measured(uint64_t amount, enum fp_unit unit)
-{
-	return amount == NOT_MEASURED ? (struct formatted){"not measured"} : format_amount(amount, unit);
-}
-
-// Returns "1.2 s → 1.5 s (+300 ms, +25.0%)".
-static const char *passage_text(struct document *document, const uint64_t amounts[SIDES], enum fp_unit unit)
-{
-	FP_AUTO_FREE char *growth = growth_text(amounts, unit);
-	return document_text(document, "%s → %s (%s)", format_measured(amounts[OLD], unit).text,
-						 format_measured(amounts[NEW], unit).text, growth);
-}
 
 char *gate_failure_sentence(const struct gate_failure *failure)
 {
@@ -55,90 +14,6 @@ char *gate_failure_sentence(const struct gate_failure *failure)
 	return fp_format("--fail-on %s: %s grew from %s to %s (%s)", failure->rule, failure->what,
 					 format_amount(failure->amounts[OLD], failure->unit).text,
 					 format_amount(failure->amounts[NEW], failure->unit).text, growth);
-}
-
-static void add_sums(struct document *document, const char *name, const uint64_t amounts[SIDES])
-{
-	for (enum side side = OLD; side < SIDES; side++)
-		document_add_field(document, document_text(document, "%s_%s", side_name(side), name),
-						   cell_measured(amounts[side], FP_UNIT_COUNT));
-}
-
-static const char *costs_title(struct document *document, const struct cost_diff *diff)
-{
-	const struct selection *old = &diff->sides[OLD].selection;
-	size_t counts[SIDES] = {fleet_size(&diff->fleets[OLD]), fleet_size(&diff->fleets[NEW])};
-	const char *title = document_text(document, "%s: %s", old->event, passage_text(document, diff->weight, old->unit));
-	if (cost_diff_has_spread(diff) && diff->p_value > FALSE_ALARM_RATE && !diff->lacks_sample_counts &&
-		both_measured(diff->weight))
-		title = document_text(document, "%s, within the spread between runs", title);
-	if (diff->is_normalised)
-		return document_text(document, "%s, the new side scaled by %.3g to the old one's length", title, diff->scale);
-	if (diff->scale != 1)
-		return document_text(document, "%s, the new side's %zu recordings scaled to the old one's %zu", title,
-							 counts[NEW], counts[OLD]);
-	return counts[OLD] > 1 ? document_text(document, "%s, summed over %zu recordings a side", title, counts[OLD])
-						   : title;
-}
-
-static void view_costs(struct document *document, const struct comparison *comparison, size_t limit)
-{
-	static const struct column columns[] = {
-		{NULL, "", FOR_PEOPLE},
-		{"function", NULL, FOR_SCRIPTS},
-		{"status", NULL, FOR_SCRIPTS},
-		{"flagged", NULL, FOR_SCRIPTS},
-		{"self_change", "self Δ", FOR_ALL},
-		{"old_self", "old", FOR_ALL},
-		{"new_self", "new", FOR_ALL},
-		{"old_share", "old %", FOR_ALL},
-		{"new_share", "new %", FOR_ALL},
-		{"total_change", "total Δ", FOR_ALL},
-		{"old_total", NULL, FOR_SCRIPTS},
-		{"new_total", NULL, FOR_SCRIPTS},
-		{"p_value", NULL, FOR_SCRIPTS},
-		{"note", NULL, FOR_SCRIPTS},
-		{NULL, "function", FOR_PEOPLE},
-	};
-	const struct cost_diff *diff = &comparison->costs;
-	const struct selection *old = comparison->selections[OLD];
-	enum fp_unit unit = old->unit;
-	struct table *table = document_add_table(document, "functions", costs_title(document, diff), LAYOUT_GRID);
-	table_add_columns(table, columns, FP_COUNT(columns));
-	size_t flagged = 0;
-	FP_EACH (change, &diff->functions) {
-		flagged += change->is_flagged;
-		if (limit && table_rows(table) >= limit && !change->is_flagged)
-			break;
-		const char *status = cost_status_name(change->status);
-		const char *note = change->is_whole_module ? "its functions are not comparable" : NULL;
-		struct cell function = cell_function(change->function);
-		function.remark = note ? document_text(document, "(%s)", note) : NULL;
-		TABLE_ADD_CELLS(
-			table,
-			cell_text(change->is_flagged ? document_text(document, "* %s", status)
-					  : status           ? document_text(document, "  %s", status)
-										 : NULL),
-			cell_function(change->function), cell_text(status), cell_flag(change->is_flagged),
-			cell_change(change->self, unit), cell_measured(change->self[OLD], unit),
-			cell_measured(change->self[NEW], unit), cell_measured_share(change->self[OLD], diff->weight[OLD]),
-			cell_measured_share(change->self[NEW], diff->weight[NEW]), cell_change(change->total, unit),
-			cell_measured(change->total[OLD], FP_UNIT_COUNT), cell_measured(change->total[NEW], FP_UNIT_COUNT),
-			cell_real(change->p_value), cell_text(note), function);
-	}
-	table->footnote =
-		document_text(document, "* %zu of %zu functions changed in self cost by more than %s explains%s", flagged,
-					  diff->tested, cost_diff_has_spread(diff) ? "the spread between runs" : "sampling noise",
-					  table_rows(table) < diff->functions.count ? "; --limit 0 shows all" : "");
-	if (diff->lacks_sample_counts)
-		table->footnote = "An input has no sample counts, so no change could be tested against sampling noise";
-	document_add_field(document, "event", cell_text(old->event));
-	document_add_field(document, "unit", cell_text(unit_name(unit)));
-	document_add_field(document, "scale", cell_real(diff->scale));
-	add_sums(document, "weight", diff->weight);
-	document_add_field(document, "p_value", cell_real(diff->p_value));
-	add_sums(document, "recordings",
-			 (const uint64_t[]){fleet_size(&diff->fleets[OLD]), fleet_size(&diff->fleets[NEW])});
 }
 
 // Shows how often an error occurred, as "1 → 500".
@@ -243,12 +118,18 @@ static void add_outliers(struct document *document, const struct comparison *com
 	document_add_field(document, "outliers", cell_table(table));
 }
 
-void view_comparison(struct document *document, const struct comparison *comparison, size_t limit)
+void view_comparison(struct document *document, const struct comparison *comparison, const struct diff_view *view)
 {
-	document->title = document_text(document, "%s → %s", comparison->names[OLD], comparison->names[NEW]);
+	size_t limit = view->limit;
+	FP_AUTO_FREE char *old = diff_side_title(comparison, OLD), *new = diff_side_title(comparison, NEW);
+	document->title = document->is_for_people
+						  ? document_text(document, "%s → %s", old, new)
+						  : document_text(document, "%s → %s", comparison->names[OLD], comparison->names[NEW]);
+	document->subtitle = document_keep(document, diff_verdict(comparison));
+	document_add_field(document, "verdict", cell_text(document->subtitle));
 	document->trust = &comparison->trust;
 	if (comparison->has_costs)
-		view_costs(document, comparison, limit);
+		view_cost_diff(document, comparison, limit, view->shows_noise);
 	if (comparison->has_findings)
 		view_findings_diff(document, &comparison->findings, limit);
 	if (comparison->has_heap)
