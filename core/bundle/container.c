@@ -117,7 +117,8 @@ static struct fp_error *read_files(struct container *container, enum container_m
 			FP_TRY(fp_error_wrap(notice_file(container, *file), "%s", path));
 		return NULL;
 	}
-	FP_TRY(fp_error_wrap(unpacker_open(path, &container->unpacker), "%s", path));
+	if (mode != CONTAINER_AS_IS)
+		FP_TRY(fp_error_wrap(unpacker_open(path, &container->unpacker), "%s", path));
 	container->is_single_file = !container->unpacker;
 	if (container->is_single_file) {
 		add_host_file(container, path, base_name(path), &status);

@@ -9,6 +9,7 @@
 enum container_mode {
 	CONTAINER_STREAM, // may leave a bundle's last member to be unpacked as it is read
 	CONTAINER_COPY,
+	CONTAINER_AS_IS, // for a single file that is not to be unpacked
 	CONTAINER_CHECK, // only checksums are wanted: most files cannot be read
 };
 

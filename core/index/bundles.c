@@ -3,6 +3,7 @@
 
 #include "base/console.h"
 #include "bundle/identity.h"
+#include "index/import.h"
 
 #include <sys/stat.h>
 
@@ -11,7 +12,7 @@ static bool has_identity(const char *path, const char *identity)
 	FP_AUTO(container_close) struct container *container = NULL;
 	struct stat status;
 	if (stat(path, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
-		fp_error_free(container_open(path, CONTAINER_STREAM, &container));
+		fp_error_free(container_open(path, mode_for_input(path), &container));
 	return container && (text_equal(container_quick_identity(container).hex, identity) ||
 						 text_equal(container_identity(container).hex, identity));
 }

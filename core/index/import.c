@@ -2,6 +2,7 @@
 #include "index/import.h"
 
 #include "bundle/identity.h"
+#include "bundle/parts.h"
 #include "index/board_state.h"
 #include "index/plugins/importers.h"
 #include "index/sink/records.h"
@@ -11,6 +12,8 @@
 #include "symbols/elf/jit_map.h"
 
 #include <elf.h>
+
+#include <sys/stat.h>
 
 #define MEMBERS_NAMED 10
 
@@ -234,6 +237,21 @@ static bool is_imported(const struct writer *writer, struct container *container
 				  db_int(FP_INCOMPLETE));
 }
 
+enum container_mode mode_for_input(const char *path)
+{
+	struct stat status;
+	FP_AUTO(parts_deinit) struct parts parts = {0};
+	fp_error_free(parts_find(path, &parts));
+	if (parts.count || strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+		return CONTAINER_STREAM;
+	struct fp_file *file = file_create(base_name(path), path, (uint64_t)status.st_size, status.st_mtime);
+	struct fp_bytes head = fp_file_head(file);
+	bool is_compressed = fp_bytes_start_with(head, "\x1f\x8b") || fp_bytes_start_with(head, "\x28\xb5\x2f\xfd");
+	const struct fp_importer *importer = is_compressed ? importer_for(file) : NULL;
+	file_destroy(file);
+	return importer && importer->decompresses ? CONTAINER_AS_IS : CONTAINER_STREAM;
+}
+
 struct attempt {
 	enum container_mode mode;
 	bool was_there, must_restart;
@@ -272,7 +290,7 @@ static struct fp_error *attempt_import(struct writer *writer, const char *path, 
 
 struct fp_error *writer_import(struct writer *writer, const char *path, bool *was_there, bool *is_fatal)
 {
-	struct attempt attempt = {.mode = CONTAINER_STREAM};
+	struct attempt attempt = {.mode = mode_for_input(path)};
 	struct fp_error *error = attempt_import(writer, path, &attempt);
 	if (attempt.must_restart) {
 		attempt.mode = CONTAINER_COPY;

@@ -51,7 +51,7 @@ static void search(struct search_paths *paths, struct stored_module *module)
 static void search_with_bundle(struct search_paths *paths, struct stored_module *module, const char *path)
 {
 	FP_AUTO(container_close) struct container *container = NULL;
-	fp_error_free(container_open(path, CONTAINER_STREAM, &container));
+	fp_error_free(container_open(path, mode_for_input(path), &container));
 	if (!container)
 		return;
 	add_input_files(paths, container);

@@ -55,6 +55,8 @@ struct fp_importer {
 							 struct fp_finding_details *details);
 	// Globs for the file names of the libraries that the tool itself loads into a program. The list ends with NULL.
 	const char *const *runtime_modules;
+	// It bids on, and reads, files in gzip's and zstd's formats. The core then makes no unpacked copy of such an input.
+	bool decompresses;
 };
 
 // Makes a shared object a plugin that provides this importer.
@@ -169,6 +171,8 @@ struct fp_location_info {
 };
 
 fp_location fp_add_location(struct fp_sink *sink, const struct fp_location_info *info);
+// The symbol that covers an address, as the module's files spell it. It is empty if they have none or are not at hand.
+struct fp_bytes fp_symbol_at(struct fp_sink *sink, fp_module module, enum fp_address_kind kind, uint64_t address);
 // The stack that is `callers` (0 for none) with `callee` on top.
 fp_stack fp_push_frame(struct fp_sink *sink, fp_stack callers, fp_location callee);
 

@@ -192,6 +192,15 @@ bool fp_module_has_symbol_in(struct fp_sink *sink, fp_module module, uint64_t st
 	return SINK_ID(&sink->modules->all, module) && module_has_symbol_in(sink_module_files(sink, module), start, size);
 }
 
+struct fp_bytes fp_symbol_at(struct fp_sink *sink, fp_module module, enum fp_address_kind kind, uint64_t address)
+{
+	struct module_files *files = SINK_ID(&sink->modules->all, module) ? sink_module_files(sink, module) : NULL;
+	const struct symbol *symbol = files && module_address(files, kind, address, &address)
+									  ? module_symbol_at(files, address + files->elf_base)
+									  : NULL;
+	return symbol ? (struct fp_bytes){(const uint8_t *)symbol->name, symbol->name_length} : fp_bytes_of("");
+}
+
 enum fp_answer fp_follows_call(struct fp_sink *sink, fp_module module, uint64_t return_address)
 {
 	const struct unwind_tables *tables = SINK_ID(&sink->modules->all, module) ? sink_tables(sink, module) : NULL;
