@@ -63,3 +63,56 @@ struct formatted format_percent(double share)
 		snprintf(words.text, sizeof(words.text), "%.0f%%", share < 1 ? fmin(percent, 99) : percent);
 	return words;
 }
+
+uint64_t whole_amount(double amount)
+{
+	return amount > 0 ? (uint64_t)fmin(round(amount), 9e18) : 0;
+}
+
+struct formatted format_estimate(double amount, enum fp_unit unit)
+{
+	struct formatted words = format_amount(whole_amount(amount), unit);
+	if (amount > 0 && amount < 9.5)
+		snprintf(words.text, sizeof(words.text), "%.2g%s", amount,
+				 unit == FP_UNIT_BYTES         ? " B"
+				 : unit == FP_UNIT_NANOSECONDS ? " ns"
+											   : "");
+	return words;
+}
+
+struct formatted format_duration(double seconds)
+{
+	static const struct {
+		const char *name;
+		double seconds;
+	} units[] = {{"years", 365.25 * 86400}, {"days", 86400}, {"hours", 3600}, {"minutes", 60}};
+	struct formatted words = format_amount(whole_amount(seconds * 1e9), FP_UNIT_NANOSECONDS);
+	for (size_t i = 0; i < FP_COUNT(units); i++) {
+		double count = fmin(seconds / units[i].seconds, 1e12);
+		if (count >= 2) {
+			snprintf(words.text, sizeof(words.text), "%.*f %s", count < 9.95, rounded(count, count < 9.95),
+					 units[i].name);
+			break;
+		}
+	}
+	return words;
+}
+
+bool parse_amount(const char *text, enum fp_unit unit, double *amount)
+{
+	static const struct {
+		enum fp_unit unit;
+		const char *suffix;
+		double factor;
+	} units[] = {{FP_UNIT_BYTES, "", 1},        {FP_UNIT_BYTES, "K", 1 << 10},    {FP_UNIT_BYTES, "M", 1 << 20},
+				 {FP_UNIT_BYTES, "G", 1 << 30}, {FP_UNIT_NANOSECONDS, "ms", 1e6}, {FP_UNIT_NANOSECONDS, "s", 1e9},
+				 {FP_UNIT_COUNT, "", 1}};
+	char *end;
+	double number = strtod(text, &end);
+	for (size_t i = 0; end > text && number >= 0 && i < FP_COUNT(units); i++)
+		if (units[i].unit == unit && strcasecmp(end, units[i].suffix) == 0) {
+			*amount = number * units[i].factor;
+			return true;
+		}
+	return false;
+}

@@ -1,6 +1,8 @@
 // Loads heap snapshots, and builds the allocation tree of one.
 #include "analysis/heap/heap.h"
 
+#include "base/format.h"
+
 static int compare_runs(const void *left, const void *right)
 {
 	const struct heap_run *a = left, *b = right;
@@ -11,13 +13,13 @@ void heap_list_runs(const struct selection *selection, heap_runs *runs)
 {
 	const struct profile *profile = selection->profile;
 	FP_AUTO_FREE struct heap_run *by_id = read_heap_runs(profile);
-	FP_EACH (event, &profile->events) {
-		struct heap_run run = by_id[event->run];
-		run.run = event->run;
-		bool has_heap = text_equal(event->name, FP_EVENT_PEAK_HEAP) || text_equal(event->name, FP_EVENT_LIVE_HEAP);
-		if (has_heap && selection->has_run[run.run] && selection->has_thread[run.thread])
-			FP_PUSH(runs, run);
-	}
+	// A profile that ends before its first snapshot has only its event.
+	FP_EACH (event, &profile->events)
+		if (text_equal(event->name, FP_EVENT_PEAK_HEAP) || text_equal(event->name, FP_EVENT_LIVE_HEAP))
+			by_id[event->run].run = event->run;
+	for (const struct heap_run *run = by_id; run < by_id + profile->runs.count; run++)
+		if (run->run && selection->has_run[run->run] && selection->has_thread[run->thread])
+			FP_PUSH(runs, *run);
 	FP_SORT(runs, compare_runs);
 }
 
@@ -49,6 +51,16 @@ const struct heap_snapshot *heap_main_snapshot(const struct heap *heap)
 		if (snapshot->is_detailed && (!best || snapshot_total(snapshot) > snapshot_total(best)))
 			best = snapshot;
 	return heap->peak ? heap->peak : best ? best : heap->largest;
+}
+
+char *heap_time_text(const char *time_unit, uint64_t time)
+{
+	if (text_equal(time_unit, "ms"))
+		return fp_strdup(format_duration((double)time / 1000).text);
+	if (text_equal(time_unit, "B"))
+		return fp_format("%s allocated and freed", format_amount(time, FP_UNIT_BYTES).text);
+	return fp_format("%s %s", format_amount(time, FP_UNIT_COUNT).text,
+					 !time_unit || strcmp(time_unit, "i") == 0 ? "instructions" : time_unit);
 }
 
 // Index 0 is the root, and ends a list.

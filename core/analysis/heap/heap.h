@@ -8,7 +8,7 @@
 struct heap {
 	const struct profile *profile;
 	uint32_t run;
-	const char *time_unit; // "i" (instructions), "ms" or "B" (bytes allocated and freed)
+	const char *time_unit; // "i" (instructions), "ms", "B" (bytes allocated and freed) or "dumps"
 	snapshot_list snapshots;
 	// `peak` is the snapshot that the tool marked, which need not be the largest. Either may be NULL.
 	const struct heap_snapshot *peak, *largest;
@@ -27,6 +27,8 @@ void heap_load(const struct profile *profile, uint32_t run, struct heap *heap);
 void heap_deinit(struct heap *heap);
 // Returns the marked peak, else the largest snapshot that has a tree, else the largest; NULL if there is none at all.
 const struct heap_snapshot *heap_main_snapshot(const struct heap *heap);
+// Formats a time such as "1.25 s", "3.4 MiB allocated and freed" or "12.3 M instructions". The caller frees it.
+char *heap_time_text(const char *time_unit, uint64_t time);
 
 // The root has no frame and all bytes. Its children are the allocation sites, and below each come its callers.
 struct heap_node {

@@ -19,17 +19,6 @@ struct chart {
 	uint64_t totals[MOST_COLUMNS];
 };
 
-const char *heap_time_text(struct document *document, const struct heap *heap, uint64_t time)
-{
-	if (text_equal(heap->time_unit, "ms"))
-		return document_text(document, "%s",
-							 format_amount(FP_MIN(time, UINT64_MAX / 1000000) * 1000000, FP_UNIT_NANOSECONDS).text);
-	if (text_equal(heap->time_unit, "B"))
-		return document_text(document, "%s allocated and freed", format_amount(time, FP_UNIT_BYTES).text);
-	return document_text(document, "%s %s", format_amount(time, FP_UNIT_COUNT).text,
-						 !heap->time_unit || strcmp(heap->time_unit, "i") == 0 ? "instructions" : heap->time_unit);
-}
-
 static size_t column_of(const struct chart *chart, const struct heap_snapshot *snapshot)
 {
 	return chart->end ? (size_t)((double)snapshot->time / (double)chart->end * (double)(chart->columns - 1)) : 0;
@@ -96,7 +85,8 @@ void view_heap_chart(struct document *document, const struct heap *heap, const s
 		table_add(table, cell_text(draw_row(document, &chart, row)));
 	table_add(table, cell_text(draw_axis(document, &chart, shown)));
 	table_add(table, cell_text(document_text(document, "%*s%*s", LABEL + 3, "0", (int)chart.columns - 1,
-											 heap_time_text(document, heap, chart.end))));
-	table->footnote = document_text(document, "%zu snapshot%s; ┴ has a tree, ▲ is the one below; --list numbers them",
-									heap->snapshots.count, heap->snapshots.count == 1 ? "" : "s");
+											 document_keep(document, heap_time_text(heap->time_unit, chart.end)))));
+	table->footnote =
+		document_text(document, "%zu snapshot%s; ┴ has a tree%s; --list numbers them", heap->snapshots.count,
+					  plural(heap->snapshots.count), shown ? ", ▲ is the one below" : "");
 }

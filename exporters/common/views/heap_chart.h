@@ -7,5 +7,3 @@
 // `shown` is marked, and may be NULL. A `width` of 0 gives the usual one.
 void view_heap_chart(struct document *document, const struct heap *heap, const struct heap_snapshot *shown,
 					 unsigned width);
-// Formats a time such as "1.25 s", "3.4 MiB allocated and freed" or "12.3 M instructions".
-const char *heap_time_text(struct document *document, const struct heap *heap, uint64_t time);

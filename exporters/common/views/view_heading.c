@@ -47,6 +47,9 @@ const char *counted_things(const struct selection *selection)
 	if (text_equal(selection->event, FP_EVENT_PEAK_HEAP) || text_equal(selection->event, FP_EVENT_LIVE_HEAP) ||
 		(selection->weight && !selection->samples))
 		return NULL;
+	// An exact count, such as that of allocations, would only be repeated.
+	if (selection->unit == FP_UNIT_COUNT && selection->flags == FP_EVENT_EXACT && !selection->filter.by_samples)
+		return NULL;
 	return selection->unit == FP_UNIT_BYTES      ? "blocks"
 		   : selection->flags & FP_EVENT_DERIVED ? "occurrences"
 												 : "samples";

@@ -24,7 +24,7 @@ static const char *snapshot_text(struct document *document, const struct heap *h
 	if (snapshot->stacks)
 		parts = document_text(document, "%s + %s stacks", parts, bytes_text(snapshot->stacks));
 	return document_text(document, "%s in snapshot %u, after %s", parts, snapshot->number,
-						 heap_time_text(document, heap, snapshot->time));
+						 document_keep(document, heap_time_text(heap->time_unit, snapshot->time)));
 }
 
 static const char *summary_of(struct document *document, const struct heap *heap)
