@@ -15,6 +15,8 @@ static const char *where_and_what(struct summary *summary, const struct hot_site
 			   *activities = summary_keep(summary, hot_site_activities(site));
 	if (site->is_whole_kernel)
 		return summary_text(summary, "the kernel, under no own code, %s", activities);
+	if (sites->selection->unit == FP_UNIT_BYTES)
+		return place;
 	// Without stacks, nothing shows what a function called.
 	if (!selection_has_callers(sites->selection) && site->parts.count == 1 &&
 		(site->parts.items->is_own || !frame_is_own(&site->frame)))
@@ -33,7 +35,8 @@ static bool stands_out(const struct hot_sites *sites, const struct hot_site *sit
 static void conclude_on_sites(struct summary *summary, const struct hot_sites *sites)
 {
 	const struct selection *selection = sites->selection;
-	enum conclusion_kind kind = selection->flags & FP_EVENT_DERIVED ? CONCLUSION_HEAP : CONCLUSION_CPU;
+	enum conclusion_kind kind =
+		selection->flags & FP_EVENT_DERIVED || selection->unit == FP_UNIT_BYTES ? CONCLUSION_HEAP : CONCLUSION_CPU;
 	const char *whole = !(selection->flags & CPU_EVENTS) ? selection->event
 						: sites->idle_weight             ? "the busy CPU time"
 														 : "the CPU";
