@@ -1,6 +1,7 @@
 // The rules of `diff --fail-on`. A rule passes only if both sides show what it is about.
 #include "analysis/diff/comparison.h"
 #include "analysis/frames/names.h"
+#include "base/format.h"
 
 // Below this share of named cost, an absence of change proves nothing.
 #define LEAST_NAMED_SHARE 0.5
@@ -34,24 +35,14 @@ struct limit {
 
 static struct fp_error *parse_limit(const struct gate *gate, const char *text, enum fp_unit unit, struct limit *limit)
 {
-	static const struct {
-		enum fp_unit unit;
-		const char *suffix;
-		double factor;
-	} units[] = {{FP_UNIT_BYTES, "", 1},        {FP_UNIT_BYTES, "K", 1 << 10},    {FP_UNIT_BYTES, "M", 1 << 20},
-				 {FP_UNIT_BYTES, "G", 1 << 30}, {FP_UNIT_NANOSECONDS, "ms", 1e6}, {FP_UNIT_NANOSECONDS, "s", 1e9},
-				 {FP_UNIT_COUNT, "", 1}};
 	char *end = NULL;
 	*limit = (struct limit){text ? strtod(text, &end) : 0, false};
 	if (!text || (end > text && limit->amount == 0 && !*end))
 		return NULL;
 	limit->is_share = strcmp(end, "%") == 0;
-	bool is_number = end > text && limit->amount >= 0;
-	for (size_t i = 0; is_number && i < FP_COUNT(units); i++)
-		if (limit->is_share || (units[i].unit == unit && strcasecmp(end, units[i].suffix) == 0)) {
-			limit->amount *= limit->is_share ? 0.01 : units[i].factor;
-			return NULL;
-		}
+	limit->amount /= 100;
+	if (limit->is_share ? end > text && limit->amount >= 0 : parse_amount(text, unit, &limit->amount))
+		return NULL;
 	return fp_error_new("--fail-on %s: expected a limit such as 10%% or %s", gate->rule,
 						unit == FP_UNIT_BYTES         ? "64K"
 						: unit == FP_UNIT_NANOSECONDS ? "250ms"

@@ -12,5 +12,6 @@ typedef struct fp_error *summary_source(struct summary *summary);
 summary_source conclude_on_findings;
 summary_source conclude_on_waits;
 summary_source conclude_on_cpu;
+summary_source conclude_on_heap_growth;
 summary_source conclude_on_heap_peak;
 summary_source conclude_on_board;

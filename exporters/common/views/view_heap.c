@@ -3,6 +3,7 @@
 
 #include "common/finding_text.h"
 #include "common/views/heap_chart.h"
+#include "common/views/view_growth.h"
 #include "common/wording.h"
 
 #define OTHER_RUNS_LISTED 10
@@ -153,12 +154,19 @@ void view_heap(struct document *document, const struct heap *heap, const heap_ru
 	document_add_field(document, "peak", number_of(heap->peak));
 	document_add_field(document, "largest", number_of(heap->largest));
 	document_add_field(document, "snapshot", number_of(view.shown));
+	bool shows_tree = view.shown && !view.growth && !view.before;
+	if (view.before)
+		view_snapshot_changes(document, heap, view.before, view.shown, view.min_share);
+	if (view.growth) {
+		document->subtitle = growth_verdict(document, view.growth, runs);
+		view_growth(document, heap->profile, view.growth, runs);
+	}
 	if (runs->count > 1)
 		add_runs(document, heap, runs);
-	view_heap_chart(document, heap, view.shown, view.width);
+	view_heap_chart(document, heap, shows_tree ? view.shown : NULL, view.width);
 	add_snapshots(document, heap, view.lists_snapshots);
 	add_tree_for_scripts(document, &tree);
-	if (!view.shown)
+	if (!shows_tree)
 		return;
 	tree.count = 0;
 	(view.is_unfolded ? heap_tree_build : heap_tree_of_own_sites)(heap, view.shown, &tree);

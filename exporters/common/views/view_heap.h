@@ -1,7 +1,7 @@
 // A heap profile as a document.
 #pragma once
 
-#include "analysis/heap/heap.h"
+#include "analysis/heap/growth.h"
 #include "common/document.h"
 
 struct heap_view {
@@ -10,6 +10,9 @@ struct heap_view {
 	unsigned width;                    // of the chart, in columns; 0 for the usual
 	bool lists_snapshots;              // for people too
 	bool is_unfolded;                  // people see the frames of containers and wrappers too
+	// With either of these, people see no tree.
+	const struct heap_growth *growth;
+	const struct heap_snapshot *before; // is compared with `shown`
 };
 
 // `runs` are all that could have been shown.

@@ -8,7 +8,7 @@ massif_help() {
 
 massif_plan() {
 	valgrind_plan massif
-	add_to_call --detailed-freq=1 "--log-file=$valgrind_folder/valgrind.%p.log"
+	add_to_call --time-unit=ms --detailed-freq=1 --threshold=0.1 "--log-file=$valgrind_folder/valgrind.%p.log"
 	add_to_call "--massif-out-file=$valgrind_folder/massif.%p.out"
 	call=$call$passed
 }
