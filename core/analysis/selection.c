@@ -91,12 +91,23 @@ struct arc_scan {
 	void *context;
 };
 
+// An arc knows nothing of the frames beyond its ends, so the frame filters can judge only those.
+static bool passes_frame_filters(const struct profile *profile, const struct arc_row *arc)
+{
+	const struct stack_map *map = &profile->stack_map;
+	ptrdiff_t caller = arc->caller - profile->locations.items, callee = arc->callee - profile->locations.items;
+	return !map->is_location_focused ||
+		   (!map->is_location_left_out[caller] && !map->is_location_left_out[callee] &&
+			(map->is_location_focused[caller] || map->is_location_focused[callee]));
+}
+
 static void take_arc(void *context, const struct arc_row *stored)
 {
 	const struct arc_scan *scan = context;
 	struct arc_row arc = *stored;
 	arc.cost.weight = scan->selection->filter.by_samples ? arc.cost.samples : arc.cost.weight;
-	if (selection_admits(scan->selection, arc.cost.event, arc.cost.thread, arc.cost.cpu))
+	if (selection_admits(scan->selection, arc.cost.event, arc.cost.thread, arc.cost.cpu) &&
+		passes_frame_filters(scan->selection->profile, &arc))
 		scan->visit(scan->context, &arc);
 }
 

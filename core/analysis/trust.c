@@ -117,6 +117,8 @@ static void explain_unnamed(struct assessment *assessment, size_t id, bool was_r
 			fp_intern_format(strings, "of the %s has no name, in %s: %s", assessment->cost, module->path, why);
 	} else {
 		caveat.share = -1;
+		// The runtime's callers are start-up code and the like, and cost is never charged to them.
+		caveat.is_minor = !was_refused && is_runtime_module(module);
 		caveat.what = fp_intern_format(strings, "callers in %s have no names: %s", module->path, why);
 	}
 	add_caveat(assessment, caveat);
@@ -315,6 +317,8 @@ bool caveat_could_change_answer(const struct caveat *caveat)
 {
 	if (caveat->severity == FP_INCOMPLETE)
 		return true;
+	if (caveat->is_minor)
+		return false;
 	if (caveat->share >= 0)
 		return caveat->share >= (caveat->severity == FP_LOSS ? LOSS_THAT_MATTERS : NOTE_THAT_MATTERS);
 	return caveat->severity == FP_LOSS || text_equal(caveat->kind, UNVERIFIED) ||

@@ -12,6 +12,7 @@ struct caveat {
 	const char *fix; // or NULL
 	// In a comparison, a caveat may hold for both sides. People then see only the graver one, with a remark.
 	bool is_on_both_sides, is_repeat;
+	bool is_minor; // no conclusion rests on what it concerns, whatever its share
 };
 
 struct trust {

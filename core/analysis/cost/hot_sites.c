@@ -266,6 +266,8 @@ char *hot_site_activities(const struct hot_site *site)
 	FP_AUTO_FREE char *callees = callees_of(site, is_chosen);
 	if (count == 1 && is_chosen[ACTIVITY_NONE] && *callees)
 		return site->is_whole_kernel ? fp_format("led by %s", callees) : fp_format("%s in %s", how_much, callees);
+	if (count == 1 && is_chosen[ACTIVITY_NONE] && site->is_whole_kernel)
+		return fp_strdup("in no system call, page fault or interrupt that the stacks name");
 	if (count == 1 && is_chosen[ACTIVITY_SYSTEM_CALL])
 		return fp_format("%s in the system call%s %s", how_much, strchr(callees, ',') ? "s" : "", callees);
 	return fp_format("%s %s%s%s", how_much, activities, *callees ? ": " : "", callees);

@@ -30,8 +30,7 @@ static struct fp_error *select_through(const struct profile *profile, struct sta
 static void filtered_side_deinit(struct filtered_side *side)
 {
 	selection_deinit(&side->selection);
-	free(side->profile.stack_map.shown);
-	free(side->profile.stack_map.is_dropped);
+	stack_map_deinit(&side->profile.stack_map);
 }
 
 static void number_sites(struct own_diff *diff, enum side side)

@@ -261,6 +261,21 @@ static uint32_t add_placeholder(struct profile *profile, const struct frame_filt
 	return (uint32_t)profile->locations.count - 1;
 }
 
+static void judge_locations(struct pass *pass, size_t count, struct stack_map *map)
+{
+	const struct profile *profile = pass->profile;
+	map->is_location_left_out = fp_alloc(count, sizeof(bool));
+	map->is_location_focused = fp_alloc(count, sizeof(bool));
+	for (size_t id = 0; id < count; id++) {
+		const struct location *location = &profile->locations.items[id];
+		unsigned matches = matches_of(pass, physical_frame(profile, location), location->module);
+		map->is_location_left_out[id] =
+			(matches & (IS_IGNORED | IS_HIDDEN)) ||
+			(pass->filter->is_own_code_only && !code_is_own(code_of_frame(profile, location, location->frame_count - 1)));
+		map->is_location_focused[id] = !pass->filter->focus.count || (matches & IS_FOCUSED);
+	}
+}
+
 static const char *unmatched_glob(const struct pass *pass)
 {
 	const string_list *lists[] = {&pass->filter->focus, &pass->filter->ignore, &pass->filter->hide};
@@ -292,6 +307,8 @@ struct filter_outcome frame_filter_apply(struct profile *profile, const struct f
 		map->is_dropped[id] =
 			(lineage.matches & IS_IGNORED) || (filter->focus.count && !(lineage.matches & IS_FOCUSED));
 	}
+	if (map->drops_stacks || filter->hide.count || filter->is_own_code_only)
+		judge_locations(&pass, placeholder, map);
 	pass.outcome.unmatched = unmatched_glob(&pass);
 	fp_map_deinit(&pass.matches_by_name);
 	fp_map_deinit(&pass.sequences);

@@ -156,8 +156,12 @@ char *plain_name(const char *function)
 {
 	FP_AUTO_FREE char *canonical = canonical_name(function);
 	char *name = short_name(canonical);
-	for (char *elided; (elided = strstr(name, ELIDED));)
-		memmove(elided, elided + strlen(ELIDED), strlen(elided + strlen(ELIDED)) + 1);
+	for (char *elided; (elided = strstr(name, ELIDED));) {
+		const char *rest = elided + strlen(ELIDED);
+		// In Rust's names it can be a whole scope, as in core::slice::<impl [T]>::sort.
+		elided -= elided - name >= 2 && elided[-1] == ':' ? 2 : 0;
+		memmove(elided, rest, strlen(rest) + 1);
+	}
 	return name;
 }
 

@@ -17,6 +17,9 @@ static const char *where_and_what(struct summary *summary, const struct hot_site
 		return summary_text(summary, "the kernel, under no own code, %s", activities);
 	if (sites->selection->unit == FP_UNIT_BYTES)
 		return place;
+	// A module's unnamed code is many functions, which call each other.
+	if (!site->frame.function && !site->frame.range && site->parts.items->is_own)
+		return place;
 	// Without stacks, nothing shows what a function called.
 	if (!selection_has_callers(sites->selection) && site->parts.count == 1 &&
 		(site->parts.items->is_own || !frame_is_own(&site->frame)))

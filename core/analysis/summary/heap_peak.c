@@ -70,11 +70,19 @@ struct fp_error *conclude_on_heap_peak(struct summary *summary)
 							? summary_text(summary, ", in run %u, the largest of %zu", heap.run, summary->heaps->count)
 							: "";
 	const char *what = text_equal(kind, "pages") ? "mapped memory" : "heap";
+	if (!snapshot->heap) {
+		FP_PUSH(&summary->overview,
+				summary_text(summary, "The profile records no heap%s%s%s", moment, snapshot->stacks ? ", and stacks of " : "",
+							 snapshot->stacks ? format_amount(snapshot->stacks, FP_UNIT_BYTES).text : ""));
+		return NULL;
+	}
 	FP_PUSH(&summary->overview, summary_text(summary, "The %s held %s%s%s", what,
 											 format_amount(snapshot->heap, FP_UNIT_BYTES).text, moment, which));
 	find_holders(profile, snapshot, &holders);
+	if (!holders.count)
+		FP_PUSH(&summary->overview, (const char *)"Nothing shows which functions allocated it");
 	FP_EACH (holder, &holders) {
-		double share = snapshot->heap ? FP_MIN((double)holder->bytes / (double)snapshot->heap, 1) : 0;
+		double share = FP_MIN((double)holder->bytes / (double)snapshot->heap, 1);
 		if (share < STANDS_OUT && holder == holders.items)
 			FP_PUSH(&summary->overview, summary_text(summary, "No function stands out there: the largest holds %s",
 													 format_percent(share).text));

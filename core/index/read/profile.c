@@ -238,13 +238,22 @@ struct fp_error *profile_status(const struct profile *profile)
 	return db_status(profile->db);
 }
 
+void stack_map_deinit(struct stack_map *map)
+{
+	free(map->shown);
+	free(map->is_dropped);
+	free(map->is_location_left_out);
+	free(map->is_location_focused);
+}
+
 void profile_deinit(struct profile *profile)
 {
 	FP_EACH (run, &profile->runs)
 		facts_deinit(&run->facts);
 	void *arrays[] = {profile->runs.items,    profile->events.items,    profile->threads.items,
 					  profile->modules.items, profile->locations.items, profile->frames.items,
-					  profile->stacks.items,  profile->stack_map.shown, profile->stack_map.is_dropped};
+					  profile->stacks.items};
+	stack_map_deinit(&profile->stack_map);
 	for (size_t i = 0; i < FP_COUNT(arrays); i++)
 		free(arrays[i]);
 	fp_strings_deinit(&profile->strings);

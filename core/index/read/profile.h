@@ -81,6 +81,8 @@ struct stack_map {
 	bool *is_dropped; // by recorded id
 	size_t count;     // of recorded ids
 	bool drops_stacks;
+	// By recorded location, for the ends of arcs; NULL if the filters leave every frame.
+	bool *is_location_left_out, *is_location_focused;
 };
 
 struct profile {
@@ -100,6 +102,7 @@ struct profile {
 
 struct fp_error *profile_load(struct db *db, struct naming_options naming, struct profile *profile);
 void profile_deinit(struct profile *profile);
+void stack_map_deinit(struct stack_map *map);
 // Returns and clears the failure of any reader since the last call.
 struct fp_error *profile_status(const struct profile *profile);
 
