@@ -96,9 +96,8 @@ static bool passes_frame_filters(const struct profile *profile, const struct arc
 {
 	const struct stack_map *map = &profile->stack_map;
 	ptrdiff_t caller = arc->caller - profile->locations.items, callee = arc->callee - profile->locations.items;
-	return !map->is_location_focused ||
-		   (!map->is_location_left_out[caller] && !map->is_location_left_out[callee] &&
-			(map->is_location_focused[caller] || map->is_location_focused[callee]));
+	return !map->is_location_focused || (!map->is_location_left_out[caller] && !map->is_location_left_out[callee] &&
+										 (map->is_location_focused[caller] || map->is_location_focused[callee]));
 }
 
 static void take_arc(void *context, const struct arc_row *stored)

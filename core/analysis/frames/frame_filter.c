@@ -269,9 +269,9 @@ static void judge_locations(struct pass *pass, size_t count, struct stack_map *m
 	for (size_t id = 0; id < count; id++) {
 		const struct location *location = &profile->locations.items[id];
 		unsigned matches = matches_of(pass, physical_frame(profile, location), location->module);
-		map->is_location_left_out[id] =
-			(matches & (IS_IGNORED | IS_HIDDEN)) ||
-			(pass->filter->is_own_code_only && !code_is_own(code_of_frame(profile, location, location->frame_count - 1)));
+		map->is_location_left_out[id] = (matches & (IS_IGNORED | IS_HIDDEN)) ||
+										(pass->filter->is_own_code_only &&
+										 !code_is_own(code_of_frame(profile, location, location->frame_count - 1)));
 		map->is_location_focused[id] = !pass->filter->focus.count || (matches & IS_FOCUSED);
 	}
 }

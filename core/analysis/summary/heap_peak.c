@@ -72,7 +72,8 @@ struct fp_error *conclude_on_heap_peak(struct summary *summary)
 	const char *what = text_equal(kind, "pages") ? "mapped memory" : "heap";
 	if (!snapshot->heap) {
 		FP_PUSH(&summary->overview,
-				summary_text(summary, "The profile records no heap%s%s%s", moment, snapshot->stacks ? ", and stacks of " : "",
+				summary_text(summary, "The profile records no heap%s%s%s", moment,
+							 snapshot->stacks ? ", and stacks of " : "",
 							 snapshot->stacks ? format_amount(snapshot->stacks, FP_UNIT_BYTES).text : ""));
 		return NULL;
 	}

@@ -250,9 +250,8 @@ void profile_deinit(struct profile *profile)
 {
 	FP_EACH (run, &profile->runs)
 		facts_deinit(&run->facts);
-	void *arrays[] = {profile->runs.items,    profile->events.items,    profile->threads.items,
-					  profile->modules.items, profile->locations.items, profile->frames.items,
-					  profile->stacks.items};
+	void *arrays[] = {profile->runs.items,      profile->events.items, profile->threads.items, profile->modules.items,
+					  profile->locations.items, profile->frames.items, profile->stacks.items};
 	stack_map_deinit(&profile->stack_map);
 	for (size_t i = 0; i < FP_COUNT(arrays); i++)
 		free(arrays[i]);
