@@ -31,6 +31,7 @@ static const struct truncation_advice usual[TRUNCATION_KINDS] = {
 							 "their deferred call chains were lost, or still due when the recording ended",
 							 "record with --call-graph fp, without `defer`"},
 	[FP_CUT_STACK_SWITCH] = {"cut-stack-switch", "the Go runtime had switched to another stack"},
+	[FP_CUT_NOT_DUMPED] = {"cut-not-dumped", "that part of the stack was not saved"},
 };
 
 // What the advice depends on.
@@ -142,4 +143,14 @@ struct truncation_advice advise_on_truncation(const struct trust_weights *weight
 		advice.fix = NULL;
 	}
 	return advice;
+}
+
+struct truncation_advice advise_on_truncated_dump(const struct trust_weights *weights, enum fp_cut cut, size_t module)
+{
+	if (cut == FP_CUT_DEPTH)
+		return (struct truncation_advice){usual[cut].kind, "there are more frames than fieldprof unwinds"};
+	if (cut == FP_CUT_BAD_FRAME)
+		return (struct truncation_advice){usual[cut].kind,
+										  "a return address is in no mapped code, as after the stack was overwritten"};
+	return advise_on_truncation(weights, cut, module);
 }

@@ -12,3 +12,5 @@ struct truncation_advice {
 
 // `module` is the one in which most of these stacks end.
 struct truncation_advice advise_on_truncation(const struct trust_weights *weights, enum fp_cut cut, size_t module);
+// Does the same for the stack of a core or a snapshot, where no option of a recorder helps.
+struct truncation_advice advise_on_truncated_dump(const struct trust_weights *weights, enum fp_cut cut, size_t module);

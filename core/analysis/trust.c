@@ -109,6 +109,9 @@ static void explain_unnamed(struct assessment *assessment, size_t id, bool was_r
 		caveat.count = weights->unnamed_findings;
 		caveat.what = fp_intern_format(strings, "%s frames with no name, in %s: %s",
 									   caveat.count == 1 ? "finding has" : "findings have", module->path, why);
+	} else if (weights->unnamed_crashes) {
+		caveat.share = -1;
+		caveat.what = fp_intern_format(strings, "frames in %s have no names: %s", module->path, why);
 	} else if (!id) {
 		caveat.what = fp_intern_format(strings, "of the %s is at addresses where nothing is known to be mapped",
 									   assessment->cost);
@@ -138,7 +141,8 @@ static void add_unnamed(struct assessment *assessment)
 							 share_of(assessment, weights->unnamed_callers) >= WORTH_A_LINE;
 		double share = share_of(assessment, weights->unnamed_self);
 		unnamed += weights->unnamed_self;
-		if (share < WORTH_A_LINE && !was_refused && !lacks_callers && !weights->unnamed_findings) {
+		if (share < WORTH_A_LINE && !was_refused && !lacks_callers && !weights->unnamed_findings &&
+			!weights->unnamed_crashes) {
 			light += weights->unnamed_self;
 			light_count += weights->unnamed_self > 0;
 			continue;
@@ -196,9 +200,10 @@ static void add_unverified(struct assessment *assessment)
 		return;
 	FP_AUTO_FREE char *others = count > 1 ? fp_format(" and %zu more", count - 1) : fp_strdup("");
 	bool has_share = weight && !assessment->weights.has_findings;
-	FP_AUTO_FREE char *subject = has_share
-									 ? fp_format("of the %s is", assessment->cost)
-									 : fp_strdup(assessment->weights.has_findings ? "findings are" : "callers are");
+	FP_AUTO_FREE char *subject = has_share ? fp_format("of the %s is", assessment->cost)
+										   : fp_strdup(assessment->weights.has_findings ? "findings are"
+													   : assessment->weights.crashes    ? "frames are"
+																						: "callers are");
 	FP_AUTO_FREE char *what = fp_format("%s named from files that nothing proves to be the build that ran: %s%s",
 										subject, base_name(heaviest->path), others);
 	add_caveat(assessment, (struct caveat){UNVERIFIED, FP_NOTE, has_share ? share_of(assessment, weight) : -1, 0, what,
@@ -264,6 +269,24 @@ static void add_truncations(struct assessment *assessment)
 	}
 }
 
+static void add_crash_truncations(struct assessment *assessment)
+{
+	for (size_t cut = 1; cut < TRUNCATION_KINDS; cut++) {
+		__auto_type cuts = &assessment->weights.crash_cuts[cut];
+		uint64_t count = cuts->crashed_threads + cuts->other_threads;
+		if (!count)
+			continue;
+		struct truncation_advice advice =
+			advise_on_truncated_dump(&assessment->weights, (enum fp_cut)cut, cuts->module);
+		const char *path = advice.names_module ? assessment->profile->modules.items[cuts->module].path : NULL;
+		FP_AUTO_FREE char *what =
+			fp_format("the %s of %ju thread%s truncated: %s%s%s%s", count == 1 ? "stack" : "stacks", (uintmax_t)count,
+					  count == 1 ? " is" : "s are", advice.why, path ? " (" : "", path ? path : "", path ? ")" : "");
+		add_caveat(assessment,
+				   (struct caveat){advice.kind, cuts->crashed_threads ? FP_LOSS : FP_NOTE, -1, 0, what, advice.fix});
+	}
+}
+
 // Runs of the same tool that sampled some other event are not in the figures at all.
 static void add_left_out_runs(struct assessment *assessment)
 {
@@ -308,6 +331,7 @@ void trust_assess(const struct selection *selection, struct trust *trust)
 	add_partial_dwarf(&assessment);
 	add_inferred(&assessment);
 	add_truncations(&assessment);
+	add_crash_truncations(&assessment);
 	add_left_out_runs(&assessment);
 	free(assessment.weights.modules);
 	FP_SORT(&trust->caveats, compare_caveats);

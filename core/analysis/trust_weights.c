@@ -2,6 +2,7 @@
 #include "analysis/trust_weights.h"
 
 #include "analysis/frames/own_code.h"
+#include "index/read/crash_records.h"
 #include "index/read/finding_records.h"
 
 #define LOOK_AHEAD 12
@@ -45,6 +46,42 @@ static void weigh_findings(struct trust_weights *all)
 	for (size_t id = 1; id < profile->modules.count; id++)
 		if (all->modules[id].unnamed_findings && is_runtime_module(&profile->modules.items[id]))
 			all->modules[id].unnamed_findings = 0;
+}
+
+// What lies above main is of no interest, and a log never has callers.
+static void weigh_crash_stack(struct trust_weights *all, const struct crash_record *record, size_t thread)
+{
+	const struct profile *profile = all->selection->profile;
+	uint32_t last_module = 0;
+	for (uint32_t stack = record->threads.items[thread].stack; stack; stack = profile->stacks.items[stack].parent) {
+		const struct location *location = leaf_of(profile, stack);
+		const char *function = physical_frame(profile, location)->function;
+		struct module_weights *module = &all->modules[location->module];
+		if (location->kind == FP_AT_CUT && location->address < TRUNCATION_KINDS && !record->details.log_line) {
+			__auto_type cuts = &all->crash_cuts[location->address];
+			cuts->module = !thread || !cuts->crashed_threads ? last_module : cuts->module;
+			*(thread ? &cuts->other_threads : &cuts->crashed_threads) += 1;
+			return;
+		}
+		last_module = location->module;
+		module->is_on_stacks |= location->kind != FP_AT_NOWHERE;
+		if (text_equal(function, "main"))
+			return;
+		if (!location->module || function || module->last_crash == all->crashes ||
+			is_runtime_module(&profile->modules.items[location->module]))
+			continue;
+		module->last_crash = all->crashes;
+		module->unnamed_crashes++;
+	}
+}
+
+static void weigh_crash(void *context, struct crash_record *record)
+{
+	struct trust_weights *all = context;
+	all->crashes += all->selection->has_run[record->run];
+	for (size_t thread = 0; all->selection->has_run[record->run] && thread < record->threads.count; thread++)
+		weigh_crash_stack(all, record, thread);
+	FP_ARRAY_FREE(&record->threads);
 }
 
 struct location_weights {
@@ -102,5 +139,7 @@ struct trust_weights trust_weigh(const struct selection *selection)
 	struct trust_weights all = {selection, fp_alloc(selection->profile->modules.count, sizeof(struct module_weights))};
 	weigh_stacks(&all);
 	weigh_findings(&all);
+	FP_AUTO(fp_strings_deinit) struct fp_strings strings = {0};
+	read_crashes(selection->profile, &strings, weigh_crash, &all);
 	return all;
 }

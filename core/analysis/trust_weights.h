@@ -3,7 +3,7 @@
 
 #include "analysis/selection.h"
 
-#define TRUNCATION_KINDS (FP_CUT_STACK_SWITCH + 1)
+#define TRUNCATION_KINDS (FP_CUT_NOT_DUMPED + 1)
 
 struct module_weights {
 	uint64_t self, unnamed_self;
@@ -11,6 +11,7 @@ struct module_weights {
 	uint64_t truncated_here[TRUNCATION_KINDS];
 	uint64_t unnamed_findings;
 	int64_t last_finding; // of those
+	uint64_t unnamed_crashes, last_crash;
 	bool is_on_stacks;
 	bool is_go;                               // some of its code on the stacks was written in Go
 	bool lacks_segments;                      // some file offset could not be turned into an address
@@ -22,6 +23,12 @@ struct trust_weights {
 	struct module_weights *modules; // by id; the caller's to free
 	uint64_t cut[TRUNCATION_KINDS];
 	bool has_findings;
+	uint64_t crashes;
+	// The stacks of crashes that are truncated, and the module in which the last of those ends.
+	struct {
+		uint64_t crashed_threads, other_threads;
+		uint32_t module;
+	} crash_cuts[TRUNCATION_KINDS];
 };
 
 struct trust_weights trust_weigh(const struct selection *selection);

@@ -34,7 +34,7 @@ enum fp_arch fp_arch_named(const char *machine)
 	return FP_ARCH_UNKNOWN;
 }
 
-enum fp_arch arch_of_elf(unsigned elf_machine, bool is_64_bit)
+enum fp_arch fp_arch_of_elf(unsigned elf_machine, bool is_64_bit)
 {
 	for (size_t i = 0; i < FP_COUNT(machines); i++)
 		if (machines[i].elf_machine == elf_machine && machines[i].is_64_bit == is_64_bit)
@@ -42,7 +42,7 @@ enum fp_arch arch_of_elf(unsigned elf_machine, bool is_64_bit)
 	return FP_ARCH_UNKNOWN;
 }
 
-const char *arch_name(enum fp_arch arch)
+const char *fp_arch_name(enum fp_arch arch)
 {
 	for (size_t i = 0; i < FP_COUNT(machines); i++)
 		if (machines[i].arch == arch)

@@ -22,10 +22,17 @@ struct fp_file *file_create(const char *path, const char *host_path, uint64_t si
 
 void file_destroy(struct fp_file *file)
 {
-	mapping_deinit(&file->contents);
+	fp_file_release(file);
 	free((char *)file->blob.path);
 	free(file->path);
 	free(file);
+}
+
+void fp_file_release(struct fp_file *file)
+{
+	mapping_deinit(&file->contents);
+	mapping_deinit(&file->unpacked);
+	file->is_text_whole = false;
 }
 
 bool file_is_reliable(const struct fp_file *file)

@@ -34,7 +34,7 @@ struct fp_file {
 	struct digest digest; // empty until computed
 	uint64_t checksum;    // for a file that is too large for `digest`; 0 until computed
 	struct file_stream *stream;
-	struct mapping contents;
+	struct mapping contents, unpacked;
 	bool is_text_whole; // fp_file_text gives the contents, not the head
 	bool was_read;      // through fp_file_contents or fp_file_read
 	const void *winner; // whoever made the best bid for it

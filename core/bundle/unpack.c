@@ -178,7 +178,7 @@ static struct fp_error *copy_member(struct unpacker *unpacker, struct fp_file *f
 		sha256_update(&unpacker->hash, block->size, block->data);
 		size += block->size;
 		if (keep)
-			FP_TRY(fp_error_wrap(write_all(unpacker->scratch, block->data, block->size),
+			FP_TRY(fp_error_wrap(append_sparse(unpacker->scratch, (struct fp_bytes){block->data, block->size}),
 								 "temporary copy (set TMPDIR to a larger disk)"));
 	}
 	unpacker->scratch_size += keep ? size : 0;

@@ -5,6 +5,7 @@
 #include "bundle/parts.h"
 #include "index/board_state.h"
 #include "index/plugins/importers.h"
+#include "index/sink/crashes.h"
 #include "index/sink/records.h"
 #include "index/sink/runs.h"
 #include "index/sink/sink.h"
@@ -206,7 +207,7 @@ static struct fp_error *read_container(struct writer *writer, struct container *
 	sink_check_depth(sink);
 	struct fp_error *refusal =
 		sink->refusal ? fp_error_wrap(FP_MOVE(sink->refusal), "%s", container->path) : container_finish(container);
-	if (refusal || succeeded || sink_has_records(sink->records)) {
+	if (refusal || succeeded || sink_has_records(sink->records) || sink_has_crashes(sink->crashes)) {
 		fp_error_free(failure);
 		count_problems(sink);
 		judge_board_state(sink);

@@ -16,15 +16,16 @@ typedef FP_ARRAY(struct stale_bundle) stale_list;
 static bool may_lengthen(struct db *db, int64_t bundle, int64_t module)
 {
 	return db_run(db, "SELECT 1 FROM loss WHERE bundle_id = ? AND kind = 'guessed-frames'", db_int(bundle)) ||
-		   db_run(
-			   db,
-			   "WITH RECURSIVE used (id) AS (SELECT stack_id FROM totals JOIN event ON event.id = event_id "
-			   "JOIN run ON run.id = run_id WHERE bundle_id = ? UNION SELECT parent_id FROM stack JOIN used USING (id)) "
-			   "SELECT 1 FROM used JOIN stack USING (id) JOIN location AS last ON last.id = stack.location_id "
-			   "JOIN stack AS root ON root.id = stack.parent_id JOIN location AS mark ON mark.id = root.location_id "
-			   "WHERE last.module_id = ? AND mark.kind = ? AND mark.address IN (?, ?, ?) LIMIT 1",
-			   db_int(bundle), db_int(module), db_int(FP_AT_CUT), db_int(FP_CUT_NO_BINARY), db_int(FP_CUT_NO_TABLE),
-			   db_int(FP_CUT_BAD_FRAME));
+		   db_run(db,
+				  "WITH RECURSIVE used (id) AS (SELECT stack_id FROM totals JOIN event ON event.id = event_id "
+				  "JOIN run ON run.id = run_id WHERE bundle_id = ?1 UNION SELECT stack_id FROM crash_thread "
+				  "JOIN crash ON crash.id = crash_id JOIN run ON run.id = run_id WHERE bundle_id = ?1 "
+				  "UNION SELECT parent_id FROM stack JOIN used USING (id)) "
+				  "SELECT 1 FROM used JOIN stack USING (id) JOIN location AS last ON last.id = stack.location_id "
+				  "JOIN stack AS root ON root.id = stack.parent_id JOIN location AS mark ON mark.id = root.location_id "
+				  "WHERE last.module_id = ? AND mark.kind = ? AND mark.address IN (?, ?, ?) LIMIT 1",
+				  db_int(bundle), db_int(module), db_int(FP_AT_CUT), db_int(FP_CUT_NO_BINARY), db_int(FP_CUT_NO_TABLE),
+				  db_int(FP_CUT_BAD_FRAME));
 }
 
 static void list_stale(struct writer *writer, stale_list *stale)

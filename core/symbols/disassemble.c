@@ -96,5 +96,5 @@ struct fp_error *disassemble(struct module_files *files, const struct symbol *fu
 	}
 	return fp_error_new(
 		"--asm needs an objdump for %s, and none was found%s; install binutils-multiarch or llvm, or set FIELDPROF_OBJDUMP",
-		arch_name(files->binary->facts.arch), complaint ? complaint : "");
+		fp_arch_name(files->binary->facts.arch), complaint ? complaint : "");
 }

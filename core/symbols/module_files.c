@@ -6,6 +6,7 @@
 #include "symbols/elf/plt.h"
 #include "symbols/elf/unwind_ranges.h"
 
+#define PAGE 4096
 // A stripped _start has no symbol, and in ld.so it runs on into _dl_start_user.
 #define ENTRY_CODE_SIZE 96
 
@@ -55,6 +56,11 @@ void module_files_note(struct module_files *files, struct verdict verdict)
 struct elf_file *module_names_file(const struct module_files *files)
 {
 	return files->debug ? files->debug : files->binary;
+}
+
+uint64_t module_mapping_offset(const struct module_files *files)
+{
+	return files->segments.count ? files->segments.items[0].offset / PAGE * PAGE : 0;
 }
 
 bool module_address(const struct module_files *files, enum fp_address_kind kind, uint64_t address, uint64_t *own)

@@ -67,6 +67,8 @@ void module_files_note(struct module_files *files, struct verdict verdict);
 // Returns the file with the best names, or NULL.
 struct elf_file *module_names_file(const struct module_files *files);
 
+// Returns the file offset at which the mapping of the module's code starts.
+uint64_t module_mapping_offset(const struct module_files *files);
 // Translates a location's address into the address to look up. Returns false if these files cannot do that for its
 // kind.
 bool module_address(const struct module_files *files, enum fp_address_kind kind, uint64_t address, uint64_t *own);

@@ -28,6 +28,7 @@ struct arch {
 	uint8_t word_size;
 	uint8_t sp, fp, link;        // `link` is NO_SLOT where a call pushes the return address
 	uint8_t cfa_above_sp;        // the caller's stack pointer is the CFA less this
+	int8_t sp_from_return_slot;  // the caller's stack pointer, from where its return address is saved; 0 if that varies
 	uint64_t address_mask;       // clears tags and mode bits from a code address
 	bool signs_return_addresses; // in the bits above the address space, however wide that is
 	bool has_little_endian_code;

@@ -28,6 +28,7 @@ static const struct signal_frame signal_frames[] = {
 const struct arch arm_arch = {
 	.word_size = 4,
 	.sp = 13,
+	.sp_from_return_slot = 4,
 	.fp = 11,
 	.link = 14,
 	.address_mask = UINT32_MAX - 1,

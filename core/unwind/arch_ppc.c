@@ -13,6 +13,7 @@ static bool ends_in_call(struct fp_cursor code)
 const struct arch ppc64_arch = {
 	.word_size = 8,
 	.sp = 1,
+	.sp_from_return_slot = -16,
 	.fp = 31,
 	.link = FP_REGISTER_PPC_LINK,
 	.address_mask = UINT64_MAX,
@@ -22,6 +23,7 @@ const struct arch ppc64_arch = {
 const struct arch ppc_arch = {
 	.word_size = 4,
 	.sp = 1,
+	.sp_from_return_slot = -4,
 	.fp = 31,
 	.link = FP_REGISTER_PPC_LINK,
 	.address_mask = UINT32_MAX,

@@ -18,6 +18,7 @@ static const struct signal_frame signal_frames[] = {
 const struct arch s390x_arch = {
 	.word_size = 8,
 	.sp = 15,
+	.sp_from_return_slot = -112,
 	.fp = 11,
 	.link = 14,
 	.cfa_above_sp = 160,

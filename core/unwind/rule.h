@@ -3,6 +3,8 @@
 
 #include "unwind/arch.h"
 
+#include <fieldprof/importer.h>
+
 #include <elfutils/libdw.h>
 
 enum recovery {
@@ -57,8 +59,9 @@ struct frame_state {
 	uint64_t slots[FP_REGISTER_SLOTS];
 	struct fp_cursor stack;
 	uint64_t stack_start;
-	uint64_t return_mask; // leaves of a return address only the address
-	bool ran_off_copy;    // a load failed above the copy's end
+	const struct fp_memory *memory; // a dump of the process, for what lies outside that copy; or NULL
+	uint64_t return_mask;           // leaves of a return address only the address
+	bool ran_off_copy;              // a load failed above the copy's end
 };
 
 static inline bool frame_register(const struct frame_state *frame, unsigned slot, uint64_t *value)
@@ -80,6 +83,10 @@ static inline bool frame_load(struct frame_state *frame, uint64_t address, uint6
 	address = frame_wrap(frame, address);
 	fp_skip(&cursor, address - frame->stack_start);
 	*value = fp_read_word(&cursor, frame->arch->word_size);
+	if (cursor.overrun && frame->memory) {
+		cursor = fp_cursor_over(frame->memory->from(frame->memory, address), cursor.big_endian);
+		*value = fp_read_word(&cursor, frame->arch->word_size);
+	}
 	if (cursor.overrun && address >= frame->stack_start)
 		frame->ran_off_copy = true;
 	return !cursor.overrun;

@@ -1,20 +1,12 @@
 // Walks a copy of the stack from the leaf outwards. Each step applies the rule of the address reached. Where no table
 // gives one, the link register and the frame pointer are tried, and such a guess stands only if it leads to an address
 // that follows a call. A walk that cannot go on reports why.
-#include "unwind/unwind.h"
+#include "unwind/walk.h"
 
 #include "unwind/expression.h"
 #include "unwind/stack_top.h"
 
 #include <fieldprof/memory.h>
-
-struct walk {
-	struct process_view *view;
-	struct frame_state frame;
-	fp_location location;
-	struct site site;
-	bool is_exact; // the frame was interrupted, not left by a call
-};
 
 static inline bool recover(struct frame_state *frame, const struct step *step, uint64_t cfa, uint64_t *value)
 {
@@ -37,18 +29,6 @@ static inline bool recover(struct frame_state *frame, const struct step *step, u
 	default:
 		return false;
 	}
-}
-
-static inline void set_register(struct frame_state *frame, unsigned slot, uint64_t value)
-{
-	frame->slots[slot] = value;
-	frame->known |= 1ULL << slot;
-}
-
-static inline void forget_register(struct frame_state *frame, unsigned slot)
-{
-	if (slot != NO_SLOT)
-		frame->known &= ~(1ULL << slot);
 }
 
 // After a frame record that does not show where its frame ends, the caller's own record must lead to the CFA.
@@ -94,24 +74,6 @@ static bool apply_rule(struct frame_state *frame, const struct rule *rule)
 	return true;
 }
 
-static inline void arrive(struct walk *walk, bool is_exact)
-{
-	walk->frame.pc &= is_exact ? walk->frame.arch->address_mask : walk->frame.return_mask;
-	walk->is_exact = is_exact;
-	walk->location = walk->view->locate(walk->view, walk->frame.pc - !is_exact, !is_exact);
-	walk->site = walk->view->site_of(walk->view, walk->location);
-}
-
-static bool is_signal_site(const struct site *site)
-{
-	return site->rule && site->rule->is_signal_frame;
-}
-
-static bool has_table(const struct site *site)
-{
-	return site->rule && !site->rule->is_guess;
-}
-
 static bool is_proven_caller(const struct walk *walk)
 {
 	return walk->site.follows_call || is_signal_site(&walk->site);
@@ -124,13 +86,14 @@ static bool is_plausible_caller(const struct walk *walk)
 }
 
 // A function that has not touched the stack: the return address is where the call put it.
-static bool guess_leaf(struct walk *walk)
+bool guess_leaf(struct walk *walk)
 {
 	struct frame_state *frame = &walk->frame;
 	const struct arch *arch = frame->arch;
+	const struct rule *rule = walk->site.rule;
 	bool is_told_apart = has_table(&walk->site) || !walk->site.has_code;
 	// A frame whose size must be computed is not empty.
-	if (!walk->is_exact || (has_table(&walk->site) && walk->site.rule->cfa.how == RECOVER_EXPRESSION))
+	if (!walk->is_exact || (rule && !rule->is_guess && rule->cfa.how == RECOVER_EXPRESSION))
 		return false;
 	if (arch->link == NO_SLOT) {
 		if (!frame_load(frame, frame->slots[arch->sp], &frame->pc))
@@ -193,8 +156,6 @@ static bool guess(struct walk *walk)
 	return false;
 }
 
-enum outcome { STEPPED, GUESSED, REACHED_BASE, STUCK };
-
 static enum outcome follow_rule(struct walk *walk, const struct rule *rule, bool needs_proof)
 {
 	uint64_t pc = walk->frame.pc, sp = walk->frame.slots[walk->frame.arch->sp];
@@ -241,7 +202,7 @@ static enum outcome step(struct walk *walk, bool after_guess)
 	return !walk->frame.ran_off_copy && guess(walk) ? GUESSED : STUCK;
 }
 
-static enum fp_cut why_stuck(const struct site *site, bool ran_off_copy, bool copy_is_whole)
+enum fp_cut why_stuck(const struct site *site, bool ran_off_copy, bool copy_is_whole)
 {
 	if (!site->is_mapped)
 		return FP_CUT_BAD_FRAME;
@@ -272,7 +233,7 @@ static void narrow_if_32_bit(struct walk *walk)
 		frame->slots[slot] = (uint32_t)frame->slots[slot];
 }
 
-void unwind_stack(struct process_view *view, const struct fp_capture *capture, struct unwound *result)
+bool walk_start(struct walk *walk, struct process_view *view, const struct fp_capture *capture, struct unwound *result)
 {
 	const struct fp_registers *registers = capture->registers;
 	const struct arch *arch = arch_table(registers->arch);
@@ -281,36 +242,50 @@ void unwind_stack(struct process_view *view, const struct fp_capture *capture, s
 	if (!arch || !(registers->known >> arch->sp & 1)) {
 		result->frames[result->depth++] = view->locate(view, registers->pc, false);
 		result->cut = FP_CUT_UNKNOWN_ARCH;
-		return;
+		return false;
 	}
-	struct walk walk = {.view = view};
-	walk.frame = (struct frame_state){
+	*walk = (struct walk){.view = view};
+	walk->frame = (struct frame_state){
 		.arch = arch,
 		.pc = registers->pc,
 		.known = registers->known,
 		.stack = fp_cursor_over(capture->stack, registers->big_endian),
+		.memory = capture->memory,
 		.return_mask = return_address_mask(view, arch),
 		.stack_start = registers->slots[arch->sp],
 	};
-	memcpy(walk.frame.slots, registers->slots, sizeof(walk.frame.slots));
-	arrive(&walk, true);
-	narrow_if_32_bit(&walk);
+	memcpy(walk->frame.slots, registers->slots, sizeof(walk->frame.slots));
+	arrive(walk, true);
+	narrow_if_32_bit(walk);
+	return true;
+}
 
-	bool callee_had_table = false;
+enum outcome walk_on(struct walk *walk, bool after_guess, fp_location *left)
+{
+	struct process_view *view = walk->view;
+	const struct site site = walk->site;
+	*left = !walk->is_exact && is_signal_site(&site) ? view->signal_mark(view, walk->location) : walk->location;
+	bool may_be_start_up =
+		walk->callee_had_table && !walk->is_exact && site.has_code && !has_table(&site) && !site.switches_stack;
+	enum outcome outcome =
+		may_be_start_up && is_at_stack_top(view, &walk->frame) ? REACHED_BASE : step(walk, after_guess);
+	walk->callee_had_table = has_table(&site);
+	if (outcome == GUESSED && site.is_in_vdso && walk->is_exact)
+		*left = view->signal_mark(view, *left);
+	return outcome;
+}
+
+void unwind_stack(struct process_view *view, const struct fp_capture *capture, struct unwound *result)
+{
+	struct walk walk;
+	if (!walk_start(&walk, view, capture, result))
+		return;
 	for (result->cut = FP_CUT_DEPTH; result->depth < MAX_STACK_DEPTH;) {
-		bool is_trampoline = !walk.is_exact && is_signal_site(&walk.site);
-		result->frames[result->depth++] = is_trampoline ? view->signal_mark(view, walk.location) : walk.location;
-		// A precise event names the instruction that caused it, and the registers are from a moment later.
-		if (result->depth == 1 && capture->user_depth && capture->user_chain[0] != registers->pc)
-			result->frames[0] = view->locate(view, capture->user_chain[0], false);
 		struct site site = walk.site;
-		bool may_be_start_up =
-			callee_had_table && !walk.is_exact && site.has_code && !has_table(&site) && !site.switches_stack;
-		enum outcome outcome =
-			may_be_start_up && is_at_stack_top(view, &walk.frame) ? REACHED_BASE : step(&walk, result->has_guess);
-		callee_had_table = has_table(&site);
-		if (outcome == GUESSED && site.is_in_vdso && walk.is_exact)
-			result->frames[result->depth - 1] = view->signal_mark(view, result->frames[result->depth - 1]);
+		enum outcome outcome = walk_on(&walk, result->has_guess, &result->frames[result->depth++]);
+		// A precise event names the instruction that caused it, and the registers are from a moment later.
+		if (result->depth == 1 && capture->user_depth && capture->user_chain[0] != capture->registers->pc)
+			result->frames[0] = view->locate(view, capture->user_chain[0], false);
 		result->has_guess |= outcome == GUESSED;
 		if (outcome == REACHED_BASE || outcome == STUCK) {
 			result->cut = outcome == REACHED_BASE ? FP_CUT_NONE

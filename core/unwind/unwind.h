@@ -16,6 +16,8 @@ struct process_view {
 	// Gives the frame that stands for the kernel's call of a signal handler. The trampoline at `location` is not shown,
 	// because nothing called it and each C library names it differently.
 	fp_location (*signal_mark)(struct process_view *view, fp_location location);
+	// Gives a frame that stands for some that are missing.
+	fp_location (*gap_mark)(struct process_view *view, const char *name);
 	uint64_t highest_address; // of all code that any process of the run has mapped so far
 };
 
@@ -31,10 +33,13 @@ static inline uint64_t return_address_mask(const struct process_view *view, cons
 
 struct unwound {
 	enum fp_cut cut;
-	bool has_guess; // some step rests on no unwind table
+	bool has_guess;          // some step rests on no unwind table
+	uint64_t guessed_frames; // as in struct fp_capture; only unwind_dump sets it
 	size_t depth;
 	fp_location frames[MAX_STACK_DEPTH]; // leaf first
 };
 
 void unwind_stack(struct process_view *view, const struct fp_capture *capture, struct unwound *result);
+// Does the same for a capture with a dump of the process.
+void unwind_dump(struct process_view *view, const struct fp_capture *capture, struct unwound *result);
 void unwind_chain(struct process_view *view, const struct fp_capture *capture, struct unwound *result);

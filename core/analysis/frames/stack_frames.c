@@ -48,6 +48,19 @@ void stack_expand(const struct profile *profile, uint32_t stack, stack_frames *f
 	stack_expand_recorded(profile, stack_shown(profile, stack), frames);
 }
 
+char *frame_description(const struct stack_frame *frame)
+{
+	const char *module = frame->module ? base_name(frame->module) : NULL;
+	if (!frame->function && frame->range)
+		return fp_format("unnamed code at %s", frame->range);
+	if (!frame->function)
+		return module ? fp_format("unnamed code in %s", module) : fp_strdup("unnamed code");
+	FP_AUTO_FREE char *name = short_name(frame->function);
+	if (frame->file && frame->line)
+		return fp_format("%s (%s:%u)", name, base_name(frame->file), frame->line);
+	return module ? fp_format("%s (%s)", name, module) : FP_MOVE(name);
+}
+
 const struct stack_frame *own_site(const stack_frames *frames)
 {
 	const struct stack_frame *in_library = NULL;

@@ -32,6 +32,9 @@ static inline bool frame_is_own(const struct stack_frame *frame)
 	return code_is_own(frame->code);
 }
 
+// Returns "parse (app.c:31)", or as much of that as is known. The caller frees it.
+char *frame_description(const struct stack_frame *frame);
+
 // Returns the innermost own frame, or NULL. An installed library without lines gives way to its caller.
 const struct stack_frame *own_site(const stack_frames *frames);
 // Does the same for the stack of an allocation, and also passes over the program's own wrappers around the allocator.

@@ -28,15 +28,7 @@ const char *summary_function(struct summary *summary, const struct stack_frame *
 
 const char *summary_place(struct summary *summary, const struct stack_frame *frame)
 {
-	const char *module = frame->module ? base_name(frame->module) : NULL;
-	if (!frame->function && frame->range)
-		return summary_text(summary, "unnamed code at %s", frame->range);
-	if (!frame->function)
-		return module ? summary_text(summary, "unnamed code in %s", module) : "unnamed code";
-	const char *name = summary_keep(summary, short_name(frame->function));
-	if (frame->file && frame->line)
-		return summary_text(summary, "%s (%s:%u)", name, base_name(frame->file), frame->line);
-	return module ? summary_text(summary, "%s (%s)", name, module) : name;
+	return summary_keep(summary, frame_description(frame));
 }
 
 struct conclusion *summary_add(struct summary *summary, enum conclusion_kind kind, const char *headline)

@@ -71,6 +71,14 @@ struct fp_error *write_all(int fd, const void *data, size_t size)
 	return NULL;
 }
 
+struct fp_error *append_sparse(int fd, struct fp_bytes bytes)
+{
+	if (!bytes.size || bytes.data[0] || memcmp(bytes.data, bytes.data + 1, bytes.size - 1) != 0)
+		return write_all(fd, bytes.data, bytes.size);
+	off_t end = lseek(fd, (off_t)bytes.size, SEEK_CUR);
+	return end < 0 || ftruncate(fd, end) != 0 ? fp_error_errno("cannot write") : NULL;
+}
+
 struct fp_error *check_folder(const char *path, int rights)
 {
 	FP_AUTO_FREE char *as_folder = fp_format("%s/.", path);

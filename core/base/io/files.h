@@ -15,6 +15,8 @@ struct fp_error *read_file(const char *path, char **contents, size_t *size);
 // Returns false too if the path is no regular file or cannot be read. `magic` has at most 32 bytes.
 bool file_starts_with(const char *path, const char *magic);
 struct fp_error *write_all(int fd, const void *data, size_t size);
+// Writes at the end of a regular file, where `fd` must stand. Bytes that are all zero become a hole.
+struct fp_error *append_sparse(int fd, struct fp_bytes bytes);
 // Checks that the path is a folder and allows `rights`, as access() takes them. The error does not name the path.
 struct fp_error *check_folder(const char *path, int rights);
 // Creates the folders that lead to `path`.

@@ -33,7 +33,7 @@ static void list_file(struct document *document, struct table *table, const char
 	unsigned content = file->facts.content;
 	const char *name = file->facts.soname ? file->facts.soname : file->facts.debuglink;
 	table_add(table, cell_text(fp_intern(&document->strings, file->facts.build_id)));
-	table_add(table, cell_text(arch_name(file->facts.arch)));
+	table_add(table, cell_text(fp_arch_name(file->facts.arch)));
 	table_add(table, cell_text(file->damage                  ? "damaged"
 							   : content & ELF_IS_SUPPLEMENT ? "dwz"
 							   : !(content & ELF_HAS_CODE)   ? "debug"

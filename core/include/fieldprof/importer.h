@@ -190,6 +190,7 @@ enum fp_cut {
 	FP_CUT_JIT,          // generated code, which has no unwind table
 	FP_CUT_NOT_RECORDED, // the tool was to supply the callers later, and did not
 	FP_CUT_STACK_SWITCH, // the callers are on another stack
+	FP_CUT_NOT_DUMPED,   // the dump of the process lacks that part of the stack
 };
 
 // The marked root on which to push the frames of such a stack.
@@ -205,6 +206,13 @@ void fp_map_module(struct fp_sink *sink, int32_t pid, uint64_t start, uint64_t s
 // Process `pid` starts out with a copy of the maps of `parent`, or with none if that is `pid` itself.
 void fp_fork_maps(struct fp_sink *sink, int32_t pid, int32_t parent);
 
+// The memory of a process, as far as a dump holds it.
+struct fp_memory {
+	size_t size;
+	// Returns the bytes from `address` up to the next gap; none if the dump lacks that address.
+	struct fp_bytes (*from)(const struct fp_memory *memory, uint64_t address);
+};
+
 // One moment of a thread, as a sampler saw it.
 struct fp_capture {
 	size_t size;
@@ -219,6 +227,11 @@ struct fp_capture {
 	bool stack_is_whole;   // the copy ended where the stack does
 	bool is_frame_chain;   // `user_chain` was made by following frame pointers
 	enum fp_cut cut;       // if the importer knows that `user_chain` is not whole
+	// With a dump the core reads beyond `stack`, and searches it for a caller where no table or register gives one.
+	const struct fp_memory *memory;
+	bool keeps_outer_frames; // of a stack that is too deep, the middle is left out instead
+	// If given, bit N is set if the frame N from the leaf was guessed. The last bit stands for all further ones.
+	uint64_t *guessed_frames;
 };
 
 fp_stack fp_stack_of(struct fp_sink *sink, const struct fp_capture *capture);
@@ -327,6 +340,55 @@ struct fp_marker {
 
 void fp_add_marker(struct fp_sink *sink, const struct fp_marker *marker);
 
+// The numbers of these four enums are stored in indexes.
+enum fp_crash_kind {
+	FP_CRASH_SIGNAL,   // a signal ended the process
+	FP_CRASH_SNAPSHOT, // the process was alive, and someone looked at it
+	FP_CRASH_OOPS,     // of the kernel, as are the next two
+	FP_CRASH_PANIC,
+	FP_CRASH_LOCKUP,        // a CPU or a task that made no progress
+	FP_CRASH_OUT_OF_MEMORY, // the kernel killed the process to free memory
+};
+
+enum fp_access { FP_ACCESS_UNKNOWN, FP_ACCESS_READ, FP_ACCESS_WRITE, FP_ACCESS_EXECUTE };
+
+// What lay at the address of a fault.
+enum fp_region { FP_REGION_UNKNOWN, FP_REGION_UNMAPPED, FP_REGION_PROTECTED, FP_REGION_STACK_GUARD };
+
+enum fp_wait { FP_WAIT_NONE, FP_WAIT_MUTEX, FP_WAIT_JOIN };
+
+struct fp_crash_thread {
+	size_t size;
+	fp_thread thread;
+	fp_stack stack, kernel_stack;
+	uint64_t guessed_frames; // of `stack`, as in struct fp_capture
+	enum fp_wait wait;
+	int32_t waits_for;                // the tid of the mutex's owner, or of the thread to be joined
+	const char *state, *wait_channel; // as /proc gives them
+	const char *registers;            // "NAME=HEX", joined by blanks
+};
+
+// A crash, or a look at a process that may hang. It must hold nothing of the process's memory but `message`.
+struct fp_crash {
+	size_t size;
+	enum fp_crash_kind kind;
+	int32_t signal;          // its number on that architecture, or 0
+	const char *signal_name; // such as "SIGSEGV"
+	int32_t signal_code;     // si_code if the kernel raised the signal, else 0
+	int32_t sender;          // the pid that sent the signal, or 0
+	bool has_address;
+	uint64_t address; // of the fault
+	enum fp_access access;
+	enum fp_region region;
+	const char *message; // the C library's abort message, or the kernel's heading
+	int64_t time;        // in seconds since 1970, or 0
+	uint64_t log_line;   // where it starts in a log, or 0
+};
+
+// A run may have many. Its threads follow each, the one that crashed first; a crash without any is dropped.
+void fp_add_crash(struct fp_sink *sink, const struct fp_crash *crash);
+void fp_add_crash_thread(struct fp_sink *sink, const struct fp_crash_thread *thread);
+
 enum fp_severity {
 	FP_NOTE,       // worth knowing; the figures stand
 	FP_LOSS,       // some data is missing or guessed
@@ -363,6 +425,10 @@ void fp_count_loss(struct fp_sink *sink, const struct fp_loss *loss);
 #define FP_FACT_UNLISTED_KINDS "unlisted_kinds"
 // A fact: how many samples of its cycles a busy CPU gave each second.
 #define FP_FACT_SAMPLE_FREQUENCY "sample_frequency"
+// A fact, with any value: the run would show a crash if there had been one.
+#define FP_FACT_SHOWS_CRASHES "shows_crashes"
+// A kind of finding: a signal ended the program. Summaries rank it as a crash.
+#define FP_FINDING_FATAL_SIGNAL "FatalSignal"
 // A fact: the number of the board's CPUs.
 #define FP_FACT_CPUS "cpus"
 // A value of the fact "heap_kind": the run has one snapshot of some moment, and no peak.
@@ -374,6 +440,15 @@ enum fp_answer { FP_NOT_KNOWN, FP_NO, FP_YES };
 
 // Whether the instruction before this ELF address is a call; not known if the module's binary is not at hand.
 enum fp_answer fp_follows_call(struct fp_sink *sink, fp_module module, uint64_t return_address);
+
+// ---- Looking into modules. These give nothing unless the module's files are at hand during the import.
+
+// Offers an ELF file that lies inside the tool's output, such as the vDSO in a core. It is found by its build ID.
+void fp_add_binary(struct fp_sink *sink, const char *name, struct fp_bytes contents);
+// Returns the binary's bytes from a file offset, map offset or ELF address to the end of that segment.
+struct fp_bytes fp_module_code(struct fp_sink *sink, fp_module module, enum fp_address_kind kind, uint64_t address);
+// Finds how far a variable lies from the start of the module's first mapping.
+bool fp_find_variable(struct fp_sink *sink, fp_module module, const char *name, uint64_t *distance);
 
 #ifdef __cplusplus
 }

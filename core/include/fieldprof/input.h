@@ -43,6 +43,11 @@ struct fp_bytes fp_file_text(struct fp_file *file);
 #define FP_BID_TENTATIVE 50
 // The whole file, valid while the input is.
 struct fp_error *fp_file_contents(struct fp_file *file, struct fp_bytes *contents);
+// Gives up to `most` bytes of the file, decompressed if it is compressed. After an error, `contents` still has what
+// came before the damage. They are valid until fp_file_release, and up to FP_HEAD_SIZE only as long as a head is.
+struct fp_error *fp_file_unpack(struct fp_file *file, uint64_t most, struct fp_bytes *contents);
+// Frees what the two functions above gave, for an importer that goes through many large files.
+void fp_file_release(struct fp_file *file);
 // For going through contents that are larger than memory, from any thread. Fetching brings a part of them in at less
 // cost than touching or reading it; if it fails, use fp_file_read. A part that was dropped stays valid.
 bool fp_contents_fetch(struct fp_bytes part);

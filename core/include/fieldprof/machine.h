@@ -26,6 +26,10 @@ enum fp_arch {
 
 // From what `uname -m` prints. Accepts NULL.
 enum fp_arch fp_arch_named(const char *machine);
+// The reverse, and "unknown" for FP_ARCH_UNKNOWN.
+const char *fp_arch_name(enum fp_arch arch);
+// From an ELF header's e_machine and class.
+enum fp_arch fp_arch_of_elf(unsigned elf_machine, bool is_64_bit);
 // The architecture of a 32-bit process under a kernel of `arch`.
 enum fp_arch fp_arch_narrow(enum fp_arch arch);
 

@@ -273,6 +273,39 @@ CREATE TABLE marker (
 	duration INTEGER NOT NULL
 );
 
+-- A crash, or a look at a process that may hang (struct fp_crash).
+CREATE TABLE crash (
+	id INTEGER PRIMARY KEY,
+	run_id INTEGER NOT NULL REFERENCES run,
+	kind INTEGER NOT NULL, -- enum fp_crash_kind
+	signal INTEGER,
+	signal_name TEXT,
+	signal_code INTEGER,
+	sender INTEGER,
+	address INTEGER,
+	access INTEGER NOT NULL, -- enum fp_access
+	region INTEGER NOT NULL, -- enum fp_region
+	message TEXT,
+	time INTEGER, -- in seconds since 1970
+	log_line INTEGER
+);
+
+-- Its threads (struct fp_crash_thread). Number 0 crashed.
+CREATE TABLE crash_thread (
+	crash_id INTEGER NOT NULL REFERENCES crash,
+	number INTEGER NOT NULL,
+	thread_id INTEGER REFERENCES thread,
+	stack_id INTEGER REFERENCES stack,
+	kernel_stack_id INTEGER REFERENCES stack,
+	guessed_frames INTEGER NOT NULL, -- a bit for each location of the stack, from its leaf
+	wait INTEGER NOT NULL,           -- enum fp_wait
+	waits_for INTEGER,               -- a tid
+	state TEXT,
+	wait_channel TEXT,
+	registers TEXT,
+	PRIMARY KEY (crash_id, number)
+) WITHOUT ROWID;
+
 CREATE VIEW runs AS
 SELECT run.id AS run, bundle.path AS bundle, importer, source,
 	(SELECT value FROM fact WHERE run_id = run.id AND key = 'board') AS board,
@@ -383,3 +416,28 @@ SELECT run_id AS run, number AS snapshot, time, heap, extra, stacks, is_peak, is
 CREATE VIEW markers AS
 SELECT run.id AS run, pid, tid, thread.name AS thread, kind, marker.name, (time - first_time) / 1e9 AS seconds, duration
 FROM marker JOIN run ON run.id = marker.run_id LEFT JOIN thread ON thread.id = thread_id;
+
+-- Each thread of each crash, with its innermost frame.
+CREATE VIEW crash_threads AS
+SELECT crash_id AS crash, number = 0 AS crashed, pid, tid, process, thread.name AS thread, state, wait_channel,
+	iif(wait = 1, waits_for, NULL) AS waits_for, iif(wait = 2, waits_for, NULL) AS joins,
+	function, file, line, module, stack
+FROM crash_thread LEFT JOIN thread ON thread.id = thread_id LEFT JOIN stacks ON stack = stack_id;
+
+CREATE VIEW crashes AS
+SELECT crash.id AS crash, run, board, release,
+	CASE kind WHEN 0 THEN 'signal' WHEN 1 THEN 'snapshot' WHEN 2 THEN 'oops' WHEN 3 THEN 'panic' WHEN 4 THEN 'lockup'
+		ELSE 'out-of-memory' END AS kind,
+	strftime('%Y-%m-%dT%H:%M:%SZ', crash.time, 'unixepoch') AS time, pid, tid, process, thread, signal, signal_name,
+	iif(address ISNULL, NULL, printf('0x%x', address)) AS address, message, function, file, line, module, stack
+FROM crash JOIN runs ON run = run_id JOIN crash_threads ON crash_threads.crash = crash.id AND crashed;
+
+-- Every frame of every thread of a crash, as in stack_frames.
+CREATE VIEW crash_frames AS
+WITH RECURSIVE walk (crash, number, thread_id, depth, node) AS (
+	SELECT crash_id, number, thread_id, 0, stack_id FROM crash_thread
+	UNION ALL
+	SELECT crash, number, thread_id, depth + 1, parent_id FROM walk JOIN stack ON stack.id = node WHERE parent_id < node
+)
+SELECT crash, number = 0 AS crashed, tid, depth, inline_depth, function, file, line, module, inlined
+FROM walk JOIN stack ON stack.id = node JOIN frames ON location = location_id LEFT JOIN thread ON thread.id = thread_id;

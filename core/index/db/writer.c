@@ -177,10 +177,10 @@ void writer_store_identity(struct writer *writer, const struct stored_module *mo
 		writer->db,
 		"UPDATE module SET (build_id, mtime, arch, anchor, anchor_address, segments, code_maps, binary_build_id, debuglink, "
 		"debuglink_crc, binary_verified) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
-		db_text(identity.build_id), db_id(identity.mtime), db_text(arch_name(identity.arch)), db_text(identity.anchor),
-		db_id(identity.anchor_address), db_text(segments), db_text(code_maps), db_text(identity.binary_build_id),
-		db_text(identity.debuglink), db_int(identity.debuglink_crc), db_int(identity.binary_verified),
-		db_int(module->row));
+		db_text(identity.build_id), db_id(identity.mtime), db_text(fp_arch_name(identity.arch)),
+		db_text(identity.anchor), db_id(identity.anchor_address), db_text(segments), db_text(code_maps),
+		db_text(identity.binary_build_id), db_text(identity.debuglink), db_int(identity.debuglink_crc),
+		db_int(identity.binary_verified), db_int(module->row));
 }
 
 static uint32_t function_row(struct writer *writer, const char *symbol, bool is_ada)

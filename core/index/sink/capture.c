@@ -115,6 +115,12 @@ static fp_location signal_mark(struct process_view *view, fp_location trampoline
 					  .is_caller = true, .names = &(struct fp_name){.function = "[signal]"}, .name_count = 1));
 }
 
+static fp_location gap_mark(struct process_view *view, const char *name)
+{
+	return fp_add_location(((struct capturer *)view)->sink,
+						   FP_INFO(fp_location_info, .names = &(struct fp_name){.function = name}, .name_count = 1));
+}
+
 static struct capturer *capturer_of(struct fp_sink *sink)
 {
 	uint32_t run = sink_run(sink);
@@ -122,7 +128,7 @@ static struct capturer *capturer_of(struct fp_sink *sink)
 		capturer_destroy(sink->capturer);
 		sink->capturer = FP_NEW(struct capturer);
 		sink->capturer->run = run;
-		sink->capturer->view = (struct process_view){locate, is_mapped, site_of, signal_mark};
+		sink->capturer->view = (struct process_view){locate, is_mapped, site_of, signal_mark, gap_mark};
 		sink->capturer->sink = sink;
 	}
 	return sink->capturer;
@@ -186,11 +192,15 @@ fp_stack fp_stack_of(struct fp_sink *sink, const struct fp_capture *given)
 	struct capturer *capturer = capturer_of(sink);
 	struct unwound *unwound = &capturer->unwound;
 	capturer->space = space_of(capturer, capture.pid);
-	if (capture.registers && capture.stack.data)
+	if (capture.registers && capture.memory)
+		unwind_dump(&capturer->view, &capture, unwound);
+	else if (capture.registers && capture.stack.data)
 		unwind_stack(&capturer->view, &capture, unwound);
 	else
 		unwind_chain(&capturer->view, &capture, unwound);
 	sink_run_at(sink, capturer->run)->guessed_stacks += unwound->has_guess;
+	if (capture.guessed_frames)
+		*capture.guessed_frames = capture.registers && capture.memory ? unwound->guessed_frames : 0;
 
 	size_t kernel_depth = FP_MIN(capture.kernel_depth, MAX_STACK_DEPTH);
 	fp_stack root = fp_cut_root(sink, unwound->cut);

@@ -1,12 +1,14 @@
 // Interns modules, and combines what the tool and the collector know about which build each one was.
 #include "index/sink/modules.h"
 
+#include "base/io/files.h"
 #include "index/sink/runs.h"
 #include "symbols/dwarf/debug_sections.h"
 
 struct sink_modules *sink_modules_create(struct fp_sink *sink)
 {
 	struct sink_modules *modules = FP_NEW(struct sink_modules);
+	modules->binaries = -1;
 	struct fp_file *file = sink->container->is_bundle ? files_find(&sink->container->files, "modules") : NULL;
 	struct fp_bytes text = {0};
 	if (file && file_is_reliable(file))
@@ -37,6 +39,7 @@ void sink_modules_destroy(struct sink_modules *modules)
 	}
 	FP_ARRAY_FREE(&modules->all);
 	module_list_deinit(&modules->listed);
+	close_fd(&modules->binaries);
 	free(modules);
 }
 
@@ -85,7 +88,9 @@ fp_module fp_add_module(struct fp_sink *sink, const struct fp_module_info *given
 		.inode_generation = info.inode_generation,
 	};
 	const struct module_identity *identity = &module.identity;
-	uint32_t key = sink_key(sink, (uintptr_t)identity->path, module.run << 3 | identity->kind);
+	// Runs share a build, so that a folder of cores opens each library once.
+	bool is_shared = identity->build_id && (identity->kind == FP_MODULE_FILE || identity->kind == FP_MODULE_VDSO);
+	uint32_t key = sink_key(sink, (uintptr_t)identity->path, (is_shared ? 0 : module.run) << 3 | identity->kind);
 	uint64_t parts[] = {(uintptr_t)identity->build_id, (uintptr_t)identity->anchor, info.anchor_address,
 						(uint64_t)info.mtime, identity->build_id ? 0 : info.inode};
 	for (size_t i = 0; i < FP_COUNT(parts); i++)

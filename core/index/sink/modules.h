@@ -19,6 +19,7 @@ struct sink_modules {
 	FP_ARRAY(struct sink_module) all;
 	struct fp_map ids;
 	struct module_list listed; // by the collector
+	int binaries;              // a scratch file with those that importers offered, or -1
 };
 
 struct sink_modules *sink_modules_create(struct fp_sink *sink);

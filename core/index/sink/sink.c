@@ -3,6 +3,7 @@
 
 #include "index/resolve/resolve.h"
 #include "index/sink/capture.h"
+#include "index/sink/crashes.h"
 #include "index/sink/modules.h"
 #include "index/sink/records.h"
 #include "index/sink/runs.h"
@@ -23,6 +24,7 @@ struct fp_sink *sink_create(struct db *db, struct search_paths *paths, const str
 	sink->modules = sink_modules_create(sink);
 	sink->stacks = FP_NEW(struct sink_stacks);
 	sink->records = sink_records_create();
+	sink->crashes = sink_crashes_create();
 	return sink;
 }
 
@@ -45,6 +47,7 @@ static void store_measurements(void *context)
 	const struct measurements *measurements = context;
 	sink_store_stacks(measurements->sink, measurements->location_rows);
 	sink_records_store(measurements->sink, measurements->location_rows);
+	sink_crashes_store(measurements->sink);
 }
 
 void sink_store(struct fp_sink *sink, struct writer *writer, int64_t bundle)
@@ -61,6 +64,7 @@ void sink_destroy(struct fp_sink **slot)
 		return;
 	sink_stop(sink);
 	sink_records_destroy(sink->records);
+	sink_crashes_destroy(sink->crashes);
 	sink_stacks_destroy(sink->stacks);
 	sink_modules_destroy(sink->modules);
 	sink_runs_destroy(sink->runs);

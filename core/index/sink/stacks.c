@@ -143,6 +143,7 @@ static fp_location truncation_mark(struct fp_sink *sink, enum fp_cut why)
 		[FP_CUT_JIT] = "[JIT code]",
 		[FP_CUT_NOT_RECORDED] = "[callers not recorded]",
 		[FP_CUT_STACK_SWITCH] = "[stack switch]",
+		[FP_CUT_NOT_DUMPED] = "[stack not saved]",
 	};
 	why = (size_t)why < FP_COUNT(names) ? why : FP_CUT_BAD_FRAME;
 	fp_location id = sink_location(sink, 0, FP_AT_CUT, why, false);

@@ -30,6 +30,7 @@ struct fp_sink {
 	struct sink_modules *modules;
 	struct sink_stacks *stacks;
 	struct sink_records *records;
+	struct sink_crashes *crashes;
 	struct capturer *capturer; // NULL until an importer reports a map or a capture
 };
 

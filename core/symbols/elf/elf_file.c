@@ -140,7 +140,7 @@ static void read_facts(struct elf_file *file)
 	ssize_t id_size = dwelf_elf_gnu_build_id(file->elf, &id);
 	facts->build_id = id_size > 0 ? hex_of((struct fp_bytes){id, (size_t)id_size}) : read_debug_sup(file, true, NULL);
 	facts->debuglink = fp_strdup(dwelf_elf_gnu_debuglink(file->elf, &facts->debuglink_crc));
-	facts->arch = arch_of_elf(file->header.e_machine, file->header.e_ident[EI_CLASS] == ELFCLASS64);
+	facts->arch = fp_arch_of_elf(file->header.e_machine, file->header.e_ident[EI_CLASS] == ELFCLASS64);
 	facts->content = file->header.e_type == ET_REL ? ELF_IS_RELOCATABLE | role_of_relocatable(file) : 0;
 	GElf_Shdr header;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section)) && gelf_getshdr(section, &header);) {

@@ -43,10 +43,10 @@ bool search_accepts_kind(struct search *search, const struct candidate *candidat
 		search_refuse(search, candidate->name, false, "%s", candidate->damage);
 	else if (!arch_runs(search->identity->arch, candidate->facts.arch))
 		search_refuse(search, candidate->name, false, "it is for %s, and the board is %s",
-					  arch_name(candidate->facts.arch), arch_name(search->identity->arch));
+					  fp_arch_name(candidate->facts.arch), fp_arch_name(search->identity->arch));
 	else if (is_the_other_vdso(search->identity, candidate->facts.arch))
 		search_refuse(search, candidate->name, false, "it is the vDSO of %s processes",
-					  arch_name(candidate->facts.arch));
+					  fp_arch_name(candidate->facts.arch));
 	else if (is_relocatable != (search->identity->kind == FP_MODULE_KERNEL_MODULE))
 		search_refuse(search, candidate->name, false,
 					  is_relocatable ? "it is an object file" : "it is no kernel module");
