@@ -171,7 +171,7 @@ static void count_losses(const struct series *series, uint32_t dumps, bool has_t
 	if (series->truncated_dumps)
 		fp_count_loss(sink,
 					  FP_INFO(fp_loss, .kind = "truncated", .severity = FP_INCOMPLETE, .count = series->truncated_dumps,
-							  .what = "of the dumps end before their list of mapped files, which names need",
+							  .what = "dumps end before their list of mapped files, which names need",
 							  .fix = "check the free space on the board, and copy the files again"));
 	if (series->stray_lines)
 		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "stray-lines", .severity = FP_LOSS, .count = series->stray_lines,

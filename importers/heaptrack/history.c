@@ -8,6 +8,8 @@
 // A heap with many stacks gets fewer snapshots, so that the index stays small.
 #define MOST_ALLOCATIONS 600000
 #define FEWEST_MOMENTS 64
+// A gap between time stamps that is this many times the one before shows that the process was stopped.
+#define STOPPED_GAP 20
 
 // The sequence is fixed, so that a file always gives the same snapshots.
 static uint64_t next_random(struct history *history)
@@ -56,7 +58,11 @@ static void double_interval(struct history *history)
 
 void history_set_time(struct history *history, uint64_t time)
 {
+	history->earlier_times[1] = history->earlier_times[0];
+	history->earlier_times[0] = history->time;
 	history->time = FP_MAX(history->time, FP_MIN(time, INT64_MAX / 4));
+	history->peak_time = history->is_peak_new ? history->time : history->peak_time;
+	history->is_peak_new = false;
 	if (history->time < history->next_time)
 		return;
 	FP_PUSH(&history->moments, moment_of(history, false));
@@ -67,9 +73,23 @@ void history_set_time(struct history *history, uint64_t time)
 	history->next_time = start + next_random(history) % (history->interval / FIRST_INTERVAL) * FIRST_INTERVAL;
 }
 
+// GDB stops the process for seconds to detach heaptrack from it, which would look like a heap that has levelled off.
+static void drop_final_stop(struct history *history)
+{
+	uint64_t before = history->earlier_times[0], usual_gap = FP_MAX(before - history->earlier_times[1], FIRST_INTERVAL);
+	if (!before || (history->time - before) / STOPPED_GAP < usual_gap)
+		return;
+	history->time = before;
+	history->peak_time = FP_MIN(history->peak_time, before);
+	FP_EACH (moment, &history->moments)
+		moment->time = FP_MIN(moment->time, before);
+}
+
 static void report_snapshots(struct history *history, struct fp_sink *sink, fp_thread thread)
 {
-	size_t peak = FP_UPPER_BOUND(&history->moments, time, history->peak_time);
+	size_t peak = history->moments.count;
+	while (!history->is_peak_new && peak && history->moments.items[peak - 1].time >= history->peak_time)
+		peak--;
 	FP_PUSH(&history->moments, moment_of(history, false));
 	FP_RESIZE(&history->moments, history->moments.count + 1);
 	struct moment *moments = history->moments.items;
@@ -121,6 +141,7 @@ void history_report(struct history *history, struct fp_sink *sink, fp_thread thr
 									  .time = FP_NO_TIME, .count = costs[i].blocks, .weight = costs[i].bytes));
 	}
 	fp_set_fact(sink, "time_unit", "ms");
+	drop_final_stop(history);
 	report_snapshots(history, sink, thread);
 }
 

@@ -28,7 +28,9 @@ struct moment {
 struct history {
 	FP_ARRAY(struct site) sites;
 	uint64_t time, bytes;
+	uint64_t earlier_times[2]; // the latest first
 	uint64_t peak_time, peak_bytes, peak_number;
+	bool is_peak_new;    // it came after the last time stamp; like all else, it is dated by the next
 	struct block latest; // the last allocation, if nothing was freed since
 	bool has_latest;
 	FP_ARRAY(struct moment) moments;
@@ -59,6 +61,7 @@ static inline void history_allocate(struct history *history, struct block block)
 	if (history->bytes > history->peak_bytes) {
 		history->peak_bytes = history->bytes;
 		history->peak_time = history->time;
+		history->is_peak_new = true;
 		history->peak_number++;
 	}
 }

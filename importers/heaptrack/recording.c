@@ -198,7 +198,7 @@ static void count_losses(const struct recording *recording)
 		recording->site_without_stack ? &history->sites.items[recording->site_without_stack - 1] : NULL;
 	const struct fp_loss losses[] = {
 		{sizeof(struct fp_loss), "damaged-lines", FP_INCOMPLETE, recording->damaged_lines,
-		 "of heaptrack's lines are damaged, or refer to one that is",
+		 "lines of heaptrack's file are damaged, or refer to one that is",
 		 "copy the file again; heaptrack does not truncate an existing file, so remove it before recording"},
 		{sizeof(struct fp_loss), "stray-lines", FP_NOTE, recording->stray_lines,
 		 "lines that are not heaptrack's were skipped"},
