@@ -4,6 +4,17 @@
 
 unset drop_in start_flags
 
+# systemd wants a whole path.
+find_in_path() (
+	local folder IFS=:
+	for folder in $PATH; do
+		if [ -f "$folder/$1" ] && [ -x "$folder/$1" ]; then
+			absolute "$folder/$1"
+			return
+		fi
+	done
+)
+
 # Prints the unit's ExecStart, if it has exactly one. An empty one clears those before it.
 unit_start_line() {
 	systemctl cat "$unit" | sed '/^[[:blank:]]*[#;]/d' | sed -e :join -e '/\\$/{N; s/\\\n/ /; b join' -e '}' |

@@ -37,17 +37,6 @@ valgrind_await() {
 	done
 }
 
-# systemd wants a whole path.
-find_in_path() (
-	local folder IFS=:
-	for folder in $PATH; do
-		if [ -f "$folder/$1" ] && [ -x "$folder/$1" ]; then
-			absolute "$folder/$1"
-			return
-		fi
-	done
-)
-
 # Begins the call. The tool's plan adds its own options, and $passed.
 valgrind_plan() {
 	require valgrind
