@@ -1,6 +1,7 @@
 // Checks the rule of `heap --fail-on`.
 #include "analysis/heap/growth_gate.h"
 
+#include "analysis/heap/gauge_words.h"
 #include "base/format.h"
 
 #include <math.h>
@@ -43,6 +44,18 @@ void growth_gate_check_heaps(struct growth_gate *gate, const struct heap_growth 
 	if (unjudged)
 		FAIL(gate, "%zu of %zu heap profiles cannot pass: it takes %d detailed snapshots to see growth", unjudged,
 			 runs->count, FEWEST_TREND_POINTS);
+}
+
+void growth_gate_check_gauges(struct growth_gate *gate, const struct gauges *gauges)
+{
+	FP_EACH (gauge, &gauges->all) {
+		if (!gauge->is_reported || (gauge->unit == FP_UNIT_BYTES && gauge_hourly_rate(gauge) <= gate->most_bytes))
+			continue;
+		FP_AUTO_FREE char *headline = gauge_headline(gauges, gauge);
+		FAIL(gate, "%s", headline);
+	}
+	if (!gauges_show_trends(gauges))
+		FAIL(gate, "the watch cannot pass: it takes %d samples of a process to see growth", FEWEST_READINGS);
 }
 
 void growth_gate_check_trust(struct growth_gate *gate, const struct trust *trust)

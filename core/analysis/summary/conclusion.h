@@ -22,13 +22,14 @@ enum conclusion_kind {
 // Its texts are the summary's or the profile's.
 struct conclusion {
 	enum conclusion_kind kind;
-	const char *headline;    // a sentence with a figure, without its full stop
-	struct stack_frame site; // an own frame where the stack has any; zeroed if there is no place
-	uint32_t stack;          // that explains it, or 0
-	double path_share;       // of the figure that comes through that stack's callers; 0 stands for all
-	const char *thread;      // or NULL
-	double share;            // of the whole that the headline names; negative if there is none
-	const char *next;        // a command that shows more, from suggested_command
+	const char *headline;       // a sentence with a figure, without its full stop
+	struct stack_frame site;    // an own frame where the stack has any; zeroed if there is no place
+	uint32_t stack;             // that explains it, or 0
+	double path_share;          // of the figure that comes through that stack's callers; 0 stands for all
+	const char *thread;         // or NULL
+	double share;               // of the whole that the headline names; negative if there is none
+	const char *next;           // a command that shows more, from suggested_command
+	const char *next_recording; // a command for the board that would find the cause, or NULL
 	// These lead the page to the evidence, where they apply.
 	const char *event, *fingerprint;
 	uint32_t run;

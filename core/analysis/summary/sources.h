@@ -13,5 +13,6 @@ summary_source conclude_on_findings;
 summary_source conclude_on_waits;
 summary_source conclude_on_cpu;
 summary_source conclude_on_heap_growth;
+summary_source conclude_on_gauges;
 summary_source conclude_on_heap_peak;
 summary_source conclude_on_board;

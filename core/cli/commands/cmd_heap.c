@@ -2,6 +2,7 @@
 #include "analysis/heap/growth_gate.h"
 #include "base/console.h"
 #include "cli/loaded_profile.h"
+#include "common/views/view_gauges.h"
 #include "common/views/view_heap.h"
 #include "common/views/views.h"
 
@@ -81,18 +82,30 @@ static struct fp_error *run(struct invocation *invocation)
 	FP_AUTO(loaded_profile_deinit) struct loaded_profile loaded = {0};
 	FP_AUTO(document_deinit) struct document document = {.trust = &loaded.trust};
 	FP_AUTO(growth_gate_deinit) struct growth_gate gate = {fail_on};
+	FP_AUTO(gauges_deinit) struct gauges gauges = {0};
 	FP_AUTO_FREE heap_runs runs = {0};
 	FP_TRY(fail_on ? growth_gate_parse(&gate) : NULL);
 	FP_TRY(destination_choose(writes_documents, input, &destination));
 	FP_TRY(loaded_profile_open(input, &settings.index, &settings.filter, &loaded));
 	heap_list_runs(&loaded.selection, &runs);
-	if (!runs.count) {
+	gauges_load(&loaded.selection, &gauges);
+	FP_TRY(profile_status(&loaded.profile));
+	if (!runs.count && !gauges.all.count) {
 		warn_of(&loaded.trust, FP_INCOMPLETE);
-		return fp_error_new("%s: there is no heap profile here; record one with `fieldprof-collect massif`", input);
+		return fp_error_new(
+			"%s: there is no heap profile here; record one with `fieldprof-collect massif`, `heaptrack` or `watch`",
+			input);
 	}
 	document.is_for_people = settings.is_for_people;
 	view_title(&document, input, &loaded.selection);
-	FP_TRY(add_heap(&document, &loaded.profile, &runs, &gate));
+	if (runs.count)
+		FP_TRY(add_heap(&document, &loaded.profile, &runs, &gate));
+	else if (compared)
+		return fp_error_new("--compare: %s is a watch, which has no snapshots", input);
+	if (gauges.all.count)
+		view_gauges(&document, &gauges, shows_growth || fail_on, lists_snapshots);
+	if (gauges.all.count && fail_on)
+		growth_gate_check_gauges(&gate, &gauges);
 	FP_TRY(destination_write(&destination, &document));
 	if (fail_on)
 		growth_gate_check_trust(&gate, &loaded.trust);
@@ -113,6 +126,7 @@ const struct command heap_command = {
 		"Of several heap profiles it shows the largest; --run and --pid choose another.\n"
 		"--growth looks at all of them. It leaves out constant caches, those that level off, churn and sawteeth.\n"
 		"A snapshot is a number, peak, largest, or the first or last that has a tree.\n"
+		"For a watch, it shows each process's memory, descriptors and threads over time.\n"
 		"top, tree, annotate and export work on the bytes of the peak.\n",
 	.examples = "  fieldprof heap growing.tar.gz --symbols rootfs-dbg/ --growth\n"
 				"  fieldprof heap soak-test.tar.gz --symbols rootfs-dbg/ --fail-on growth=64K\n"
@@ -125,7 +139,7 @@ const struct command heap_command = {
 			 "exit with status 1 if they grow, or by more than SIZE an hour"},
 			{"snapshot", 0, OPTION_TEXT, &wish, "N", "the snapshot whose tree to show (default: peak)"},
 			{"compare", 0, OPTION_TEXT, &compared, "A,B", "show how each site changed between two snapshots"},
-			{"list", 0, OPTION_FLAG, &lists_snapshots, NULL, "list all snapshots"},
+			{"list", 0, OPTION_FLAG, &lists_snapshots, NULL, "list all snapshots, or all processes of a watch"},
 			{"unfold", 0, OPTION_FLAG, &is_unfolded, NULL,
 			 "show the frames of containers and wrappers around the allocator too"},
 			{"min", 0, OPTION_REAL, &min_percent, "PERCENT",

@@ -330,6 +330,30 @@ struct fp_snapshot {
 
 void fp_add_snapshot(struct fp_sink *sink, const struct fp_snapshot *snapshot);
 
+struct fp_reading {
+	int64_t time; // nanoseconds from the run's start
+	uint64_t value;
+};
+
+// A level that was read again and again, such as a process's memory or its open descriptors.
+struct fp_gauge {
+	size_t size;
+	fp_thread thread;  // 0 for the whole system
+	const char *name;  // a noun, such as "memory"
+	const char *whole; // the name of the thread's gauge of which this one is a part, or NULL
+	enum fp_unit unit;
+	const struct fp_reading *readings; // in order of time
+	size_t reading_count;
+	uint64_t least_growth; // less is not worth a report
+	bool is_secondary;     // it rises with the others, so it is reported only if none of them explains that
+	// The level at which trouble starts, or 0; and words for it, such as "the limit on open files".
+	uint64_t limit;
+	const char *limit_name;
+	const char *next_recording; // a command for the board that finds the cause if this grows, or NULL
+};
+
+void fp_add_gauge(struct fp_sink *sink, const struct fp_gauge *gauge);
+
 // A named moment or span on a thread's timeline.
 struct fp_marker {
 	size_t size;

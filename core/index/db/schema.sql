@@ -264,6 +264,28 @@ CREATE TABLE allocation (
 );
 CREATE INDEX allocation_by_snapshot ON allocation (snapshot_id);
 
+-- A level that was read again and again (struct fp_gauge).
+CREATE TABLE gauge (
+	id INTEGER PRIMARY KEY,
+	run_id INTEGER NOT NULL REFERENCES run,
+	thread_id INTEGER REFERENCES thread, -- NULL for the whole system
+	name TEXT NOT NULL,
+	whole TEXT,
+	unit INTEGER NOT NULL, -- enum fp_unit
+	least_growth INTEGER NOT NULL,
+	is_secondary INTEGER NOT NULL,
+	limit_value INTEGER,
+	limit_name TEXT,
+	next_recording TEXT
+);
+
+CREATE TABLE reading (
+	gauge_id INTEGER NOT NULL REFERENCES gauge,
+	time INTEGER NOT NULL, -- from the run's start
+	value INTEGER NOT NULL
+);
+CREATE INDEX reading_by_gauge ON reading (gauge_id);
+
 CREATE TABLE marker (
 	run_id INTEGER NOT NULL REFERENCES run,
 	thread_id INTEGER REFERENCES thread,
@@ -412,6 +434,10 @@ FROM finding
 
 CREATE VIEW snapshots AS
 SELECT run_id AS run, number AS snapshot, time, heap, extra, stacks, is_peak, is_detailed FROM snapshot;
+
+CREATE VIEW readings AS
+SELECT gauge.run_id AS run, pid, process, gauge.name AS gauge, whole, time / 1e9 AS seconds, value
+FROM reading JOIN gauge ON gauge.id = gauge_id LEFT JOIN thread ON thread.id = thread_id;
 
 CREATE VIEW markers AS
 SELECT run.id AS run, pid, tid, thread.name AS thread, kind, marker.name, (time - first_time) / 1e9 AS seconds, duration

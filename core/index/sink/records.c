@@ -18,6 +18,12 @@ struct sink_snapshot {
 	size_t first_allocation;
 };
 
+struct sink_gauge {
+	uint32_t run;
+	struct fp_gauge gauge; // its readings start at `first_reading`
+	size_t first_reading;
+};
+
 struct sink_marker {
 	uint32_t run;
 	struct fp_marker marker;
@@ -30,6 +36,8 @@ struct sink_records {
 	FP_ARRAY(struct fp_finding_stack) finding_stacks;
 	FP_ARRAY(struct sink_snapshot) snapshots;
 	FP_ARRAY(struct fp_allocation) allocations;
+	FP_ARRAY(struct sink_gauge) gauges;
+	FP_ARRAY(struct fp_reading) readings;
 	FP_ARRAY(struct sink_marker) markers;
 };
 
@@ -52,13 +60,16 @@ void sink_records_destroy(struct sink_records *records)
 	FP_ARRAY_FREE(&records->finding_stacks);
 	FP_ARRAY_FREE(&records->snapshots);
 	FP_ARRAY_FREE(&records->allocations);
+	FP_ARRAY_FREE(&records->gauges);
+	FP_ARRAY_FREE(&records->readings);
 	FP_ARRAY_FREE(&records->markers);
 	free(records);
 }
 
 bool sink_has_records(const struct sink_records *records)
 {
-	return records->samples || records->findings.count || records->snapshots.count || records->arcs.count;
+	return records->samples || records->findings.count || records->snapshots.count || records->gauges.count ||
+		   records->arcs.count;
 }
 
 void sink_records_mark_locations(const struct sink_records *records, bool *is_used)
@@ -136,6 +147,21 @@ void fp_add_snapshot(struct fp_sink *sink, const struct fp_snapshot *given)
 	FP_PUSH(&sink->records->snapshots, kept);
 }
 
+void fp_add_gauge(struct fp_sink *sink, const struct fp_gauge *given)
+{
+	struct sink_gauge kept = {sink_run(sink), SINK_TAKE(given), sink->records->readings.count};
+	struct fp_gauge *gauge = &kept.gauge;
+	for (size_t i = 0; i < gauge->reading_count; i++)
+		FP_PUSH(&sink->records->readings, gauge->readings[i]);
+	gauge->readings = NULL;
+	gauge->thread = sink_checked_thread(sink, gauge->thread);
+	gauge->name = keep_text(sink, gauge->name);
+	gauge->whole = sink_text(sink, gauge->whole);
+	gauge->limit_name = sink_text(sink, gauge->limit_name);
+	gauge->next_recording = sink_text(sink, gauge->next_recording);
+	FP_PUSH(&sink->records->gauges, kept);
+}
+
 void fp_add_marker(struct fp_sink *sink, const struct fp_marker *given)
 {
 	struct sink_marker kept = {sink_run(sink), SINK_TAKE(given)};
@@ -186,6 +212,24 @@ static void store_snapshots(const struct fp_sink *sink)
 	bulk_destroy(bulk);
 }
 
+static void store_gauges(const struct fp_sink *sink)
+{
+	struct bulk *bulk = bulk_create(sink->db, "reading (gauge_id, time, value)", 3);
+	FP_EACH (kept, &sink->records->gauges) {
+		const struct fp_gauge *gauge = &kept->gauge;
+		int64_t row = db_insert(sink->db, "INSERT INTO gauge VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+								db_int(sink->bases.run + kept->run), SINK_VALUE(sink, thread, gauge->thread),
+								db_text(gauge->name), db_text(gauge->whole), db_int(gauge->unit),
+								db_int(gauge->least_growth), db_int(gauge->is_secondary), db_id(gauge->limit),
+								db_text(gauge->limit_name), db_text(gauge->next_recording));
+		for (size_t i = 0; i < gauge->reading_count; i++) {
+			const struct fp_reading *reading = &sink->records->readings.items[kept->first_reading + i];
+			BULK_ADD(bulk, row, FP_MAX(reading->time, 0), BULK_NUMBER(reading->value));
+		}
+	}
+	bulk_destroy(bulk);
+}
+
 static void store_arcs(const struct fp_sink *sink, const int64_t *location_rows)
 {
 	struct bulk *bulk =
@@ -204,6 +248,7 @@ void sink_records_store(const struct fp_sink *sink, const int64_t *location_rows
 	store_arcs(sink, location_rows);
 	store_findings(sink);
 	store_snapshots(sink);
+	store_gauges(sink);
 	FP_EACH (kept, &sink->records->markers)
 		db_run(sink->db, "INSERT INTO marker VALUES (?, ?, ?, ?, ?, ?)", db_int(sink->bases.run + kept->run),
 			   SINK_VALUE(sink, thread, kept->marker.thread), db_text(kept->marker.kind), db_text(kept->marker.name),

@@ -54,7 +54,7 @@ static void add_for_scripts(struct document *document, const struct summary *sum
 	struct table *table = document_add_table(document, "conclusions", NULL, LAYOUT_GRID);
 	table->audience = FOR_SCRIPTS;
 	TABLE_ADD_KEYS(table, FOR_SCRIPTS, "kind", "headline", "function", "file", "line", "module", "thread", "share",
-				   "next", "fingerprint", "boards", "releases", "outliers");
+				   "next", "fingerprint", "boards", "releases", "outliers", "next_recording");
 	// CSV would write its heading if there is no row to show that it is nested.
 	table_add_column(table, "path", NULL, summary->conclusions.count ? FOR_SCRIPTS : FOR_NOBODY);
 	FP_EACH (conclusion, &summary->conclusions) {
@@ -66,7 +66,7 @@ static void add_for_scripts(struct document *document, const struct summary *sum
 						cell_text(conclusion->next), cell_text(conclusion->fingerprint),
 						conclusion->board_count ? cell_count(conclusion->board_count) : cell_null,
 						conclusion->release_count ? cell_count(conclusion->release_count) : cell_null,
-						cell_text(conclusion->outliers),
+						cell_text(conclusion->outliers), cell_text(conclusion->next_recording),
 						cell_table(path_table(document, summary->selection->profile, conclusion->stack)));
 	}
 }
@@ -93,7 +93,7 @@ void view_summary(struct document *document, const struct summary *summary, size
 	add_for_scripts(document, summary);
 	struct table *table = document_add_table(document, NULL, NULL, LAYOUT_LIST);
 	table->audience = FOR_PEOPLE;
-	TABLE_ADD_KEYS(table, FOR_PEOPLE, "conclusion", "path", "fleet", "more");
+	TABLE_ADD_KEYS(table, FOR_PEOPLE, "conclusion", "path", "fleet", "more", "record next");
 	for (size_t i = 0; i < shown; i++) {
 		const struct conclusion *conclusion = &summary->conclusions.items[i];
 		if (conclusion->caveat_kind)
@@ -101,7 +101,7 @@ void view_summary(struct document *document, const struct summary *summary, size
 		TABLE_ADD_CELLS(table, cell_text(document_text(document, "%s.", conclusion->headline)),
 						cell_text(document_keep(document, conclusion_path_text(summary, conclusion))),
 						cell_text(document_keep(document, conclusion_fleet_text(conclusion))),
-						cell_command(conclusion->next));
+						cell_command(conclusion->next), cell_command(conclusion->next_recording));
 	}
 	table_note_left_out(document, table, summary->conclusions.count - shown, kinds_from(document, summary, shown),
 						"--limit 0 shows all");
