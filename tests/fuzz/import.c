@@ -3,8 +3,10 @@
 
 #include "analysis/cost/top.h"
 #include "analysis/findings/findings.h"
-#include "analysis/heap/heap.h"
+#include "analysis/heap/gauge_words.h"
+#include "analysis/heap/growth.h"
 #include "common/exporter.h"
+#include "index/db/index_file.h"
 #include "index/import.h"
 
 #include <archive.h>
@@ -54,7 +56,7 @@ struct db *import_afresh(const char *path)
 	static char *emptying;
 	if (!db) {
 		FP_PUSH(&options.symbols.symbols, getenv("FUZZ_SYMBOLS"));
-		REQUIRE(!db_create("", "the index", &db) && !writer_create(db, &options, &with_places));
+		REQUIRE(!db_create("", "the index", SAMPLES_AS_ROWS, &db) && !writer_create(db, &options, &with_places));
 		// Small pages are cleared faster. A vacuum attaches a database.
 		sqlite3_limit(db->handle, SQLITE_LIMIT_ATTACHED, 1);
 		REQUIRE(sqlite3_exec(db->handle, "PRAGMA secure_delete = OFF; PRAGMA page_size = 1024; VACUUM", NULL, NULL,
@@ -91,6 +93,12 @@ static void read_memory(const struct selection *selection)
 	FP_AUTO_FREE heap_runs runs = {0};
 	findings_collect(selection, NULL, &findings);
 	heap_list_runs(selection, &runs);
+	FP_AUTO(heap_growth_deinit) struct heap_growth growth = {0};
+	FP_AUTO(gauges_deinit) struct gauges gauges;
+	heap_growth_of_runs(&growth, selection->profile, &runs);
+	gauges_load(selection, &gauges);
+	FP_EACH (gauge, &gauges.reported)
+		free(gauge_headline(&gauges, *gauge));
 	FP_EACH (run, &runs) {
 		FP_AUTO(heap_deinit) struct heap heap;
 		FP_AUTO_FREE heap_tree tree = {0};

@@ -7,6 +7,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
+import heap_files  # noqa: E402
 import perfdata  # noqa: E402
 import test_itt  # noqa: E402
 import test_oprofile  # noqa: E402
@@ -175,6 +176,27 @@ def massif(*_):
     yield members({"massif.388.out": short, "valgrind.388.log": telling_lines(log, 40)})
 
 
+def heaptrack(*_):
+    for leak, tooth, is_raw in (0x1010, 0x1020, True), ("leak", "flush;push", False):
+        text = heap_files.heaptrack_of({leak: lambda tick: 2 * tick, tooth: lambda tick: tick % 3}, 12, is_raw)
+        yield text
+        yield gzip.compress(text.encode())
+
+
+def dhat(*_):
+    yield heap_files.DHAT
+
+
+def heap_dumps(*_):
+    yield members({f"app.{n:04}.heap": heap_files.gperftools_dump({0x1010: (n, 64 * n)}) for n in range(1, 7)})
+    yield heap_files.jemalloc_dump({0x1010: (2, 4096), 0x1020: (1, 9)}, 1024)
+
+
+def watch(*_):
+    yield heap_files.watch_log(8, lambda tick: [heap_files.process(7 + tick // 7, heap=900 * tick, sockets=3 * tick)],
+                               lambda tick: {"SUnreclaim": 9000 * tick})
+
+
 def oprofile(*_):
     made = test_oprofile
     for layout, order in zip(made.LAYOUTS, "<><><><"):
@@ -227,4 +249,5 @@ def suppressions(*_):
 
 # Each yields its seeds, given what `binaries` returned and a scratch folder.
 TARGETS = {seeds.__name__: seeds for seeds in
-           (manifest, perf, unwind, elf, memcheck, massif, oprofile, vtune, kallsyms, suppressions)}
+           (manifest, perf, unwind, elf, memcheck, massif, oprofile, vtune, kallsyms, suppressions,
+            heaptrack, dhat, heap_dumps, watch)}
