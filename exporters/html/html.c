@@ -56,6 +56,8 @@ static struct fp_error *write_report(const struct output *output, const struct r
 	FP_TRY(write_events(&page, report->selection, report->trust));
 	write_findings(&page, report->findings);
 	write_heaps(&page, report->selection->profile, report->heaps);
+	write_growth(&page, report->selection->profile, report->heaps);
+	write_watch(&page, report->selection);
 	return finish(&page, report->sources, output->file);
 }
 

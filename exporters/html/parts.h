@@ -25,5 +25,9 @@ void write_finding(struct page *page, const struct profile *profile, const struc
 void write_findings(struct page *page, const struct findings *findings);
 void write_heaps(struct page *page, const struct profile *profile, const heap_runs *runs);
 
+// part_growth.c
+void write_growth(struct page *page, const struct profile *profile, const heap_runs *runs);
+void write_watch(struct page *page, const struct selection *selection);
+
 // part_comparison.c
 void write_changes(struct page *page, const struct comparison *comparison);

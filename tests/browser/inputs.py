@@ -8,6 +8,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 import perfdata  # noqa: E402
 import test_itt  # noqa: E402
+from heap_files import heaptrack_of, process, watch_log  # noqa: E402
 from scenario import COSTS, Scenario  # noqa: E402
 from support import PROGRAM, Elf, sh, split_debug, write_tar  # noqa: E402
 from test_oprofile import APP, MTIME, member, sample_file  # noqa: E402
@@ -90,6 +91,12 @@ def write_tasks():
     Path("tasks/fieldprof-itt.7").write_bytes(test_itt.annotations(7, test_itt.Host.SPANS))
 
 
+def write_growth():
+    Path("growing.heaptrack").write_text(heaptrack_of({"cache": lambda _: 300, "leak": lambda tick: tick}, 100))
+    Path("watch.log").write_text(watch_log(25, lambda hour: [
+        process(7, heap=1000 + 500 * hour), process(8, "<img src=x>", sockets=20 * hour), process(9, "steady")]))
+
+
 def write_vtune():
     Path("hotspots.csv").write_text("Function,CPU Time,Module\nplan,0.2165,app\n")
 
@@ -106,6 +113,6 @@ def write_clean_memcheck():
 if __name__ == "__main__":
     os.chdir(sys.argv[1])
     steps = (build_program, write_releases, write_waits, write_markup, write_oprofile, write_tasks, write_vtune,
-             write_clean_memcheck)
+             write_growth, write_clean_memcheck)
     for step in steps:
         step()

@@ -5,11 +5,12 @@ import {launchChromium} from "./browser.js";
 import {Reader, scratch, writeInputs} from "./harness.js";
 import * as costTests from "./test_cost.js";
 import * as diffTests from "./test_diff.js";
+import * as growthTests from "./test_growth.js";
 import * as memoryTests from "./test_memory.js";
 import * as pageTests from "./test_page.js";
 import * as vectorTests from "./test_vectors.js";
 
-const tests = Object.entries({...costTests, ...diffTests, ...memoryTests, ...pageTests, ...vectorTests})
+const tests = Object.entries({...costTests, ...diffTests, ...growthTests, ...memoryTests, ...pageTests, ...vectorTests})
 	.filter(([name]) => name.includes(process.argv[2] ?? ""));
 let failed = 0;
 

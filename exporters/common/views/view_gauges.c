@@ -93,7 +93,7 @@ static void add_owner(struct document *document, const struct gauges *gauges, co
 						: ""));
 }
 
-static void add_owners(struct document *document, const struct gauges *gauges, bool lists_all)
+void view_gauge_levels(struct document *document, const struct gauges *gauges, bool lists_all)
 {
 	const struct gauge *last = gauges->all.items + gauges->all.count;
 	size_t processes = 0, left_out = 0;
@@ -118,5 +118,5 @@ void view_gauges(struct document *document, const struct gauges *gauges, bool sh
 	add_for_scripts(document, gauges, shows_only_growth);
 	add_growth(document, gauges);
 	if (!shows_only_growth)
-		add_owners(document, gauges, lists_all);
+		view_gauge_levels(document, gauges, lists_all);
 }

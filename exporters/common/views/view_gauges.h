@@ -6,3 +6,5 @@
 
 // People see only the processes that grow if there are many, unless `lists_all`.
 void view_gauges(struct document *document, const struct gauges *gauges, bool shows_only_growth, bool lists_all);
+// Adds only the tables of levels.
+void view_gauge_levels(struct document *document, const struct gauges *gauges, bool lists_all);

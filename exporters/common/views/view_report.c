@@ -2,6 +2,7 @@
 #include "common/views/view_report.h"
 
 #include "common/views/view_findings.h"
+#include "common/views/view_gauges.h"
 #include "common/views/view_heap.h"
 #include "common/views/view_summary.h"
 #include "common/views/views.h"
@@ -85,6 +86,19 @@ static void view_largest_heap(struct document *document, const struct report *re
 	refer_to_command(document, first, "heap");
 }
 
+// The conclusions above have said what grows.
+static void view_watch(struct document *document, const struct selection *selection)
+{
+	FP_AUTO(gauges_deinit) struct gauges gauges;
+	size_t first = document->tables.count;
+	gauges_load(selection, &gauges);
+	if (!gauges.all.count)
+		return;
+	begin_section(document, "Watch");
+	view_gauge_levels(document, &gauges, false);
+	refer_to_command(document, first, "heap");
+}
+
 struct fp_error *view_report(struct document *document, const char *input_name, const struct report *report,
 							 bool full_names)
 {
@@ -102,6 +116,7 @@ struct fp_error *view_report(struct document *document, const char *input_name, 
 		view_worst_findings(document, report, full_names);
 	if (report->heaps->count)
 		view_largest_heap(document, report);
+	view_watch(document, selection);
 	begin_section(document, "Recording");
 	FP_TRY(view_runs_and_events(document, selection));
 	begin_section(document, "Symbols and build IDs");

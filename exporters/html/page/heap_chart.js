@@ -19,7 +19,9 @@ export const peakOf = heap => heap.snapshots.find(({isPeak}) => isPeak) ?? heap.
 export function heapTimeText({timeUnit}, time) {
 	if (timeUnit === "ms")
 		return amountText(time * 1e6, "nanoseconds");
-	return timeUnit === "B" ? `${bytesText(time)} of traffic` : `${amountText(time, "count")} instructions`;
+	if (timeUnit === "B")
+		return `${bytesText(time)} of traffic`;
+	return `${amountText(time, "count")} ${timeUnit === "dumps" ? timeUnit : "instructions"}`;
 }
 
 /** Bytes by allocating function. */
@@ -60,6 +62,8 @@ function drawHeap(heap, shown, width, height) {
 		snapshots.map((snapshot, i) => `L${x(snapshot.time)} ${y(top(snapshot, i))}`).join("")}V${y(0)}z`});
 	/** @param {number} span @param {number} step */
 	const multiples = (span, step) => Array.from({length: Math.floor(span / step) + 1}, (_, i) => i * step);
+	const isCrowded = snapshots.filter(({isDetailed}) => isDetailed).length > width / 8;
+	const radiusOf = (/** @type {Snapshot} */ snapshot) => isCrowded && snapshot !== shown ? 0.75 : 3.5;
 	const drawing = svg("svg", {width, height, "aria-hidden": true},
 		multiples(most, 2 ** Math.max(0, Math.ceil(Math.log2(most / 5)))).flatMap(bytes => [
 			svg("path", {class: "grid", d: `M${x(0)} ${y(bytes)}H${x(end)}`}),
@@ -71,7 +75,7 @@ function drawHeap(heap, shown, width, height) {
 		svg("path", {class: "shown", d: `M${x(shown.time)} ${y(0)}V${MARGIN.top - 4}`}),
 		svg("text", {x: Math.min(x(peak.time), width - 24), y: 12, "text-anchor": "middle"}, "peak"),
 		snapshots.filter(({isDetailed}) => isDetailed).map(snapshot => svg("circle",
-			{class: snapshot === shown ? "current" : "", cx: x(snapshot.time), cy: y(snapshotTotal(snapshot)), r: 3.5})));
+			{class: snapshot === shown ? "current" : "", cx: x(snapshot.time), cy: y(snapshotTotal(snapshot)), r: radiusOf(snapshot)})));
 	return {drawing, x};
 }
 

@@ -17,11 +17,12 @@ import {overviewView} from "./view_overview.js";
 import {sourceView} from "./view_source.js";
 import {symbolsView} from "./view_symbols.js";
 import {timelineView} from "./view_timeline.js";
+import {watchView} from "./view_watch.js";
 import {counted} from "./words.js";
 
 /** @returns {(View | false | undefined)[]} */
 function recordingViews() {
-	const hasCost = data.events.length > 0, {findings} = data;
+	const hasCost = data.events.length > 0, {findings, watch} = data;
 	/** @param {string} id @param {string} title @param {View["render"]} render */
 	const ofCost = (id, title, render) => hasCost && {id, title, render, isFiltered: true};
 	return [
@@ -29,6 +30,7 @@ function recordingViews() {
 		findings && {id: "findings", title: "Findings", count: findings.all.length,
 			render: () => [el("div", "tiles", findingTiles(findings)), findingsBrowser(findings.all)]},
 		data.heaps.length > 0 && {id: "heap", title: "Heap", render: heapView},
+		watch && {id: "watch", title: "Watch", count: watch.growing.length, render: () => watchView(watch)},
 		ofCost("flame", "Flame graph", flameView),
 		data.events.some(hasTimes) && ofCost("timeline", "Timeline", timelineView),
 		ofCost("functions", "Functions", functionsView),

@@ -34,6 +34,11 @@
  * @typedef {{number: number, time: number, heap: number, extra: number, stacks: number, isDetailed: boolean,
  *     isPeak: boolean, allocations: Column}} Snapshot `allocations` are triples of node, function and bytes
  * @typedef {{run: number, timeUnit: ?string, snapshots: Snapshot[]}} Heap
+ * @typedef {{run: number, site: number, rate: string, first: number, last: number}} GrowingSite
+ * @typedef {{judgedRuns: number[], sites: GrowingSite[]}} Growth
+ * @typedef {{run: number, thread: number, owner: string, name: string, whole: ?string, unit: Unit, hourlyRate: ?string,
+ *     milliseconds: Column, values: Column}} Gauge `hourlyRate` is null unless it keeps growing
+ * @typedef {{overview: string, gauges: Gauge[], growing: {gauge: number, headline: string, nextRecording: ?string}[]}} Watch
  *
  * @typedef {{fn: number, self: Measured, total: Measured, isFlagged: boolean, status: ?string,
  *     isWholeModule: boolean}} FunctionChange
@@ -47,7 +52,7 @@
  * @typedef {{title: string, hasFullNames: boolean, hasSource: boolean, trust: Trust, filters: string[], runs: Run[],
  *     threads: Thread[], markers: Marker[], events: Measure[], heaps: Heap[], findings?: Findings,
  *     comparison?: Comparison, functions: Fn[], modules: Module[], files: SourceFile[], sites: Column,
- *     nodeParents: Column, nodeSites: Column}} Payload
+ *     nodeParents: Column, nodeSites: Column, growth?: Growth, watch?: Watch}} Payload
  */
 
 /**

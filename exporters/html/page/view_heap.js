@@ -1,6 +1,7 @@
 // A heap profile, and one snapshot's allocations.
 import {data, nodes, unpack} from "./data.js";
 import {el} from "./dom.js";
+import {growthCard} from "./growth_table.js";
 import {heapChart, heapTimeText, peakOf} from "./heap_chart.js";
 import {aggregate} from "./merged_tree.js";
 import {chosen} from "./state.js";
@@ -20,8 +21,9 @@ function snapshotCards(snapshot, heap) {
 	const title = `Snapshot ${snapshot.number}${snapshot.isPeak ? ", the peak" : ""}: ${bytesText(snapshot.heap)}`;
 	if (!triples.length)
 		return [card(title, [], emptyNote("This snapshot has no allocation tree."))];
-	const parts = `After ${heapTimeText(heap, snapshot.time)}. Besides: ${bytesText(snapshot.extra)} of overhead${
-		snapshot.stacks ? ` and ${bytesText(snapshot.stacks)} of stacks` : ""}.`;
+	const besides = [snapshot.extra && `${bytesText(snapshot.extra)} of overhead`,
+		snapshot.stacks && `${bytesText(snapshot.stacks)} of stacks`].filter(Boolean).join(" and ");
+	const parts = `After ${heapTimeText(heap, snapshot.time)}.${besides && ` Besides: ${besides}.`}`;
 	return [
 		moduleFlame(title, byNode, "bytes", el("p", "message faint", parts)),
 		card("Allocation sites, and their callers", [], treeTable(bottomUp(aggregate("functions", byNode)), "bytes")),
@@ -31,12 +33,12 @@ function snapshotCards(snapshot, heap) {
 export function heapView() {
 	const heap = currentHeap();
 	const shown = heap.snapshots.find(({number}) => String(number) === chosen("snapshot")) ?? peakOf(heap);
-	return [card("Heap over time", [
+	return [el("div", "columns", card("Heap over time", [
 		data.heaps.length > 1 && dropDown("heap", "Process", data.heaps.map(other =>
 			[String(other.run), `Run ${other.run}: ${bytesText(peakOf(other).heap)}`]), String(heap.run), {snapshot: null}),
 		dropDown("snapshot", "Snapshot", heap.snapshots.filter(other => other.isDetailed || other === shown).map(other =>
 			[String(other.number), `Snapshot ${other.number}: ${bytesText(other.heap)}`]), String(shown.number), {zoom: null}),
 	], heapChart(heap, shown),
 	el("p", "message faint", "Dots are snapshots with a tree: click one. Between them, the split by site is interpolated.")),
-	...snapshotCards(shown, heap)];
+	growthCard(heap)), ...snapshotCards(shown, heap)];
 }
