@@ -18,16 +18,14 @@ static struct fp_error *finish(struct page *page, struct sources *sources, FILE 
 }
 
 // Writes the command line's filters, which the page cannot undo and so must state.
-static void write_filters(struct json *json, const struct filter *filter)
+static void write_filters(struct json *json, const struct filter *filter, const struct frame_filter *frames)
 {
 	const struct {
 		const char *option;
 		const string_list *values;
-	} lists[] = {{"run", &filter->runs},
-				 {"pid", &filter->pids},
-				 {"thread", &filter->threads},
-				 {"cpu", &filter->cpus},
-				 {"task", &filter->tasks}};
+	} lists[] = {{"run", &filter->runs},      {"pid", &filter->pids},   {"thread", &filter->threads},
+				 {"cpu", &filter->cpus},      {"task", &filter->tasks}, {"focus", &frames->focus},
+				 {"ignore", &frames->ignore}, {"hide", &frames->hide}};
 	json_open(json, "filters", '[');
 	for (size_t i = 0; i < FP_COUNT(lists); i++)
 		FP_EACH (value, lists[i].values) {
@@ -38,6 +36,10 @@ static void write_filters(struct json *json, const struct filter *filter)
 		FP_AUTO_FREE char *words = fp_format("--time %s", filter->time);
 		json_text(json, NULL, words);
 	}
+	if (frames->is_own_code_only)
+		json_text(json, NULL, "--own-code");
+	if (frames->folds & FOLD_RECURSION)
+		json_text(json, NULL, "--fold-recursion");
 	json_close(json, ']');
 }
 
@@ -48,12 +50,14 @@ static struct fp_error *write_report(const struct output *output, const struct r
 	FP_TRY(payload_open(&page.payload));
 	json_text(&page.payload.json, "title", *name ? name : output->input_name);
 	json_flag(&page.payload.json, "hasFullNames", output->full_names);
-	write_filters(&page.payload.json, &report->selection->filter);
+	write_filters(&page.payload.json, &report->selection->filter, report->frames);
 	write_runs(&page, report->selection);
 	write_threads(&page, report->selection);
 	write_markers(&page, report->selection);
 	write_trust(&page, report->trust);
-	FP_TRY(write_events(&page, report->selection, report->trust));
+	write_trust_by_run(&page, report->selection, report->selection->has_run);
+	write_summary(&page, report->summary);
+	FP_TRY(write_events(&page, report->selection));
 	write_findings(&page, report->findings);
 	write_heaps(&page, report->selection->profile, report->heaps);
 	write_growth(&page, report->selection->profile, report->heaps);

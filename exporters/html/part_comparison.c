@@ -1,4 +1,5 @@
 // Writes a comparison into the page's data. An amount that a side cannot show is null.
+#include "common/views/diff_verdict.h"
 #include "common/views/view_diff.h"
 #include "common/wording.h"
 #include "html/parts.h"
@@ -19,7 +20,24 @@ static void write_function_id(struct page *page, const char *name)
 	json_unsigned(&page->payload.json, "fn", stack_table_function(&page->stacks, (struct table_function){name}));
 }
 
-static void write_costs(struct page *page, const struct cost_diff *diff)
+static void write_functions(struct page *page, const char *key, const struct cost_diff *diff)
+{
+	struct json *json = &page->payload.json;
+	json_open(json, key, '[');
+	FP_EACH (change, &diff->functions) {
+		json_open(json, NULL, '{');
+		write_function_id(page, change->function);
+		write_pair(json, "self", change->self);
+		write_pair(json, "total", change->total);
+		json_flag(json, "isFlagged", change->is_flagged);
+		json_text(json, "status", cost_status_name(change->status));
+		json_flag(json, "isWholeModule", change->is_whole_module);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+static void write_costs(struct page *page, const struct cost_diff *diff, const struct cost_diff *own)
 {
 	struct json *json = &page->payload.json;
 	json_open(json, "costs", '{');
@@ -41,18 +59,9 @@ static void write_costs(struct page *page, const struct cost_diff *diff)
 		payload_take_column(&page->payload, NULL, &stacks);
 	}
 	json_close(json, ']');
-	json_open(json, "functions", '[');
-	FP_EACH (change, &diff->functions) {
-		json_open(json, NULL, '{');
-		write_function_id(page, change->function);
-		write_pair(json, "self", change->self);
-		write_pair(json, "total", change->total);
-		json_flag(json, "isFlagged", change->is_flagged);
-		json_text(json, "status", cost_status_name(change->status));
-		json_flag(json, "isWholeModule", change->is_whole_module);
-		json_close(json, '}');
-	}
-	json_close(json, ']');
+	write_functions(page, "functions", diff);
+	if (own)
+		write_functions(page, "ownFunctions", own);
 	json_close(json, '}');
 }
 
@@ -95,6 +104,14 @@ void write_changes(struct page *page, const struct comparison *comparison)
 {
 	struct json *json = &page->payload.json;
 	json_open(json, "comparison", '{');
+	FP_AUTO_FREE char *verdict = diff_verdict(comparison);
+	json_text(json, "verdict", verdict);
+	json_open(json, "sides", '[');
+	for (enum side side = OLD; side < SIDES; side++) {
+		FP_AUTO_FREE char *title = diff_side_title(comparison, side);
+		json_text(json, NULL, title);
+	}
+	json_close(json, ']');
 	json_open(json, "failedGates", '[');
 	FP_EACH (failure, &comparison->failures) {
 		FP_AUTO_FREE char *sentence = gate_failure_sentence(failure);
@@ -102,7 +119,7 @@ void write_changes(struct page *page, const struct comparison *comparison)
 	}
 	json_close(json, ']');
 	if (comparison->has_costs)
-		write_costs(page, &comparison->costs);
+		write_costs(page, &comparison->costs, comparison->has_own_costs ? &comparison->own.costs : NULL);
 	if (comparison->has_findings)
 		write_statuses(page, &comparison->findings);
 	if (comparison->has_heap)

@@ -1,4 +1,5 @@
 // Writes each event's samples, arcs and caveats into the page's payload.
+#include "analysis/cost/cpu_use.h"
 #include "common/wording.h"
 #include "html/parts.h"
 
@@ -6,7 +7,7 @@
 struct rows {
 	struct page *page;
 	const struct selection *selection;
-	struct packed threads, cpus, nodes, samples, weights, time_steps;
+	struct packed runs, threads, cpus, nodes, samples, weights, time_steps;
 	uint64_t last_time;
 };
 
@@ -17,6 +18,7 @@ static const struct run *run_of(const struct profile *profile, const struct cost
 
 static void add_row(struct rows *rows, const struct cost *cost, uint32_t node)
 {
+	packed_add(&rows->runs, rows->selection->profile->events.items[cost->event].run);
 	packed_add(&rows->threads, cost->thread);
 	packed_add(&rows->cpus, (uint32_t)cost->cpu + 1U);
 	packed_add(&rows->nodes, node);
@@ -45,6 +47,7 @@ static void write_rows(struct rows *rows, const char *key)
 {
 	struct payload *payload = &rows->page->payload;
 	json_open(&payload->json, key, '{');
+	payload_take_column(payload, "runs", &rows->runs);
 	payload_take_column(payload, "threads", &rows->threads);
 	payload_take_column(payload, "cpus", &rows->cpus);
 	payload_take_column(payload, "nodes", &rows->nodes);
@@ -57,7 +60,8 @@ static void write_rows(struct rows *rows, const char *key)
 static void push_physical_frame(stack_frames *frames, const struct profile *profile, const struct location *location)
 {
 	FP_PUSH(frames, (struct stack_frame){.function = frame_title(physical_frame(profile, location)),
-										 .module_id = location->module});
+										 .module_id = location->module,
+										 .code = code_of_frame(profile, location, location->frame_count - 1)});
 }
 
 // An arc becomes a stack of two frames. Unlike a call_graph it keeps its thread and CPU, for the page's filters.
@@ -71,7 +75,18 @@ static void add_arc(void *context, const struct arc_row *arc)
 	add_row(rows, &arc->cost, stack_table_node_of_frames(&rows->page->stacks, profile, &frames));
 }
 
-static struct fp_error *write_event(struct page *page, const struct selection *selection, const struct trust *trust)
+static void write_runs_with_event(struct page *page, const struct selection *selection)
+{
+	FP_AUTO_FREE bool *has_event = selection_runs_with_event(selection);
+	json_open(&page->payload.json, "runs", '[');
+	for (size_t id = 1; id < selection->profile->runs.count; id++)
+		if (has_event[id])
+			json_unsigned(&page->payload.json, NULL, id);
+	json_close(&page->payload.json, ']');
+	write_trust_by_run(page, selection, has_event);
+}
+
+static struct fp_error *write_event(struct page *page, const struct selection *selection)
 {
 	const struct profile *profile = selection->profile;
 	struct json *json = &page->payload.json;
@@ -92,7 +107,9 @@ static struct fp_error *write_event(struct page *page, const struct selection *s
 	json_flag(json, "isSpan", (selection->flags & FP_EVENT_SPAN) && !selection->filter.by_samples);
 	json_flag(json, "isDerived", selection->flags & FP_EVENT_DERIVED);
 	json_flag(json, "hasStacks", has_stacks);
-	write_trust(page, trust);
+	json_real(json, "weightPerCpuTime", weight_per_cpu_nanosecond(selection));
+	write_trust_of_event(page, selection);
+	write_runs_with_event(page, selection);
 	write_rows(&rows, "rows");
 	write_rows(&arcs, "arcs");
 	json_close(json, '}');
@@ -102,18 +119,16 @@ static struct fp_error *write_event(struct page *page, const struct selection *s
 static struct fp_error *write_other_event(struct page *page, const struct selection *first, const char *event)
 {
 	FP_AUTO(selection_deinit) struct selection selection = {0};
-	FP_AUTO(trust_deinit) struct trust trust = {0};
 	struct filter filter = first->filter;
 	filter.event = event;
 	FP_TRY(selection_make(first->profile, &filter, &selection));
-	trust_assess(&selection, &trust);
-	return write_event(page, &selection, &trust);
+	return write_event(page, &selection);
 }
 
-struct fp_error *write_events(struct page *page, const struct selection *selection, const struct trust *trust)
+struct fp_error *write_events(struct page *page, const struct selection *selection)
 {
 	json_open(&page->payload.json, "events", '[');
-	FP_TRY(write_event(page, selection, trust));
+	FP_TRY(write_event(page, selection));
 	FP_EACH (event, &selection->events)
 		if (!selection->filter.event && *event != selection->event)
 			FP_TRY(write_other_event(page, selection, *event));

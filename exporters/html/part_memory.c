@@ -9,7 +9,6 @@ static void write_frame(struct page *page, const char *key, const struct profile
 	FP_AUTO_FREE char *address = frame->function ? NULL : frame_function_text(frame, true);
 	json_open(json, key, '{');
 	json_unsigned(json, "site", stack_table_site(&page->stacks, profile, frame));
-	json_flag(json, "isOwn", frame_is_own(frame));
 	json_text(json, "address", address);
 	json_close(json, '}');
 }
@@ -69,12 +68,11 @@ void write_findings(struct page *page, const struct findings *findings)
 	json_close(json, '}');
 }
 
-// Returns the innermost function of the user's own, else the innermost of all.
+// Returns the function that `summary` and `diff` blame for an allocation.
 static uint32_t allocating_function(struct page *page, const stack_frames *frames)
 {
-	const struct stack_frame *site = frames->count ? frames->items : &(struct stack_frame){0};
-	for (size_t i = frames->count; i--;)
-		site = frame_is_own(&frames->items[i]) ? &frames->items[i] : site;
+	const struct stack_frame *site = allocation_site(frames), none = {0};
+	site = site ? site : frames->count ? frames->items : &none;
 	return stack_table_function(&page->stacks, (struct table_function){site->function, site->module});
 }
 

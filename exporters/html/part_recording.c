@@ -1,6 +1,5 @@
-// Writes runs, threads, modules and markers into the page's payload.
+// Writes runs, threads and markers into the page's payload.
 #include "analysis/cost/timeline.h"
-#include "common/wording.h"
 #include "html/parts.h"
 
 void write_runs(struct page *page, const struct selection *selection)
@@ -59,23 +58,4 @@ void write_markers(struct page *page, const struct selection *selection)
 		json_close(json, '}');
 	}
 	json_close(json, ']');
-}
-
-void write_trust(struct page *page, const struct trust *trust)
-{
-	struct json *json = &page->payload.json;
-	json_open(json, "trust", '{');
-	json_real(json, "namedShare", trust->named_share);
-	json_real(json, "cutShare", trust->truncated_share);
-	json_open(json, "caveats", '[');
-	FP_EACH (caveat, &trust->caveats) {
-		FP_AUTO_FREE char *sentence = caveat_sentence(caveat);
-		json_open(json, NULL, '{');
-		json_text(json, "severity", severity_name(caveat->severity));
-		json_text(json, "what", sentence);
-		json_text(json, "fix", caveat->fix);
-		json_close(json, '}');
-	}
-	json_close(json, ']');
-	json_close(json, '}');
 }

@@ -3,6 +3,7 @@
 
 #include "analysis/diff/comparison.h"
 #include "analysis/heap/heap.h"
+#include "analysis/summary/summary.h"
 #include "html/stack_table.h"
 
 struct page {
@@ -14,10 +15,19 @@ struct page {
 void write_runs(struct page *page, const struct selection *selection);
 void write_threads(struct page *page, const struct selection *selection);
 void write_markers(struct page *page, const struct selection *selection);
-void write_trust(struct page *page, const struct trust *trust);
 
-// part_events.c: each event with its samples, arcs and trust. `trust` is that of the selection's own event.
-struct fp_error *write_events(struct page *page, const struct selection *selection, const struct trust *trust);
+// part_summary.c
+void write_summary(struct page *page, const struct summary *summary);
+
+// part_trust.c
+void write_trust(struct page *page, const struct trust *trust);
+// Leaves out the caveats of other tools' runs.
+void write_trust_of_event(struct page *page, const struct selection *selection);
+// Writes an object with the trust of each wanted run. It is empty if the selection has only one run, or very many.
+void write_trust_by_run(struct page *page, const struct selection *selection, const bool *is_wanted);
+
+// part_events.c: each event with its samples, arcs and trust.
+struct fp_error *write_events(struct page *page, const struct selection *selection);
 
 // part_memory.c
 // The members of a finding, into an object that is open.

@@ -53,7 +53,11 @@ static uint32_t site_id(struct stack_table *table, const struct profile *profile
 	const struct module *module = &profile->modules.items[frame->module_id];
 	struct table_site site = {
 		stack_table_function(table, (struct table_function){frame->function, module->path, is_truncation_mark}),
-		module_id(table, module), file_id(table, profile, frame), frame->line, frame->is_inlined};
+		module_id(table, module),
+		file_id(table, profile, frame),
+		frame->line,
+		frame->is_inlined,
+		frame_is_own(frame)};
 	// A file belongs to one module, so either of them says where the function is.
 	uint32_t place = site.file ? site.file << 1 | 1 : site.module << 1;
 	uint32_t *id = fp_map_at(&table->site_ids, fp_pair(site.function, site.line), place << 1 | site.is_inlined);
@@ -91,7 +95,8 @@ static uint32_t push_location(struct stack_table *table, const struct profile *p
 										  .file = frame->file,
 										  .line = frame->line,
 										  .module_id = location->module,
-										  .is_inlined = depth + 1 < location->frame_count};
+										  .is_inlined = depth + 1 < location->frame_count,
+										  .code = code_of_frame(profile, location, depth)};
 		node = child_of(table, node, site_id(table, profile, &spelt, location->kind == FP_AT_CUT));
 	}
 	return node;
@@ -134,6 +139,7 @@ static void write_function(struct payload *payload, const struct table_function 
 	json_text(&payload->json, "name", name);
 	json_text(&payload->json, "brief", brief);
 	json_text(&payload->json, "module", function->module ? function->module : "");
+	json_flag(&payload->json, "hasName", function->name != NULL);
 	json_flag(&payload->json, "isCutMark", function->is_truncation_mark);
 	json_close(&payload->json, '}');
 }
@@ -209,7 +215,8 @@ void stack_table_write(struct stack_table *table, struct payload *payload, struc
 	json_close(json, ']');
 	struct packed sites = {0};
 	FP_EACH (site, &table->sites) {
-		const uint32_t fields[] = {site->function, site->module, site->file, site->line, site->is_inlined};
+		const uint32_t fields[] = {site->function, site->module, site->file, site->line,
+								   (uint32_t)site->is_own << 1 | site->is_inlined};
 		for (size_t i = 0; i < FP_COUNT(fields); i++)
 			packed_add(&sites, fields[i]);
 	}

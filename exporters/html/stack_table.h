@@ -21,7 +21,7 @@ struct table_file {
 // A line of a function. A node is a site and the node that called it.
 struct table_site {
 	uint32_t function, module, file, line;
-	bool is_inlined;
+	bool is_inlined, is_own;
 };
 
 struct stack_table {

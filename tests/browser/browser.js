@@ -1,6 +1,6 @@
 import {accessSync, constants} from "node:fs";
 import {delimiter, join} from "node:path";
-import {chromium} from "playwright-core";
+import {chromium, firefox} from "playwright-core";
 
 function isProgram(path) {
 	try {
@@ -11,10 +11,17 @@ function isProgram(path) {
 	}
 }
 
-export function launchChromium() {
-	const executablePath = process.env.PATH.split(delimiter)
-		.flatMap(folder => ["chromium", "chromium-browser"].map(name => join(folder, name))).find(isProgram);
-	if (!executablePath)
-		throw new Error("chromium is not on PATH; `make setup test-browser` installs it");
-	return chromium.launch({executablePath, args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"]});
+function findProgram(...names) {
+	const path = process.env.PATH.split(delimiter).flatMap(folder => names.map(name => join(folder, name))).find(isProgram);
+	if (!path)
+		throw new Error(`${names[0]} is not on PATH; \`make setup test-browser\` installs it`);
+	return path;
 }
+
+export const launchChromium = () => chromium.launch({
+	executablePath: findProgram("chromium", "chromium-browser"),
+	args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
+});
+
+// This channel drives an unpatched Firefox, through WebDriver BiDi.
+export const launchFirefox = () => firefox.launch({channel: "moz-firefox", executablePath: findProgram("firefox-esr", "firefox")});

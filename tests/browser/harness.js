@@ -28,15 +28,19 @@ export function printedRows(...words) {
 
 export const percent = (part, whole) => part && part / whole < 0.0005 ? "<0.1%" : `${(100 * part / whole).toFixed(1)}%`;
 
+/** People are shown a compiler's clone under the name of its original. */
+export const withoutClone = name => name.replace(/\.isra\.\d+$/, "");
+
 let reports = 0;
 
 /** One tab, which notes every request but for a report itself, and all that reaches the console. */
 export class Reader {
 	troubles = [];
 
-	constructor(page) {
+	constructor(page, browserName) {
 		this.page = page;
-		page.setDefaultTimeout(10000);
+		this.browserName = browserName;
+		page.setDefaultTimeout(20000);
 		page.on("request", request => request.url().split("#")[0] === this.url || this.troubles.push(request.url()));
 		page.on("console", message => this.troubles.push(message.text()));
 		page.on("pageerror", error => this.troubles.push(error.stack));
@@ -53,6 +57,46 @@ export class Reader {
 	async show(view) {
 		await this.page.click(`#tab-${view}`);
 		await this.page.waitForSelector(`main[data-view="${view}"]`);
+	}
+
+	/** Follows the link of a function's name. */
+	async follow(name, within = this.page) {
+		await within.locator(`a.function:text-is("${name}")`).first().click();
+		await this.page.waitForSelector("main[data-view=calls]");
+	}
+
+	async press(...keys) {
+		for (const key of keys)
+			await this.page.keyboard.press(key);
+	}
+
+	async drag(selector, fromShare, toShare, y) {
+		await this.page.mouse.move(...await this.pointIn(selector, fromShare, y));
+		await this.page.mouse.down();
+		await this.page.mouse.move(...await this.pointIn(selector, toShare, y));
+		await this.page.mouse.up();
+	}
+
+	/** Types a time range, and waits until the page shows it. */
+	async chooseRange(from, until) {
+		for (const [field, value] of [["#from", from], ["#until", until]]) {
+			await this.page.fill(field, String(value));
+			await this.page.press(field, "Enter");
+		}
+		await this.settle();
+	}
+
+	/** Lets a redraw that waits for the end of a key or a click happen. */
+	settle() {
+		return this.page.evaluate(() => new Promise(resolve => setTimeout(resolve, 20)));
+	}
+
+	async printedText() {
+		return execFileSync("pdftotext", ["-layout", "-", "-"], {input: await this.page.pdf(), encoding: "utf8"});
+	}
+
+	focusedId() {
+		return this.page.evaluate(() => document.activeElement.id || document.activeElement.localName);
 	}
 
 	card(title) {

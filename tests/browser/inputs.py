@@ -14,6 +14,7 @@ from support import PROGRAM, Elf, sh, split_debug, write_tar  # noqa: E402
 from test_oprofile import APP, MTIME, member, sample_file  # noqa: E402
 
 MS = 10**6
+VDSO, KERNEL = 0x7FFF00000000, 0xFFFFFFFF81000000
 MARKUP = "</script><img src=x onerror=alert(1)>"
 SOURCE = """volatile int sink;
 #define KEPT __attribute__((noinline))
@@ -97,6 +98,51 @@ def write_growth():
         process(7, heap=1000 + 500 * hour), process(8, "<img src=x>", sockets=20 * hour), process(9, "steady")]))
 
 
+def write_mixed():
+    """For a second, `app` is always in the program or the vDSO, and `render` for 4% of the time, in the kernel."""
+    recording = Scenario.recording([])
+    recording.map(10, "[vdso]", VDSO, 4096)
+    recording.map(-1, "[kernel.kallsyms]_text", KERNEL, 4096, offset=KERNEL, misc=perfdata.KERNEL)
+    recording.name(10, "render", tid=11)
+    parse, walk, draw, main = (perfdata.LOAD_BIAS + Scenario.elf.address(name) + 1
+                               for name in ("parse", "walk", "draw", "main"))
+    for step in range(1000):
+        chain = [VDSO, walk, main] if step % 50 == 7 else [parse, draw, main] if step == 500 else [parse, walk, main]
+        recording.sample(10, chain, period=MS, time=(2000 + step) * MS)
+        if step % 25 == 0:
+            recording.sample(10, [draw, main], kernel=[KERNEL + 16], tid=11, cpu=1, period=MS, time=(2000 + step) * MS)
+    Path("mixed.data").write_bytes(recording.file())
+    Path("kallsyms").write_text(f"{KERNEL:x} T _text\n{KERNEL + 8:x} T tlb_flush\n{KERNEL + 4096:x} T _etext\n")
+
+
+def write_many_findings():
+    """120 errors in templates whose names differ only at their ends, with no leak check."""
+    def error(number):
+        names = [f"telemetry::uplink::RingBuffer&lt;Frame&gt;::decode_checked_field_{number}()", f"caller_{number}"]
+        frames = "".join(f"<frame><ip>{0x1000 + 32 * number + depth:#x}</ip><obj>/opt/lib{number % 3}.so</obj>"
+                         f"<fn>{name}</fn><dir>/src</dir><file>ring.cpp</file><line>{number + 1}</line></frame>"
+                         for depth, name in enumerate(names))
+        kind = "InvalidRead" if number % 4 else "InvalidWrite"
+        return (f"<error><unique>{number:#x}</unique><tid>1</tid><kind>{kind}</kind><what>Invalid access</what>"
+                f"<stack>{frames}</stack></error>")
+
+    Path("many.xml").write_text(Path("killed.xml").read_text() + "".join(map(error, range(120))))
+
+
+def write_sudden_heap():
+    """Nothing happens for nine tenths of the run. Then three callers allocate through a wrapper, one at a time."""
+    def snapshot(number, time, sizes):
+        tree = "".join(f" n1: {size} 0x10: zalloc (util.c:3)\n  n0: {size} 0x{32 + site:X}: load_{site} (app.c:9)\n"
+                       for site, size in enumerate(sizes))
+        return (f"#-----------\nsnapshot={number}\n#-----------\ntime={time}\nmem_heap_B={sum(sizes)}\n"
+                f"mem_heap_extra_B=0\nmem_stacks_B=0\nheap_tree={'peak' if len(sizes) == 3 else 'detailed'}\n"
+                f"n{len(sizes)}: {sum(sizes)} (heap allocation functions) malloc/new/new[], --alloc-fns, etc.\n{tree}")
+
+    moments = [(0, []), (9000, []), (9400, [4096]), (9700, [4096, 2048]), (10000, [4096, 2048, 1024])]
+    Path("massif.out").write_text("desc: (none)\ncmd: app\ntime_unit: ms\n" +
+                                  "".join(snapshot(number, *moment) for number, moment in enumerate(moments)))
+
+
 def write_vtune():
     Path("hotspots.csv").write_text("Function,CPU Time,Module\nplan,0.2165,app\n")
 
@@ -113,6 +159,6 @@ def write_clean_memcheck():
 if __name__ == "__main__":
     os.chdir(sys.argv[1])
     steps = (build_program, write_releases, write_waits, write_markup, write_oprofile, write_tasks, write_vtune,
-             write_growth, write_clean_memcheck)
+             write_growth, write_clean_memcheck, write_mixed, write_many_findings, write_sudden_heap)
     for step in steps:
         step()

@@ -1,34 +1,37 @@
-// node run.js [WORD]: runs the tests, or those with WORD in their names.
+// node run.js [WORD]: runs the tests of every test_*.js, or those with WORD in their names, in each browser.
+// BROWSERS=chromium chooses one.
 import assert from "node:assert/strict";
-import {rmSync} from "node:fs";
-import {launchChromium} from "./browser.js";
+import {readdirSync, rmSync} from "node:fs";
+import {launchChromium, launchFirefox} from "./browser.js";
 import {Reader, scratch, writeInputs} from "./harness.js";
-import * as costTests from "./test_cost.js";
-import * as diffTests from "./test_diff.js";
-import * as growthTests from "./test_growth.js";
-import * as memoryTests from "./test_memory.js";
-import * as pageTests from "./test_page.js";
-import * as vectorTests from "./test_vectors.js";
 
-const tests = Object.entries({...costTests, ...diffTests, ...growthTests, ...memoryTests, ...pageTests, ...vectorTests})
+const LAUNCHERS = {chromium: launchChromium, firefox: launchFirefox};
+
+const files = readdirSync(new URL(".", import.meta.url)).filter(name => /^test_.*\.js$/.test(name));
+const tests = (await Promise.all(files.map(name => import(`./${name}`)))).flatMap(Object.entries)
 	.filter(([name]) => name.includes(process.argv[2] ?? ""));
-let failed = 0;
+let passed = 0, failed = 0;
+
+async function runIn(browserName) {
+	const browser = await LAUNCHERS[browserName]();
+	const context = await browser.newContext({viewport: {width: 1280, height: 900}});
+	for (const [name, test] of tests.filter(([, {browsers}]) => browsers?.includes(browserName) ?? true)) {
+		const reader = new Reader(await context.newPage(), browserName);
+		try {
+			await test(reader, reader.page);
+			assert.deepEqual(reader.troubles, []);
+			passed++;
+		} catch (error) {
+			failed++;
+			console.log(`FAILED ${name} in ${browserName}\n${error.stack}\n${reader.troubles.join("\n")}`);
+		}
+		await reader.page.close();
+	}
+	await browser.close();
+}
 
 process.on("exit", () => rmSync(scratch, {recursive: true}));
 writeInputs();
-const browser = await launchChromium();
-const context = await browser.newContext({viewport: {width: 1280, height: 900}, colorScheme: "light"});
-for (const [name, test] of tests) {
-	const reader = new Reader(await context.newPage());
-	try {
-		await test(reader, reader.page);
-		assert.deepEqual(reader.troubles, []);
-	} catch (error) {
-		failed++;
-		console.log(`FAILED ${name}\n${error.stack}\n${reader.troubles.join("\n")}`);
-	}
-	await reader.page.close();
-}
-await browser.close();
-console.log(`${tests.length - failed} passed, ${failed} failed`);
-process.exitCode = failed || !tests.length ? 1 : 0;
+await Promise.all((process.env.BROWSERS?.split(" ") ?? Object.keys(LAUNCHERS)).map(runIn));
+console.log(`${passed} passed, ${failed} failed`);
+process.exitCode = failed || !passed ? 1 : 0;

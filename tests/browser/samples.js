@@ -1,5 +1,5 @@
 // Inputs, each with the options that it needs. Those without a path are written by inputs.py.
-import {inTree} from "./harness.js";
+import {fieldprof, inTree} from "./harness.js";
 
 const leakySymbols = ["--symbols", inTree("samples/leaky-dbg"), "--source", inTree("samples/leaky")];
 
@@ -9,8 +9,15 @@ export const GROWING = [inTree("samples/leaky-heap.tar.gz"), ...leakySymbols];
 export const SYSROOT = ["--sysroot", "root"];
 // In tests/e2e/scenario.py's proportions: main;walk;walk;parse 50%, main;walk 10%, main;draw 30%, main;draw;parse 10%.
 export const KNOWN = ["old.tar", ...SYSROOT];
+export const MIXED = ["mixed.data", ...SYSROOT, "--kallsyms", "kallsyms"];
 
 export const COST_VIEWS = ["functions", "top-down", "bottom-up", "calls", "source", "symbols"];
 
 /** The middle of a flame graph's row. */
 export const flameRow = depth => depth * 22 + 11;
+
+/** An index whose runs are, in this order, those of GROWING, LEAKY and SLOW. */
+export function threeRuns() {
+	fieldprof("import", GROWING.slice(0, 3), LEAKY[0], SLOW, "-o", "all.db");
+	return ["all.db", "--source", inTree("samples/leaky"), "--source", inTree("samples/rootfs-dbg")];
+}

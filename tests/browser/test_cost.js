@@ -18,7 +18,7 @@ async function assertSameAsTop(reader, ...input) {
 export async function everyViewOfPerfAgreesWithTheCommandLine(reader, page) {
 	await reader.open("report", SLOW);
 	const {trust, weight, lines} = json("annotate", SLOW);
-	assert.equal(await page.locator(".caveats li").count(), trust.caveats.length);
+	assert.equal(await reader.card("Can I believe").locator(".caveats li").count(), trust.caveats.length);
 	assert.ok((await reader.text(".tiles")).includes(`Truncated stacks${percent(trust.cut_share, 1)}`));
 	assert.deepEqual(await reader.tour(), ["overview", "flame", "timeline", ...COST_VIEWS]);
 	const modules = await reader.rows();
@@ -38,10 +38,7 @@ export async function everyViewOfPerfAgreesWithTheCommandLine(reader, page) {
 export async function aDraggedRangeAndAPickedThreadFilterAsTheOptionsDo(reader, page) {
 	await reader.open("report", SLOW);
 	await reader.show("timeline");
-	await page.mouse.move(...await reader.pointIn(".range-area", 0.6, 10));
-	await page.mouse.down();
-	await page.mouse.move(...await reader.pointIn(".range-area", 0.2, 10));
-	await page.mouse.up();
+	await reader.drag(".range-area", 0.6, 0.2, 10);
 	const time = ["--time", `${await page.inputValue("#from")}-${await page.inputValue("#until")}`];
 	assert.match(time[1], /^2\.\d+-6\.\d+$/);
 	await assertSameAsTop(reader, SLOW, time);
@@ -64,10 +61,7 @@ export async function timeOffTheCpuIsClippedToTheRangeAndMarkersHaveNames(reader
 	await assertSameAsTop(reader, "waits.db", "--cpu", 1);
 	await page.click("#clear");
 	await page.selectOption("#event", "off-cpu");
-	for (const [field, value] of [["#from", "0.08"], ["#until", "0.17"]]) {
-		await page.fill(field, value);
-		await page.press(field, "Enter");
-	}
+	await reader.chooseRange(0.08, 0.17);
 	assert.deepEqual((await reader.rows())[0].slice(0, 4), ["walk", "app", "100.0%", "30.0 ms"]);
 	await assertSameAsTop(reader, "waits.db", "--event", "off-cpu", "--time", "0.08-0.17");
 }
@@ -85,9 +79,9 @@ export async function theFlameGraphZoomsSearchesInvertsAndFolds(reader, page) {
 	await reader.show("flame");
 	assert.match(await reader.hover("#flame", 0.3, flameRow(3)), /^walk[^]*Total 500 ms \(50.0%\)/);
 	await page.fill("#search", "walk|(");
-	assert.match(await reader.text("#search-note"), /taken as text/);
+	assert.match(await reader.text("#search-note"), /No match/);
 	await page.fill("#search", "walk|parse");
-	assert.equal(await reader.text("#search-note"), "");
+	assert.equal(await reader.text("#search-note"), "As a regular expression");
 	assert.equal(await reader.text("#matched"), "70.0% matched");
 	await page.mouse.click(...await reader.pointIn("#flame", 0.8, flameRow(2)));
 	assert.match(await reader.hover("#flame", 0.1, flameRow(3)), /^parse[^]*Total 100 ms/);
@@ -115,14 +109,17 @@ export async function treesOpenOnTheHotPathAndRecursionCountsOnce(reader, page) 
 	await assertSameAsTop(reader, KNOWN);
 }
 
-export async function oprofileIsCalledFlatAndItsArcsGiveCallers(reader, page) {
+export async function oprofileIsCalledFlatAndItsArcsGiveCallers(reader) {
 	await reader.open("report", "oprofile_data", SYSROOT);
 	assert.deepEqual(await reader.tour(), ["overview", "flame", ...COST_VIEWS]);
 	await reader.show("flame");
 	assert.match(await reader.text(".notice"), /This profile is flat/);
-	await assertSameAsTop(reader, "oprofile_data", SYSROOT);
-	await page.click("a:text-is('walk')");
-	await page.waitForSelector("[data-view=calls]");
+	await reader.show("functions");
+	assert.deepEqual((await reader.rows()).map(row => [row[0], ...row.slice(2)]),
+		[["parse", "75.0%", "6,000"], ["walk", "25.0%", "2,000"]]);
+	await reader.follow("walk");
+	assert.match(await reader.text(".facts"), /Totalnot measured/);
+	assert.match(await reader.text(".notice"), /may skip the caller of a leaf/);
 	assert.deepEqual(await reader.rows(reader.card("Callers")), [["main", "app", "100.0%", "8,000"]]);
 	assert.deepEqual(await reader.rows(reader.card("Callees")), [["parse", "app", "75.0%", "6,000"]]);
 }

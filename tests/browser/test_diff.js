@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import {json} from "./harness.js";
+import {json, withoutClone} from "./harness.js";
 import {flameRow, GROWING, LEAKY, SYSROOT} from "./samples.js";
 
 export async function theDifferentialFlameGraphShowsBothSides(reader, page) {
@@ -30,7 +30,7 @@ export async function findingsAndHeapsAreCompared(reader, page) {
 	assert.ok((await reader.tour()).includes("findings"));
 	await reader.show("findings");
 	assert.deepEqual((await reader.rows(page.locator("#finding-list"))).map(row => row.slice(0, 2)),
-		json(...command).findings.map(finding => ["new", `${finding.kind} in ${finding.function}`]));
+		json(...command).findings.map(finding => ["new", `${finding.kind} in ${withoutClone(finding.function)}`]));
 	await reader.open("diff", GROWING[0], GROWING);
 	assert.ok((await reader.tour()).includes("heap"));
 	assert.deepEqual((await reader.rows()).find(([name]) => name === "cache_tile"), ["cache_tile", "0", "1.00 MiB", "1.00 MiB"]);

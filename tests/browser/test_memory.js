@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import {fieldprof, json, percent} from "./harness.js";
-import {COST_VIEWS, GROWING, LEAKY, SLOW} from "./samples.js";
+import {fieldprof, json, percent, withoutClone} from "./harness.js";
+import {COST_VIEWS, GROWING, LEAKY, threeRuns} from "./samples.js";
 
 export async function findingsHaveTheirStacksAndSource(reader, page) {
 	await reader.open("report", LEAKY);
@@ -8,11 +8,11 @@ export async function findingsHaveTheirStacksAndSource(reader, page) {
 	await reader.show("findings");
 	const {findings} = json("findings", LEAKY);
 	assert.deepEqual((await reader.rows(page.locator("#finding-list"))).map(row => row.slice(0, 3)),
-		findings.map(finding => [finding.level, `${finding.kind} in ${finding.function}`, `leaky.c:${finding.line}`]));
+		findings.map(({level, kind, function: name, line}) => [level, `${kind} in ${withoutClone(name)}`, `leaky.c:${line}`]));
 	assert.ok(fieldprof("findings", LEAKY).includes(`${await reader.text(".tile:has-text('Leaked') strong")} lost`));
 	assert.match(await reader.text(".marked"), /defect: InvalidWrite/);
-	for (const [index, finding] of findings.entries()) {
-		await page.click(`#finding-${index}`);
+	for (const finding of findings) {
+		await page.click(`#finding-${finding.fingerprint}`);
 		await page.waitForSelector(`code:text-is("${finding.fingerprint}")`);
 		assert.equal(await reader.text("details[open] .marked .line"), String(finding.line));
 	}
@@ -33,8 +33,7 @@ export async function aClickOnASnapshotOpensItsTree(reader, page) {
 }
 
 export async function anIndexShowsCpuAndMemoryTogether(reader) {
-	fieldprof("import", GROWING.slice(0, 3), LEAKY[0], SLOW, "-o", "all.db");
-	await reader.open("report", "all.db");
-	assert.match(await reader.text(".tiles"), /Hottest functionclearance.*Findings7.*Heap peak1.24 MiB/);
+	await reader.open("report", threeRuns());
+	assert.match(await reader.text(".tiles"), /Hottest functionmedian.*Findings7.*Heap peak1.24 MiB/);
 	assert.deepEqual(await reader.tour(), ["overview", "findings", "heap", "flame", "timeline", ...COST_VIEWS]);
 }

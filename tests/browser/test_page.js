@@ -20,14 +20,11 @@ export async function thePolicyRefusesOtherScriptsAndRequests(reader, page) {
 }
 
 export async function theKeyboardAloneSuffices(reader, page) {
-	const press = async (...keys) => {
-		for (const key of keys)
-			await page.keyboard.press(key);
-	};
+	const press = (...keys) => reader.press(...keys);
 	await reader.open("report", KNOWN);
 	await press("2", "/", "d", "r");
 	assert.equal(await reader.text("#matched"), "40.0% matched");
-	await press("Tab", "Tab", "Tab", "ArrowDown", "ArrowDown", "ArrowRight", "Enter", "ArrowDown");
+	await press("Tab", "Tab", "Tab", "Tab", "ArrowDown", "ArrowDown", "ArrowRight", "Enter", "ArrowDown");
 	assert.match(await reader.text("#tooltip"), /^parse.*Total 100 ms/);
 	await press("Escape");
 	assert.doesNotMatch(page.url(), /zoom/);
@@ -47,10 +44,13 @@ export async function theThemeFollowsTheSystemUntilOneIsChosen(reader, page) {
 	await page.waitForSelector("main");
 	assert.equal(await scheme(), "light");
 }
+// Firefox's protocol cannot stand in for the system's preference.
+theThemeFollowsTheSystemUntilOneIsChosen.browsers = ["chromium"];
 
 export async function anEmptySelectionOrADamagedFragmentBreaksNoView(reader, page) {
 	await reader.open("report", KNOWN);
-	for (const fragment of ["range=9e15_9e16", "view=x&event=x&threads=-1_x&fn=1e9&zoom=7_7&file=99&search=(&window=1_0"]) {
+	for (const fragment of ["range=9e15_9e16", "view=x&event=x&threads=-1_x&fn=1e9&zoom=7_7&file=99&search=(&window=1_0",
+		"run=7&focus=99_-1&hide=x&ignore=1.5&own=1&opened=-_-&line=x&finding=x"]) {
 		await page.goto(`${reader.url}#${fragment}`);
 		assert.equal((await reader.tour()).length, 9);
 	}

@@ -61,10 +61,34 @@ static const char *subject_of(const struct selection *selection)
 	return process ? process : "The recorded processes";
 }
 
+static bool counts_cpu_time(const struct selection *selection)
+{
+	return (selection->flags & FP_EVENT_CPU_TIME) && selection->unit == FP_UNIT_NANOSECONDS;
+}
+
+double weight_per_cpu_nanosecond(const struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	if (selection->filter.by_samples || counts_cpu_time(selection) || !(selection->flags & FP_EVENT_CPU_CYCLES))
+		return !selection->filter.by_samples && counts_cpu_time(selection);
+	FP_AUTO_FREE double *samples = fp_alloc(profile->runs.count, sizeof(double));
+	double time = 0;
+	FP_EACH (cost, &selection->costs)
+		if (selection->is_summed[cost->event])
+			samples[profile->events.items[cost->event].run] += (double)cost->samples;
+	for (size_t id = 1; id < profile->runs.count; id++) {
+		double frequency = number_fact(&profile->runs.items[id], FP_FACT_SAMPLE_FREQUENCY);
+		if (samples[id] > 0 && frequency <= 0)
+			return 0;
+		time += samples[id] > 0 ? samples[id] * 1e9 / frequency : 0;
+	}
+	return time > 0 ? (double)selection->weight / time : 0;
+}
+
 char *cpu_use_sentence(const struct selection *selection)
 {
 	const struct profile *profile = selection->profile;
-	bool is_clock = (selection->flags & FP_EVENT_CPU_TIME) && selection->unit == FP_UNIT_NANOSECONDS;
+	bool is_clock = counts_cpu_time(selection);
 	if ((!is_clock && !(selection->flags & FP_EVENT_CPU_CYCLES)) || selection->samples < FEWEST_SAMPLES)
 		return NULL;
 	FP_AUTO_FREE bool *has_event = selection_runs_with_event(selection);

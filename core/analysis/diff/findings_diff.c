@@ -2,8 +2,8 @@
 // its end and listed that kind, and none of its findings without a match could be the same one under other names.
 #include "analysis/diff/findings_diff.h"
 
-#include "analysis/diff/coverage.h"
 #include "analysis/diff/finding_match.h"
+#include "analysis/findings/coverage.h"
 
 #include <math.h>
 

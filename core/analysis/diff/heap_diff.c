@@ -2,7 +2,7 @@
 // in that side's bytes without a name, or in those below the tool's threshold.
 #include "analysis/diff/heap_diff.h"
 
-#include "analysis/diff/coverage.h"
+#include "analysis/findings/coverage.h"
 #include "analysis/frames/names.h"
 #include "analysis/frames/stack_frames.h"
 #include "analysis/heap/heap.h"

@@ -1,6 +1,7 @@
 // Loads finding records, fingerprints them, and merges those that several runs share.
 #include "analysis/findings/findings.h"
 
+#include "analysis/findings/coverage.h"
 #include "analysis/findings/fingerprint_frames.h"
 #include "analysis/frames/names.h"
 #include "base/digest.h"
@@ -173,10 +174,10 @@ void findings_collect(const struct selection *selection, const struct finding_fi
 {
 	*findings = (struct findings){.profile = selection->profile};
 	FP_EACH (event, &selection->profile->events)
-		if (selection->has_run[event->run]) {
-			findings->run_count += text_equal(event->name, FP_EVENT_ERRORS);
-			findings->has_leak_check |= text_equal(event->name, FP_EVENT_LEAKED);
-		}
+		findings->run_count += selection->has_run[event->run] && text_equal(event->name, FP_EVENT_ERRORS);
+	FP_AUTO_FREE struct run_coverage *coverage = coverage_of(selection);
+	for (size_t id = 1; id < selection->profile->runs.count; id++)
+		findings->has_leak_check |= coverage[id].is_checked && coverage[id].is_whole && coverage[id].lists_leaks;
 	read_finding_kinds(selection->profile, &findings->strings, &findings->kinds);
 	read_findings(selection->profile, &findings->kinds, &findings->strings, take_record,
 				  &(struct loader){selection, findings});

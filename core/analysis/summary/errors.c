@@ -135,11 +135,11 @@ static const char *overview_of(struct summary *summary)
 			? summary_text(summary, " and %s leaked", format_amount(findings->lost_bytes, FP_UNIT_BYTES).text)
 		: findings->possibly_lost_bytes       ? summary_text(summary, " and %s possibly leaked",
 															 format_amount(findings->possibly_lost_bytes, FP_UNIT_BYTES).text)
-		: !findings->has_leak_check && !leaks ? "; leaks were not checked"
 		: has_unlisted_leaks(summary->trust)  ? "; not all leaks are listed"
+		: !findings->has_leak_check && !leaks ? "; leaks were not checked"
 											  : " and no leaks";
 	return summary_text(summary, "The check found %s%s%s", of_errors, of_leaks,
-						summary->trust->is_incomplete ? ", but it is incomplete" : "");
+						summary->trust->is_incomplete ? ". It is incomplete" : "");
 }
 
 struct fp_error *conclude_on_findings(struct summary *summary)

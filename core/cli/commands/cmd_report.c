@@ -20,8 +20,8 @@ static struct fp_error *run(struct invocation *invocation)
 	FP_TRY(loaded_summary_open(input, &loaded));
 
 	FP_AUTO(sources_destroy) struct sources *sources = sources_create(&settings.sources, &settings.index.symbols);
-	struct report report = {&loaded.input.selection, &loaded.input.trust,        &loaded.findings,
-							&loaded.heaps,           no_source ? NULL : sources, &loaded.summary};
+	struct report report = {&loaded.input.selection,    &loaded.input.trust, &loaded.findings, &loaded.heaps,
+							no_source ? NULL : sources, &loaded.summary,     &settings.frames};
 	FP_TRY(destination_open(&destination, &loaded.input.trust));
 	FP_TRY(destination.exporter->write_report(&destination.output, &report));
 	FP_TRY(profile_status(&loaded.input.profile));

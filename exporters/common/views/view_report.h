@@ -1,6 +1,7 @@
 // All that an input holds, summed up in one document.
 #pragma once
 
+#include "analysis/frames/frame_filter.h"
 #include "analysis/summary/summary.h"
 #include "common/document.h"
 #include "symbols/sources.h"
@@ -13,6 +14,7 @@ struct report {
 	const heap_runs *heaps;
 	struct sources *sources; // NULL if no source text may be written
 	const struct summary *summary;
+	const struct frame_filter *frames;
 };
 
 struct fp_error *view_report(struct document *document, const char *input_name, const struct report *report,

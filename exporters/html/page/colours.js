@@ -1,6 +1,6 @@
 // Colours for what is drawn, in step with the style sheet's two themes.
 import {cached, data} from "./data.js";
-import {chosen} from "./state.js";
+import {chosen, isPrinting} from "./state.js";
 
 const HUES = [28, 205, 150, 275, 56, 340, 180, 95, 235, 5];
 
@@ -8,7 +8,7 @@ const HUES = [28, 205, 150, 275, 56, 340, 180, 95, 235, 5];
 export const INK = "#141821";
 
 export const darkPreference = matchMedia("(prefers-color-scheme: dark)");
-export const isDark = () => chosen("theme") ? chosen("theme") === "dark" : darkPreference.matches;
+export const isDark = () => !isPrinting() && (chosen("theme") ? chosen("theme") === "dark" : darkPreference.matches);
 
 /** @param {string} name of a custom property */
 export const themeColour = name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);

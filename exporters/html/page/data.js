@@ -14,10 +14,10 @@ const [jsonBytes, packedBytes] = await Promise.all([inflate("json"), inflate("nu
 
 /** @type {Payload} */
 export const data = {
-	filters: [], runs: [], threads: [], markers: [], events: [], heaps: [],
+	filters: [], runs: [], threads: [], markers: [], events: [], heaps: [], trustByRun: {},
 	...JSON.parse(new TextDecoder().decode(jsonBytes)),
 };
-data.functions.unshift({name: "all", brief: "all", module: "", isCutMark: false});
+data.functions.unshift({name: "all", brief: "all", module: "", hasName: false, isCutMark: false});
 data.files.unshift({path: ""});
 
 /** @template {Uint32Array | Float64Array} T @param {T} values @param {number} at */
@@ -59,10 +59,10 @@ export function cached(compute) {
 }
 
 function unpackSites() {
-	const fields = unpackIds(data.sites), all = [{fn: 0, module: 0, file: 0, line: 0, isInlined: false}];
+	const fields = unpackIds(data.sites), all = [{fn: 0, module: 0, file: 0, line: 0, isInlined: false, isOwn: false}];
 	for (let at = 0; at < fields.length; at += 5) {
-		const [fn, module, file, line, inlined] = fields.subarray(at, at + 5);
-		all.push({fn, module, file, line, isInlined: inlined > 0});
+		const [fn, module, file, line, flags] = fields.subarray(at, at + 5);
+		all.push({fn, module, file, line, isInlined: (flags & 1) > 0, isOwn: (flags & 2) > 0});
 	}
 	return all;
 }
@@ -78,7 +78,7 @@ function unpackNodes() {
 
 /** @type {Site[]} */
 export const sites = unpackSites();
-/** Every stack, as a site under its caller's node. A parent's number is lower than its children's. */
+/** Every recorded stack, as a site under its caller's node. @type {Nodes} */
 export const nodes = unpackNodes();
 
 /** @type {(packed: PackedRows) => Rows} */
@@ -90,8 +90,8 @@ export const rowsOf = cached(packed => {
 		times[untimed + i] = time += steps[i] > half * 2 ? -half - 1 : half;
 	}
 	return {
-		threads: unpackIds(packed.threads), cpus: unpackIds(packed.cpus), nodes: unpackIds(packed.nodes),
-		samples: unpack(packed.samples), weights, times, untimed,
+		runs: unpackIds(packed.runs), threads: unpackIds(packed.threads), cpus: unpackIds(packed.cpus),
+		nodes: unpackIds(packed.nodes), samples: unpack(packed.samples), weights, times, untimed,
 	};
 });
 

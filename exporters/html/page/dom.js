@@ -14,12 +14,22 @@ function furnish(element, attributes, children) {
 	return element;
 }
 
-/** @param {Element} element @param {Child[]} children */
+/** A child that is already there stays in place, and so keeps the focus. @param {Element} element @param {Child[]} children */
 export function fill(element, children) {
-	element.replaceChildren();
-	for (const child of children)
-		if (child)
+	for (let old = element.firstChild, next; old; old = next) {
+		next = old.nextSibling;
+		if (!children.includes(old))
+			old.remove();
+	}
+	let kept = element.firstChild;
+	for (const child of children) {
+		if (kept && child === kept)
+			kept = kept.nextSibling;
+		else if (child && kept)
+			kept.before(child);
+		else if (child)
 			element.append(child);
+	}
 }
 
 /**

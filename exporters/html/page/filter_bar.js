@@ -1,11 +1,13 @@
-// The event, threads, CPUs and time range that every view of cost heeds.
+// The event, threads, CPUs, time range and frames that every view of cost heeds.
 import {data, hasTimes, isSpans, threadTitle} from "./data.js";
-import {el, freshContext, whenSized} from "./dom.js";
+import {el, fill, freshContext, whenSized} from "./dom.js";
+import {frameFilterTools} from "./frame_tools.js";
 import {binByLane, binCountFor, paintBins, tallestBin} from "./lanes.js";
-import {chosen, chosenNumbers, chosenRange, go, toggleNumber} from "./state.js";
+import {chosenRun, runsOf, runsTitle} from "./runs.js";
+import {chosen, chosenNumbers, chosenRange, go, goOnceLeft, NO_FILTERS, toggleNumber} from "./state.js";
 import {rangeArea, timeMarks, wholeTime} from "./time_axis.js";
-import {contextsOf, currentCost} from "./weights.js";
-import {dropDown} from "./widgets.js";
+import {currentCost, shownEvents, weightsOfContexts} from "./weights.js";
+import {chip, dropDown} from "./widgets.js";
 import {amountText, counted} from "./words.js";
 
 const STRIP_HEIGHT = 26;
@@ -19,36 +21,55 @@ export function samplesText(event, samples) {
 	return event.name === "peak-heap" ? "at the peak" : samples ? counted(samples, thing) : "in all";
 }
 
-/** Picks one more, and shows those picked as chips. @param {"threads" | "cpus"} key @param {string} noun
- * @param {Measure} event */
+/** The list picks one. The timeline picks several, which are then shown as chips.
+ * @param {"threads" | "cpus"} key @param {string} noun @param {Measure} event */
 function contextPicker(key, noun, event) {
-	const weights = contextsOf(event)[key], ids = chosenNumbers(key);
-	const select = el("select", {id: key, "aria-label": noun, onchange: () => toggleNumber(key, Number(select.value))},
-		el("option", {value: ""}, ids.length ? `Add a ${noun}` : `All ${counted(weights.size, noun)}`),
-		[...weights].filter(([id]) => !ids.includes(id)).map(([id, weight]) =>
-			el("option", {value: id}, `${contextTitle(key, id)}: ${amountText(weight, event.unit)}`)));
-	return [weights.size > 1 && select, ...ids.map(id =>
-		el("button", {class: "chip", title: "Remove", onclick: () => toggleNumber(key, id)}, contextTitle(key, id), " ×"))];
+	const weights = weightsOfContexts(event, key), ids = chosenNumbers(key), value = ids.join("_");
+	/** @type {[string, string][]} */
+	const options = [...new Set([...weights.keys(), ...ids])].map(id =>
+		[String(id), `${contextTitle(key, id)}: ${amountText(weights.get(id) ?? 0, event.unit)}`]);
+	if (ids.length > 1)
+		options.unshift([value, counted(ids.length, noun)]);
+	return [
+		(weights.size > 1 || ids.length > 0) && dropDown(key, noun, [["", `All ${noun}s`], ...options], value),
+		...(ids.length > 1 ? ids : []).map(id => chip(`${key}-${id}`, contextTitle(key, id), () => toggleNumber(key, id))),
+	];
 }
 
-function rangeFields() {
+function onRangeTyped() {
+	const whole = wholeTime(), isTyped = rangeInputs.some(field => field.value);
+	const ends = rangeInputs.map((field, end) => field.value ? Math.round(Number(field.value) * 1e9) : whole[end]);
+	const isValid = !isTyped || ends[0] < ends[1];
+	rangeFields.classList.toggle("invalid", !isValid);
+	if (isValid)
+		goOnceLeft({range: isTyped && ends.join("_")});
+}
+
+// The fields, and all that holds them, outlive a redraw, since the reader may be typing in the second by then.
+const rangeInputs = ["from", "until"].map(id =>
+	el("input", {id, type: "number", step: "any", min: 0, "aria-label": `${id}, in seconds`, onchange: onRangeTyped}));
+const rangeFields = el("span", "range-fields", rangeInputs[0], "to", rangeInputs[1], "s",
+	el("small", {class: "complaint", role: "alert"}, "Not applied: the range must end after it starts"));
+const filterTools = el("div", "tools"), filterSection = el("section", {class: "card filters", "aria-label": "Filters"});
+let drawnRange = "";
+
+function updateRangeFields() {
 	const range = chosenRange("range"), whole = wholeTime();
-	function onchange() {
-		const ends = fields.map((field, end) => field.value ? Math.round(Number(field.value) * 1e9) : whole[end]);
-		go({range: fields.some(field => field.value) && ends[0] < ends[1] && ends.join("_")});
-	}
-	const fields = ["from", "until"].map((id, end) => el("input", {
-		id, type: "number", step: "any", min: 0, "aria-label": `${id}, in seconds`, onchange,
-		placeholder: (whole[end] / 1e9).toFixed(3), value: range ? range[end] / 1e9 : "",
-	}));
-	return el("span", "range-fields", fields[0], "to", fields[1], "s");
+	rangeFields.classList.remove("invalid");
+	rangeInputs.forEach((field, end) => {
+		field.placeholder = (whole[end] / 1e9).toFixed(3);
+		if (field !== document.activeElement || (!range && drawnRange))
+			field.value = range ? String(range[end] / 1e9) : "";
+	});
+	drawnRange = chosen("range");
+	return rangeFields;
 }
 
 /** @param {Measure} event */
 function activityStrip(event) {
 	const canvas = el("canvas", {"aria-label": "Cost over time. Drag to choose a range.", role: "img"});
 	whenSized(canvas, () => {
-		const lanes = binByLane(event, null, wholeTime(), binCountFor(event));
+		const lanes = binByLane(event, null, wholeTime(), binCountFor(event, wholeTime()));
 		paintBins(freshContext(canvas, STRIP_HEIGHT), lanes[0], {
 			full: tallestBin(lanes), bottom: STRIP_HEIGHT, height: STRIP_HEIGHT, colour: isSpans(event) ? "asleep" : "busy",
 		});
@@ -58,14 +79,20 @@ function activityStrip(event) {
 
 /** @param {boolean} withStrip */
 export function filterBar(withStrip) {
-	const {event, weight, samples} = currentCost(), cleared = {threads: null, cpus: null, range: null};
-	const isFiltered = Object.keys(cleared).some(chosen);
+	const {event, weight, samples} = currentCost(), events = shownEvents();
 	// Threads and times carry over between the events of one recording only.
-	const resets = data.runs.length > 1 || !data.events.every(hasTimes) ? cleared : {};
-	return el("section", {class: "card filters", "aria-label": "Filters"}, el("div", "tools",
-		dropDown("event", "Event", data.events.map(({name}) => [name, name]), event.name, resets),
-		contextPicker("threads", "thread", event), contextPicker("cpus", "CPU", event), hasTimes(event) && rangeFields(),
-		isFiltered && el("button", {id: "clear", onclick: () => go(cleared)}, "Clear filters"),
-		el("output", {id: "selected"}, el("strong", "", amountText(weight, event.unit)), ` · ${samplesText(event, samples)}`),
-	), withStrip && hasTimes(event) && activityStrip(event));
+	const isOneRecording = (data.runs.length === 1 || chosenRun()) && events.every(hasTimes);
+	const resets = isOneRecording ? {} : {threads: null, cpus: null, range: null};
+	const isOfSomeRuns = !chosenRun() && event.runs.length < data.runs.length;
+	fill(filterTools, [
+		events.length > 0 && dropDown("event", "Event", events.map(({name}) => [name, name]), event.name, resets),
+		...contextPicker("threads", "thread", event), ...contextPicker("cpus", "CPU", event),
+		hasTimes(event) && updateRangeFields(), ...frameFilterTools(),
+		Object.keys(NO_FILTERS).some(chosen) && el("button", {id: "clear", onclick: () => go(NO_FILTERS)}, "Clear filters"),
+		el("output", {id: "selected"}, events.length
+			? [el("strong", "", amountText(weight, event.unit)), ` · ${samplesText(event, samples)}`] : "This run has no samples"),
+	]);
+	fill(filterSection, [filterTools, isOfSomeRuns && el("small", {id: "event-runs"}, runsTitle(runsOf(event.runs))),
+		withStrip && hasTimes(event) && activityStrip(event)]);
+	return filterSection;
 }

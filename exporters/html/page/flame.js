@@ -5,7 +5,7 @@ import {el, fitted, freshContext, whenSized} from "./dom.js";
 import {layOutFlame, neighbourBox} from "./flame_layout.js";
 import {chosenNumbers, go} from "./state.js";
 import {hideTooltip, showTooltip} from "./tooltip.js";
-import {ancestry, follow} from "./tree.js";
+import {ancestry, follow, pathTo} from "./tree.js";
 
 /** @typedef {import("./flame_layout.js").Box} Box */
 /** @typedef {{colour: (branch: Branch, dark: boolean) => string, describe: (branch: Branch) => string[],
@@ -53,7 +53,7 @@ function paintFlame(canvas, boxes, focus, style, matches) {
 }
 
 /** @param {Branch} branch */
-const zoomTo = branch => go({zoom: ancestry(branch).slice(1).map(({fn}) => fn).join("_")});
+const zoomTo = branch => go({zoom: pathTo(branch)});
 
 /** @param {Branch} root @param {FlameStyle} style @param {() => ?boolean[]} matches */
 export function flameCanvas(root, style, matches) {

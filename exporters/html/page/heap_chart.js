@@ -1,19 +1,19 @@
 // The heap over time, stacked by the function that allocated.
 import {isDark, neutralColour, seriesColour} from "./colours.js";
-import {cached, nameOf, unpack} from "./data.js";
-import {el, fill, svg, whenSized} from "./dom.js";
-import {go} from "./state.js";
+import {nameOf} from "./data.js";
+import {el, fill, styled, svg, whenSized} from "./dom.js";
+import {bandsOf, peakOf, sitesOfSnapshot, siteTitle} from "./heap_sites.js";
+import {chosen, chosenRange, go} from "./state.js";
 import {hideTooltip, showTooltip} from "./tooltip.js";
 import {swatch} from "./widgets.js";
 import {amountText, bytesText, roundStep} from "./words.js";
 
-const SITES_CHARTED = 8, MARGIN = {left: 66, right: 12, top: 22, bottom: 24};
+const MARGIN = {left: 66, right: 12, top: 22, bottom: 24}, LEAST_ZOOM_DRAG = 5;
+// The chart opens on the part of the run in which the heap changes by more than this share of its peak.
+const QUIET_SHARE = 0.02;
 
 /** @param {Snapshot} snapshot */
 const snapshotTotal = ({heap, extra, stacks}) => heap + extra + stacks;
-
-/** @param {Heap} heap */
-export const peakOf = heap => heap.snapshots.find(({isPeak}) => isPeak) ?? heap.snapshots[0];
 
 /** @param {Heap} heap @param {number} time */
 export function heapTimeText({timeUnit}, time) {
@@ -24,77 +24,87 @@ export function heapTimeText({timeUnit}, time) {
 	return `${amountText(time, "count")} ${timeUnit === "dumps" ? timeUnit : "instructions"}`;
 }
 
-/** Bytes by allocating function. */
-export const sitesOfSnapshot = cached((/** @type {Snapshot} */ snapshot) => {
-	/** @type {Map<number, number>} */
-	const bytes = new Map(), triples = unpack(snapshot.allocations);
-	for (let at = 0; at < triples.length; at += 3)
-		bytes.set(triples[at + 1], (bytes.get(triples[at + 1]) ?? 0) + triples[at + 2]);
-	return new Map([...bytes].sort((a, b) => b[1] - a[1]));
-});
+/** @param {Heap} heap @returns {Pair} */
+export const wholeHeapTime = ({snapshots}) => [0, Math.max(1, snapshots[snapshots.length - 1].time)];
 
-/** The largest sites, and for each snapshot the top of each one's band. Between snapshots with a tree, the sites'
- * proportions are interpolated. */
-const bandsOf = cached((/** @type {Heap} */ {snapshots}) => {
-	const detailed = snapshots.filter(({isDetailed, heap}) => isDetailed && heap), largest = new Map();
-	for (const [fn, bytes] of detailed.flatMap(snapshot => [...sitesOfSnapshot(snapshot)]))
-		largest.set(fn, Math.max(largest.get(fn) ?? 0, bytes));
-	const functions = [...largest.keys()].sort((a, b) => largest.get(b) - largest.get(a)).slice(0, SITES_CHARTED);
-	const shareIn = (/** @type {Snapshot} */ at, /** @type {number} */ fn) => (sitesOfSnapshot(at).get(fn) ?? 0) / at.heap;
-	const tops = snapshots.map(({number, time, heap}) => {
-		const after = detailed.find(other => other.number >= number) ?? detailed[detailed.length - 1];
-		const before = detailed.findLast(other => other.number <= number) ?? after;
-		const along = after?.time > before?.time ? (time - before.time) / (after.time - before.time) : 0;
-		let top = 0;
-		return functions.map(fn => top += heap * (shareIn(before, fn) * (1 - along) + shareIn(after, fn) * along));
-	});
-	return {functions, tops};
-});
+/** The chosen stretch, or else the run without a long quiet start. @param {Heap} heap @returns {Pair} */
+export function heapSpan(heap) {
+	const {snapshots} = heap, [, end] = wholeHeapTime(heap), quiet = QUIET_SHARE * peakOf(heap).heap;
+	const start = snapshots[snapshots.findIndex(snapshot => snapshot.heap > quiet) - 1]?.time ?? 0;
+	return chosenRange("span") ?? [start > end / 3 && start < end && !chosen("whole") ? start : 0, end];
+}
 
-/** @param {Heap} heap @param {Snapshot} shown @param {number} width @param {number} height */
+/** Nothing is known between two snapshots, so each holds until the next.
+ * @param {Heap} heap @param {Snapshot} shown @param {number} width @param {number} height */
 function drawHeap(heap, shown, width, height) {
 	const {snapshots} = heap, {functions, tops} = bandsOf(heap), dark = isDark(), peak = peakOf(heap);
-	const end = Math.max(1, ...snapshots.map(({time}) => time)), most = Math.max(1, ...snapshots.map(snapshotTotal));
-	const x = (/** @type {number} */ time) => MARGIN.left + (width - MARGIN.left - MARGIN.right) * time / end;
+	const [from, until] = heapSpan(heap), most = snapshots.reduce((max, each) => Math.max(max, snapshotTotal(each)), 1);
+	const scale = (width - MARGIN.left - MARGIN.right) / (until - from);
+	const isInside = (/** @type {{time: number}} */ {time}) => time >= from && time <= until;
+	const x = (/** @type {number} */ time) => MARGIN.left + scale * (Math.max(from, Math.min(until, time)) - from);
 	const y = (/** @type {number} */ bytes) => height - MARGIN.bottom - (height - MARGIN.top - MARGIN.bottom) * bytes / most;
 	/** @param {(snapshot: Snapshot, index: number) => number} top @param {string} colour */
 	const area = (top, colour) => svg("path", {class: "area", fill: colour, d: `M${x(snapshots[0].time)} ${y(0)}${
-		snapshots.map((snapshot, i) => `L${x(snapshot.time)} ${y(top(snapshot, i))}`).join("")}V${y(0)}z`});
-	/** @param {number} span @param {number} step */
-	const multiples = (span, step) => Array.from({length: Math.floor(span / step) + 1}, (_, i) => i * step);
-	const isCrowded = snapshots.filter(({isDetailed}) => isDetailed).length > width / 8;
-	const radiusOf = (/** @type {Snapshot} */ snapshot) => isCrowded && snapshot !== shown ? 0.75 : 3.5;
-	const drawing = svg("svg", {width, height, "aria-hidden": true},
-		multiples(most, 2 ** Math.max(0, Math.ceil(Math.log2(most / 5)))).flatMap(bytes => [
-			svg("path", {class: "grid", d: `M${x(0)} ${y(bytes)}H${x(end)}`}),
-			svg("text", {x: x(0) - 8, y: y(bytes) + 4, "text-anchor": "end"}, bytesText(bytes))]),
-		multiples(end * 0.92, roundStep(end, width / 170)).map(time =>
+		snapshots.map((snapshot, i) => snapshot.time > until ? `H${x(until)}` : `H${x(snapshot.time)}V${y(top(snapshot, i))}`)
+			.join("")}h2V${y(0)}z`});
+	/** @param {number} start @param {number} end @param {number} step */
+	const multiples = (start, end, step) => Array.from({length: Math.floor(end / step) - Math.ceil(start / step) + 1},
+		(_, i) => (Math.ceil(start / step) + i) * step);
+	const dotted = snapshots.filter(snapshot => snapshot.isDetailed && isInside(snapshot));
+	const radiusOf = (/** @type {Snapshot} */ snapshot) => dotted.length > width / 8 && snapshot !== shown ? 0.75 : 3.5;
+	const drawing = svg("svg", {viewBox: `0 0 ${width} ${height}`, "aria-hidden": true},
+		multiples(0, most, 2 ** Math.max(0, Math.ceil(Math.log2(most / 5)))).flatMap(bytes => [
+			svg("path", {class: "grid", d: `M${x(from)} ${y(bytes)}H${x(until)}`}),
+			svg("text", {x: x(from) - 8, y: y(bytes) + 4, "text-anchor": "end"}, bytesText(bytes))]),
+		multiples(from, until - 0.08 * (until - from), roundStep(until - from, width / 170)).map(time =>
 			svg("text", {x: x(time), y: height - 4, "text-anchor": "middle"}, time ? heapTimeText(heap, time) : "0")),
 		area(snapshotTotal, neutralColour(dark)),
 		functions.map((_, band) => area((_snapshot, i) => tops[i][band], seriesColour(band, dark))).reverse(),
-		svg("path", {class: "shown", d: `M${x(shown.time)} ${y(0)}V${MARGIN.top - 4}`}),
-		svg("text", {x: Math.min(x(peak.time), width - 24), y: 12, "text-anchor": "middle"}, "peak"),
-		snapshots.filter(({isDetailed}) => isDetailed).map(snapshot => svg("circle",
-			{class: snapshot === shown ? "current" : "", cx: x(snapshot.time), cy: y(snapshotTotal(snapshot)), r: radiusOf(snapshot)})));
-	return {drawing, x};
+		isInside(shown) && svg("path", {class: "shown", d: `M${x(shown.time)} ${y(0)}V${MARGIN.top - 4}`}),
+		isInside(peak) && svg("text", {x: Math.min(x(peak.time), width - 24), y: 12, "text-anchor": "middle"}, "peak"),
+		dotted.map(snapshot => svg("circle", {
+			class: snapshot === shown ? "current" : "", cx: x(snapshot.time), cy: y(snapshotTotal(snapshot)), r: radiusOf(snapshot),
+		})));
+	return {drawing, timeAt: (/** @type {number} */ offset) => from + (offset - MARGIN.left) / scale};
 }
 
-/** A click or an arrow key opens a snapshot that has a tree. @param {Heap} heap @param {Snapshot} shown */
+/** A click or an arrow key opens a snapshot that has a tree, and a drag zooms. @param {Heap} heap @param {Snapshot} shown */
 export function heapChart(heap, shown, height = 260) {
 	const detailed = heap.snapshots.filter(({isDetailed}) => isDetailed), choices = detailed.length ? detailed : heap.snapshots;
-	let xOf = (/** @type {number} */ time) => time;
+	const band = el("div", {class: "band", hidden: true}), {functions} = bandsOf(heap);
+	let timeAt = (/** @type {number} */ offset) => offset;
+	/** @type {?number} */
+	let dragStart = null;
+	const offsetOf = (/** @type {MouseEvent} */ {clientX}) => clientX - chart.getBoundingClientRect().left;
 	/** @param {MouseEvent} event @returns {Snapshot} */
-	function nearest({clientX}) {
-		const distance = (/** @type {Snapshot} */ {time}) => Math.abs(chart.getBoundingClientRect().left + xOf(time) - clientX);
-		return choices.reduce((best, snapshot) => distance(snapshot) < distance(best) ? snapshot : best);
+	function nearest(event) {
+		const at = timeAt(offsetOf(event));
+		return choices.reduce((best, snapshot) => Math.abs(snapshot.time - at) < Math.abs(best.time - at) ? snapshot : best);
 	}
+	/** @param {MouseEvent} event @returns {?number[]} */
+	const dragged = event => dragStart === null || Math.abs(offsetOf(event) - dragStart) < LEAST_ZOOM_DRAG ? null
+		: [dragStart, offsetOf(event)].sort((a, b) => a - b);
 	const openSnapshot = (/** @type {Snapshot} */ {number}) => go({view: "heap", snapshot: number, zoom: null});
 	/** @type {HTMLElement} */
 	const chart = el("div", {
 		id: "heap-chart", tabindex: 0, role: "application", "aria-label": "Heap over time. Left and right choose a snapshot.",
-		onclick: event => openSnapshot(nearest(event)), onpointerleave: hideTooltip,
+		onpointerleave: hideTooltip,
+		onpointerdown(event) {
+			dragStart = event.button ? null : offsetOf(event);
+			chart.setPointerCapture(event.pointerId);
+		},
+		onpointerup(event) {
+			const span = dragged(event)?.map(offset => Math.max(0, Math.round(timeAt(offset))));
+			if (span)
+				go({view: "heap", span: span.join("_")});
+			else if (dragStart !== null)
+				openSnapshot(nearest(event));
+		},
 		onpointermove(event) {
-			const snapshot = nearest(event);
+			const snapshot = nearest(event), ends = dragged(event);
+			band.hidden = !ends;
+			if (ends)
+				styled(band, {left: `${ends[0]}px`, width: `${ends[1] - ends[0]}px`});
 			showTooltip(event, [el("strong", "", `Snapshot ${snapshot.number}: ${bytesText(snapshot.heap)}`),
 				el("small", "", heapTimeText(heap, snapshot.time)),
 				...[...sitesOfSnapshot(snapshot)].slice(0, 5)
@@ -107,11 +117,11 @@ export function heapChart(heap, shown, height = 260) {
 		},
 	});
 	whenSized(chart, () => {
-		const {drawing, x} = drawHeap(heap, shown, chart.clientWidth, height);
-		xOf = x;
-		fill(chart, [drawing]);
+		const drawn = drawHeap(heap, shown, chart.clientWidth, height);
+		timeAt = drawn.timeAt;
+		fill(chart, [drawn.drawing, band]);
 	});
 	return [el("div", "legend",
-		bandsOf(heap).functions.map((fn, band) => el("span", "module", swatch(seriesColour(band, isDark())), nameOf(fn))),
-		el("span", "module", swatch(neutralColour(isDark())), "other sites, overhead and stacks")), chart];
+		functions.map((fn, index) => el("span", "module", swatch(seriesColour(index, isDark())), siteTitle(fn, functions))),
+		el("span", "module", swatch(neutralColour(isDark())), "other or unknown sites, overhead and stacks")), chart];
 }

@@ -1,23 +1,31 @@
 // Cost over time, as bars on a canvas.
 import {themeColour} from "./colours.js";
 import {cachedLast, isSpans, rowsOf} from "./data.js";
-import {chosen} from "./state.js";
-import {picked} from "./weights.js";
+import {filterKey, rowTest} from "./weights.js";
 
-/** Fewer for a short recording, so that a bin holds several samples. @param {Measure} event */
-export const binCountFor = event => Math.max(120, Math.min(400, Math.round(event.rows.timeSteps[1] / 24)));
+const MOST_BINS = 400, SAMPLES_OF_A_BUSY_BIN = 12;
+
+const meanWeight = cachedLast((/** @type {Rows} */ {weights, samples}) =>
+	weights.reduce((sum, weight) => sum + weight, 0) / samples.reduce((sum, count) => sum + count, 0));
+
+/** A bin is wide enough for several samples, or one of them would fill it. @param {Measure} event @param {Pair} span */
+export function binCountFor(event, [from, until]) {
+	const count = event.weightPerCpuTime
+		? (until - from) * event.weightPerCpuTime / meanWeight(rowsOf(event.rows)) / SAMPLES_OF_A_BUSY_BIN
+		: Math.max(120, event.rows.timeSteps[1] / 24);
+	return Math.max(1, Math.min(MOST_BINS, Math.round(count) || 1));
+}
 
 /** @typedef {?("threads" | "cpus")} Grouping */
 
 /** @param {Measure} event @param {Grouping} grouping @param {number} from @param {number} until @param {number} count */
 function sumIntoBins(event, grouping, from, until, count) {
 	const rows = rowsOf(event.rows), lanes = grouping && rows[grouping], areSpans = isSpans(event);
-	const threads = grouping === "threads" ? null : picked("threads"), cpus = grouping === "cpus" ? null : picked("cpus");
-	const width = (until - from) / count;
+	const passes = rowTest(rows, grouping), width = (until - from) / count;
 	/** @type {Float64Array[]} */
 	const binsByLane = [];
 	for (let i = rows.untimed; i < rows.times.length; i++) {
-		if ((threads && !threads[rows.threads[i]]) || (cpus && !cpus[rows.cpus[i]]))
+		if (!passes(i))
 			continue;
 		const bins = binsByLane[lanes ? lanes[i] : 0] ??= new Float64Array(count), start = (rows.times[i] - from) / width;
 		if (areSpans) {
@@ -40,8 +48,7 @@ const lastBins = cachedLast(/** @type {(picks: string, ...args: Parameters<typeo
  * @param {Measure} event @param {Grouping} grouping @param {Pair} span @param {number} count
  */
 export function binByLane(event, grouping, [from, until], count) {
-	const picks = ["threads", "cpus"].filter(key => key !== grouping).map(chosen).join("/");
-	return lastBins(picks, event, grouping, from, until, count);
+	return lastBins(filterKey(grouping ?? "range"), event, grouping, from, until, count);
 }
 
 /** @param {Float64Array[]} binsByLane */

@@ -3,53 +3,62 @@ import {darkPreference, isDark} from "./colours.js";
 import {data, hasTimes} from "./data.js";
 import {byId, el, fill, svg} from "./dom.js";
 import {filterBar} from "./filter_bar.js";
+import {chosenRun, runsTitle, runTitle} from "./runs.js";
 import {chosen, go} from "./state.js";
+import {summaryCard} from "./summary.js";
 import {hideTooltip} from "./tooltip.js";
 import {bottomUp, topDown} from "./tree.js";
-import {badge, stateLink} from "./widgets.js";
-import {callsView} from "./view_calls.js";
+import {badge, dropDown, stateLink} from "./widgets.js";
+import {callsEvidence, callsView} from "./view_calls.js";
 import {comparisonViews} from "./view_comparison.js";
-import {findingsBrowser, findingTiles} from "./view_findings.js";
+import {findingsEvidence, findingsView} from "./view_findings.js";
 import {flameView} from "./view_flame.js";
 import {functionsView, treeView} from "./view_functions.js";
-import {heapView} from "./view_heap.js";
-import {overviewView} from "./view_overview.js";
-import {sourceView} from "./view_source.js";
+import {heapEvidence, heapView} from "./view_heap.js";
+import {overviewEvidence, overviewView} from "./view_overview.js";
+import {sourceEvidence, sourceView} from "./view_source.js";
 import {symbolsView} from "./view_symbols.js";
 import {timelineView} from "./view_timeline.js";
 import {watchView} from "./view_watch.js";
-import {counted} from "./words.js";
 
 /** @returns {(View | false | undefined)[]} */
 function recordingViews() {
 	const hasCost = data.events.length > 0, {findings, watch} = data;
-	/** @param {string} id @param {string} title @param {View["render"]} render */
-	const ofCost = (id, title, render) => hasCost && {id, title, render, isFiltered: true};
+	/** @param {string} id @param {string} title @param {View["render"]} render @param {View["evidence"]} [evidence] */
+	const ofCost = (id, title, render, evidence) => hasCost && {id, title, render, evidence, isFiltered: true};
 	return [
-		{id: "overview", title: "Overview", render: overviewView, isFiltered: hasCost},
-		findings && {id: "findings", title: "Findings", count: findings.all.length,
-			render: () => [el("div", "tiles", findingTiles(findings)), findingsBrowser(findings.all)]},
-		data.heaps.length > 0 && {id: "heap", title: "Heap", render: heapView},
-		watch && {id: "watch", title: "Watch", count: watch.growing.length, render: () => watchView(watch)},
+		{id: "overview", title: "Overview", lead: () => [summaryCard(views)], render: overviewView, evidence: overviewEvidence,
+			isFiltered: hasCost},
+		findings && {id: "findings", title: "Findings", count: findings.all.length, render: findingsView,
+			evidence: findingsEvidence},
+		data.heaps.length > 0 && {id: "heap", title: "Heap", render: heapView, evidence: heapEvidence},
+		watch && {id: "watch", title: "Watch", count: watch.growing.length, render: () => watchView(watch),
+			evidence: ({kind, site}) => kind === "growth" && !site && {}},
 		ofCost("flame", "Flame graph", flameView),
 		data.events.some(hasTimes) && ofCost("timeline", "Timeline", timelineView),
 		ofCost("functions", "Functions", functionsView),
 		ofCost("top-down", "Top down", () => treeView("From the roots down to their callees", topDown)),
-		ofCost("bottom-up", "Bottom up", () => treeView("From self cost up to its callers", bottomUp)),
-		ofCost("calls", "Callers & callees", callsView),
-		ofCost("source", "Source", sourceView),
+		ofCost("bottom-up", "Bottom up", () => treeView("From self cost up to its callers", bottomUp),
+			({event, site}) => Boolean(event && !site) && {event}),
+		ofCost("calls", "Callers & callees", callsView, conclusion => !sourceEvidence(conclusion) && callsEvidence(conclusion)),
+		ofCost("source", "Source", sourceView, sourceEvidence),
 		{id: "symbols", title: "Symbols", render: symbolsView, isFiltered: hasCost},
 	];
 }
 
+/** @type {View[]} */
 const views = /** @type {View[]} */ ((data.comparison ? comparisonViews(data.comparison) : recordingViews()).filter(Boolean));
 
 function subtitle() {
-	if (data.runs.length !== 1)
-		return data.comparison ? "comparison" : counted(data.runs.length, "run");
-	const [{tool, facts, release}] = data.runs;
-	return [facts.board ? `${tool} on ${facts.board}` : tool, facts.arch, release, facts.time, facts.note && `“${facts.note}”`]
-		.filter(Boolean).join(" · ");
+	const run = chosenRun(), runs = run ? [run] : data.runs, note = runs.length === 1 && runs[0].facts.note;
+	return data.comparison ? "comparison" : runsTitle(runs) + (note ? ` · “${note}”` : "");
+}
+
+function runSwitcher() {
+	/** @type {[string, string][]} */
+	const options = data.runs.map(run => [String(run.id), runTitle(run)]);
+	return options.length > 1 &&
+		dropDown("run", "Run", [["", `All ${options.length} runs`], ...options], String(chosenRun()?.id ?? ""));
 }
 
 /** @param {View} current */
@@ -60,7 +69,7 @@ function masthead(current) {
 	return el("header", "masthead",
 		el("div", "heading", logo, el("span", "brand", "fieldprof"), el("h1", "", data.title),
 			el("span", {class: "subtitle", title: subtitle()}, subtitle()),
-			isIncomplete && badge("incomplete", "error"), data.filters.map(filter => badge(filter)),
+			isIncomplete && badge("incomplete", "error"), data.filters.map(filter => badge(filter)), runSwitcher(),
 			el("button", {id: "theme", onclick: () => go({theme: isDark() ? "light" : "dark"})}, isDark() ? "Light" : "Dark")),
 		el("nav", {"aria-label": "Views"}, views.map(view =>
 			stateLink({view: view.id}, {id: `tab-${view.id}`, "aria-current": view === current && "page"},
@@ -69,25 +78,38 @@ function masthead(current) {
 
 /** @type {View | undefined} */
 let drawnView;
+const mainElement = el("main");
 
-function drawPage() {
-	const view = views.find(({id}) => id === chosen("view")) ?? views[0], focused = document.activeElement?.id;
-	const top = view === drawnView ? scrollY : 0;
+/** Focus stays where it is, or goes to what took its element's place, or else to the view's first heading.
+ * @param {?Element} before @param {string | undefined} wantedId */
+function restoreFocus(before, wantedId) {
+	const wanted = document.getElementById(wantedId ?? "");
+	if (!wanted && (!before || before.isConnected))
+		return;
+	const lookalike = () => [...mainElement.querySelectorAll(/** @type {"a"} */ (before?.localName))]
+		.find(other => other.textContent === before?.textContent);
+	(wanted ?? document.getElementById(before?.id ?? "") ?? lookalike() ?? mainElement.querySelector("h2"))
+		?.focus({preventScroll: true});
+}
+
+/** @param {?{top: number, focused?: string}} place where the reader was, if this step of the history is revisited */
+function drawPage(place = null) {
+	const view = views.find(({id}) => id === chosen("view")) ?? views[0], focused = document.activeElement;
+	const top = place?.top ?? (view === drawnView ? scrollY : 0);
 	const panes = [...document.querySelectorAll(".pane[id]")].map(({id, scrollTop}) => ({id, scrollTop}));
 	drawnView = view;
 	document.documentElement.dataset.theme = isDark() ? "dark" : "light";
 	document.title = `${data.title} · ${view.title} · fieldprof`;
-	// Focus leaves first, so that no handler runs in the middle of the change.
-	/** @type {?HTMLElement} */ (document.activeElement)?.blur();
 	hideTooltip();
-	fill(byId("app"), [masthead(view), el("main", {"data-view": view.id},
-		view.isFiltered && filterBar(view.id !== "timeline"), view.render())]);
+	mainElement.dataset.view = view.id;
+	fill(mainElement, [...view.lead?.() ?? [], view.isFiltered && filterBar(view.id !== "timeline"), ...view.render()]);
+	fill(byId("app"), [masthead(view), mainElement]);
+	restoreFocus(focused, place?.focused);
 	// Once the canvases have their heights.
 	queueMicrotask(() => {
 		scrollTo(0, top);
 		for (const {id, scrollTop} of panes)
 			document.getElementById(id)?.scrollTo(0, scrollTop);
-		document.getElementById(focused ?? "")?.focus({preventScroll: true});
 	});
 }
 
@@ -104,7 +126,8 @@ function onShortcut(event) {
 	}
 }
 
-addEventListener("popstate", drawPage);
+history.scrollRestoration = "manual";
+addEventListener("popstate", ({state}) => drawPage(state));
 addEventListener("keydown", onShortcut);
-darkPreference.addEventListener("change", drawPage);
+darkPreference.addEventListener("change", () => drawPage());
 drawPage();

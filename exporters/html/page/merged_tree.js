@@ -2,18 +2,23 @@
 //
 // The page receives one tree of call sites. For each key (function, module, file or line) that tree is merged once:
 // siblings with the same key become one entry, and entries are stored in depth-first order, so that a subtree is a range.
-// A filter changes only the weights. `aggregate` adds them to the entries and sums each subtree in one backward pass.
-import {cached, cachedLast, data, nodes, sites} from "./data.js";
+// Only a frame filter changes the trees; the others change the weights. `aggregate` adds them to the entries and sums
+// each subtree in one backward pass.
+import {cached, cachedLast, data, sites} from "./data.js";
+import {shownStacks} from "./shown_stacks.js";
 
-/** @param {(site: Site) => number} keyOf @param {boolean} foldsRecursion */
-function mergeNodes(keyOf, foldsRecursion) {
+/** @typedef {ReturnType<typeof shownStacks>} Stacks */
+/** @typedef {(site: Site, id: number) => number} KeyOfSite */
+
+/** @param {Stacks} nodes @param {KeyOfSite} keyOf @param {boolean} mergesRepeats */
+function mergeNodes(nodes, keyOf, mergesRepeats) {
 	const {count} = nodes, keyOfSite = Uint32Array.from(sites, keyOf);
 	const parents = new Uint32Array(count), keys = new Uint32Array(count), entryOfNode = new Uint32Array(count);
 	const bits = Math.ceil(Math.log2(count)) + 1, slots = new Uint32Array(2 ** bits), mask = slots.length - 1;
 	let size = 1;
 	for (let node = 1; node < count; node++) {
 		const parent = entryOfNode[nodes.parents[node]], key = keyOfSite[nodes.sites[node]];
-		if (foldsRecursion && parent && keys[parent] === key) {
+		if (mergesRepeats && parent && keys[parent] === key) {
 			entryOfNode[node] = parent;
 			continue;
 		}
@@ -30,9 +35,9 @@ function mergeNodes(keyOf, foldsRecursion) {
 	return {size, parents, keys, entryOfNode};
 }
 
-/** @param {(site: Site) => number} keyOf @returns {MergedTree} */
-function buildMergedTree(keyOf, foldsRecursion = false) {
-	const merged = mergeNodes(keyOf, foldsRecursion), {size} = merged;
+/** @param {Stacks} nodes @param {KeyOfSite} keyOf @returns {MergedTree} */
+function buildMergedTree(nodes, keyOf, mergesRepeats = false) {
+	const merged = mergeNodes(nodes, keyOf, mergesRepeats), {size} = merged;
 	const spans = new Uint32Array(size).fill(1), places = new Uint32Array(size);
 	const parents = new Uint32Array(size), keys = new Uint32Array(size), ends = new Uint32Array(size);
 	for (let i = size - 1; i > 0; i--)
@@ -46,12 +51,13 @@ function buildMergedTree(keyOf, foldsRecursion = false) {
 		parents[place] = parent;
 		keys[place] = merged.keys[i];
 	}
-	const {entryOfNode} = merged, isInlined = new Uint8Array(size).fill(1);
-	for (let node = 0; node < nodes.count; node++) {
-		entryOfNode[node] = places[entryOfNode[node]];
+	const isInlined = new Uint8Array(size).fill(1);
+	for (let node = 0; node < nodes.count; node++)
 		if (!sites[nodes.sites[node]].isInlined)
-			isInlined[entryOfNode[node]] = 0;
-	}
+			isInlined[places[merged.entryOfNode[node]]] = 0;
+	const entryOfNode = new Uint32Array(nodes.shownOf.length);
+	for (let node = 1; node < entryOfNode.length; node++)
+		entryOfNode[node] = nodes.isDropped[node] ? 0 : places[merged.entryOfNode[nodes.shownOf[node]]];
 	return {parents, keys, ends, entryOfNode, isInlined};
 }
 
@@ -63,12 +69,13 @@ const lineKey = cached((/** @type {string} */ place) => {
 	return sourceLines.push({file, line}) - 1;
 });
 
+/** @satisfies {Record<string, (stacks: Stacks) => MergedTree>} */
 const TREES = {
-	functions: () => buildMergedTree(site => site.fn),
-	folded: () => buildMergedTree(site => site.fn, true),
-	modules: () => buildMergedTree(site => site.module, true),
-	files: () => buildMergedTree(site => site.file, true),
-	lines: () => buildMergedTree(site => site.file && site.line ? lineKey(`${site.file}:${site.line}`) : 0),
+	functions: stacks => buildMergedTree(stacks, site => site.fn),
+	sites: stacks => buildMergedTree(stacks, (_site, id) => id),
+	modules: stacks => buildMergedTree(stacks, site => site.module, true),
+	files: stacks => buildMergedTree(stacks, site => site.file, true),
+	lines: stacks => buildMergedTree(stacks, site => site.file && site.line ? lineKey(`${site.file}:${site.line}`) : 0),
 };
 
 /** @param {MergedTree} mergedTree @param {Float64Array} byNode @returns {Aggregated} */
@@ -76,6 +83,7 @@ function aggregateTree(mergedTree, byNode) {
 	const self = new Float64Array(mergedTree.keys.length);
 	for (let node = 1; node < byNode.length; node++)
 		self[mergedTree.entryOfNode[node]] += byNode[node];
+	self[0] = 0;
 	const total = self.slice();
 	for (let entry = total.length - 1; entry > 0; entry--)
 		total[mergedTree.parents[entry]] += total[entry];
@@ -83,8 +91,8 @@ function aggregateTree(mergedTree, byNode) {
 }
 
 const aggregatorFor = cached((/** @type {keyof TREES} */ name) => {
-	const mergedTree = TREES[name]();
-	return cachedLast((/** @type {Float64Array} */ byNode) => aggregateTree(mergedTree, byNode));
+	const treeOf = cachedLast(TREES[name]), aggregateLast = cachedLast(aggregateTree);
+	return (/** @type {Float64Array} */ byNode) => aggregateLast(treeOf(shownStacks()), byNode);
 });
 
 /** @param {keyof TREES} name @param {Float64Array} byNode */

@@ -14,28 +14,76 @@ export function chosenRange(key) {
 	return from < until ? [from, until] : null;
 }
 
+// These hold in every view. Any other key belongs to one view of one run, and goes when the reader leaves that.
+const LASTING = new Set(["view", "theme", "run", "event", "threads", "cpus", "range", "own", "focus", "ignore", "hide",
+	"folded", "fn"]);
+
+/** What no longer makes sense once a key has changed. @type {Record<string, string[]>} */
+const DEPENDENTS = {
+	run: ["event", "threads", "cpus", "range"], event: ["zoom", "opened", "closed", "more"], fn: ["file", "line"], file: ["line"],
+	inverted: ["zoom"], folded: ["zoom"], own: ["zoom"], hide: ["zoom"],
+};
+
+/** @param {Changes[string]} value */
+const spelt = value => value === true ? "1" : value === null || value === false ? "" : String(value);
+
 /** @param {Changes} changes */
 export function linkTo(changes) {
 	const state = new URLSearchParams(location.hash.slice(1));
-	for (const [key, value] of Object.entries(changes)) {
-		if (value === null || value === false || value === "")
+	const changed = Object.keys(changes).filter(key => spelt(changes[key]) !== chosen(key));
+	const leavesView = changed.includes("view") || changed.includes("run");
+	for (const key of [...state.keys()])
+		if ((leavesView && !LASTING.has(key)) || changed.some(other => DEPENDENTS[other]?.includes(key)))
 			state.delete(key);
+	for (const [key, value] of Object.entries(changes)) {
+		if (spelt(value))
+			state.set(key, spelt(value));
 		else
-			state.set(key, value === true ? "1" : String(value));
+			state.delete(key);
 	}
 	return `#${state}`;
 }
 
 /** Notes what the caller has already drawn. @param {Changes} changes */
 export function remember(changes) {
-	history.replaceState(null, "", linkTo(changes));
+	history.replaceState(history.state, "", linkTo(changes));
 }
+
+/** Going back then finds the reader's place again. @param {Changes} changes */
+function addStep(changes) {
+	history.replaceState({top: scrollY, focused: document.activeElement?.id}, "");
+	history.pushState(null, "", linkTo(changes));
+}
+
+export const redraw = () => void dispatchEvent(new PopStateEvent("popstate"));
 
 /** Adds a step to the history, and draws the page anew. @param {Changes} changes */
 export function go(changes) {
-	history.pushState(null, "", linkTo(changes));
-	dispatchEvent(new PopStateEvent("popstate"));
+	addStep(changes);
+	redraw();
 }
+
+/** For a field that is being left: the key or the click that leaves it must reach its target before that is replaced.
+ * @param {Changes} changes */
+export function goOnceLeft(changes) {
+	addStep(changes);
+	if (isPointerDown)
+		addEventListener("pointerup", () => setTimeout(redraw), {once: true});
+	else
+		setTimeout(redraw);
+}
+
+let isPointerDown = false, isOnPaper = false;
+for (const type of ["pointerdown", "pointerup", "pointercancel"])
+	addEventListener(type, () => isPointerDown = type === "pointerdown", true);
+
+/** On paper, a view is drawn whole and light. */
+export const isPrinting = () => isOnPaper;
+for (const type of ["beforeprint", "afterprint"])
+	addEventListener(type, () => {
+		isOnPaper = type === "beforeprint";
+		redraw();
+	});
 
 /** @param {string} key @param {number} number */
 export function toggleNumber(key, number) {
@@ -44,3 +92,6 @@ export function toggleNumber(key, number) {
 		numbers.add(number);
 	go({[key]: [...numbers].join("_")});
 }
+
+/** Clears all that narrows what a view shows. */
+export const NO_FILTERS = {threads: null, cpus: null, range: null, own: null, focus: null, ignore: null, hide: null, folded: null};

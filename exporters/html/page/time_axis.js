@@ -1,31 +1,36 @@
 // The stretch of time that is drawn, its marks, and dragging a range out of it.
 import {cached, data, hasTimes, isSpans, rowsOf} from "./data.js";
 import {el, styled} from "./dom.js";
+import {chosenRun} from "./runs.js";
 import {chosenRange, go} from "./state.js";
 import {roundStep} from "./words.js";
 
 const LEAST_DRAG = 3;
 
-const extentOf = cached(/** @param {Measure[]} events @returns {Pair} */ events => {
+const extentOf = cached(/** @param {number | undefined} run @returns {Pair} */ run => {
 	let from = Infinity, until = 0;
-	for (const event of events.filter(hasTimes)) {
-		const {times, weights, untimed} = rowsOf(event.rows), areSpans = isSpans(event);
+	for (const event of data.events.filter(hasTimes)) {
+		const {runs, times, weights, untimed} = rowsOf(event.rows), areSpans = isSpans(event);
 		for (let i = untimed; i < times.length; i++) {
+			if (run && runs[i] !== run)
+				continue;
 			from = Math.min(from, times[i]);
 			until = Math.max(until, times[i] + (areSpans ? weights[i] : 0));
 		}
 	}
+	from = Math.min(from, until);
 	return [from, Math.max(until + 1, from + 1000)];
 });
 
-export const wholeTime = () => extentOf(data.events);
+export const wholeTime = () => extentOf(chosenRun()?.id);
 
 /** @param {number} time @param {Pair} span */
 const percentAt = (time, [from, until]) => Math.max(0, Math.min(100, 100 * (time - from) / (until - from)));
 
 /** @param {Pair} span */
 export function timeMarks(span) {
-	const step = roundStep(span[1] - span[0], 10), digits = Math.min(9, Math.max(0, 9 - Math.floor(Math.log10(step))));
+	const step = roundStep(span[1] - span[0], innerWidth < 1000 ? 5 : 10);
+	const digits = Math.min(9, Math.max(0, 9 - Math.floor(Math.log10(step))));
 	const marks = [];
 	for (let i = 0; i <= 10; i++) {
 		const time = (Math.ceil(span[0] / step) + i) * step;

@@ -70,6 +70,9 @@ export function ancestry(branch) {
 	return path.reverse();
 }
 
+/** How a link names the branch. @param {Branch} branch */
+export const pathTo = branch => ancestry(branch).slice(1).map(({fn}) => fn).join("_");
+
 /** As far along `functions` as the tree goes. @param {Branch} root @param {number[]} functions */
 export function follow(root, functions) {
 	let branch = root;

@@ -2,6 +2,7 @@
 import {el} from "./dom.js";
 import {badge, card} from "./widgets.js";
 
+/** @type {Record<Caveat["severity"], [text: string, tone: string]>} */
 const SEVERITIES = {incomplete: ["incomplete", "error"], loss: ["warning", "warning"], note: ["note", ""]};
 
 /** Options are kept from breaking at their dashes. @param {?string} fix */
@@ -10,13 +11,15 @@ export function fixNote(fix) {
 	return fix && el("small", "fix", parts.map((part, i) => i % 2 ? el("code", "option", part) : part));
 }
 
-/** @param {Trust} trust */
-export function trustCard({caveats}) {
-	const has = (/** @type {string} */ severity) => caveats.some(caveat => caveat.severity === severity);
-	const verdict = has("incomplete") ? badge("Incomplete", "error")
-		: has("loss") ? badge("With reservations", "warning") : badge("No warnings", "good");
-	const allClear = !caveats.length && el("p", "message faint", "No lost samples, cut stacks or missing names were found.");
-	return card("Can I believe it?", [verdict], allClear, el("ul", "caveats", caveats.map(({severity, what, fix}) =>
-		el("li", "", badge(SEVERITIES[severity][0], SEVERITIES[severity][1]),
-			el("div", "", el("span", "what", what), fixNote(fix))))));
+/** @param {Caveat[]} caveats */
+export const caveatList = caveats => el("ul", "caveats", caveats.map(({severity, matters, what, fix}) =>
+	el("li", "", badge(...SEVERITIES[matters ? severity : "note"]), el("div", "", el("span", "what", what), fixNote(fix)))));
+
+/** @param {Trust} trust @param {string | false} scope the runs that it is about */
+export function trustCard({caveats}, scope = false) {
+	const verdict = caveats.some(({severity}) => severity === "incomplete") ? badge("Incomplete", "error")
+		: caveats.some(({matters}) => matters) ? badge("With reservations", "warning") : badge("No warnings", "good");
+	const allClear = !caveats.length && el("p", "message faint", "No lost samples, truncated stacks or missing names were found.");
+	return card("Can I believe it?", [verdict], scope && el("p", {class: "message faint", id: "trust-scope"}, scope), allClear,
+		caveatList(caveats));
 }

@@ -8,23 +8,25 @@
  * @typedef {"count" | "nanoseconds" | "bytes"} Unit
  * @typedef {Node | string | null | undefined | false} Child
  *
- * @typedef {{name: string, brief: string, module: string, isCutMark: boolean}} Fn
+ * @typedef {{name: string, brief: string, module: string, hasName: boolean, isCutMark: boolean}} Fn
  * @typedef {{path: string, buildId: ?string, status: string, isVerified: boolean, isCode: boolean, file: ?string,
  *     lacks: ?string, fix: ?string}} Module
  * @typedef {{path: string, hasChanged?: boolean, lines?: Record<number, string>}} SourceFile
- * @typedef {{fn: number, module: number, file: number, line: number, isInlined: boolean}} Site
+ * @typedef {{fn: number, module: number, file: number, line: number, isInlined: boolean, isOwn: boolean}} Site
  *
  * @typedef {{id: number, tool: string, release: ?string, duration: number, facts: Record<string, string>}} Run
  * @typedef {{id: number, run: number, tid: number, name: ?string}} Thread
  * @typedef {{thread: number, kind: string, name: string, time: number, duration: number}} Marker
- * @typedef {{severity: "note" | "loss" | "incomplete", what: string, fix: ?string}} Caveat
+ * @typedef {{severity: "note" | "loss" | "incomplete", matters: boolean, what: string, fix: ?string}} Caveat
  * @typedef {{namedShare: number, cutShare: number, caveats: Caveat[]}} Trust
+ * @typedef {{kind: string, headline: string, path: ?string, fleet: ?string, site: number, event: ?string,
+ *     fingerprint: ?string, run: number}} Conclusion `site` and `run` are 0 if it has none
  *
- * @typedef {Record<"threads" | "cpus" | "nodes" | "samples" | "weights" | "timeSteps", Column>} PackedRows
- * @typedef {{name: string, unit: Unit, isSpan: boolean, isDerived: boolean,
- *   hasStacks: boolean, trust: Trust, rows: PackedRows, arcs: PackedRows}} Measure
+ * @typedef {Record<"runs" | "threads" | "cpus" | "nodes" | "samples" | "weights" | "timeSteps", Column>} PackedRows
+ * @typedef {{name: string, unit: Unit, isSpan: boolean, isDerived: boolean, hasStacks: boolean, runs: number[],
+ *     weightPerCpuTime: number, trust: Trust, trustByRun: Record<number, Trust>, rows: PackedRows, arcs: PackedRows}} Measure
  *
- * @typedef {{site: number, isOwn: boolean, address: ?string}} Frame
+ * @typedef {{site: number, address: ?string}} Frame
  * @typedef {{kind: string, level: string, message: string, fingerprint: string, count: number, bytes: number,
  *     isLeak: boolean, frame: Frame, occurrences: {run: number, thread: number}[],
  *     stacks: {title: ?string, frames: Frame[]}[], fate?: string, bytesBySide?: Measured,
@@ -43,13 +45,14 @@
  * @typedef {{fn: number, self: Measured, total: Measured, isFlagged: boolean, status: ?string,
  *     isWholeModule: boolean}} FunctionChange
  * @typedef {{event: string, unit: Unit, scale: number, tested: number, weight: Measured, stacks: Column[],
- *     isNormalised: boolean, hasSpread: boolean, functions: FunctionChange[]}} CostChanges each side's `stacks` are
- *     pairs of node and unscaled weight
+ *     isNormalised: boolean, hasSpread: boolean, functions: FunctionChange[], ownFunctions?: FunctionChange[]}} CostChanges
+ *     each side's `stacks` are pairs of node and unscaled weight
  * @typedef {{peak: Measured, sites: {fn: number, bytes: Measured}[]}} HeapChanges
- * @typedef {{failedGates: string[], costs?: CostChanges, findings?: {lost: Measured, all: Finding[]},
- *     heap?: HeapChanges}} Comparison
+ * @typedef {{verdict: string, sides: [string, string], failedGates: string[], costs?: CostChanges,
+ *     findings?: {lost: Measured, all: Finding[]}, heap?: HeapChanges}} Comparison
  *
  * @typedef {{title: string, hasFullNames: boolean, hasSource: boolean, trust: Trust, filters: string[], runs: Run[],
+ *     trustByRun: Record<number, Trust>, summary: {overview: ?string, conclusions: Conclusion[]},
  *     threads: Thread[], markers: Marker[], events: Measure[], heaps: Heap[], findings?: Findings,
  *     comparison?: Comparison, functions: Fn[], modules: Module[], files: SourceFile[], sites: Column,
  *     nodeParents: Column, nodeSites: Column, growth?: Growth, watch?: Watch}} Payload
@@ -57,6 +60,7 @@
 
 /**
  * @typedef {object} Rows An event's costs. The first `untimed` are sums; the others are samples with times.
+ * @property {Uint32Array} runs
  * @property {Uint32Array} threads
  * @property {Uint32Array} cpus the CPU plus 1, or 0
  * @property {Uint32Array} nodes
@@ -71,7 +75,7 @@
  * @property {Uint32Array} parents
  * @property {Uint32Array} keys
  * @property {Uint32Array} ends where each entry's subtree ends
- * @property {Uint32Array} entryOfNode
+ * @property {Uint32Array} entryOfNode by recorded node; 0 if the frame filters drop it
  * @property {Uint8Array} isInlined wherever it occurred
  */
 
@@ -88,4 +92,16 @@
  * @property {() => Branch[]} children
  */
 
-/** @typedef {{id: string, title: string, count?: number, isFiltered?: boolean, render: () => Child[]}} View */
+/** @typedef {{count: number, parents: Uint32Array, sites: Uint32Array}} Nodes A parent's number is lower than its children's. */
+
+/**
+ * @typedef {object} View
+ * @property {string} id
+ * @property {string} title
+ * @property {number} [count] shown on its tab
+ * @property {boolean} [isFiltered] the filter bar stands above it, and all that it shows heeds that
+ * @property {() => Child[]} [lead] what stands above the filter bar, because no filter changes it
+ * @property {() => Child[]} render
+ * @property {(conclusion: Conclusion) => import("./state.js").Changes | false} [evidence] the choices with which it
+ *     shows the evidence for a conclusion, if it can
+ */

@@ -2,9 +2,11 @@
 import {changeColour, isDark} from "./colours.js";
 import {data, nodes, unpack} from "./data.js";
 import {el, fill, styled} from "./dom.js";
+import {foldToggle} from "./frame_tools.js";
+import {found, functionTexts, searchBox} from "./search.js";
 import {chosen} from "./state.js";
 import {trustCard} from "./trust.js";
-import {badge, card, functionLink, moreLink, notice, searchBox, searchTest, swatch, table, tile, toggle} from "./widgets.js";
+import {badge, card, functionLink, moreLink, notice, swatch, table, tile, toggle} from "./widgets.js";
 import {findingsBrowser, findingTable} from "./view_findings.js";
 import {flameCard} from "./view_flame.js";
 import {changeText, countText, measuredText, passageText} from "./words.js";
@@ -33,11 +35,11 @@ function changeBadges({self, status, isFlagged, isWholeModule}) {
 }
 
 /** @param {CostChanges} costs @param {FunctionChange[]} shown */
-function changeTable({functions, unit}, shown) {
-	const largest = largestChange(functions.map(({self}) => self));
+function changeTable({functions, unit}, shown, heading = "Self Δ") {
+	const largest = largestChange([...functions, ...shown].map(({self}) => self));
 	return table([
 		["Function", "wide", change => [functionLink(change.fn), ...changeBadges(change)]],
-		["Self Δ", "", ({self}) => changeBar(self, largest, unit)],
+		[heading, "", ({self}) => changeBar(self, largest, unit)],
 		["Old", "number", ({self}) => measuredText(self[0], unit)],
 		["New", "number", ({self}) => measuredText(self[1], unit)],
 		["Total Δ", "number", ({total}) => changeText(total, unit)],
@@ -47,10 +49,7 @@ function changeTable({functions, unit}, shown) {
 /** @param {CostChanges} costs */
 function changesCard(costs) {
 	const list = el("div");
-	function update() {
-		const test = searchTest();
-		fill(list, [changeTable(costs, costs.functions.filter(({fn}) => !test || test(data.functions[fn].name)))]);
-	}
+	const update = () => fill(list, [changeTable(costs, found(costs.functions, ({fn}) => functionTexts(fn)))]);
 	update();
 	const noise = costs.hasSpread ? "the spread between runs" : "sampling noise";
 	return card("Change by function", [searchBox(update)],
@@ -79,7 +78,7 @@ function differentialFlame({stacks, scale, unit, weight}) {
 	}, [
 		...keys.map(([text, pair]) => el("span", "module", swatch(changeColour(pair, isDark())), text)),
 		el("span", "module", drawn ? "Widths are the new cost. Old widths shows what is gone." : "Widths are the old cost."),
-	], {other: sides[1 - drawn], tools: [toggle("old", "Old widths")]});
+	], {other: sides[1 - drawn], tools: [toggle("old", "Old widths"), foldToggle()]});
 }
 
 /** @param {HeapChanges} heap @param {HeapChanges["sites"]} shown */
@@ -94,13 +93,16 @@ function peakChangesCard(heap, shown) {
 }
 
 /** @param {Comparison} comparison */
-function comparisonOverview({costs, findings, heap, failedGates}) {
+function comparisonOverview({costs, findings, heap, failedGates, verdict, sides}) {
 	/** @param {string} label @param {Measured} pair @param {Unit} unit */
 	const changeTile = (label, pair, unit) => tile(label, changeText(pair, unit), passageText(pair, unit), changeTone(pair));
 	const withFate = (/** @type {string} */ wanted) => findings?.all.filter(({fate}) => fate === wanted).length ?? 0;
 	const uncompared = withFate("not comparable");
 	const flagged = costs?.functions.filter(({isFlagged}) => isFlagged) ?? [];
+	const ownChanges = costs?.ownFunctions?.filter(({isFlagged}) => isFlagged) ?? [];
 	return [
+		card("Verdict", [], el("p", {class: "message headline", id: "verdict"}, verdict),
+			el("dl", "facts", ["Old", "New"].flatMap((term, side) => [el("dt", "", term), el("dd", "", sides[side])]))),
 		...failedGates.map(gate => el("p", "notice error", gate)),
 		costs && costs.scale !== 1 && notice(`The new cost is scaled by ${costs.scale.toPrecision(3)} to the old ${
 			costs.isNormalised ? "run's length" : "side's number of recordings"}.`),
@@ -111,11 +113,13 @@ function comparisonOverview({costs, findings, heap, failedGates}) {
 				withFate("new") ? "error" : uncompared ? "" : "good"),
 			findings && changeTile("Leaked", findings.lost, "bytes"), heap && changeTile("Heap peak", heap.peak, "bytes")),
 		el("div", "columns", el("div", "",
+			costs && ownChanges.length > 0 && card("Own functions, with the library and kernel cost that they cause", [],
+				changeTable(costs, ownChanges, "Δ")),
 			costs && card("Largest changes", [moreLink("functions", "All functions")],
 				changeTable(costs, costs.functions.slice(0, Math.max(CHANGES_IN_BRIEF, flagged.length)))),
 			costs && differentialFlame(costs),
 			findings && card("Findings that changed", [moreLink("findings", "All findings")],
-				findingTable(findings.all, findings.all.filter(({fate}) => fate !== "remaining"))),
+				findingTable(findings.all.filter(({fate}) => fate !== "remaining"))),
 			heap && peakChangesCard(heap, heap.sites.filter(({bytes}) => bytes[0] !== bytes[1]))),
 		trustCard(data.trust)),
 	];

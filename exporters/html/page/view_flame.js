@@ -1,54 +1,68 @@
 // A flame graph with its search, switches and legend.
 import {moduleColour, neutralColour} from "./colours.js";
 import {cachedLast, data} from "./data.js";
-import {el} from "./dom.js";
+import {el, fill} from "./dom.js";
 import {flameCanvas} from "./flame.js";
+import {matchingPaths} from "./flame_matches.js";
+import {frameActions} from "./frame_tools.js";
 import {sumByKey, aggregate} from "./merged_tree.js";
+import {functionTexts, searchAmong, searchBox} from "./search.js";
 import {chosen, go} from "./state.js";
 import {bottomUp, topDown} from "./tree.js";
 import {currentCost} from "./weights.js";
-import {card, emptyNote, functionLink, moduleLabel, notice, searchBox, searchTest, toggle} from "./widgets.js";
-import {amountText, shareText} from "./words.js";
+import {card, emptyNote, functionLink, moduleLabel, notice, toggle} from "./widgets.js";
+import {amountText, countText, shareText} from "./words.js";
+
+/** @typedef {{other?: Float64Array, tools?: Child[], note?: Child, where?: ?import("./state.js").Changes}} FlameExtras */
 
 const MODULES_IN_LEGEND = 10;
 
 // A zoom keeps the tree, and with it the branches that are already worked out.
-const grownTree = cachedLast(/** @param {typeof topDown} grow @param {Aggregated} aggregated @param {Aggregated | undefined} other */
-	(grow, aggregated, other) => grow(aggregated, other));
+const grownTree = cachedLast(/** @type {(grow: typeof topDown, aggregated: Aggregated, other?: Aggregated) => Branch} */
+	((grow, aggregated, other) => grow(aggregated, other)));
 
-function matchingFunctions() {
-	const test = searchTest();
-	return test && data.functions.map(({name}, fn) => fn > 0 && test(name));
+/** Says how much the search matches, with buttons that zoom to each match in turn, since one may be too thin to see.
+ * @param {Aggregated} aggregated @param {boolean[]} matches by function */
+function matchTools(aggregated, matches) {
+	const {paths, weight} = matchingPaths(aggregated, matches, Boolean(chosen("inverted"))), at = paths.indexOf(chosen("zoom"));
+	/** @param {string} id @param {string} label @param {number} index */
+	const step = (id, label, index) => el("button", {id, onclick: () => go({zoom: paths[index % paths.length]})}, label);
+	return [
+		el("output", {id: "matched"}, `${shareText(weight, aggregated.total[0])} matched`),
+		...paths.length ? [step("previous-match", "Previous", Math.max(at, 0) - 1 + paths.length),
+			el("span", {id: "match-number", class: "faint"}, `${at < 0 ? "–" : at + 1} of ${countText(paths.length)}`),
+			step("next-match", "Next", at + 1)] : [],
+	];
 }
 
 /** @param {string} title @param {Float64Array} byNode @param {import("./flame.js").FlameStyle} style
- * @param {Child[]} legend @param {{other?: Float64Array, tools?: Child[], note?: Child}} extras */
-export function flameCard(title, byNode, style, legend, {other, tools = [], note} = {}) {
-	const mergedTree = chosen("folded") ? "folded" : "functions", aggregated = aggregate(mergedTree, byNode);
-	const root = grownTree(chosen("inverted") ? bottomUp : topDown, aggregated, other && aggregate(mergedTree, other));
+ * @param {Child[]} legend @param {FlameExtras} extras */
+export function flameCard(title, byNode, style, legend, {other, tools = [], note, where} = {}) {
+	const aggregated = aggregate("functions", byNode);
+	const root = grownTree(chosen("inverted") ? bottomUp : topDown, aggregated, other && aggregate("functions", other));
 	if (!root.total)
 		return card(title, tools, emptyNote("No cost passes the filters."));
-	const flame = flameCanvas(root, style, matchingFunctions), matched = el("output", {id: "matched"});
-	function showMatched() {
-		const matches = matchingFunctions();
-		const sums = matches && sumByKey(aggregated, entry => matches[aggregated.mergedTree.keys[entry]] ? 0 : -1);
-		matched.textContent = sums && `${shareText(sums[0]?.total ?? 0, root.total)} matched`;
+	/** @type {?boolean[]} */
+	let matches = null;
+	const flame = flameCanvas(root, style, () => matches), matched = el("span", "tools");
+	function findMatches() {
+		matches = searchAmong([...data.functions.keys()], functionTexts);
+		fill(matched, matches ? matchTools(aggregated, matches) : []);
 	}
-	showMatched();
+	findMatches();
 	const search = searchBox(() => {
-		showMatched();
+		findMatches();
 		flame.paint();
 	});
-	const isZoomed = flame.focus !== root;
-	return card(title, [
-		isZoomed && functionLink(flame.focus.fn),
-		isZoomed && el("button", {onclick: () => go({zoom: null})}, "Reset zoom"),
-		matched, search, ...tools, toggle("inverted", "Inverted"), toggle("folded", "Fold recursion"),
-	], note, el("div", "legend", legend), flame.element);
+	const zoomed = flame.focus === root ? [el("span", "faint", "Click a frame to zoom in on it, or to filter by it.")]
+		: [functionLink(flame.focus.fn, where), ...frameActions(flame.focus.fn),
+			el("button", {id: "unzoom", onclick: () => go({zoom: null})}, "Reset zoom")];
+	return card(title, [search, matched, ...tools, toggle("inverted", "Inverted")], note, el("div", "legend", legend),
+		el("div", "tools zoomed", zoomed), flame.element);
 }
 
-/** Coloured by module. @param {string} title @param {Float64Array} byNode @param {Unit} unit @param {Child} [note] */
-export function moduleFlame(title, byNode, unit, note) {
+/** Coloured by module. @param {string} title @param {Float64Array} byNode @param {Unit} unit @param {FlameExtras} extras */
+export function moduleFlame(title, byNode, unit, extras) {
 	const aggregated = aggregate("modules", byNode), whole = aggregated.total[0];
 	const paths = sumByKey(aggregated).filter(({key}) => key).sort((a, b) => b.total - a.total)
 		.map(({key}) => data.modules[key - 1].path);
@@ -58,7 +72,7 @@ export function moduleFlame(title, byNode, unit, note) {
 			? neutralColour(dark) : moduleColour(data.functions[fn].module, dark, fn * 7 % 5 - 2),
 		describe: ({self, total}) => [`Total ${amount(total)}`, `Self ${amount(self)}`],
 		label: ({total}) => shareText(total, whole),
-	}, [...[...new Set(paths)].slice(0, MODULES_IN_LEGEND).map(moduleLabel), el("span", "module", "◤ inlined")], {note});
+	}, [...[...new Set(paths)].slice(0, MODULES_IN_LEGEND).map(moduleLabel), el("span", "module", "◤ inlined")], extras);
 }
 
 /** Says so if the event has no call stacks. @param {Measure} event */
@@ -69,5 +83,5 @@ export function flatNotice(event) {
 
 export function flameView() {
 	const {byNode, unit, event} = currentCost();
-	return [moduleFlame("Flame graph", byNode, unit, flatNotice(event))];
+	return [moduleFlame("Flame graph", byNode, unit, {note: flatNotice(event)})];
 }

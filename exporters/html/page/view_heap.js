@@ -1,17 +1,32 @@
 // A heap profile, and one snapshot's allocations.
 import {data, nodes, unpack} from "./data.js";
 import {el} from "./dom.js";
+import {frameFilterBar} from "./frame_tools.js";
 import {growthCard} from "./growth_table.js";
-import {heapChart, heapTimeText, peakOf} from "./heap_chart.js";
+import {heapChart, heapSpan, heapTimeText, wholeHeapTime} from "./heap_chart.js";
+import {peakOf} from "./heap_sites.js";
 import {aggregate} from "./merged_tree.js";
-import {chosen} from "./state.js";
+import {isRunShown, runsOf, runsTitle} from "./runs.js";
+import {chosen, go} from "./state.js";
 import {bottomUp} from "./tree.js";
 import {treeTable} from "./tree_table.js";
 import {card, dropDown, emptyNote} from "./widgets.js";
 import {moduleFlame} from "./view_flame.js";
 import {bytesText} from "./words.js";
 
-export const currentHeap = () => data.heaps.find(({run}) => String(run) === chosen("heap")) ?? data.heaps[0];
+/** The chosen run's, or else the largest. */
+export const currentHeap = () => data.heaps.find(({run}) => isRunShown(run));
+
+/** Says whose heap it is, if there is a choice. @param {Heap} heap */
+export const heapScope = heap => data.runs.length > 1 && el("p", "message faint", runsTitle(runsOf([heap.run])),
+	data.heaps.length > 1 && !chosen("run") && `; the largest of ${data.heaps.length} heaps`);
+
+/** A function's callers and source are shown with the bytes of this run, and never with another event.
+ * @param {Heap} heap */
+function heapEvent({run}) {
+	const event = data.events.find(({unit, runs}) => unit === "bytes" && runs.includes(run));
+	return event ? {run: data.runs.length > 1 && run, event: event.name, threads: null, cpus: null, range: null} : null;
+}
 
 /** @param {Snapshot} snapshot @param {Heap} heap */
 function snapshotCards(snapshot, heap) {
@@ -25,20 +40,28 @@ function snapshotCards(snapshot, heap) {
 		snapshot.stacks && `${bytesText(snapshot.stacks)} of stacks`].filter(Boolean).join(" and ");
 	const parts = `After ${heapTimeText(heap, snapshot.time)}.${besides && ` Besides: ${besides}.`}`;
 	return [
-		moduleFlame(title, byNode, "bytes", el("p", "message faint", parts)),
-		card("Allocation sites, and their callers", [], treeTable(bottomUp(aggregate("functions", byNode)), "bytes")),
+		frameFilterBar(),
+		moduleFlame(title, byNode, "bytes", {note: el("p", "message faint", parts), where: heapEvent(heap)}),
+		card("Allocation sites, and their callers", [],
+			treeTable(bottomUp(aggregate("functions", byNode)), "bytes", heapEvent(heap))),
 	];
 }
 
 export function heapView() {
 	const heap = currentHeap();
+	if (!heap)
+		return [card("Heap over time", [], emptyNote("This run has no heap profile."))];
+	const isZoomed = heapSpan(heap).some((end, i) => end !== wholeHeapTime(heap)[i]);
 	const shown = heap.snapshots.find(({number}) => String(number) === chosen("snapshot")) ?? peakOf(heap);
 	return [el("div", "columns", card("Heap over time", [
-		data.heaps.length > 1 && dropDown("heap", "Process", data.heaps.map(other =>
-			[String(other.run), `Run ${other.run}: ${bytesText(peakOf(other).heap)}`]), String(heap.run), {snapshot: null}),
+		isZoomed && el("button", {id: "whole", onclick: () => go({span: null, whole: true})}, "Whole run"),
 		dropDown("snapshot", "Snapshot", heap.snapshots.filter(other => other.isDetailed || other === shown).map(other =>
 			[String(other.number), `Snapshot ${other.number}: ${bytesText(other.heap)}`]), String(shown.number), {zoom: null}),
-	], heapChart(heap, shown),
-	el("p", "message faint", "Dots are snapshots with a tree: click one. Between them, the split by site is interpolated.")),
-	growthCard(heap)), ...snapshotCards(shown, heap)];
+	], heapScope(heap), heapChart(heap, shown),
+	el("p", "message faint", "Dots are snapshots with a tree: click one. Drag to zoom. Each value holds until the next snapshot.")),
+	growthCard(heap, heapEvent(heap))), ...snapshotCards(shown, heap)];
 }
+
+/** @param {Conclusion} conclusion */
+export const heapEvidence = ({kind, run}) =>
+	(kind === "heap" || kind === "growth") && data.heaps.some(heap => heap.run === run) && {};

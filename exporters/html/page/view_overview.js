@@ -1,16 +1,19 @@
-// The first screen: what is wrong, and can I believe it?
+// The first screen below the summary: the figures of the chosen run, and can I believe them?
 import {data, isSampled, nameOf} from "./data.js";
 import {el} from "./dom.js";
 import {samplesText} from "./filter_bar.js";
-import {heapChart, peakOf, sitesOfSnapshot} from "./heap_chart.js";
+import {passingFindings} from "./finding_filter.js";
+import {heapChart} from "./heap_chart.js";
+import {peakOf, sitesOfSnapshot} from "./heap_sites.js";
 import {functionSums} from "./merged_tree.js";
+import {chosenRun, runsOf, runsTitle, runTitle} from "./runs.js";
 import {fixNote, trustCard} from "./trust.js";
-import {currentCost} from "./weights.js";
-import {card, moduleLabel, moreLink, table, tile} from "./widgets.js";
-import {findingTable, findingTiles} from "./view_findings.js";
+import {currentCost, currentEvent, shownEvents} from "./weights.js";
+import {card, moduleLabel, moreLink, stateLink, table, tile} from "./widgets.js";
+import {findingTable, findingTiles, shownFindings} from "./view_findings.js";
 import {flameView} from "./view_flame.js";
 import {functionTable} from "./view_functions.js";
-import {currentHeap} from "./view_heap.js";
+import {currentHeap, heapScope} from "./view_heap.js";
 import {moduleRows, verdictBadges} from "./view_symbols.js";
 import {amountText, bytesText, counted, shareText} from "./words.js";
 
@@ -30,13 +33,22 @@ function runFacts({facts, duration}) {
 }
 
 function runsCard() {
-	if (data.runs.length === 1 && !runFacts(data.runs[0]).childElementCount)
-		return null;
-	return data.runs.length === 1 ? card("Recording", [], runFacts(data.runs[0])) : card(counted(data.runs.length, "run"), [],
-		table([["Run", "number", ({id}) => String(id)], ["", "prose", run => el("details", "",
-			el("summary", "", [run.tool, run.facts.board, run.release, run.facts.note].filter(Boolean).join(" · ")),
-			runFacts(run))],
-		], data.runs, 10));
+	const run = data.runs.length === 1 ? data.runs[0] : chosenRun();
+	if (run)
+		return runFacts(run).childElementCount > 0 && card("Recording", [], runFacts(run));
+	return card(counted(data.runs.length, "run"), [], table([
+		["Run", "prose", each => stateLink({run: each.id}, {id: `run-${each.id}`}, runTitle(each))],
+		["Note", "faint", ({facts}) => facts.note],
+	], data.runs, 10));
+}
+
+/** The caveats of the runs whose cost is shown, and which runs those are. */
+function currentTrust() {
+	const run = chosenRun(), event = shownEvents().length ? currentEvent() : null;
+	const own = run && (event ?? data).trustByRun[run.id];
+	if (run && own)
+		return {trust: own, runs: [run]};
+	return event ? {trust: event.trust, runs: runsOf(event.runs)} : {trust: data.trust, runs: data.runs};
 }
 
 function verdictsCard() {
@@ -47,17 +59,19 @@ function verdictsCard() {
 
 function costSummary() {
 	const {byNode, weight, samples, unit, event} = currentCost(), sums = functionSums(byNode);
-	const {namedShare, cutShare} = event.trust, title = unit === "bytes" ? "Largest allocators" : "Hottest functions";
+	const {namedShare, cutShare} = currentTrust().trust, title = unit === "bytes" ? "Largest allocators" : "Hottest functions";
+	const isCostMeasured = weight > 0;
 	return {
 		tiles: [
 			tile(event.name, amountText(weight, unit), samplesText(event, samples)),
 			sums[0] && tile(title.slice(0, -1), nameOf(sums[0].key),
 				`${shareText(sums[0].self, weight)} in its own code`, "accent"),
-			tile("Has names", shareText(namedShare), "of the recorded cost", namedShare < 0.9 ? "warning" : "good"),
-			event.hasStacks && tile("Truncated stacks", shareText(cutShare), "of the recorded cost",
-				cutShare > 0.05 ? "warning" : "good"),
+			isCostMeasured && tile("Has names", shareText(namedShare), "of all that was recorded",
+				namedShare < 0.9 ? "warning" : event.hasStacks ? "good" : ""),
+			!event.hasStacks ? tile("Call stacks", "none", "so callers are not known", "warning") : isCostMeasured &&
+				tile("Truncated stacks", shareText(cutShare), "of all that was recorded", cutShare > 0.05 ? "warning" : "good"),
 		],
-		card: card(title, [moreLink("functions", "All functions")], functionTable(sums.slice(0, ROWS_IN_BRIEF), weight, unit)),
+		card: card(title, [moreLink("functions", "All functions")], functionTable(sums.slice(0, ROWS_IN_BRIEF), weight, event)),
 		event,
 	};
 }
@@ -69,19 +83,21 @@ function peakTile(heap) {
 }
 
 export function overviewView() {
-	const cost = data.events.length ? costSummary() : null, {findings} = data, heap = currentHeap();
-	const leads = cost && isSampled(cost.event);
-	const command = data.runs.length === 1 && data.runs[0].facts.command;
+	const cost = shownEvents().length ? costSummary() : null, findings = shownFindings(), heap = currentHeap();
+	const leads = cost && isSampled(cost.event), {trust, runs} = currentTrust();
 	return [
-		command && el("code", {class: "command", title: command}, `$ ${command}`),
 		el("div", "tiles", leads ? cost.tiles : [], findings ? findingTiles(findings) : [], heap && peakTile(heap),
 			!leads && cost?.tiles[2]),
 		el("div", "columns",
 			el("div", "", leads && cost.card,
 				findings && card("Worst findings", [moreLink("findings", "All findings")],
-					findingTable(findings.all, findings.all.slice(0, ROWS_IN_BRIEF))),
-				heap && card("Heap over time", [moreLink("heap", "Snapshots")], heapChart(heap, peakOf(heap), 200)),
+					findingTable(passingFindings(findings.all).slice(0, ROWS_IN_BRIEF))),
+				heap && card("Heap over time", [moreLink("heap", "Snapshots")], heapScope(heap),
+					heapChart(heap, peakOf(heap), 200)),
 				leads ? cost.event.hasStacks && flameView() : cost?.card, runsCard()),
-			el("div", "", trustCard(cost?.event.trust ?? data.trust), verdictsCard())),
+			el("div", "", trustCard(trust, data.runs.length > 1 && runsTitle(runs)), verdictsCard())),
 	];
 }
+
+/** A conclusion about one board leads to that run's overview. @param {Conclusion} conclusion */
+export const overviewEvidence = ({kind, run}) => kind === "board" && run > 0 && {};

@@ -1,28 +1,30 @@
 // Cost by line, with the source beside it.
-import {data, nodes, sites} from "./data.js";
+import {data, nameOf, sites} from "./data.js";
 import {el, styled} from "./dom.js";
 import {codeLine, sourceNotice} from "./listing.js";
 import {sourceLines, sumByKey, aggregate} from "./merged_tree.js";
 import {chosen} from "./state.js";
+import {fixNote} from "./trust.js";
 import {currentCost} from "./weights.js";
-import {card, emptyNote, shareBar, stateLink, table} from "./widgets.js";
+import {card, emptyNote, functionLink, shareBar, stateLink, table} from "./widgets.js";
 import {baseName, shareText} from "./words.js";
 
 const LINES_IN_BLOCK = 20, LINE_HEIGHT = 20;
 
-/** Where the function has the most self cost, or else any site of it. @param {number} fn @param {Float64Array} byNode */
-function hottestSite(fn, byNode) {
-	if (!fn)
-		return sites[0];
-	const weights = new Float64Array(sites.length);
-	for (let node = 1; node < nodes.count; node++)
-		weights[nodes.sites[node]] += byNode[node];
-	let best = 0;
-	sites.forEach((site, id) => {
-		if (site.fn === fn && site.file && (!best || weights[id] > weights[best]))
-			best = id;
-	});
-	return sites[best];
+/** The costliest site that has a line, among those that pass the test.
+ * @param {Float64Array} byNode @param {(site: Site) => boolean} test @param {"self" | "total"} cost */
+function hottestSite(byNode, test, cost) {
+	const sums = sumByKey(aggregate("sites", byNode)).filter(({key}) => sites[key].file && sites[key].line && test(sites[key]));
+	return sums.length ? sites[sums.reduce((best, sum) => sum[cost] > best[cost] ? sum : best).key] : undefined;
+}
+
+/** @param {number} fn */
+function noSourceCard(fn) {
+	const own = sites.filter(site => site.fn === fn), module = data.modules[(own[0]?.module ?? 0) - 1];
+	const why = own.some(site => site.file && site.line) ? "It has no cost under these filters."
+		: `Nothing gives its source lines${module?.lacks ? `; ${baseName(module.path)}: ${module.lacks}` : ""}.`;
+	return card(`No source for ${nameOf(fn)}`, [], el("p", "message", why,
+		!own.some(site => site.file) && fixNote(module?.fix ?? "give a debug file that has its lines, with --symbols PATH")));
 }
 
 /** Each module that a file is compiled into has its own entry for it. @param {number} file */
@@ -46,37 +48,46 @@ function listingPane(rows, longest, middle) {
 	return pane;
 }
 
-/** @param {number} file @param {number} wanted the line to scroll to; 0 for the hottest
- * @param {Float64Array} byNode @param {number} whole */
-function annotatedFile(file, wanted, byNode, whole) {
+/** @param {Site} site the one to mark @param {Float64Array} byNode @param {number} whole */
+function annotatedFile({fn, file, line}, byNode, whole) {
 	const sums = sumByKey(aggregate("lines", byNode)).filter(({key}) => sourceLines[key].file === file);
 	const costs = new Map(sums.map(sum => [sourceLines[sum.key].line, sum])), texts = data.files[file].lines ?? {};
 	const numbers = [...new Set([...costs.keys(), ...Object.keys(texts).map(Number)])].sort((a, b) => a - b);
-	const target = wanted || costs.keys().next().value;
 	const rows = numbers.map((number, i) => {
 		const {self = 0, total = 0} = costs.get(number) ?? {};
-		return styled(el("tr", {class: i && numbers[i - 1] < number - 1 ? "after-gap" : undefined},
+		const kinds = [i && numbers[i - 1] < number - 1 && "after-gap", number === line && "hottest"];
+		return styled(el("tr", kinds.filter(Boolean).join(" "),
 			el("td", "number", self > 0 && shareText(self, whole)), el("td", "number faint", total > 0 && shareText(total, whole)),
 			el("td", "line", String(number)), el("td", "wide", codeLine(texts[number] ?? ""))),
 		{"--heat": String(self && 0.08 + 0.34 * self / sums[0].self)});
 	});
 	const longest = Object.values(texts).reduce((most, text) => Math.max(most, text.replaceAll("\t", "    ").length), 0);
-	const pane = listingPane(rows, longest, numbers.indexOf(target ?? 0));
-	return card(data.files[file].path + inModule(file), [], sourceNotice(data.files[file]), pane);
+	return card(`${nameOf(fn)}, ${baseName(data.files[file].path)}:${line}`, [functionLink(fn)],
+		el("p", "message faint", data.files[file].path + inModule(file)), sourceNotice(data.files[file]),
+		listingPane(rows, longest, numbers.indexOf(line)));
 }
 
 export function sourceView() {
 	const {byNode, weight} = currentCost(), files = sumByKey(aggregate("files", byNode)).filter(({key}) => key);
-	if (!files.length)
-		return [card("Source", [], emptyNote("None of this cost has source lines. Symbols says what each module lacks."))];
-	const site = hottestSite(Number(chosen("fn")), byNode), wish = Number(chosen("file")) || site.file;
-	const file = files.some(({key}) => key === wish) ? wish : files[0].key;
+	const fn = data.functions[Number(chosen("fn"))] ? Number(chosen("fn")) : 0;
+	const file = Number(chosen("file")), line = Number(chosen("line"));
+	const isChosen = (/** @type {Site} */ site) =>
+		(!fn || site.fn === fn) && (!file || site.file === file) && (!line || site.line === line);
+	const site = hottestSite(byNode, isChosen, fn ? "total" : "self") ??
+		hottestSite(byNode, other => !fn || other.fn === fn, fn ? "total" : "self");
+	const listing = site ? annotatedFile(site, byNode, weight) : fn ? noSourceCard(fn)
+		: card("Source", [], emptyNote("None of this cost has source lines. Symbols says what each module lacks."));
 	const list = table([
-		["File", "wide", ({key}) => [stateLink({file: key},
-			{id: `file-${key}`, title: data.files[key].path, "aria-current": key === file}, baseName(data.files[key].path)),
+		["File", "wide", ({key}) => [stateLink({fn: null, file: key},
+			{id: `file-${key}`, title: data.files[key].path, "aria-current": key === site?.file}, baseName(data.files[key].path)),
 		el("div", "faint", inModule(key))]],
 		["Self", "", ({self}) => shareBar(self, weight)],
 	], files, 25);
-	return [el("div", "columns aside", card("Files", [], list),
-		annotatedFile(file, site.file === file ? site.line : 0, byNode, weight))];
+	return [files.length ? el("div", "columns aside", listing, card("Files", [], list)) : listing];
+}
+
+/** @param {Conclusion} conclusion */
+export function sourceEvidence({event, site}) {
+	const {fn, file, line} = sites[site];
+	return Boolean(event && data.files[file].lines?.[line] !== undefined) && {event, fn, file, line};
 }

@@ -25,10 +25,10 @@ export function symbolsView() {
 	/** @param {string} term @param {?string} text */
 	const line = (term, text) => text && el("div", "", el("span", "faint", `${term} `), text);
 	return [card("Symbols and build IDs", [], table([
-		["Module", "", ({path}) => moduleLabel(path)],
+		["Module", "place", ({path}) => moduleLabel(path)],
 		["Self", "", ({self, whole}) => shareBar(self, whole)],
 		["Total", "", ({total, whole}) => shareBar(total, whole, "total")],
-		["Verdict", "", verdictBadges],
+		["Verdict", "badges", verdictBadges],
 		["Details", "prose", ({path, buildId, file, lacks, fix}) => [
 			line("Path", path), line("Build ID", buildId), line("Names from", file), line("Lacks", lacks), line("Fix", fix)]],
 	], moduleRows()))];

@@ -4,13 +4,14 @@ import {cached, data, hasTimes, isSpans} from "./data.js";
 import {el, fitted, freshContext, styled, whenSized} from "./dom.js";
 import {contextTitle} from "./filter_bar.js";
 import {binByLane, binCountFor, paintBins, tallestBin} from "./lanes.js";
-import {chosen, chosenNumbers, chosenRange, go, toggleNumber} from "./state.js";
+import {isRunShown} from "./runs.js";
+import {chosen, chosenNumbers, chosenRange, go, isPrinting, toggleNumber} from "./state.js";
 import {rangeArea, timeMarks, wholeTime} from "./time_axis.js";
 import {hideTooltip, showTooltip} from "./tooltip.js";
-import {contextsOf, currentEvent} from "./weights.js";
+import {currentEvent, shownEvents, weightsOfContexts} from "./weights.js";
 import {card, emptyNote, swatch, toggle} from "./widgets.js";
 import {flameView} from "./view_flame.js";
-import {amountText} from "./words.js";
+import {amountText, shareText} from "./words.js";
 
 const LANES_AT_FIRST = 24, BARS_HEIGHT = 30, SLEEP_HEIGHT = 7, SLEEP_BINS = 1000, MARKER_HEIGHT = 16, MARKER_ROWS = 4;
 
@@ -72,14 +73,24 @@ function laneCanvas(paintBars, top, {placed, rows}, span) {
 	return styled(canvas, {height: `${height}px`});
 }
 
-/** @param {"threads" | "cpus"} key @param {Measure[]} events */
-function laneIds(key, events) {
-	const ids = new Set(events.flatMap(event => [...contextsOf(event)[key].keys()]));
+/** Every lane that has something to draw. The order does not depend on the range, so lanes stay put while one is dragged.
+ * @param {"threads" | "cpus"} key @param {Float64Array[][]} drawings each has bins by lane */
+function laneIds(key, drawings) {
+	const sumOf = (/** @type {Float64Array} */ bins) => bins.reduce((sum, weight) => sum + weight, 0);
+	const ids = new Set(drawings.flatMap(lanes =>
+		lanes.flatMap((bins, id) => [[id, sumOf(bins)]]).sort((a, b) => b[1] - a[1]).map(([id]) => id)));
 	if (key === "cpus")
 		return [...ids].sort((a, b) => a - b);
-	for (const {thread} of data.markers)
-		ids.add(thread);
-	return [...ids];
+	const threads = new Set(data.threads.filter(({run}) => isRunShown(run)).map(({id}) => id));
+	return [...new Set([...ids, ...data.markers.map(({thread}) => thread).filter(id => threads.has(id))])];
+}
+
+/** A lane's weight in the chosen range, and what share of that time it is. @param {Measure} event @param {number} weight */
+function laneFigure(event, weight) {
+	const whole = wholeTime(), [from, until] = chosenRange("range") ?? whole;
+	const length = Math.min(until, whole[1]) - Math.max(from, whole[0]);
+	const full = length * (isSpans(event) ? 1 : event.weightPerCpuTime);
+	return amountText(weight, event.unit) + (full > 0 ? ` · ${shareText(Math.min(weight, full), full)}` : "");
 }
 
 export function timelineView() {
@@ -87,12 +98,13 @@ export function timelineView() {
 	if (!hasTimes(event))
 		return [card("Timeline", [], emptyNote(`The samples of ${event.name} have no times. Pick another event.`))];
 	const key = chosen("by-cpu") ? "cpus" : "threads", span = chosenRange("window") ?? wholeTime();
-	const busy = isSpans(event) ? data.events.find(other => hasTimes(other) && !isSpans(other)) ?? event : event;
-	const asleep = key === "threads" ? data.events.find(isSpans) : undefined;
-	const bars = binByLane(busy, key, span, binCountFor(busy)), full = tallestBin(bars);
+	const busy = isSpans(event) ? shownEvents().find(other => hasTimes(other) && !isSpans(other)) ?? event : event;
+	const asleep = key === "threads" ? shownEvents().find(isSpans) : undefined;
+	const binCount = binCountFor(busy, span), bars = binByLane(busy, key, span, binCount);
+	const full = busy.weightPerCpuTime * (span[1] - span[0]) / binCount || tallestBin(bars);
 	const sleeps = asleep ? binByLane(asleep, key, span, SLEEP_BINS) : [], top = BARS_HEIGHT + (asleep ? SLEEP_HEIGHT + 2 : 1);
-	const ids = laneIds(key, asleep ? [busy, asleep] : [busy]), picks = chosenNumbers(key);
-	const lanes = ids.slice(0, chosen("all-lanes") ? undefined : LANES_AT_FIRST).map(id => {
+	const ids = laneIds(key, [bars, sleeps]), picks = chosenNumbers(key), weights = weightsOfContexts(event, key);
+	const lanes = ids.slice(0, chosen("all-lanes") || isPrinting() ? undefined : LANES_AT_FIRST).map(id => {
 		const canvas = laneCanvas(context => {
 			context.globalAlpha = picks.length && !picks.includes(id) ? 0.3 : 1;
 			paintBins(context, bars[id], {full, bottom: BARS_HEIGHT, height: BARS_HEIGHT - 3, colour: "busy"});
@@ -102,7 +114,7 @@ export function timelineView() {
 		const label = el("button", {
 			id: `lane-${id}`, title: contextTitle(key, id), "aria-pressed": picks.includes(id),
 			onclick: () => toggleNumber(key, id),
-		}, el("span", "", contextTitle(key, id)), el("small", "", amountText(contextsOf(busy)[key].get(id) ?? 0, busy.unit)));
+		}, el("span", "", contextTitle(key, id)), el("small", "", laneFigure(event, weights.get(id) ?? 0)));
 		return {canvas, label: styled(label, {height: canvas.style.height})};
 	});
 	return [card("Timeline", [
@@ -110,9 +122,10 @@ export function timelineView() {
 			el("button", {id: "window", onclick: () => go({window: chosen("range")})}, "Zoom to range"),
 		chosenRange("window") && el("button", {id: "whole", onclick: () => go({window: null})}, "Whole recording"),
 		ids.length > LANES_AT_FIRST && toggle("all-lanes", `All ${ids.length} lanes`), toggle("by-cpu", "By CPU"),
-	], el("div", "legend", el("span", "module", swatch(themeColour("busy")), busy.name),
+	], el("div", "legend", el("span", "module", swatch(themeColour("busy")),
+		`${busy.name}; a full bar is ${busy.weightPerCpuTime ? "one busy CPU" : "the tallest of all"}`),
 		asleep && el("span", "module", swatch(themeColour("asleep")), "off the CPU"),
-		el("span", "module", "Drag to choose a range; click a name to pick it.")),
+		el("span", "module", `Figures are ${event.name} in the range. Drag to choose one; click a name to pick it.`)),
 	el("div", "lanes", el("div", "lane-names", lanes.map(({label}) => label)),
 		rangeArea(span, [timeMarks(span), ...lanes.map(({canvas}) => canvas)]))), ...flameView()];
 }

@@ -2,9 +2,10 @@
 import {isDark, neutralColour, seriesColour} from "./colours.js";
 import {data, unpack} from "./data.js";
 import {el, fill, svg, whenSized} from "./dom.js";
+import {isRunShown} from "./runs.js";
 import {chosen} from "./state.js";
 import {hideTooltip, showTooltip} from "./tooltip.js";
-import {badge, card, dropDown, stateLink, swatch} from "./widgets.js";
+import {badge, card, dropDown, emptyNote, stateLink, swatch} from "./widgets.js";
 import {amountText, countText} from "./words.js";
 
 const GAUGE_HEIGHT = 150, GAUGE_MARGIN = {left: 66, right: 12, top: 10, bottom: 22}, MOST_PARTS = 6;
@@ -33,7 +34,7 @@ function drawGauge(lines, width) {
 	const y = (/** @type {number} */ value) => GAUGE_HEIGHT - bottom - (GAUGE_HEIGHT - top - bottom) * value / most;
 	/** @param {GaugeLine} line */
 	const pointsOf = ({times, values}) => [...times].map((time, i) => `${x(time)} ${y(values[i])}`).join("L");
-	const drawing = svg("svg", {width, height: GAUGE_HEIGHT, "aria-hidden": true},
+	const drawing = svg("svg", {viewBox: `0 0 ${width} ${GAUGE_HEIGHT}`, "aria-hidden": true},
 		[0, Math.round(most / 2), most].flatMap(value => [
 			svg("path", {class: "grid", d: `M${left} ${y(value)}H${width - right}`}),
 			svg("text", {x: left - 8, y: y(value) + 4, "text-anchor": "end"}, levelText(whole.gauge, value))]),
@@ -83,10 +84,14 @@ function gaugeCard(whole, siblings) {
 }
 
 /** @param {Watch} watch */
-export function watchView({overview, gauges, growing}) {
-	const owners = new Map(gauges.map(gauge =>
+export function watchView({overview, gauges, growing: allGrowing}) {
+	const ofRun = gauges.filter(({run}) => isRunShown(run));
+	const growing = allGrowing.filter(({gauge}) => isRunShown(gauges[gauge].run));
+	if (!ofRun.length)
+		return [card("What keeps growing", [], emptyNote("This run is no watch."))];
+	const owners = new Map(ofRun.map(gauge =>
 		[ownerKey(gauge), data.runs.length > 1 ? `${gauge.owner} · run ${gauge.run}` : gauge.owner]));
-	const owner = owners.has(chosen("owner")) ? chosen("owner") : ownerKey(gauges[growing[0]?.gauge ?? 0]);
+	const owner = owners.has(chosen("owner")) ? chosen("owner") : ownerKey(gauges[growing[0]?.gauge] ?? ofRun[0]);
 	const shown = gauges.filter(gauge => ownerKey(gauge) === owner);
 	return [
 		card("What keeps growing", [dropDown("owner", "Process", [...owners], owner)], el("p", "message faint", `${overview}.`),

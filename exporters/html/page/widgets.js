@@ -2,12 +2,12 @@
 import {isDark, moduleColour} from "./colours.js";
 import {data, nameOf} from "./data.js";
 import {el, fill, styled} from "./dom.js";
-import {chosen, go, linkTo, remember} from "./state.js";
+import {chosen, go, isPrinting, linkTo} from "./state.js";
 import {baseName, countText, shareText} from "./words.js";
 
 /** @param {string} title @param {Child[]} tools @param {(Child | Child[])[]} content */
 export function card(title, tools, ...content) {
-	return el("section", "card", el("header", "", el("h2", "", title), el("div", "tools", tools)), ...content);
+	return el("section", "card", el("header", "", el("h2", {tabindex: -1}, title), el("div", "tools", tools)), ...content);
 }
 
 /** @param {string} label @param {string} value @param {string} detail */
@@ -33,7 +33,15 @@ export const swatch = colour => styled(el("i", "swatch"), {background: colour});
  * @param {Child[]} children */
 export function stateLink(changes, attributes, ...children) {
 	const refresh = () => link.setAttribute("href", linkTo(changes));
-	const link = el("a", {...attributes, href: linkTo(changes), onclick: refresh, onpointerenter: refresh}, children);
+	/** @param {MouseEvent} event */
+	function onclick(event) {
+		refresh();
+		if (event.ctrlKey || event.metaKey || event.shiftKey)
+			return;
+		event.preventDefault();
+		go(changes);
+	}
+	const link = el("a", {...attributes, href: linkTo(changes), onclick, onpointerenter: refresh}, children);
 	return link;
 }
 
@@ -46,10 +54,13 @@ export function shareBar(part, whole, tone = "") {
 	return el("span", `share ${tone}`, el("b", "", shareText(part, whole)), el("span", "", bar));
 }
 
-/** The short name, with the whole one on hover. It leads to the callers and callees. @param {number} fn */
-export function functionLink(fn) {
+/** The short name, with the whole one on hover. It leads to the callers and callees.
+ * @param {number} fn @param {?import("./state.js").Changes} where the run and event that the link stands in, unless
+ *     they are the chosen ones; null if there is no such event */
+export function functionLink(fn, where = {}) {
 	const attributes = {class: "function", title: data.functions[fn].name};
-	return data.events.length ? stateLink({view: "calls", fn}, attributes, nameOf(fn)) : el("span", attributes, nameOf(fn));
+	return data.events.length && where ? stateLink({...where, view: "calls", fn}, attributes, nameOf(fn))
+		: el("span", attributes, nameOf(fn));
 }
 
 /** @param {string} path */
@@ -60,8 +71,12 @@ export function moduleLabel(path) {
 /** @param {string} key @param {string} label */
 export function toggle(key, label) {
 	const isOn = Boolean(chosen(key));
-	return el("button", {id: key, "aria-pressed": isOn, onclick: () => go({[key]: !isOn, zoom: null})}, label);
+	return el("button", {id: key, "aria-pressed": isOn, onclick: () => go({[key]: !isOn})}, label);
 }
+
+/** @param {string} id @param {string} text @param {() => void} remove */
+export const chip = (id, text, remove) =>
+	el("button", {id, class: "chip", title: `Remove: ${text}`, onclick: remove}, el("span", "", text), " ×");
 
 /** @param {string} key @param {string} label @param {[value: string, text: string][]} options @param {string} value
  * @param {import("./state.js").Changes} resets */
@@ -71,51 +86,38 @@ export function dropDown(key, label, options, value, resets = {}) {
 	return select;
 }
 
-/** @param {() => void} update */
-export function searchBox(update) {
-	const note = el("span", {id: "search-note", class: "faint", role: "status"});
-	const explain = () => fill(note, [!searchPattern() && "Not a regular expression: taken as text"]);
-	const input = el("input", {
-		id: "search", type: "search", placeholder: "Search  /", "aria-label": "Search", value: chosen("search"),
-		oninput() {
-			remember({search: input.value});
-			explain();
-			update();
-		},
-	});
-	explain();
-	return el("span", "", note, input);
-}
-
-/** Null if the search is no regular expression, as many a C++ name is not. */
-function searchPattern() {
-	try {
-		return new RegExp(chosen("search"), "i");
-	} catch {
-		return null;
-	}
-}
-
-/** Tests a text against the search: as it was typed or as a regular expression, in any case. Null without a search. */
-export function searchTest() {
-	const typed = chosen("search").toLowerCase(), pattern = searchPattern();
-	return typed ? (/** @type {string} */ text) => text.toLowerCase().includes(typed) || Boolean(pattern?.test(text)) : null;
-}
-
 /**
- * Long tables are shown a page at a time.
+ * Long tables are shown a page at a time, except on paper.
  * @template T
  * @param {[heading: Child, kind: string, cell: (item: T) => Child | Child[]][]} columns @param {T[]} items
  */
-export function table(columns, items, page = 100) {
+export function table(columns, items, page = 100, current = /** @type {T | undefined} */ (undefined)) {
 	const body = el("tbody"), foot = el("div", "foot");
-	function showMore() {
-		for (const item of items.slice(body.rows.length, body.rows.length + page))
+	const more = el("button", {onclick: () => showUpTo(body.rows.length + page)});
+	/** @param {number} count */
+	function showUpTo(count) {
+		const first = body.rows.length;
+		for (const item of items.slice(first, count))
 			body.append(el("tr", "", columns.map(([, kind, cell]) => el("td", kind, cell(item)))));
 		const left = items.length - body.rows.length;
-		fill(foot, [left > 0 && el("button", {onclick: showMore}, `Show more (${countText(left)} left)`)]);
+		more.textContent = `Show more (${countText(left)} left)`;
+		if (!left && more === document.activeElement)
+			body.rows[first].querySelector("a")?.focus();
+		fill(foot, [left > 0 && more]);
 	}
-	showMore();
+	showUpTo(isPrinting() ? items.length : Math.max(page, current === undefined ? 0 : items.indexOf(current) + 1));
 	const head = el("thead", "", el("tr", "", columns.map(([heading, kind]) => el("th", kind, heading))));
 	return items.length ? el("div", "scrolls", el("table", "", head, body), foot) : emptyNote("Nothing to show.");
+}
+
+/** A list that scrolls by itself, with its current item in sight. @param {string} id @param {Child[]} content */
+export function listPane(id, ...content) {
+	const pane = el("div", {class: "pane list", id}, content);
+	// A redraw restores the pane's position in a task of its own first.
+	queueMicrotask(() => queueMicrotask(() => {
+		const item = pane.querySelector("[aria-current=true]")?.getBoundingClientRect(), box = pane.getBoundingClientRect();
+		if (item && (item.top < box.top || item.bottom > box.bottom))
+			pane.scrollBy(0, item.top - box.top - box.height / 2);
+	}));
+	return pane;
 }

@@ -1,6 +1,6 @@
 // Gathers each run's coverage from its events, facts and losses. The runs of one bundle may be different programs, so
 // one of them cannot stand in for another, and a gap in any is a gap in all.
-#include "analysis/diff/coverage.h"
+#include "analysis/findings/coverage.h"
 
 #include "index/read/records.h"
 
