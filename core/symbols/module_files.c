@@ -7,6 +7,8 @@
 #include "symbols/elf/unwind_ranges.h"
 
 #define PAGE 4096
+// x86 kernels pad each function with a symbol of its own, which the collector leaves out of kallsyms.
+#define FUNCTION_PREFIX_SIZE 16
 // A stripped _start has no symbol, and in ld.so it runs on into _dl_start_user.
 #define ENTRY_CODE_SIZE 96
 
@@ -107,6 +109,38 @@ static const symtab *symbols_of(struct module_files *files)
 const struct symbol *module_symbol_at(struct module_files *files, uint64_t elf_address)
 {
 	return symtab_find(symbols_of(files), elf_address);
+}
+
+// The size that a kernel prints reaches to its next symbol, so it includes padding. A module's last function reaches to
+// the end of its page.
+static enum fp_answer find_sized(const symtab *table, const char *name, uint64_t size, uint64_t *address)
+{
+	enum fp_answer answer = FP_NOT_KNOWN;
+	size_t matches = 0;
+	FP_EACH (symbol, table) {
+		if (!fp_bytes_equal((struct fp_bytes){(const uint8_t *)symbol->name, symbol->name_length}, name))
+			continue;
+		bool is_last = symbol == FP_LAST(table);
+		uint64_t extent = is_last ? size : symbol[1].address - symbol->address;
+		answer = FP_NO;
+		if (extent == size || extent == size + FUNCTION_PREFIX_SIZE || (symbol->size == size && !is_last)) {
+			*address = symbol->address;
+			matches++;
+		}
+	}
+	return matches == 1 ? FP_YES : matches ? FP_NOT_KNOWN : answer;
+}
+
+enum fp_answer module_find_kernel_function(struct module_files *files, const char *name, uint64_t size, uint64_t *offset)
+{
+	uint64_t address = 0;
+	enum fp_answer answer = find_sized(symbols_of(files), name, size, &address);
+	*offset = address - files->elf_base;
+	if (answer != FP_NOT_KNOWN || !files->kallsyms_table)
+		return answer;
+	answer = find_sized(files->kallsyms_table, name, size, &address);
+	*offset = address - files->kallsyms_base;
+	return answer;
 }
 
 bool module_has_symbol_in(struct module_files *files, uint64_t start, uint64_t size)

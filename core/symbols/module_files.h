@@ -76,6 +76,8 @@ bool module_address(const struct module_files *files, enum fp_address_kind kind,
 void module_symbolize(struct module_files *files, struct symbolization *symbolization);
 // Returns the function at an address of the ELF file, or NULL.
 const struct symbol *module_symbol_at(struct module_files *files, uint64_t elf_address);
+// Does what fp_find_kernel_function does.
+enum fp_answer module_find_kernel_function(struct module_files *files, const char *name, uint64_t size, uint64_t *offset);
 bool module_has_symbol_in(struct module_files *files, uint64_t start, uint64_t size);
 // Returns the extent of the unwind table's entry for an address of the ELF file, as a symbol without a name, or NULL.
 const struct symbol *module_unwind_range_at(struct module_files *files, uint64_t elf_address);

@@ -24,3 +24,22 @@ static inline const char *intern_text(struct fp_strings *texts, struct fp_bytes 
 {
 	return fp_strings_text(texts, fp_strings_add(texts, (const char *)bytes.data, bytes.size));
 }
+
+// Cuts the cursor off before the last `phrase`, and gives what followed that. Stays as it is if there is none.
+static inline bool split_at_last(struct fp_cursor *cursor, const char *phrase, struct fp_cursor *after)
+{
+	struct fp_cursor rest = *cursor;
+	if (!skip_past(&rest, phrase))
+		return false;
+	while (skip_past(&rest, phrase))
+		continue;
+	cursor->left -= rest.left + strlen(phrase);
+	*after = rest;
+	return true;
+}
+
+// Reads the number that follows the first `label` in the line.
+static inline bool number_after(struct fp_cursor line, const char *label, unsigned base, uint64_t *number)
+{
+	return skip_past(&line, label) && fp_read_number(&line, base, number);
+}

@@ -473,6 +473,9 @@ void fp_add_binary(struct fp_sink *sink, const char *name, struct fp_bytes conte
 struct fp_bytes fp_module_code(struct fp_sink *sink, fp_module module, enum fp_address_kind kind, uint64_t address);
 // Finds how far a variable lies from the start of the module's first mapping.
 bool fp_find_variable(struct fp_sink *sink, fp_module module, const char *name, uint64_t *distance);
+// Finds a function of the kernel or of a kernel module, as an FP_AT_KERNEL_OFFSET. `size` is as the kernel prints it. The
+// answer is no if the files have that name only with other sizes, and so are of another build.
+enum fp_answer fp_find_kernel_function(struct fp_sink *sink, fp_module module, const char *name, uint64_t size, uint64_t *offset);
 
 #ifdef __cplusplus
 }

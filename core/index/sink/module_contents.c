@@ -51,3 +51,9 @@ bool fp_find_variable(struct fp_sink *sink, fp_module module, const char *name, 
 		}
 	return false;
 }
+
+enum fp_answer fp_find_kernel_function(struct fp_sink *sink, fp_module module, const char *name, uint64_t size, uint64_t *offset)
+{
+	struct module_files *files = files_of(sink, module);
+	return files && is_kernel_kind(files->kind) ? module_find_kernel_function(files, name, size, offset) : FP_NOT_KNOWN;
+}

@@ -29,6 +29,8 @@ static void gather(struct search *search, const char *build_id, candidate_list *
 			FP_PUSH(candidates, *candidate);
 	if (*identity->path == '/')
 		search_paths_find_in_sysroots(search->paths, identity->path, candidates);
+	else if (identity->kind == FP_MODULE_FILE && !strchr(identity->path, '/'))
+		search_paths_find_bare_name(search->paths, identity->path, candidates);
 	search_paths_find_id(search->paths, build_id, candidates);
 	FP_EACH (candidate, &named)
 		if ((*candidate)->origin != ORIGIN_BUNDLE)
@@ -114,7 +116,7 @@ static void try_without_build_id(struct search *search, const struct candidate *
 {
 	const struct module_identity *identity = search->identity;
 	bool is_packed = candidate->origin == ORIGIN_BUNDLE;
-	if (is_packed && identity->kind != FP_MODULE_VDSO && !text_equal(candidate->relative_path, identity->path))
+	if (is_packed && identity->kind != FP_MODULE_VDSO && strchr(identity->path, '/') && !text_equal(candidate->relative_path, identity->path))
 		return;
 	if (!search_accepts_kind(search, candidate))
 		return;

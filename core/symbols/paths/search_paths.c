@@ -96,6 +96,7 @@ void search_paths_destroy(struct search_paths **slot)
 	search_paths_forget_input(paths);
 	catalog_deinit(&paths->user_files);
 	catalog_deinit(&paths->opened);
+	catalog_deinit(&paths->sysroot_files);
 	kallsyms_source_deinit(&paths->user_kallsyms);
 	kallsyms_source_deinit(&paths->host_kallsyms);
 	fp_map_deinit(&paths->opened_by_name);
@@ -152,6 +153,32 @@ void search_paths_find_in_sysroots(struct search_paths *paths, const char *board
 			path = search_paths_look_in_root(paths, *root, twin);
 		find_by_path(paths, path, board_path, ORIGIN_USER, found);
 	}
+}
+
+static void scan_sysroots(struct search_paths *paths)
+{
+	FP_EACH (root, &paths->options->sysroots) {
+		FP_AUTO(scan_deinit) struct scan scan = {0};
+		// The whole of this machine is too much to read for one name.
+		if (strcmp(*root, "/") == 0)
+			continue;
+		fp_error_free(scan_cache_load(*root, &scan));
+		scan_fill_catalog(&scan, SCAN_ELF, &paths->sysroot_files);
+		remember(paths, DEPENDS_ON_TREE, NULL, *root, scan.signature.hex);
+	}
+}
+
+void search_paths_find_bare_name(struct search_paths *paths, const char *name, candidate_list *found)
+{
+	if (!paths->has_scanned_sysroots)
+		scan_sysroots(paths);
+	paths->has_scanned_sysroots = true;
+	catalog_find_name(&paths->sysroot_files, name, found);
+	const struct catalog *catalogs[] = {&paths->input, &paths->user_files, &paths->sysroot_files};
+	for (size_t i = 0; i < FP_COUNT(catalogs); i++)
+		FP_EACH (candidate, &catalogs[i]->all)
+			if (text_equal((*candidate)->facts.soname, name) && !text_equal(base_name((*candidate)->relative_path), name))
+				FP_PUSH(found, *candidate);
 }
 
 void search_paths_find_on_host(struct search_paths *paths, const char *path, candidate_list *found)

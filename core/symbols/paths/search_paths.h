@@ -32,6 +32,8 @@ struct search_paths {
 	struct kallsyms_source user_kallsyms, input_kallsyms, host_kallsyms;
 	enum origin input_kallsyms_origin;
 
+	struct catalog sysroot_files; // scanned only once a module has no path
+	bool has_scanned_sysroots;
 	struct catalog opened; // files reached by path
 	struct fp_map opened_by_name;
 	FP_ARRAY(struct cache_dependency) dependencies;
@@ -61,6 +63,8 @@ void search_paths_find_unit(struct search_paths *paths, uint64_t unit_id, candid
 void search_paths_find_name(struct search_paths *paths, const char *name, const char *board_path,
 							candidate_list *found);
 void search_paths_find_in_sysroots(struct search_paths *paths, const char *board_path, candidate_list *found);
+// Appends the files of the sysroots that have this name, and any file that has it as its soname.
+void search_paths_find_bare_name(struct search_paths *paths, const char *name, candidate_list *found);
 void search_paths_find_on_host(struct search_paths *paths, const char *path, candidate_list *found);
 // Asks a debuginfod server for a build's "debuginfo" or "executable". On success, search_paths_find_id finds it.
 struct fp_error *search_paths_download(struct search_paths *paths, const char *server, const char *build_id,

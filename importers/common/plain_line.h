@@ -1,0 +1,10 @@
+// Lines as a terminal's capture holds them.
+#pragma once
+
+#include <fieldprof/array.h>
+#include <fieldprof/cursor.h>
+
+typedef FP_ARRAY(uint8_t) line_buffer;
+
+// Returns the line without the escape sequences that colour it. It may lie in `buffer` until the next call.
+struct fp_cursor without_colours(struct fp_cursor line, line_buffer *buffer);
