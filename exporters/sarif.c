@@ -188,8 +188,9 @@ static void write_result(struct json *json, const struct findings_report *report
 	json_close(json, '}');
 }
 
-static void write_tool(struct json *json, const struct findings *findings)
+static void write_tool(struct json *json, const struct findings_report *report)
 {
+	const struct findings *findings = report->findings;
 	FP_AUTO(fp_strings_deinit) struct fp_strings kinds = {0};
 	json_open(json, "tool", '{');
 	json_open(json, "driver", '{');
@@ -202,8 +203,8 @@ static void write_tool(struct json *json, const struct findings *findings)
 			continue;
 		fp_strings_id(&kinds, kind->name);
 		FP_AUTO_FREE char *help =
-			fp_format("Found %s%s%sin a real run. `fieldprof findings` shows all stacks with their source.",
-					  kind->tool ? "by " : "", kind->tool ? kind->tool : "", kind->tool ? " " : "");
+			fp_format("Found %s%s%sin a real run. `fieldprof %s` shows all stacks with their source.",
+					  kind->tool ? "by " : "", kind->tool ? kind->tool : "", kind->tool ? " " : "", report->command ? report->command : "findings");
 		json_break(json);
 		json_open(json, NULL, '{');
 		json_text(json, "id", kind->name);
@@ -247,7 +248,7 @@ static void write_findings(const struct output *output, const struct findings_re
 	json_text(&json, "version", "2.1.0");
 	json_open(&json, "runs", '[');
 	json_open(&json, NULL, '{');
-	write_tool(&json, report->findings);
+	write_tool(&json, report);
 	write_invocation(&json, report->trust);
 	json_open(&json, "results", '[');
 	FP_EACH (finding, &report->findings->all)

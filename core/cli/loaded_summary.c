@@ -7,11 +7,13 @@ struct fp_error *loaded_summary_open(const char *path, struct loaded_summary *lo
 	FP_AUTO_FREE char *input = shell_word(path);
 	FP_TRY(loaded_profile_open(path, &settings.index, &settings.filter, &loaded->input));
 	findings_collect(selection, NULL, &loaded->findings);
+	crashes_collect(selection, &loaded->crashes);
 	heap_list_runs(selection, &loaded->heaps);
 	loaded->summary = (struct summary){selection,
 									   &loaded->input.trust,
 									   &loaded->findings,
 									   &loaded->heaps,
+&loaded->crashes,
 									   fp_intern(&settings.strings, input),
 									   settings.options_to_repeat};
 	return summary_compute(&loaded->summary);
@@ -21,6 +23,7 @@ void loaded_summary_deinit(struct loaded_summary *loaded)
 {
 	summary_deinit(&loaded->summary);
 	FP_ARRAY_FREE(&loaded->heaps);
+	crashes_deinit(&loaded->crashes);
 	findings_deinit(&loaded->findings);
 	loaded_profile_deinit(&loaded->input);
 }

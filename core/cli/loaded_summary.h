@@ -9,6 +9,7 @@ struct loaded_summary {
 	struct loaded_profile input;
 	struct findings findings;
 	heap_runs heaps;
+	struct crashes crashes;
 	struct summary summary;
 };
 

@@ -11,6 +11,7 @@ struct findings_report {
 	const struct trust *trust;
 	struct sources *sources; // NULL leaves excerpts out of a document
 	const struct source_options *source_options;
+	const char *command; // that shows more, if it is not `findings`
 };
 
 // Returns the message without the parts that mean nothing outside the tool's own log.

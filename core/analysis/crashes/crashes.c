@@ -5,6 +5,7 @@
 #include "analysis/crashes/headline.h"
 #include "analysis/crashes/signature.h"
 #include "analysis/crashes/wait_graph.h"
+#include "base/format.h"
 
 struct loader {
 	const struct selection *selection;
@@ -124,6 +125,17 @@ void crashes_collect(const struct selection *selection, struct crashes *crashes)
 	read_crashes(profile, &crashes->strings, take_record, &(struct loader){selection, crashes});
 	adopt_partial_crashes(crashes);
 	make_groups(crashes);
+}
+
+char *crashes_count_text(const struct crashes *crashes)
+{
+	size_t count = crashes->all.count, snapshots = 0;
+	FP_EACH (crash, &crashes->all)
+		snapshots += crash->record.details.kind == FP_CRASH_SNAPSHOT;
+	const char *things = !snapshots ? "crashes" : snapshots == count ? "snapshots" : "crashes and snapshots";
+	if (crashes->groups.count < 2)
+		return count ? fp_format("All %s %s show this", format_count(count).text, things) : fp_strdup("No crashes");
+	return fp_format("%s %s show %s different %s", format_count(count).text, things, format_count(crashes->groups.count).text, snapshots ? "things" : "bugs");
 }
 
 struct fp_error *crashes_keep_group(struct crashes *crashes, const char *prefix)

@@ -23,5 +23,7 @@ struct crashes {
 // Takes the crashes of the selected runs that have a selected thread.
 void crashes_collect(const struct selection *selection, struct crashes *crashes);
 void crashes_deinit(struct crashes *crashes);
+// Returns "26 crashes show 10 different bugs", or "No crashes". The caller frees it.
+char *crashes_count_text(const struct crashes *crashes);
 // Keeps only the group whose fingerprint starts with `prefix`. Fails unless there is exactly one.
 struct fp_error *crashes_keep_group(struct crashes *crashes, const char *prefix);

@@ -99,10 +99,15 @@ static void explain(struct comparison *comparison)
 		explain_findings(comparison);
 	if (comparison->has_heap)
 		explain_heap(comparison);
+	if (comparison->crashes.with_status[CRASH_NOT_COMPARABLE])
+		ADD_CAVEAT(comparison, NOT_COMPARABLE, "give both builds' binaries and debug files with --symbols PATH", "%s",
+				   "some crashes are not comparable: names are missing that would tell whether they are the same");
 	for (enum side side = OLD; side < SIDES; side++) {
 		if (!comparison->has_findings && comparison->findings.sides[side].run_count)
 			ADD_CAVEAT(comparison, NOT_COMPARABLE, NULL,
 					   "findings are not comparable, since only the %s input was checked for them", side_name(side));
+		if (!comparison->has_crashes && comparison->crashes.sides[side].all.count)
+			ADD_CAVEAT(comparison, NOT_COMPARABLE, NULL, "crashes are not comparable, since only the %s input would show them", side_name(side));
 		if (!comparison->has_heap && comparison->heap.has_profile[side])
 			ADD_CAVEAT(comparison, NOT_COMPARABLE, NULL,
 					   "the heap is not comparable, since only the %s input has a heap profile", side_name(side));
@@ -144,7 +149,7 @@ static bool is_sampled(const struct comparison *comparison)
 {
 	const struct selection *old = comparison->selections[OLD];
 	bool is_derived = old->flags & FP_EVENT_DERIVED;
-	return !(comparison->has_findings || comparison->has_heap) ||
+	return !(comparison->has_findings || comparison->has_crashes || comparison->has_heap) ||
 		   (old->samples && !is_derived && !old->filter.by_samples);
 }
 
@@ -153,6 +158,7 @@ struct fp_error *comparison_compute(struct comparison *comparison, struct cost_d
 	comparison->has_findings =
 		findings_diff_compute(comparison->selections, options.least_change, &comparison->findings);
 	comparison->has_heap = heap_diff_compute(comparison->selections, &comparison->heap);
+	comparison->has_crashes = crashes_diff_compute(comparison->selections, &comparison->crashes);
 	comparison->has_costs = is_sampled(comparison);
 	comparison->has_own_costs = comparison->has_costs && selection_has_callers(comparison->selections[OLD]) &&
 								selection_has_callers(comparison->selections[NEW]);
@@ -172,6 +178,7 @@ void comparison_deinit(struct comparison *comparison)
 	cost_diff_deinit(&comparison->costs);
 	own_diff_deinit(&comparison->own);
 	findings_diff_deinit(&comparison->findings);
+	crashes_diff_deinit(&comparison->crashes);
 	heap_diff_deinit(&comparison->heap);
 	FP_ARRAY_FREE(&comparison->outliers);
 	FP_ARRAY_FREE(&comparison->failures);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/diff/cost_diff.h"
+#include "analysis/diff/crashes_diff.h"
 #include "analysis/diff/findings_diff.h"
 #include "analysis/diff/heap_diff.h"
 #include "analysis/diff/own_diff.h"
@@ -33,12 +34,13 @@ struct comparison {
 	const struct frame_filter *frames;
 
 	struct trust trust; // both sides' caveats, each saying which it is about, and the comparison's own
-	bool has_costs, has_findings, has_heap;
+	bool has_costs, has_findings, has_heap, has_crashes;
 	struct cost_diff costs;
 	bool has_own_costs; // both sides have call stacks, so cost can be charged to own callers
 	struct own_diff own;
 	struct findings_diff findings;
 	struct heap_diff heap;
+	struct crashes_diff crashes;
 	FP_ARRAY(struct outlier) outliers;
 	FP_ARRAY(struct gate_failure) failures;
 };

@@ -135,6 +135,19 @@ static struct fp_error *check_grown_findings(const struct gate *gate)
 	return NULL;
 }
 
+static struct fp_error *check_new_crashes(const struct gate *gate)
+{
+	const struct crashes_diff *diff = &gate->comparison->crashes;
+	size_t unnamed = 0;
+	FP_EACH (change, &diff->changes)
+		unnamed += change->status == CRASH_NOT_COMPARABLE && change->count[NEW];
+	if (diff->with_status[CRASH_NEW])
+		FAIL(gate, "%zu new, the commonest being %s", diff->with_status[CRASH_NEW], diff->changes.items->group->example->title);
+	if (unnamed)
+		FAIL(gate, "%zu may be new, and names are missing to tell; give both builds' debug files with --symbols", unnamed);
+	return NULL;
+}
+
 static void check_names(const struct gate *gate)
 {
 	for (enum side side = OLD; side < SIDES; side++)
@@ -219,7 +232,7 @@ static void check_wholeness(const struct gate *gate, bool needs_leaks)
 				 caveat->count ? " " : "", caveat->what);
 }
 
-enum subject { OF_COSTS, OF_FINDINGS, OF_HEAP };
+enum subject { OF_COSTS, OF_FINDINGS, OF_HEAP, OF_CRASHES };
 
 static const struct rule {
 	const char *name;
@@ -229,6 +242,7 @@ static const struct rule {
 } rules[] = {
 	{"new-findings", OF_FINDINGS, false, check_new_findings},
 	{"grown-findings", OF_FINDINGS, false, check_grown_findings},
+	{"new-crashes", OF_CRASHES, false, check_new_crashes},
 	{"leaked-bytes", OF_FINDINGS, true, check_leaked_bytes},
 	{"heap-peak", OF_HEAP, true, check_heap_peak},
 	{"total-cost", OF_COSTS, true, check_total_cost},
@@ -238,8 +252,8 @@ static const struct rule {
 
 struct fp_error *comparison_check_gate(struct comparison *comparison, const char *rule)
 {
-	static const char *const needs[] = {"a CPU profile", "a run that was checked for errors", "a heap profile"};
-	const bool has[] = {comparison->has_costs, comparison->has_findings, comparison->has_heap};
+	static const char *const needs[] = {"a CPU profile", "a run that was checked for errors", "a heap profile", "cores, snapshots or a kernel log"};
+	const bool has[] = {comparison->has_costs, comparison->has_findings, comparison->has_heap, comparison->has_crashes};
 	struct fp_bytes name = {(const uint8_t *)rule, strcspn(rule, "=:")};
 	struct gate gate = {comparison, rule, rule[name.size] ? rule + name.size + 1 : NULL};
 	for (const struct rule *known = rules; known < rules + FP_COUNT(rules); known++) {
@@ -250,7 +264,7 @@ struct fp_error *comparison_check_gate(struct comparison *comparison, const char
 		check_wholeness(&gate, known->subject == OF_FINDINGS);
 		return known->check(&gate);
 	}
-	return fp_error_new("--fail-on %s: expected new-findings, grown-findings, leaked-bytes=LIMIT, heap-peak=LIMIT, "
+	return fp_error_new("--fail-on %s: expected new-findings, grown-findings, new-crashes, leaked-bytes=LIMIT, heap-peak=LIMIT, "
 						"total-cost=LIMIT, function:NAME=LIMIT or slower",
 						rule);
 }

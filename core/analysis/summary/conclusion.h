@@ -1,6 +1,7 @@
 // A summary's records, and the functions with which its sources make them.
 #pragma once
 
+#include "analysis/crashes/crashes.h"
 #include "analysis/diff/fleet.h"
 #include "analysis/findings/findings.h"
 #include "analysis/heap/heap.h"
@@ -47,6 +48,7 @@ struct summary {
 	const struct trust *trust;
 	const struct findings *findings;
 	const heap_runs *heaps;
+	const struct crashes *crashes;
 	const char *input, *options; // as a shell takes them; each option has a blank in front
 
 	string_list overview; // sentences that set the scene, or that say what is sound

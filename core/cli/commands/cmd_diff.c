@@ -101,7 +101,7 @@ static struct fp_error *run(struct invocation *invocation)
 const struct command diff_command = {
 	.name = "diff",
 	.rank = 35,
-	.summary = "compare two builds: cost by function, findings, and the heap's peak",
+	.summary = "compare two builds: cost by function, findings, crashes, and the heap's peak",
 	.arguments = "OLD NEW",
 	.least_arguments = 1,
 	.most_arguments = 2,
@@ -109,7 +109,7 @@ const struct command diff_command = {
 		"Each side is resolved against its own symbols, so one --symbols folder may hold both builds'.\n"
 		"Rules for --fail-on, which ends with status 1; a LIMIT is the growth that passes, such as 10%, 64K or 250ms:\n"
 		"  total-cost=LIMIT   function:NAME=LIMIT   slower\n"
-		"  new-findings   grown-findings   leaked-bytes=LIMIT   heap-peak=LIMIT\n"
+		"  new-findings   grown-findings   new-crashes   leaked-bytes=LIMIT   heap-peak=LIMIT\n"
 		"A run that is incomplete, or has no names to compare, never passes.\n",
 	.examples = "  fieldprof diff v1.tar.gz v2.tar.gz --symbols releases/\n"
 				"  fieldprof diff v1.tar.gz v2.tar.gz --fail-on new-findings --fail-on leaked-bytes=0\n"

@@ -451,6 +451,8 @@ void fp_count_loss(struct fp_sink *sink, const struct fp_loss *loss);
 #define FP_FACT_SAMPLE_FREQUENCY "sample_frequency"
 // A fact, with any value: the run would show a crash if there had been one.
 #define FP_FACT_SHOWS_CRASHES "shows_crashes"
+// A fact, with any value: the run's source is a core that GDB can open. The fact "program" has the executable's path.
+#define FP_FACT_SOURCE_IS_CORE "source_is_core"
 // A kind of finding: a signal ended the program. Summaries rank it as a crash.
 #define FP_FINDING_FATAL_SIGNAL "FatalSignal"
 // A fact: the number of the board's CPUs.

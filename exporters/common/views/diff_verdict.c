@@ -115,6 +115,19 @@ static const char *findings_verdict(struct document *words, const struct finding
 	return document_text(words, "Findings: %s", document_keep(words, join_strings(parts.items, parts.count, ", ")));
 }
 
+static const char *crashes_verdict(struct document *words, const struct crashes_diff *diff)
+{
+	FP_AUTO_FREE string_list parts = {0};
+	for (enum crash_status status = 0; status < CRASH_REMAINING; status++)
+		if (diff->with_status[status])
+			FP_PUSH(&parts, document_text(words, "%zu %s", diff->with_status[status], crash_status_name(status)));
+	if (!parts.count)
+		return "No crash is new, and none is gone";
+	const char *counts = document_keep(words, join_strings(parts.items, parts.count, ", "));
+	return diff->with_status[CRASH_NEW] ? document_text(words, "Crashes: %s. New: %s", counts, diff->changes.items->group->example->title)
+										: document_text(words, "Crashes: %s", counts);
+}
+
 static const char *heap_verdict(struct document *words, const struct heap_diff *diff)
 {
 	if (!both_measured(diff->peak))
@@ -130,6 +143,8 @@ char *diff_verdict(const struct comparison *comparison)
 {
 	FP_AUTO(document_deinit) struct document words = {0};
 	FP_AUTO_FREE string_list sentences = {0};
+	if (comparison->has_crashes)
+		FP_PUSH(&sentences, crashes_verdict(&words, &comparison->crashes));
 	if (comparison->has_findings)
 		FP_PUSH(&sentences, findings_verdict(&words, &comparison->findings));
 	if (comparison->has_costs)

@@ -6,7 +6,6 @@
 #include "analysis/frames/activity_names.h"
 #include "common/crash_text.h"
 #include "common/finding_text.h"
-#include "common/views/crash_tables.h"
 #include "common/views/source_excerpt.h"
 #include "common/wording.h"
 
@@ -23,18 +22,10 @@ struct layout_job {
 
 const char *crashes_verdict(struct document *document, const struct crashes *crashes)
 {
-	size_t count = crashes->all.count, bugs = crashes->groups.count, snapshots = 0;
-	FP_EACH (crash, &crashes->all)
-		snapshots += crash->record.details.kind == FP_CRASH_SNAPSHOT;
-	const char *things = !snapshots ? "crashes" : snapshots == count ? "snapshots" : "crashes and snapshots";
-	if (!count)
-		return "No crashes.";
-	if (bugs > 1)
-		return document_text(document, "%s %s show %s different %s.", format_count(count).text, things,
-							 format_count(bugs).text, snapshots ? "things" : "bugs");
-	const char *headline = crashes->groups.items->example->headline;
-	return count == 1 ? document_text(document, "%s.", headline)
-					  : document_text(document, "%s. All %s %s show this.", headline, format_count(count).text, things);
+	const char *counts = document_keep(document, crashes_count_text(crashes));
+	if (crashes->groups.count != 1)
+		return document_text(document, "%s.", counts);
+	return document_text(document, crashes->all.count > 1 ? "%s. %s." : "%s.", crashes->groups.items->example->headline, counts);
 }
 
 static void add_line(struct table *table, const char *line)
@@ -240,14 +231,10 @@ static void add_overview(struct document *document, const struct crashes *crashe
 	table_note_left_out(document, table, crashes->groups.count - shown, "more", "--limit 0 shows all");
 }
 
-void view_crashes(struct document *document, const struct crashes *crashes, const struct crashes_view *view)
+void view_crashes_for_people(struct document *document, const struct crashes *crashes, const struct crashes_view *view)
 {
 	const struct layout_job job = {document, crashes->profile, view};
 	size_t count = crashes->groups.count, shown = view->limit ? FP_MIN(view->limit, count) : count;
-	if (!document->is_for_people) {
-		add_crash_tables(document, crashes, view->shows_registers);
-		return;
-	}
 	if (count > 1)
 		add_overview(document, crashes, shown);
 	for (size_t i = 0; i < shown; i++) {

@@ -1,4 +1,4 @@
-// Lays crashes out as a document.
+// Lays crashes out for people. crash_tables.h has what scripts read.
 #pragma once
 
 #include "analysis/crashes/crashes.h"
@@ -13,4 +13,4 @@ struct crashes_view {
 
 // Returns the sentence that sums the crashes up. It lives as long as the document.
 const char *crashes_verdict(struct document *document, const struct crashes *crashes);
-void view_crashes(struct document *document, const struct crashes *crashes, const struct crashes_view *view);
+void view_crashes_for_people(struct document *document, const struct crashes *crashes, const struct crashes_view *view);

@@ -1,6 +1,7 @@
 // Lays out the sections of the Markdown report.
 #include "common/views/view_report.h"
 
+#include "common/views/view_crashes.h"
 #include "common/views/view_findings.h"
 #include "common/views/view_gauges.h"
 #include "common/views/view_heap.h"
@@ -9,6 +10,7 @@
 
 #define FUNCTIONS_SHOWN 15
 #define FINDINGS_SHOWN 10
+#define CRASHES_SHOWN 10
 #define LEAST_HEAP_SHARE 0.02
 
 // Puts the tables that are added next under a heading. Its footnote stands right below that.
@@ -75,6 +77,14 @@ static void view_worst_findings(struct document *document, const struct report *
 	refer_to_command(document, first, "findings");
 }
 
+static void view_commonest_crashes(struct document *document, const struct report *report, bool full_names)
+{
+	size_t first = document->tables.count;
+	begin_section(document, "Crashes")->footnote = crashes_verdict(document, report->summary->crashes);
+	view_crashes_for_people(document, report->summary->crashes, &(struct crashes_view){CRASHES_SHOWN, full_names, .sources = report->sources});
+	refer_to_command(document, first, "crashes");
+}
+
 static void view_largest_heap(struct document *document, const struct report *report)
 {
 	FP_AUTO(heap_deinit) struct heap heap = {0};
@@ -109,6 +119,8 @@ struct fp_error *view_report(struct document *document, const char *input_name, 
 	refer_to_command(document, 0, "summary");
 	const char *subtitle = document->subtitle;
 	view_summary_evidence(document, report->summary, CONCLUSIONS_SHOWN, report->sources);
+	if (report->summary->crashes->run_count)
+		view_commonest_crashes(document, report, full_names);
 	if (selection->weight && !(selection->flags & FP_EVENT_DERIVED))
 		view_hottest(document, selection);
 	FP_TRY(view_other_events(document, selection));

@@ -113,7 +113,8 @@ void view_summary_evidence(struct document *document, const struct summary *summ
 	for (size_t i = 0; i < count_shown(summary, limit); i++) {
 		const struct conclusion *conclusion = &summary->conclusions.items[i];
 		FP_AUTO_FREE string_list lines = {0};
-		if (!conclusion->stack)
+		// A crash has a section of its own.
+		if (!conclusion->stack || (conclusion->kind <= CONCLUSION_DEADLOCK && summary->crashes->all.count))
 			continue;
 		struct table *table =
 			document_add_lines(document, document_text(document, "Call path and source of conclusion %zu", i + 1));

@@ -79,7 +79,7 @@ void report_modules(struct fp_sink *sink, struct process *process)
 	}
 	const struct region *program = process_region_at(process, process->program_address);
 	if (program && program->path)
-		fp_set_fact(sink, "command", program->path);
+		fp_set_fact(sink, "program", program->path);
 	fp_set_fact(sink, "arch", fp_arch_name(process->arch));
 }
 
