@@ -202,9 +202,9 @@ static void write_tool(struct json *json, const struct findings_report *report)
 		if (fp_strings_find(&kinds, kind->name))
 			continue;
 		fp_strings_id(&kinds, kind->name);
-		FP_AUTO_FREE char *help =
-			fp_format("Found %s%s%sin a real run. `fieldprof %s` shows all stacks with their source.",
-					  kind->tool ? "by " : "", kind->tool ? kind->tool : "", kind->tool ? " " : "", report->command ? report->command : "findings");
+		FP_AUTO_FREE char *help = fp_format(
+			"Found %s%s%sin a real run. `fieldprof %s` shows all stacks with their source.", kind->tool ? "by " : "",
+			kind->tool ? kind->tool : "", kind->tool ? " " : "", report->command ? report->command : "findings");
 		json_break(json);
 		json_open(json, NULL, '{');
 		json_text(json, "id", kind->name);

@@ -25,7 +25,6 @@ struct gdb_folder {
 	const struct profile *profile;
 	struct code_finder *finder;
 	struct sources *sources;
-	const char *program; // its path on the board
 	bool has_program;
 	struct fp_strings strings;
 };
@@ -55,7 +54,8 @@ static struct fp_error *put_link(struct gdb_folder *folder, const char *name, co
 }
 
 // `link_folder` is where GDB looks for the binary's debuglink.
-static struct fp_error *put_debug_file(struct gdb_folder *folder, const struct elf_file *file, const char *link_folder, const char *debuglink)
+static struct fp_error *put_debug_file(struct gdb_folder *folder, const struct elf_file *file, const char *link_folder,
+									   const char *debuglink)
 {
 	const char *id = file ? file->facts.build_id : NULL;
 	if (!file || (!id && !debuglink))
@@ -65,45 +65,56 @@ static struct fp_error *put_debug_file(struct gdb_folder *folder, const struct e
 	return put_file(folder, name, file->mapping.bytes, 0600);
 }
 
-static struct fp_error *put_module(struct gdb_folder *folder, uint32_t id)
+static struct fp_error *put_module(struct gdb_folder *folder, const struct module_identity *module, bool is_program)
 {
 	struct fp_strings *strings = &folder->strings;
-	const struct module *module = &folder->profile->modules.items[id];
-	if (module->kind != FP_MODULE_FILE || *module->path != '/' || strstr(module->path, "/../"))
+	if (*module->path != '/' || strstr(module->path, "/../"))
 		return NULL;
-	const struct module_files *files = code_finder_files(folder->finder, id);
-	if (!files || !files->verified)
-		console_say(files ? "note: nothing proves that %s is the build that ran" : "warning: %s was not found, so GDB will lack it", module->path);
-	if (!files)
+	FP_AUTO(module_files_destroy) struct module_files *files = code_finder_search(folder->finder, module);
+	if (!files->binary) {
+		console_say("warning: GDB will lack %s: %s", module->path,
+					files->reason ? files->reason : "no binary was found");
 		return NULL;
-	const char *name = fp_intern_format(strings, "root%s", module->path), *from_below = fp_intern_format(strings, "../%s", name);
+	}
+	if (!files->verified)
+		console_say("note: nothing proves that %s is the build that ran", files->binary->name);
+	const char *name = fp_intern_format(strings, "root%s", module->path),
+			   *from_below = fp_intern_format(strings, "../%s", name);
 	const char *soname = files->binary->facts.soname;
 	FP_TRY(put_file(folder, name, files->binary->mapping.bytes, 0600));
 	FP_TRY(put_link(folder, fp_intern_format(strings, "libraries/%s", base_name(name)), from_below));
 	if (soname)
 		FP_TRY(put_link(folder, fp_intern_format(strings, "libraries/%s", base_name(soname)), from_below));
-	if (text_equal(module->path, folder->program)) {
+	if (is_program) {
 		FP_TRY(put_link(folder, "program", name));
 		folder->has_program = true;
 	}
-	FP_TRY(put_debug_file(folder, files->debug, fp_intern_format(strings, "%.*s", (int)(base_name(name) - name), name), files->binary->facts.debuglink));
+	FP_TRY(put_debug_file(folder, files->debug, fp_intern_format(strings, "%.*s", (int)(base_name(name) - name), name),
+						  files->binary->facts.debuglink));
 	return put_debug_file(folder, files->shared_debug, NULL, NULL);
 }
 
-static struct fp_error *put_stacks(struct gdb_folder *folder, const struct crash *crash)
+static struct fp_error *put_modules(struct gdb_folder *folder, const struct run *run)
 {
-	FP_AUTO_FREE bool *is_done = fp_alloc(folder->profile->modules.count, sizeof(bool));
+	const char *list = facts_get(&run->facts, FP_FACT_FILES_OF_CORE);
+	struct fp_cursor lines = fp_cursor_over(fp_bytes_of(list), false), line;
+	FP_TRY(code_finder_open_bundle(folder->finder, run->bundle_id));
+	for (bool is_first = true; fp_read_line(&lines, &line); is_first = false) {
+		FP_AUTO_FREE char *id = fp_bytes_dup(fp_read_until(&line, ' ')), *path = fp_bytes_dup(fp_rest(&line));
+		const struct module_identity module = {FP_MODULE_FILE, path, text_equal(id, "-") ? NULL : id};
+		FP_TRY(put_module(folder, &module, is_first));
+	}
+	return NULL;
+}
+
+static struct fp_error *put_sources(struct gdb_folder *folder, const struct crash *crash)
+{
 	FP_AUTO(fp_strings_deinit) struct fp_strings sources = {0};
 	FP_AUTO_FREE stack_frames frames = {0};
-	is_done[0] = true;
 	FP_EACH (thread, &crash->record.threads) {
 		stack_expand_whole(folder->profile, thread->stack, &frames);
-		FP_EACH (frame, &frames) {
-			if (!is_done[frame->module_id])
-				FP_TRY(put_module(folder, frame->module_id));
-			is_done[frame->module_id] = true;
+		FP_EACH (frame, &frames)
 			fp_strings_id(&sources, frame->file);
-		}
 	}
 	FP_EACH (path, &sources.texts) {
 		const struct source_text *text = sources_find(folder->sources, *path);
@@ -121,24 +132,27 @@ static struct fp_error *fill(struct gdb_folder *folder, const char *input, struc
 	FP_TRY(create_file(folder, "core", 0600, &core));
 	FP_TRY(run_source_copy(db, &folder->profile->runs.items[crash->record.run], input, core));
 	FP_TRY(make_parents(fp_intern_format(&folder->strings, "%s/sources/", folder->path), 0700));
-	FP_TRY(put_stacks(folder, crash));
+	FP_TRY(put_modules(folder, &folder->profile->runs.items[crash->record.run]));
+	FP_TRY(put_sources(folder, crash));
 	if (!folder->has_program)
-		return fp_error_new("GDB needs the program's binary, which was not found; give it with --sysroot DIR or --symbols PATH");
+		return fp_error_new(
+			"GDB needs the program's binary, which was not found; give it with --sysroot DIR or --symbols PATH");
 	return put_file(folder, SCRIPT_NAME, fp_bytes_of(script), 0700);
 }
 
-struct fp_error *gdb_folder_write(const char *path, const char *input, const struct loaded_profile *loaded, const struct crash *crash)
+struct fp_error *gdb_folder_write(const char *path, const char *input, const struct loaded_profile *loaded,
+								  const struct crash *crash)
 {
 	const struct run *run = &loaded->profile.runs.items[crash->record.run];
 	FP_AUTO(code_finder_destroy) struct code_finder *finder = NULL;
 	FP_AUTO(sources_destroy) struct sources *sources = sources_create(&settings.sources, &settings.index.symbols);
-	if (!facts_get(&run->facts, FP_FACT_SOURCE_IS_CORE))
+	if (!facts_get(&run->facts, FP_FACT_FILES_OF_CORE))
 		return fp_error_new("--gdb needs a core, and %s is none", run->source);
 	FP_TRY(code_finder_create(loaded->db, &settings.index, input, &finder));
 	// A core holds whatever the process knew, so the folder is private.
 	if (mkdir(path, 0700) != 0)
 		return fp_error_errno("--gdb %s", path);
-	struct gdb_folder folder = {path, &loaded->profile, finder, sources, facts_get(&run->facts, "program")};
+	struct gdb_folder folder = {path, &loaded->profile, finder, sources};
 	struct fp_error *error = fp_error_wrap(fill(&folder, input, loaded->db, crash), "--gdb %s", path);
 	fp_strings_deinit(&folder.strings);
 	if (!error)

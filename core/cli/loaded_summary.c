@@ -13,7 +13,7 @@ struct fp_error *loaded_summary_open(const char *path, struct loaded_summary *lo
 									   &loaded->input.trust,
 									   &loaded->findings,
 									   &loaded->heaps,
-&loaded->crashes,
+									   &loaded->crashes,
 									   fp_intern(&settings.strings, input),
 									   settings.options_to_repeat};
 	return summary_compute(&loaded->summary);

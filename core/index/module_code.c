@@ -10,6 +10,7 @@
 struct code_finder {
 	struct writer *writer;
 	const char *input;
+	struct container *container; // or NULL
 };
 
 struct fp_error *code_finder_create(struct db *db, const struct index_options *options, const char *input,
@@ -24,8 +25,10 @@ struct fp_error *code_finder_create(struct db *db, const struct index_options *o
 
 void code_finder_destroy(struct code_finder **finder)
 {
-	if (*finder)
-		writer_destroy(&(*finder)->writer);
+	if (!*finder)
+		return;
+	writer_destroy(&(*finder)->writer);
+	container_close(&(*finder)->container);
 	free(FP_MOVE(*finder));
 }
 
@@ -74,4 +77,19 @@ struct module_files *code_finder_files(struct code_finder *finder, uint32_t id)
 	if (!module->files)
 		search(writer->paths, module);
 	return module->files;
+}
+
+struct fp_error *code_finder_open_bundle(struct code_finder *finder, int64_t bundle)
+{
+	FP_AUTO_FREE char *path = bundle_find(finder->writer->db, bundle, finder->input, NULL);
+	if (!path || finder->container)
+		return NULL;
+	FP_TRY(container_open(path, CONTAINER_STREAM, &finder->container));
+	add_input_files(finder->writer->paths, finder->container);
+	return NULL;
+}
+
+struct module_files *code_finder_search(struct code_finder *finder, const struct module_identity *identity)
+{
+	return find_module_files(finder->writer->paths, identity);
 }

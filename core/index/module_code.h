@@ -11,3 +11,7 @@ struct fp_error *code_finder_create(struct db *db, const struct index_options *o
 void code_finder_destroy(struct code_finder **finder);
 // Returns files that include the binary and last as long as the finder, or NULL.
 struct module_files *code_finder_files(struct code_finder *finder, uint32_t module);
+// From now on, code_finder_search also looks among the files of this input.
+struct fp_error *code_finder_open_bundle(struct code_finder *finder, int64_t bundle);
+// Searches for a module that the index need not have. The caller destroys the result.
+struct module_files *code_finder_search(struct code_finder *finder, const struct module_identity *identity);

@@ -14,7 +14,8 @@ struct fp_error *run_source_copy(struct db *db, const struct run *run, const cha
 	if (!path)
 		return fp_error_new("%s has moved or changed; put it beside the index", run->bundle);
 	FP_TRY(container_open(path, CONTAINER_COPY, &container));
-	struct fp_file *file = container->is_single_file ? container->files.items[0] : files_find(&container->files, run->source);
+	struct fp_file *file =
+		container->is_single_file ? container->files.items[0] : files_find(&container->files, run->source);
 	if (!file)
 		return fp_error_new("%s no longer holds %s", path, run->source);
 	struct fp_bytes contents;

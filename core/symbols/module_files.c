@@ -6,7 +6,6 @@
 #include "symbols/elf/plt.h"
 #include "symbols/elf/unwind_ranges.h"
 
-#define PAGE 4096
 // x86 kernels pad each function with a symbol of its own, which the collector leaves out of kallsyms.
 #define FUNCTION_PREFIX_SIZE 16
 // A stripped _start has no symbol, and in ld.so it runs on into _dl_start_user.
@@ -58,11 +57,6 @@ void module_files_note(struct module_files *files, struct verdict verdict)
 struct elf_file *module_names_file(const struct module_files *files)
 {
 	return files->debug ? files->debug : files->binary;
-}
-
-uint64_t module_mapping_offset(const struct module_files *files)
-{
-	return files->segments.count ? files->segments.items[0].offset / PAGE * PAGE : 0;
 }
 
 bool module_address(const struct module_files *files, enum fp_address_kind kind, uint64_t address, uint64_t *own)
@@ -131,7 +125,8 @@ static enum fp_answer find_sized(const symtab *table, const char *name, uint64_t
 	return matches == 1 ? FP_YES : matches ? FP_NOT_KNOWN : answer;
 }
 
-enum fp_answer module_find_kernel_function(struct module_files *files, const char *name, uint64_t size, uint64_t *offset)
+enum fp_answer module_find_kernel_function(struct module_files *files, const char *name, uint64_t size,
+										   uint64_t *offset)
 {
 	uint64_t address = 0;
 	enum fp_answer answer = find_sized(symbols_of(files), name, size, &address);

@@ -67,8 +67,6 @@ void module_files_note(struct module_files *files, struct verdict verdict);
 // Returns the file with the best names, or NULL.
 struct elf_file *module_names_file(const struct module_files *files);
 
-// Returns the file offset at which the mapping of the module's code starts.
-uint64_t module_mapping_offset(const struct module_files *files);
 // Translates a location's address into the address to look up. Returns false if these files cannot do that for its
 // kind.
 bool module_address(const struct module_files *files, enum fp_address_kind kind, uint64_t address, uint64_t *own);
@@ -77,7 +75,8 @@ void module_symbolize(struct module_files *files, struct symbolization *symboliz
 // Returns the function at an address of the ELF file, or NULL.
 const struct symbol *module_symbol_at(struct module_files *files, uint64_t elf_address);
 // Does what fp_find_kernel_function does.
-enum fp_answer module_find_kernel_function(struct module_files *files, const char *name, uint64_t size, uint64_t *offset);
+enum fp_answer module_find_kernel_function(struct module_files *files, const char *name, uint64_t size,
+										   uint64_t *offset);
 bool module_has_symbol_in(struct module_files *files, uint64_t start, uint64_t size);
 // Returns the extent of the unwind table's entry for an address of the ELF file, as a symbol without a name, or NULL.
 const struct symbol *module_unwind_range_at(struct module_files *files, uint64_t elf_address);

@@ -91,7 +91,7 @@ static struct fp_error *import_contents(struct fp_sink *sink, struct fp_input *i
 	read_proc_copies(sink, input, folder, &process);
 	find_unlisted_files(sink, &process);
 	report_modules(sink, &process);
-	fp_set_fact(sink, FP_FACT_SOURCE_IS_CORE, "yes");
+	report_files_of_core(sink, &process);
 	struct fp_crash crash = describe_signal(sink, &process, &signal);
 	crash.time = time_of(input, file);
 	report_crash(sink, &process, &crash);

@@ -1,9 +1,9 @@
 // Looks at the faulting instruction, at what lay at the address, and at the message that glibc keeps before it aborts.
 #include "fault.h"
 
+#include "common/memory_access.h"
 #include "common/signals.h"
 #include "common/text.h"
-#include "memory_access.h"
 
 #include <elf.h>
 
@@ -34,10 +34,11 @@ static enum fp_access access_at_pc(struct fp_sink *sink, const struct process *p
 	const struct region *code = process_region_at(process, pc);
 	if (!code || !code->module || (address | 1) == (pc | 1))
 		return FP_ACCESS_EXECUTE;
-	struct fp_cursor dumped = process_read(process, pc);
-	return memory_access_of(
-		thread, dumped.left ? fp_rest(&dumped)
-							: fp_module_code(sink, code->module, FP_AT_FILE_OFFSET, pc - code->start + code->offset));
+	struct fp_cursor instruction = process_read(process, pc);
+	if (!instruction.left)
+		instruction =
+			fp_cursor_over(fp_module_code(sink, code->module, pc - code->start + code->offset), process->big_endian);
+	return memory_access_of(process->arch, thread->is_in_thumb_code, instruction);
 }
 
 static void describe_fault(struct fp_sink *sink, const struct process *process, struct fp_crash *crash)

@@ -29,7 +29,7 @@ struct event {
 	bool has_task_line; // "CPU: 0 PID: 812 Comm: ..." has been seen
 
 	bool has_pc;
-	uint64_t pc;
+	uint64_t pc, link; // the link register is arm64's, or 0
 	struct printed_mapping mapping;
 	uint8_t code[MAX_CODE_BYTES]; // from the pc on
 	size_t code_size;
@@ -40,5 +40,6 @@ struct event {
 
 static inline bool event_is_of_kernel(const struct event *event)
 {
-	return event->crash.kind == FP_CRASH_OOPS || event->crash.kind == FP_CRASH_PANIC || event->crash.kind == FP_CRASH_LOCKUP;
+	return event->crash.kind == FP_CRASH_OOPS || event->crash.kind == FP_CRASH_PANIC ||
+		   event->crash.kind == FP_CRASH_LOCKUP;
 }

@@ -19,6 +19,7 @@ struct reader {
 	struct fp_sink *sink;
 	struct fp_strings strings;
 	struct fp_map seen; // pstore keeps the same report in several files
+	struct tested_modules tested;
 	struct event event;
 	uint64_t last_line; // that may still belong to the event
 	bool is_repeat;     // the event is not to be reported
@@ -31,6 +32,8 @@ static void reader_deinit(struct reader *reader)
 	FP_ARRAY_FREE(&reader->event.frames);
 	fp_strings_deinit(&reader->strings);
 	fp_map_deinit(&reader->seen);
+	fp_strings_deinit(&reader->tested.keys);
+	fp_map_deinit(&reader->tested.by_key);
 }
 
 static void finish_event(struct reader *reader)
@@ -39,10 +42,11 @@ static void finish_event(struct reader *reader)
 	if (!event->crash.size)
 		return;
 	// With print-fatal-signals, a fault is reported a second time, and without its mapping.
-	bool is_echo = event->crash.kind == FP_CRASH_SIGNAL && reader->previous_kind == FP_CRASH_SIGNAL && !event->mapping.name &&
-				   !event->crash.has_address && event->tid >= 0 && event->tid == reader->previous_tid;
+	bool is_echo = event->crash.kind == FP_CRASH_SIGNAL && reader->previous_kind == FP_CRASH_SIGNAL &&
+				   !event->mapping.name && !event->crash.has_address && event->tid >= 0 &&
+				   event->tid == reader->previous_tid;
 	if (!reader->is_repeat && !is_echo)
-		report_event(reader->sink, event);
+		report_event(reader->sink, event, &reader->tested);
 	reader->previous_kind = event->crash.kind;
 	reader->previous_tid = is_echo ? -1 : event->tid;
 	FP_ARRAY_FREE(&event->frames);
@@ -77,7 +81,8 @@ static void read_detail(struct reader *reader, struct fp_cursor text, uint64_t n
 {
 	struct event *event = &reader->event;
 	// A warning has a trace too, which is nobody's crash.
-	if (number > reader->last_line || fp_bytes_start_with(fp_rest(&text), "WARNING: ") || fp_bytes_contain(fp_rest(&text), "[ cut here ]"))
+	if (number > reader->last_line || fp_bytes_start_with(fp_rest(&text), "WARNING: ") ||
+		fp_bytes_contain(fp_rest(&text), "[ cut here ]"))
 		finish_event(reader);
 	else if (!event->has_task_line && !event->is_in_trace && read_task_line(text, &reader->strings, event))
 		event->has_task_line = true;
@@ -93,7 +98,8 @@ static void read_line(struct reader *reader, struct log_line line, uint64_t numb
 	struct event next;
 	bool is_heading = read_heading(line.text, &reader->strings, &next);
 	// An oops has several lines that could each be its first.
-	bool is_in_heading = open->crash.size && open->crash.kind == FP_CRASH_OOPS && !open->has_task_line && !open->frames.count;
+	bool is_in_heading =
+		open->crash.size && open->crash.kind == FP_CRASH_OOPS && !open->has_task_line && !open->frames.count;
 	if (!is_heading || (is_in_heading && next.crash.kind == FP_CRASH_OOPS && number <= reader->last_line)) {
 		if (open->crash.size)
 			read_detail(reader, line.text, number);
@@ -103,7 +109,8 @@ static void read_line(struct reader *reader, struct log_line line, uint64_t numb
 	bool follows_failure = reader->previous_kind == FP_CRASH_OOPS || reader->previous_kind == FP_CRASH_LOCKUP;
 	uint32_t words = fp_strings_add(&reader->strings, (const char *)line.text.at, line.text.left);
 	reader->is_repeat = (line.uptime && (*fp_map_at(&reader->seen, line.uptime, words))++) ||
-						fp_bytes_start_with(fp_rest(&line.text), "---[ end") || (follows_failure && panic_is_consequence(&next));
+						fp_bytes_start_with(fp_rest(&line.text), "---[ end") ||
+						(follows_failure && panic_is_consequence(&next));
 	reader->event = next;
 	reader->event.crash.time = line.time;
 	reader->event.crash.log_line = number;
@@ -135,8 +142,21 @@ static struct fp_error *kernel_import(struct fp_sink *sink, struct fp_input *inp
 // Reading every line of every text file as a heading would be slow.
 static bool may_hold_crash(struct fp_bytes text)
 {
-	static const char *const signs[] = {"segfault", " ip:", ": unhandled ", " nip ", "User process fault", "sending SIGSEGV", "fatal signal",
-										"Killed process", "Kernel panic", "[#", "BUG", "Unable to handle", "LOCKUP", "stall on CPU", "blocked for more"};
+	static const char *const signs[] = {"segfault",
+										" ip:",
+										": unhandled ",
+										" nip ",
+										"User process fault",
+										"sending SIGSEGV",
+										"fatal signal",
+										"Killed process",
+										"Kernel panic",
+										"[#",
+										"BUG",
+										"Unable to handle",
+										"LOCKUP",
+										"stall on CPU",
+										"blocked for more"};
 	for (size_t i = 0; i < FP_COUNT(signs); i++)
 		if (fp_bytes_contain(text, signs[i]))
 			return true;
@@ -154,7 +174,8 @@ static int kernel_bid(struct fp_file *file)
 		struct log_line line = read_log_line(without_colours(text, &buffer));
 		stamped += line.is_stamped;
 		// "[#1]" alone may stand in any text.
-		if (is_suspect && read_heading(line.text, &reader.strings, &reader.event) && (line.is_stamped || !fp_bytes_contain(fp_rest(&line.text), "[#")))
+		if (is_suspect && read_heading(line.text, &reader.strings, &reader.event) &&
+			(line.is_stamped || !fp_bytes_contain(fp_rest(&line.text), "[#")))
 			return BID_WITH_CRASH;
 	}
 	return stamped >= LINES_OF_EVIDENCE ? BID_WITHOUT_CRASH : 0;

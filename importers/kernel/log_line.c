@@ -32,7 +32,8 @@ static bool skip_uptime(struct log_line *line)
 		if (!fp_read_number(&rest, 10, &seconds) || !fp_read_literal(&rest, "."))
 			continue;
 		size_t before = rest.left;
-		if (fp_read_number(&rest, 10, &fraction) && before - rest.left == MICROSECOND_DIGITS && fp_read_literal(&rest, "]")) {
+		if (fp_read_number(&rest, 10, &fraction) && before - rest.left == MICROSECOND_DIGITS &&
+			fp_read_literal(&rest, "]")) {
 			line->uptime = seconds * 1000000 + fraction;
 			line->text = rest;
 			return true;
@@ -46,8 +47,9 @@ static bool skip_sender(struct log_line *line)
 {
 	struct fp_cursor rest = line->text;
 	uint64_t number;
-	bool is_record = fp_read_number(&rest, 10, &number) && fp_read_literal(&rest, ",") && fp_read_number(&rest, 10, &number) &&
-					 fp_read_literal(&rest, ",") && fp_read_number(&rest, 10, &line->uptime);
+	bool is_record = fp_read_number(&rest, 10, &number) && fp_read_literal(&rest, ",") &&
+					 fp_read_number(&rest, 10, &number) && fp_read_literal(&rest, ",") &&
+					 fp_read_number(&rest, 10, &line->uptime);
 	if (!skip_past(&rest, is_record ? ";" : " kernel: ") || line->text.left - rest.left > LONGEST_PREFIX)
 		return false;
 	line->text = rest;
@@ -66,10 +68,12 @@ static void skip_decorations(struct log_line *line)
 		rest = line->text;
 		if (read_iso_time(rest) && fp_read_token(&rest).size)
 			continue;
-		struct fp_cursor inside = fp_cursor_over(fp_read_literal(&rest, "[") ? fp_read_until(&rest, ']') : fp_bytes_of(""), false);
+		struct fp_cursor inside =
+			fp_cursor_over(fp_read_literal(&rest, "[") ? fp_read_until(&rest, ']') : fp_bytes_of(""), false);
 		fp_skip_blanks(&inside);
 		bool is_date = fp_bytes_contain(fp_rest(&inside), ":");
-		if (!is_date && !((fp_read_literal(&inside, "T") || fp_read_literal(&inside, "C")) && fp_read_number(&inside, 10, &number) && !inside.left))
+		if (!is_date && !((fp_read_literal(&inside, "T") || fp_read_literal(&inside, "C")) &&
+						  fp_read_number(&inside, 10, &number) && !inside.left))
 			return;
 	}
 }

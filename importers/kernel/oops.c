@@ -36,8 +36,8 @@ static void take_blocked_task(struct fp_cursor line, struct fp_strings *strings,
 {
 	struct fp_cursor rest, number;
 	uint64_t tid;
-	if (skip_past(&line, "INFO: task ") && split_at_last(&line, " blocked for", &rest) && split_at_last(&line, ":", &number) &&
-		fp_read_number(&number, 10, &tid)) {
+	if (skip_past(&line, "INFO: task ") && split_at_last(&line, " blocked for", &rest) &&
+		split_at_last(&line, ":", &number) && fp_read_number(&number, 10, &tid)) {
 		event->tid = (int32_t)(tid & INT32_MAX);
 		event->name = intern_text(strings, fp_rest(&line));
 	}
@@ -45,16 +45,19 @@ static void take_blocked_task(struct fp_cursor line, struct fp_strings *strings,
 
 static void take_fault(struct fp_cursor line, struct fp_crash *crash)
 {
-	static const char *const labels[] = {"virtual address ", "address: ", "dereference at ", "request at ", " read at ", " write at ", "Failing address: "};
+	static const char *const labels[] = {"virtual address ", "address: ",  "dereference at ",  "request at ",
+										 " read at ",        " write at ", "Failing address: "};
 	for (size_t i = 0; i < FP_COUNT(labels) && !crash->has_address; i++)
 		crash->has_address = number_after(line, labels[i], 16, &crash->address);
 	struct fp_bytes text = fp_rest(&line);
 	uint64_t status;
 	if (crash->access)
 		return;
-	if (fp_bytes_contain(text, "supervisor write") || fp_bytes_contain(text, "WnR = 1") || fp_bytes_contain(text, " write at "))
+	if (fp_bytes_contain(text, "supervisor write") || fp_bytes_contain(text, "WnR = 1") ||
+		fp_bytes_contain(text, " write at "))
 		crash->access = FP_ACCESS_WRITE;
-	else if (fp_bytes_contain(text, "supervisor read") || fp_bytes_contain(text, "WnR = 0") || fp_bytes_contain(text, " read at "))
+	else if (fp_bytes_contain(text, "supervisor read") || fp_bytes_contain(text, "WnR = 0") ||
+			 fp_bytes_contain(text, " read at "))
 		crash->access = FP_ACCESS_READ;
 	else if (fp_bytes_contain(text, " ARM") && number_after(line, "Oops: ", 16, &status) && !(status >> 31))
 		crash->access = status & ARM_WRITE ? FP_ACCESS_WRITE : FP_ACCESS_READ;
@@ -79,7 +82,8 @@ bool read_kernel_heading(struct fp_cursor line, struct fp_strings *strings, stru
 
 bool panic_is_consequence(const struct event *event)
 {
-	static const char *const reasons[] = {"Fatal exception", "Attempted to kill", "softlockup", "Hard LOCKUP", "hung_task", "RCU Stall", "Aiee", "Oops"};
+	static const char *const reasons[] = {"Fatal exception", "Attempted to kill", "softlockup", "Hard LOCKUP",
+										  "hung_task",       "RCU Stall",         "Aiee",       "Oops"};
 	for (size_t i = 0; i < FP_COUNT(reasons); i++)
 		if (event->crash.kind == FP_CRASH_PANIC && fp_bytes_start_with(fp_bytes_of(event->crash.message), reasons[i]))
 			return true;
@@ -93,7 +97,8 @@ static bool read_frame(struct fp_cursor line, struct fp_strings *strings, struct
 	if (!skip_past(&line, "+0x"))
 		return false;
 	name.left -= line.left + strlen("+0x");
-	if (!fp_read_number(&line, 16, &frame->offset) || !fp_read_literal(&line, "/") || !fp_read_number(&line, 16, &frame->size))
+	if (!fp_read_number(&line, 16, &frame->offset) || !fp_read_literal(&line, "/") ||
+		!fp_read_number(&line, 16, &frame->size))
 		return false;
 	while (skip_past(&name, " ") || skip_past(&name, "(") || skip_past(&name, ":"))
 		continue;
@@ -127,9 +132,12 @@ static void add_frame(struct event *event, struct printed_frame frame)
 
 bool read_kernel_detail(struct fp_cursor line, struct fp_strings *strings, struct event *event)
 {
-	struct printed_frame frame = {.is_exact = STARTS_WITH(line, "RIP", "EIP", "pc :", "PC is at", "epc ", "NIP", "Krnl PSW")};
+	struct printed_frame frame = {.is_exact =
+									  STARTS_WITH(line, "RIP", "EIP", "pc :", "PC is at", "epc ", "NIP", "Krnl PSW")};
 	bool is_trace_heading = STARTS_WITH(line, "Call Trace", "Call trace", "Backtrace");
-	if (event->is_in_trace && (STARTS_WITH(line, "---[ end", "</TASK>", "Kernel Offset", "Code:", "Sending NMI", "Last Breaking", "CPU") || is_trace_heading)) {
+	if (event->is_in_trace &&
+		(STARTS_WITH(line, "---[ end", "</TASK>", "Kernel Offset", "Code:", "Sending NMI", "Last Breaking", "CPU") ||
+		 is_trace_heading)) {
 		// On x86 an interrupted frame has its code and registers in the middle of the trace.
 		event->has_whole_trace |= !STARTS_WITH(line, "Code:");
 		return false;
@@ -142,7 +150,8 @@ bool read_kernel_detail(struct fp_cursor line, struct fp_strings *strings, struc
 	bool is_arm_frame = skip_past(&line, " from ") && !frame.is_exact;
 	bool is_doubtful = fp_bytes_contain(fp_rest(&line), "? ") || fp_bytes_contain(fp_rest(&line), "(unreliable)") ||
 					   STARTS_WITH(line, "lr :", "LR", "ra ");
-	bool is_frame = !is_doubtful && (event->is_in_trace || is_arm_frame || frame.is_exact) && read_frame(line, strings, &frame);
+	bool is_frame =
+		!is_doubtful && (event->is_in_trace || is_arm_frame || frame.is_exact) && read_frame(line, strings, &frame);
 	if (is_frame)
 		add_frame(event, frame);
 	event->is_in_trace |= is_trace_heading || (is_arm_frame && is_frame);

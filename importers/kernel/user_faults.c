@@ -11,7 +11,14 @@
 #define NEAR_STACK_POINTER 4096
 
 enum { X86_PROTECTION = 1, X86_WRITE = 2, X86_FETCH = 16 };
-enum { ESR_UNDEFINED = 0, ESR_FETCH = 0x20, ESR_PC_ALIGNMENT = 0x22, ESR_DATA = 0x24, ESR_SP_ALIGNMENT = 0x26, ESR_BREAK = 0x3c };
+enum {
+	ESR_UNDEFINED = 0,
+	ESR_FETCH = 0x20,
+	ESR_PC_ALIGNMENT = 0x22,
+	ESR_DATA = 0x24,
+	ESR_SP_ALIGNMENT = 0x26,
+	ESR_BREAK = 0x3c
+};
 enum { ESR_WRITE = 0x40, ESR_ALIGNMENT = 0x21, ARM_WRITE = 0x800, TEID_STORE = 0x400, TEID_FETCH = 0x800 };
 enum { RISCV_FETCH_FAULT = 12, RISCV_LOAD_FAULT = 13, RISCV_STORE_FAULT = 15 };
 
@@ -82,15 +89,19 @@ static void read_x86_fault(struct fp_cursor line, struct event *event)
 	crash->access = error & X86_FETCH ? FP_ACCESS_EXECUTE : error & X86_WRITE ? FP_ACCESS_WRITE : FP_ACCESS_READ;
 	// For an address in the kernel's half, the protection bit is always set.
 	crash->region = (error & X86_PROTECTION) && !(crash->address >> 63) ? FP_REGION_PROTECTED : FP_REGION_UNMAPPED;
-	if (crash->access == FP_ACCESS_WRITE && number_after(line, " sp ", 16, &sp) && crash->address - sp + NEAR_STACK_POINTER < 2ULL * NEAR_STACK_POINTER)
+	if (crash->access == FP_ACCESS_WRITE && number_after(line, " sp ", 16, &sp) &&
+		crash->address - sp + NEAR_STACK_POINTER < 2ULL * NEAR_STACK_POINTER)
 		crash->region = FP_REGION_STACK_GUARD;
 }
 
 static void read_x86_trap(struct fp_cursor line, struct event *event)
 {
 	event->arch = FP_ARCH_X86_64;
-	set_signal(event, fp_read_literal(&line, "divide") ? ARITHMETIC : fp_read_literal(&line, "invalid opcode") ? ILLEGAL
-					  : fp_read_literal(&line, "int3") ? TRAP : fp_read_literal(&line, "stack segment") ? BUS_ERROR : SEGMENTATION);
+	set_signal(event, fp_read_literal(&line, "divide")           ? ARITHMETIC
+					  : fp_read_literal(&line, "invalid opcode") ? ILLEGAL
+					  : fp_read_literal(&line, "int3")           ? TRAP
+					  : fp_read_literal(&line, "stack segment")  ? BUS_ERROR
+																 : SEGMENTATION);
 	event->crash.signal_code = event->crash.signal == ARITHMETIC ? FPE_INTDIV : 0;
 	take_pc(line, " ip:", event);
 }
@@ -98,16 +109,22 @@ static void read_x86_trap(struct fp_cursor line, struct event *event)
 static void read_aarch64_syndrome(uint64_t syndrome, struct event *event)
 {
 	unsigned class = syndrome >> 26 & 0x3f, status = syndrome & 0x3f;
-	bool is_misaligned = class == ESR_PC_ALIGNMENT || class == ESR_SP_ALIGNMENT || (class == ESR_DATA && status == ESR_ALIGNMENT);
+	bool is_misaligned =
+		class == ESR_PC_ALIGNMENT || class == ESR_SP_ALIGNMENT || (class == ESR_DATA && status == ESR_ALIGNMENT);
 	event->arch = FP_ARCH_AARCH64;
-	set_signal(event, is_misaligned ? BUS_ERROR : class == ESR_UNDEFINED ? ILLEGAL : class == ESR_BREAK ? TRAP : SEGMENTATION);
+	set_signal(event, is_misaligned            ? BUS_ERROR
+					  : class == ESR_UNDEFINED ? ILLEGAL
+					  : class == ESR_BREAK     ? TRAP
+											   : SEGMENTATION);
 	event->crash.signal_code = is_misaligned ? BUS_ADRALN : 0;
 	if (class == ESR_FETCH || class == ESR_PC_ALIGNMENT)
 		event->crash.access = FP_ACCESS_EXECUTE;
 	if (class != ESR_DATA)
 		return;
 	event->crash.access = syndrome & ESR_WRITE ? FP_ACCESS_WRITE : FP_ACCESS_READ;
-	event->crash.region = status >> 2 == 3 ? FP_REGION_PROTECTED : status >> 2 == 1 ? FP_REGION_UNMAPPED : FP_REGION_UNKNOWN;
+	event->crash.region = status >> 2 == 3   ? FP_REGION_PROTECTED
+						  : status >> 2 == 1 ? FP_REGION_UNMAPPED
+											 : FP_REGION_UNKNOWN;
 }
 
 // arm, old arm64, RISC-V and PowerPC name the signal and the address.
@@ -167,7 +184,8 @@ static bool read_heading(struct fp_cursor *line, struct fp_strings *strings, str
 	bool has_x86_registers = fp_bytes_contain(fp_rest(line), " ip:");
 	if (read_task(line, ": segfault at ", strings, event))
 		read_x86_fault(*line, event);
-	else if (has_x86_registers && (read_task(line, " trap ", strings, event) || read_task(line, " general protection", strings, event)))
+	else if (has_x86_registers &&
+			 (read_task(line, " trap ", strings, event) || read_task(line, " general protection", strings, event)))
 		read_x86_trap(*line, event);
 	else if (read_task(line, ": unhandled ", strings, event) ||
 			 (fp_bytes_contain(fp_rest(line), " nip ") && read_task(line, "]: ", strings, event)))
@@ -179,7 +197,8 @@ static bool read_heading(struct fp_cursor *line, struct fp_strings *strings, str
 	else if (number_after(*line, "potentially unexpected fatal signal ", 10, &signal))
 		set_signal(event, signal);
 	else
-		return fp_bytes_contain(fp_rest(line), "total-vm:") && skip_past(line, "Killed process ") && read_killed_process(*line, strings, event);
+		return fp_bytes_contain(fp_rest(line), "total-vm:") && skip_past(line, "Killed process ") &&
+			   read_killed_process(*line, strings, event);
 	return true;
 }
 
@@ -207,19 +226,25 @@ void read_user_detail(struct fp_cursor line, struct fp_strings *strings, struct 
 	uint64_t number;
 	if (fp_read_literal(&line, "Code:")) {
 		read_code(line, event);
-	} else if (fp_read_literal(&line, "pc :") || fp_read_literal(&line, "epc :") || fp_read_literal(&line, "RIP: 0033:")) {
+	} else if (fp_read_literal(&line, "pc :") || fp_read_literal(&line, "epc :") ||
+			   fp_read_literal(&line, "RIP: 0033:") ||
+			   (fp_read_literal(&line, "User PSW :") && fp_read_token(&line).size)) {
 		take_pc(line, "", event);
+	} else if (fp_read_literal(&line, "lr :") && event->arch == FP_ARCH_AARCH64) {
+		fp_read_number(&line, 16, &event->link);
 	} else if (fp_read_literal(&line, "epc =")) {
 		take_pc(line, "", event);
 		take_mapping(line, strings, event);
-	} else if (fp_read_literal(&line, "User PSW :") && fp_read_token(&line).size) {
-		take_pc(line, "", event);
 	} else if (fp_read_literal(&line, "Failing address:")) {
 		take_address(line, "", event);
 		if (number_after(line, "TEID:", 16, &number))
-			crash->access = number & TEID_STORE ? FP_ACCESS_WRITE : number & TEID_FETCH ? FP_ACCESS_READ : FP_ACCESS_UNKNOWN;
+			crash->access = number & TEID_STORE   ? FP_ACCESS_WRITE
+							: number & TEID_FETCH ? FP_ACCESS_READ
+												  : FP_ACCESS_UNKNOWN;
 	} else if (number_after(line, " cause: ", 16, &number) && !crash->access) {
-		crash->access = number == RISCV_STORE_FAULT ? FP_ACCESS_WRITE : number == RISCV_LOAD_FAULT ? FP_ACCESS_READ
-						: number == RISCV_FETCH_FAULT ? FP_ACCESS_EXECUTE : FP_ACCESS_UNKNOWN;
+		crash->access = number == RISCV_STORE_FAULT   ? FP_ACCESS_WRITE
+						: number == RISCV_LOAD_FAULT  ? FP_ACCESS_READ
+						: number == RISCV_FETCH_FAULT ? FP_ACCESS_EXECUTE
+													  : FP_ACCESS_UNKNOWN;
 	}
 }

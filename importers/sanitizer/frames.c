@@ -55,10 +55,12 @@ static bool cut_off_module(struct fp_cursor *line, struct fp_strings *strings, s
 	struct fp_cursor rest = *line, offset, module;
 	if (split_at_last(line, "(<unknown module>)", &module))
 		return true;
-	if (!split_at_last(&rest, "+0x", &offset) || !fp_read_number(&offset, 16, &frame->offset) || !fp_bytes_equal(fp_rest(&offset), ")") ||
+	if (!split_at_last(&rest, "+0x", &offset) || !fp_read_number(&offset, 16, &frame->offset) ||
+		!fp_bytes_equal(fp_rest(&offset), ")") ||
 		(!split_at_last(&rest, "(/", &module) && !split_at_last(&rest, "(", &module)))
 		return false;
-	module = fp_cursor_over((struct fp_bytes){rest.at + rest.left + 1, (size_t)(module.at + module.left - rest.at) - rest.left - 1}, false);
+	module = fp_cursor_over(
+		(struct fp_bytes){rest.at + rest.left + 1, (size_t)(module.at + module.left - rest.at) - rest.left - 1}, false);
 	frame->module = known_text(module, strings);
 	*line = rest;
 	trim(line);
@@ -78,7 +80,8 @@ static void read_names(struct fp_cursor line, bool may_lack_file, struct fp_stri
 		place.left = may_lack_file ? 0 : place.left;
 	}
 	*name = read_source_place(place, strings);
-	bool is_part_of_function = may_lack_file && name->file && !name->line && (strchr(name->file, ')') || !strchr(name->file, '.'));
+	bool is_part_of_function =
+		may_lack_file && name->file && !name->line && (strchr(name->file, ')') || !strchr(name->file, '.'));
 	if (is_part_of_function)
 		*name = (struct fp_name){0};
 	name->function = known_text(is_part_of_function ? line : function, strings);
@@ -102,10 +105,12 @@ bool read_frame(struct fp_cursor line, struct fp_strings *strings, struct printe
 static bool is_in_runtime(const struct fp_name *name)
 {
 	static const char *const functions = "@(__interceptor_*|___interceptor_*|__?(hw)[almt]san*|__ubsan*|__sanitizer*)";
-	static const char *const replaced = "@(malloc|calloc|realloc|free|strdup|pthread_create|operator new*|operator delete*)";
+	static const char *const replaced =
+		"@(malloc|calloc|realloc|free|strdup|pthread_create|operator new*|operator delete*)";
 	if (name->file && (strstr(name->file, "libsanitizer/") || strstr(name->file, "compiler-rt/")))
 		return true;
-	return name->function && (fnmatch(functions, name->function, FNM_EXTMATCH) == 0 || (!name->line && fnmatch(replaced, name->function, FNM_EXTMATCH) == 0));
+	return name->function && (fnmatch(functions, name->function, FNM_EXTMATCH) == 0 ||
+							  (!name->line && fnmatch(replaced, name->function, FNM_EXTMATCH) == 0));
 }
 
 // The runtime steps back from a return address by one byte, or by one instruction where all are alike. Knowing the
@@ -121,11 +126,14 @@ static fp_location location_of(struct fp_sink *sink, const struct printed_frame 
 {
 	const struct printed_frame *frame = first + count - 1;
 	struct fp_name names[MAX_INLINED];
-	struct fp_location_info info = {.size = sizeof(info), .names = names, .address = frame->name.function ? 0 : frame->pc};
+	struct fp_location_info info = {
+		.size = sizeof(info), .names = names, .address = frame->name.function ? 0 : frame->pc};
 	for (size_t i = 0; i < count && (first[i].name.function || first[i].name.file); i++)
 		names[info.name_count++] = first[i].name;
 	if (is_in_runtime(&frame->name)) {
 		info.module = fp_add_module(sink, FP_INFO(fp_module_info, .kind = FP_MODULE_OTHER, .path = SANITIZER_RUNTIME));
+	} else if (frame->module && frame->name.line && !strchr(frame->module, '/')) {
+		info.module = fp_add_module(sink, FP_INFO(fp_module_info, .kind = FP_MODULE_OTHER, .path = frame->module));
 	} else if (frame->module) {
 		info.module = fp_add_module(sink, FP_INFO(fp_module_info, .kind = FP_MODULE_FILE, .path = frame->module,
 												  .build_id = {frame->build_id, frame->build_id_size}));
@@ -140,21 +148,32 @@ static fp_location location_of(struct fp_sink *sink, const struct printed_frame 
 // Inlined functions have numbers of their own, but share an address. So do the rounds of a recursion.
 static bool is_host_of(const struct printed_frame *frame, const struct printed_frame *innermost)
 {
-	bool is_same_address = frame->pc == innermost->pc && (frame->pc || (frame->module == innermost->module && frame->offset == innermost->offset));
+	bool is_same_address = frame->pc == innermost->pc &&
+						   (frame->pc || (frame->module == innermost->module && frame->offset == innermost->offset));
 	return is_same_address && frame->name.function && innermost->name.function &&
 		   (frame->name.function != innermost->name.function || frame->name.line != innermost->name.line);
 }
 
-fp_stack stack_of_frames(struct fp_sink *sink, const printed_frames *frames)
+static bool is_sanitizers_own(const struct printed_frame *frame)
+{
+	return is_in_runtime(&frame->name) || (frame->module && fnmatch("lib*san.so*", basename(frame->module), 0) == 0);
+}
+
+fp_stack stack_of_frames(struct fp_sink *sink, const printed_frames *frames, fp_stack *from_caller)
 {
 	FP_AUTO_ARRAY(fp_location) locations = {0};
+	size_t in_runtime = 0;
 	for (size_t first = 0, count; first < frames->count; first += count) {
-		for (count = 1; first + count < frames->count && count < MAX_INLINED && is_host_of(&frames->items[first + count], &frames->items[first]);)
+		for (count = 1; first + count < frames->count && count < MAX_INLINED &&
+						is_host_of(&frames->items[first + count], &frames->items[first]);)
 			count++;
+		in_runtime += in_runtime == locations.count && is_sanitizers_own(&frames->items[first]);
 		FP_PUSH(&locations, location_of(sink, &frames->items[first], count));
 	}
-	fp_stack stack = 0;
-	for (size_t i = locations.count; i--;)
+	fp_stack stack = *from_caller = 0;
+	for (size_t i = locations.count; i--;) {
 		stack = fp_push_frame(sink, stack, locations.items[i]);
+		*from_caller = i == in_runtime ? stack : *from_caller;
+	}
 	return stack;
 }

@@ -23,5 +23,5 @@ typedef FP_ARRAY(struct printed_frame) printed_frames;
 bool read_frame(struct fp_cursor line, struct fp_strings *strings, struct printed_frame *frame);
 // Reads "FILE:LINE:COLUMN", in which the numbers may be missing.
 struct fp_name read_source_place(struct fp_cursor text, struct fp_strings *strings);
-// The frames have the innermost first.
-fp_stack stack_of_frames(struct fp_sink *sink, const printed_frames *frames);
+// The frames have the innermost first. `from_caller` gets the stack without the sanitizer's own innermost frames.
+fp_stack stack_of_frames(struct fp_sink *sink, const printed_frames *frames, fp_stack *from_caller);

@@ -1,5 +1,5 @@
-// Imports the logs of AddressSanitizer, LeakSanitizer, ThreadSanitizer, UBSan and their kin, amid any other output. Each
-// file is a run. A report is a heading, and then stacks that each follow a line which says what they are.
+// Imports the logs of AddressSanitizer, LeakSanitizer, ThreadSanitizer, UBSan and their kin, amid any other output.
+// Each file is a run. A report is a heading, and then stacks that each follow a line which says what they are.
 #include "common/by_file.h"
 #include "common/plain_line.h"
 #include "common/text.h"
@@ -19,6 +19,7 @@ struct report {
 	struct fp_finding finding; // it has no kind while there is no report
 	FP_ARRAY(struct fp_finding_stack) stacks;
 	struct fp_name place; // that UBSan names in its heading
+	fp_stack weighed;     // the first stack, from the caller of the sanitizer
 	bool is_leak;
 };
 
@@ -27,6 +28,7 @@ struct reader {
 	struct fp_strings strings;
 	FP_ARRAY(struct report) reports;
 	struct fp_map report_by_stack;
+	struct fp_map path_by_name; // both as ids in `strings`
 	struct report report;
 	printed_frames frames;
 	const char *title; // the last line that was no frame
@@ -41,6 +43,7 @@ static void reader_deinit(struct reader *reader)
 	FP_ARRAY_FREE(&reader->reports);
 	FP_ARRAY_FREE(&reader->frames);
 	fp_map_deinit(&reader->report_by_stack);
+	fp_map_deinit(&reader->path_by_name);
 	fp_strings_deinit(&reader->strings);
 }
 
@@ -53,7 +56,8 @@ static const char *keep_text(struct reader *reader, struct fp_cursor text)
 // Cuts a heading off before its addresses, which mean nothing outside that run.
 static const char *keep_without_addresses(struct reader *reader, struct fp_cursor text)
 {
-	static const char *const endings[] = {" (pc ", " on address", " on 0x", " at 0x", " (pid=", ": 0x", ": memory ranges"};
+	static const char *const endings[] = {" (pc ",  " on address", " on 0x",         " at 0x",
+										  " (pid=", ": 0x",        ": memory ranges"};
 	struct fp_cursor rest;
 	for (size_t i = 0; i < FP_COUNT(endings); i++)
 		while (split_at_last(&text, endings[i], &rest))
@@ -75,9 +79,12 @@ static void finish_stack(struct reader *reader)
 		return;
 	bool is_first = !report->stacks.count;
 	if (is_first && reader->title && strstr(reader->title, " of size "))
-		report->finding.what = fp_intern_format(&reader->strings, "%s: %s", report->finding.what,
-												keep_without_addresses(reader, fp_cursor_over(fp_bytes_of(reader->title), false)));
-	add_stack(reader, is_first ? NULL : reader->title, stack_of_frames(reader->sink, &reader->frames));
+		report->finding.what =
+			fp_intern_format(&reader->strings, "%s: %s", report->finding.what,
+							 keep_without_addresses(reader, fp_cursor_over(fp_bytes_of(reader->title), false)));
+	fp_stack from_caller;
+	add_stack(reader, is_first ? NULL : reader->title, stack_of_frames(reader->sink, &reader->frames, &from_caller));
+	report->weighed = is_first ? from_caller : report->weighed;
 	reader->frames.count = 0;
 	reader->title = NULL;
 }
@@ -87,7 +94,8 @@ static void stand_in_for_stack(struct reader *reader)
 	struct fp_name place = reader->report.place;
 	place.function = fp_intern_format(&reader->strings, "(in %s)", basename(place.file));
 	fp_location location = fp_add_location(reader->sink, FP_INFO(fp_location_info, .names = &place, .name_count = 1));
-	add_stack(reader, NULL, fp_push_frame(reader->sink, 0, location));
+	reader->report.weighed = fp_push_frame(reader->sink, 0, location);
+	add_stack(reader, NULL, reader->report.weighed);
 	reader->lacks_stacks = true;
 }
 
@@ -100,8 +108,10 @@ static void finish_report(struct reader *reader)
 		return;
 	if (!report->stacks.count && report->place.file)
 		stand_in_for_stack(reader);
-	uint64_t stacks = fp_pair(report->stacks.count ? report->stacks.items[0].stack : 0, report->stacks.count > 1 ? report->stacks.items[1].stack : 0);
-	uint32_t *earlier = fp_map_at(&reader->report_by_stack, stacks, fp_strings_id(&reader->strings, report->finding.kind));
+	uint64_t stacks = fp_pair(report->stacks.count ? report->stacks.items[0].stack : 0,
+							  report->stacks.count > 1 ? report->stacks.items[1].stack : 0);
+	uint32_t *earlier =
+		fp_map_at(&reader->report_by_stack, stacks, fp_strings_id(&reader->strings, report->finding.kind));
 	if (*earlier && !report->is_leak) {
 		reader->reports.items[*earlier - 1].finding.count++;
 		FP_ARRAY_FREE(&report->stacks);
@@ -116,7 +126,8 @@ static struct fp_finding *begin_report(struct reader *reader, const char *kind, 
 {
 	finish_report(reader);
 	reader->title = NULL;
-	reader->report.finding = (struct fp_finding){sizeof(struct fp_finding), fp_add_thread(reader->sink, reader->pid, -1, NULL, NULL), kind, what, .count = 1};
+	reader->report.finding = (struct fp_finding){
+		sizeof(struct fp_finding), fp_add_thread(reader->sink, reader->pid, -1, NULL, NULL), kind, what, .count = 1};
 	return &reader->report.finding;
 }
 
@@ -151,10 +162,12 @@ static bool read_leak_heading(struct reader *reader, struct fp_cursor line)
 	struct fp_cursor text = line, rest;
 	bool is_direct = fp_read_literal(&line, "Direct leak of ");
 	uint64_t bytes, blocks;
-	if ((!is_direct && !fp_read_literal(&line, "Indirect leak of ")) || !fp_read_number(&line, 10, &bytes) || !number_after(line, " in ", 10, &blocks))
+	if ((!is_direct && !fp_read_literal(&line, "Indirect leak of ")) || !fp_read_number(&line, 10, &bytes) ||
+		!number_after(line, " in ", 10, &blocks))
 		return false;
 	split_at_last(&text, " allocated from", &rest);
-	struct fp_finding *finding = begin_report(reader, is_direct ? KIND_DIRECT_LEAK : KIND_INDIRECT_LEAK, keep_text(reader, text));
+	struct fp_finding *finding =
+		begin_report(reader, is_direct ? KIND_DIRECT_LEAK : KIND_INDIRECT_LEAK, keep_text(reader, text));
 	finding->count = 0;
 	finding->bytes = bytes;
 	finding->blocks = blocks;
@@ -183,15 +196,30 @@ static void read_other_line(struct reader *reader, struct fp_cursor line)
 	reader->has_aborted |= fp_bytes_contain(text, "==ABORTING");
 	// UBSan and LeakSanitizer give one stack, and do not mark its end.
 	bool is_whole = (report->place.file || report->is_leak) && report->stacks.count;
-	if (is_whole || fp_bytes_start_with(text, "SUMMARY: ") || fp_bytes_start_with(text, "=====") || fp_bytes_contain(text, "==ABORTING"))
+	if (is_whole || fp_bytes_start_with(text, "SUMMARY: ") || fp_bytes_start_with(text, "=====") ||
+		fp_bytes_contain(text, "==ABORTING"))
 		finish_report(reader);
 	else if (fp_bytes_contain(text, "caused by a WRITE") || fp_bytes_contain(text, "caused by a READ"))
-		report->finding.what = fp_intern_format(&reader->strings, "%s: %s", report->finding.what, fp_bytes_contain(text, "WRITE") ? "WRITE" : "READ");
-	else if (report->stacks.count && (fp_bytes_contain(text, " is located ") || fp_bytes_start_with(text, "Location is global")) &&
+		report->finding.what = fp_intern_format(&reader->strings, "%s: %s", report->finding.what,
+												fp_bytes_contain(text, "WRITE") ? "WRITE" : "READ");
+	else if (report->stacks.count &&
+			 (fp_bytes_contain(text, " is located ") || fp_bytes_start_with(text, "Location is global")) &&
 			 !fp_bytes_contain(text, " in frame"))
 		add_stack(reader, keep_text(reader, line), 0);
 	else if (text.size)
 		reader->title = keep_text(reader, line);
+}
+
+// ThreadSanitizer's frames have only the last component of a module's path. Its summaries have the whole.
+static void learn_paths(struct reader *reader, struct fp_cursor text)
+{
+	for (struct fp_cursor line, rest; skip_past(&text, "SUMMARY: ") && fp_read_line(&text, &line);) {
+		if (!skip_past(&line, " (/") || !split_at_last(&line, "+0x", &rest))
+			continue;
+		const char *path = fp_intern_format(&reader->strings, "/%s", intern_text(&reader->strings, fp_rest(&line)));
+		uint32_t name = fp_strings_id(&reader->strings, basename(path));
+		*fp_map_at(&reader->path_by_name, name, 0) = fp_strings_id(&reader->strings, path);
+	}
 }
 
 static void read_line(struct reader *reader, struct fp_cursor line)
@@ -200,11 +228,14 @@ static void read_line(struct reader *reader, struct fp_cursor line)
 	fp_skip_log_prefix(&line);
 	fp_skip_blanks(&line);
 	if (reader->report.finding.kind && read_frame(line, &reader->strings, &frame)) {
+		uint32_t path = fp_map_get(&reader->path_by_name, fp_strings_find(&reader->strings, frame.module), 0);
+		frame.module = path ? fp_strings_text(&reader->strings, path) : frame.module;
 		if (!frame.number)
 			finish_stack(reader);
 		if (reader->frames.count < MAX_FRAMES)
 			FP_PUSH(&reader->frames, frame);
-	} else if (!read_error_heading(reader, line) && !read_leak_heading(reader, line) && !read_runtime_error(reader, line)) {
+	} else if (!read_error_heading(reader, line) && !read_leak_heading(reader, line) &&
+			   !read_runtime_error(reader, line)) {
 		if (reader->report.finding.kind)
 			read_other_line(reader, line);
 		else
@@ -223,14 +254,17 @@ static void hand_over(struct reader *reader)
 		finding->stack_count = report->stacks.count;
 		fp_add_finding(sink, finding);
 		fp_add_sample(sink, FP_INFO(fp_sample, .event = report->is_leak ? leaked : errors, .thread = finding->thread,
-									.stack = report->stacks.count ? report->stacks.items[0].stack : 0, .cpu = -1, .time = FP_NO_TIME,
-									.count = report->is_leak ? finding->blocks : finding->count, .weight = report->is_leak ? finding->bytes : finding->count));
+									.stack = report->weighed, .cpu = -1, .time = FP_NO_TIME,
+									.count = report->is_leak ? finding->blocks : finding->count,
+									.weight = report->is_leak ? finding->bytes : finding->count));
 	}
 	if (reader->has_aborted && !reader->has_leak_check)
-		fp_count_loss(sink, FP_INFO(fp_loss, .kind = FP_LOSS_LEAKS_UNLISTED, .severity = FP_NOTE,
-									.what = "the sanitizer stopped the program at an error, so it did not look for leaks"));
+		fp_count_loss(sink,
+					  FP_INFO(fp_loss, .kind = FP_LOSS_LEAKS_UNLISTED, .severity = FP_NOTE,
+							  .what = "the sanitizer stopped the program at an error, so it did not look for leaks"));
 	if (reader->lacks_stacks)
-		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "no-stacks", .severity = FP_LOSS, .what = "UBSan gave lines, but no functions and no callers",
+		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "no-stacks", .severity = FP_LOSS,
+									.what = "UBSan gave lines, but no functions and no callers",
 									.fix = "run the program with UBSAN_OPTIONS=print_stacktrace=1"));
 }
 
@@ -243,10 +277,12 @@ static struct fp_error *import_log(struct fp_sink *sink, struct fp_file *file, v
 	FP_TRY(fp_file_contents(file, &contents));
 	fp_begin_run(sink, fp_file_path(file));
 	struct fp_cursor lines = fp_cursor_over(contents, false), line;
+	learn_paths(&reader, lines);
 	while (fp_read_line(&lines, &line))
 		read_line(&reader, without_colours(line, &buffer));
 	if (reader.report.finding.kind && !reader.report.place.file && (reader.frames.count || !reader.report.stacks.count))
-		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "cut-short", .severity = FP_INCOMPLETE, .what = "the log ends in the middle of a report"));
+		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "cut-short", .severity = FP_INCOMPLETE,
+									.what = "the log ends in the middle of a report"));
 	finish_report(&reader);
 	hand_over(&reader);
 	return NULL;
@@ -264,7 +300,8 @@ static bool starts_report(struct fp_cursor line)
 	uint64_t number;
 	if (split_at_last(&line, RUNTIME_ERROR, &rest))
 		return split_at_last(&line, ":", &rest) && fp_read_number(&rest, 10, &number) && !rest.left;
-	return (skip_past(&line, "ERROR: ") || skip_past(&line, "WARNING: ")) && fp_bytes_contain(fp_read_token(&line), "Sanitizer:");
+	return (skip_past(&line, "ERROR: ") || skip_past(&line, "WARNING: ")) &&
+		   fp_bytes_contain(fp_read_token(&line), "Sanitizer:");
 }
 
 static int sanitizer_bid(struct fp_file *file)
@@ -288,5 +325,6 @@ const struct fp_importer sanitizer_importer = {
 	.import = import_logs,
 	.finding_kinds = sanitizer_kinds,
 	.describe_finding = describe_sanitizer_finding,
-	.runtime_modules = (const char *const[]){"lib[almt]san.so*", "libubsan.so*", "libhwasan.so*", "libclang_rt.*", SANITIZER_RUNTIME, NULL},
+	.runtime_modules = (const char *const[]){"lib[almt]san.so*", "libubsan.so*", "libhwasan.so*", "libclang_rt.*",
+											 SANITIZER_RUNTIME, NULL},
 };

@@ -23,7 +23,9 @@ static void declare_kinds(finding_kinds *kinds)
 		[CAUSE_OUT_OF_MEMORY] = "The kernel killed a process to free memory",
 	};
 	for (enum crash_cause cause = 0; cause < FP_COUNT(summaries); cause++)
-		FP_PUSH(kinds, (struct fp_finding_kind){crash_cause_name(cause), cause == CAUSE_WAITING ? FP_LEVEL_NOTE : FP_LEVEL_ERROR, .summary = summaries[cause]});
+		FP_PUSH(kinds, (struct fp_finding_kind){crash_cause_name(cause),
+												cause == CAUSE_WAITING ? FP_LEVEL_NOTE : FP_LEVEL_ERROR,
+												.summary = summaries[cause]});
 }
 
 static void add_stacks(struct findings *findings, const struct crash *crash, struct finding *finding)
@@ -43,12 +45,19 @@ void crashes_as_findings(const struct crashes *crashes, struct findings *finding
 	FP_EACH (group, &crashes->groups) {
 		const struct crash *crash = group->example;
 		const struct fp_finding_kind *kind = &findings->kinds.items[crash->cause];
-		struct finding finding = {kind->name, crash->headline, kind, .level = kind->level, .count = group->members.count,
-								  .ordinal = 1, .is_named = crash->is_named, .site = crash->site};
+		struct finding finding = {kind->name,
+								  crash->headline,
+								  kind,
+								  .level = kind->level,
+								  .count = group->members.count,
+								  .ordinal = 1,
+								  .is_named = crash->is_named,
+								  .site = crash->site};
 		memcpy(finding.fingerprint.text, group->fingerprint, sizeof(finding.fingerprint.text) - 1);
 		add_stacks(findings, crash, &finding);
 		FP_EACH (member, &group->members)
-			FP_PUSH(&finding.occurrences, (struct occurrence){(*member)->record.run, (*member)->record.threads.items->thread, 1});
+			FP_PUSH(&finding.occurrences,
+					(struct occurrence){(*member)->record.run, (*member)->record.threads.items->thread, 1});
 		FP_PUSH(&findings->all, finding);
 	}
 }

@@ -135,7 +135,8 @@ char *crashes_count_text(const struct crashes *crashes)
 	const char *things = !snapshots ? "crashes" : snapshots == count ? "snapshots" : "crashes and snapshots";
 	if (crashes->groups.count < 2)
 		return count ? fp_format("All %s %s show this", format_count(count).text, things) : fp_strdup("No crashes");
-	return fp_format("%s %s show %s different %s", format_count(count).text, things, format_count(crashes->groups.count).text, snapshots ? "things" : "bugs");
+	return fp_format("%s %s show %s different %s", format_count(count).text, things,
+					 format_count(crashes->groups.count).text, snapshots ? "things" : "bugs");
 }
 
 struct fp_error *crashes_keep_group(struct crashes *crashes, const char *prefix)

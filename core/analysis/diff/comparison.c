@@ -107,7 +107,8 @@ static void explain(struct comparison *comparison)
 			ADD_CAVEAT(comparison, NOT_COMPARABLE, NULL,
 					   "findings are not comparable, since only the %s input was checked for them", side_name(side));
 		if (!comparison->has_crashes && comparison->crashes.sides[side].all.count)
-			ADD_CAVEAT(comparison, NOT_COMPARABLE, NULL, "crashes are not comparable, since only the %s input would show them", side_name(side));
+			ADD_CAVEAT(comparison, NOT_COMPARABLE, NULL,
+					   "crashes are not comparable, since only the %s input would show them", side_name(side));
 		if (!comparison->has_heap && comparison->heap.has_profile[side])
 			ADD_CAVEAT(comparison, NOT_COMPARABLE, NULL,
 					   "the heap is not comparable, since only the %s input has a heap profile", side_name(side));

@@ -5,7 +5,8 @@
 
 static bool is_same_bug(const struct crash_group *a, const struct crash_group *b)
 {
-	return text_equal(a->fingerprint, b->fingerprint) || crash_may_be(a->example, b->example) || crash_may_be(b->example, a->example);
+	return text_equal(a->fingerprint, b->fingerprint) || crash_may_be(a->example, b->example) ||
+		   crash_may_be(b->example, a->example);
 }
 
 static size_t count_of_bug(const struct crashes *crashes, const struct crash_group *bug)
@@ -20,7 +21,8 @@ static size_t count_of_bug(const struct crashes *crashes, const struct crash_gro
 static bool has_unmatched_unnamed(const struct crashes_diff *diff, enum side side)
 {
 	FP_EACH (group, &diff->sides[side].groups)
-		if (!group->example->is_named && group->example->cause != CAUSE_WAITING && !count_of_bug(&diff->sides[other_side(side)], group))
+		if (!group->example->is_named && group->example->cause != CAUSE_WAITING &&
+			!count_of_bug(&diff->sides[other_side(side)], group))
 			return true;
 	return false;
 }
@@ -33,10 +35,12 @@ static void add_changes(struct crashes_diff *diff, enum side side, enum crash_st
 		change.count[side] = group->members.count;
 		change.count[other_side(side)] = count_of_bug(&diff->sides[other_side(side)], group);
 		bool other_has_any = diff->sides[other_side(side)].groups.count;
-		change.status = change.count[other_side(side)] ? CRASH_REMAINING
+		change.status = change.count[other_side(side)]                                  ? CRASH_REMAINING
 						: may_be_hidden || (!group->example->is_named && other_has_any) ? CRASH_NOT_COMPARABLE
-						: side == NEW ? CRASH_NEW : CRASH_GONE;
-		if (change.status != wanted || group->example->cause == CAUSE_WAITING || (wanted == CRASH_REMAINING && side == OLD))
+						: side == NEW                                                   ? CRASH_NEW
+																						: CRASH_GONE;
+		if (change.status != wanted || group->example->cause == CAUSE_WAITING ||
+			(wanted == CRASH_REMAINING && side == OLD))
 			continue;
 		FP_PUSH(&diff->changes, change);
 		diff->with_status[wanted]++;

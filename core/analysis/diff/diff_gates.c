@@ -142,9 +142,11 @@ static struct fp_error *check_new_crashes(const struct gate *gate)
 	FP_EACH (change, &diff->changes)
 		unnamed += change->status == CRASH_NOT_COMPARABLE && change->count[NEW];
 	if (diff->with_status[CRASH_NEW])
-		FAIL(gate, "%zu new, the commonest being %s", diff->with_status[CRASH_NEW], diff->changes.items->group->example->title);
+		FAIL(gate, "%zu new, the commonest being %s", diff->with_status[CRASH_NEW],
+			 diff->changes.items->group->example->title);
 	if (unnamed)
-		FAIL(gate, "%zu may be new, and names are missing to tell; give both builds' debug files with --symbols", unnamed);
+		FAIL(gate, "%zu may be new, and names are missing to tell; give both builds' debug files with --symbols",
+			 unnamed);
 	return NULL;
 }
 
@@ -252,7 +254,8 @@ static const struct rule {
 
 struct fp_error *comparison_check_gate(struct comparison *comparison, const char *rule)
 {
-	static const char *const needs[] = {"a CPU profile", "a run that was checked for errors", "a heap profile", "cores, snapshots or a kernel log"};
+	static const char *const needs[] = {"a CPU profile", "a run that was checked for errors", "a heap profile",
+										"cores, snapshots or a kernel log"};
 	const bool has[] = {comparison->has_costs, comparison->has_findings, comparison->has_heap, comparison->has_crashes};
 	struct fp_bytes name = {(const uint8_t *)rule, strcspn(rule, "=:")};
 	struct gate gate = {comparison, rule, rule[name.size] ? rule + name.size + 1 : NULL};
@@ -264,7 +267,8 @@ struct fp_error *comparison_check_gate(struct comparison *comparison, const char
 		check_wholeness(&gate, known->subject == OF_FINDINGS);
 		return known->check(&gate);
 	}
-	return fp_error_new("--fail-on %s: expected new-findings, grown-findings, new-crashes, leaked-bytes=LIMIT, heap-peak=LIMIT, "
-						"total-cost=LIMIT, function:NAME=LIMIT or slower",
-						rule);
+	return fp_error_new(
+		"--fail-on %s: expected new-findings, grown-findings, new-crashes, leaked-bytes=LIMIT, heap-peak=LIMIT, "
+		"total-cost=LIMIT, function:NAME=LIMIT or slower",
+		rule);
 }

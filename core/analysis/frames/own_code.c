@@ -114,7 +114,8 @@ static bool looks_like_runtime(const struct frame *frame)
 // Distributions compile glibc under relative paths.
 static bool is_static_c_library(const char *file)
 {
-	return starts_with_any(file, LIST("./malloc/", "./nptl/", "nptl/", "./libio/", "./stdio-common/", "./stdlib/", "./csu/"));
+	return starts_with_any(file,
+						   LIST("./malloc/", "./nptl/", "nptl/", "./libio/", "./stdio-common/", "./stdlib/", "./csu/"));
 }
 
 bool path_matches(const char *glob, const char *path)

@@ -68,7 +68,8 @@ static const char *headline_of(struct summary *summary, const struct group *grou
 					   : *finding->what         ? finding->what
 												: finding->kind;
 	if (is_crash(finding))
-		return summary_text(summary, "The program crashed%s%s: %.*s", place ? " in " : "", place ? place : "", (int)strcspn(what, "\n"), what);
+		return summary_text(summary, "The program crashed%s%s: %.*s", place ? " in " : "", place ? place : "",
+							(int)strcspn(what, "\n"), what);
 	const char *times = group->count > 1 ? summary_text(summary, ", %s times", format_count(group->count).text)
 						: group->count   ? ", once"
 										 : "";
@@ -159,7 +160,9 @@ struct fp_error *conclude_on_findings(struct summary *summary)
 	group_findings(summary->findings, &groups);
 	FP_SORT(&groups, compare_groups);
 	FP_EACH (group, &groups) {
-		enum conclusion_kind kind = finding_is_leak(group->first) ? CONCLUSION_LEAK : is_crash(group->first) ? CONCLUSION_CRASH : CONCLUSION_ERROR;
+		enum conclusion_kind kind = finding_is_leak(group->first) ? CONCLUSION_LEAK
+									: is_crash(group->first)      ? CONCLUSION_CRASH
+																  : CONCLUSION_ERROR;
 		if (added[kind]++ < MOST_OF_A_KIND)
 			add_group(summary, group, kind);
 		FP_ARRAY_FREE(&group->members);

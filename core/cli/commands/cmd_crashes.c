@@ -15,23 +15,29 @@ static bool can_write(const struct exporter *exporter)
 	return exporter->write_document || (exporter->write_findings && strcmp(exporter->name, "suppressions") != 0);
 }
 
-static struct fp_error *write_as_findings(struct destination *destination, const struct trust *trust, const struct crashes *crashes)
+static struct fp_error *write_as_findings(struct destination *destination, const struct trust *trust,
+										  const struct crashes *crashes)
 {
 	FP_AUTO(findings_deinit) struct findings findings;
 	crashes_as_findings(crashes, &findings);
 	FP_TRY(destination_open(destination, trust));
-	destination->exporter->write_findings(&destination->output, &(struct findings_report){&findings, trust, view.sources, &settings.sources, "crashes"});
+	destination->exporter->write_findings(
+		&destination->output, &(struct findings_report){&findings, trust, view.sources, &settings.sources, "crashes"});
 	return destination_commit(destination);
 }
 
 // The group's best example may be a kernel's line about the same bug.
-static struct fp_error *lay_out_for_gdb(const char *input, const struct loaded_profile *loaded, const struct crashes *crashes)
+static struct fp_error *lay_out_for_gdb(const char *input, const struct loaded_profile *loaded,
+										const struct crashes *crashes)
 {
 	if (crashes->groups.count != 1)
-		return fp_error_new(crashes->groups.count ? "--gdb opens one core: choose its bug with --group FINGERPRINT, or itself with --run N" : "--gdb: there is no crash here");
+		return fp_error_new(
+			crashes->groups.count
+				? "--gdb opens one core: choose its bug with --group FINGERPRINT, or itself with --run N"
+				: "--gdb: there is no crash here");
 	const struct crash *chosen = crashes->groups.items->example;
 	FP_EACH (crash, &crashes->all)
-		if (!facts_get(&loaded->profile.runs.items[chosen->record.run].facts, FP_FACT_SOURCE_IS_CORE))
+		if (!facts_get(&loaded->profile.runs.items[chosen->record.run].facts, FP_FACT_FILES_OF_CORE))
 			chosen = crash;
 	return gdb_folder_write(gdb_folder, input, loaded, chosen);
 }
@@ -94,7 +100,8 @@ const struct command crashes_command = {
 			{"group", 0, OPTION_TEXT, &group, "FINGERPRINT", "show one bug; the first digits are enough"},
 			{"stacks", 0, OPTION_FLAG, &view.shows_whole_stacks, NULL, "show every frame of every thread"},
 			{"registers", 0, OPTION_FLAG, &view.shows_registers, NULL, "show the registers below each stack"},
-			{"gdb", 0, OPTION_TEXT, &gdb_folder, "DIR", "lay the core and its files out in a new folder, with a script for GDB"},
+			{"gdb", 0, OPTION_TEXT, &gdb_folder, "DIR",
+			 "lay the core and its files out in a new folder, with a script for GDB"},
 			{"limit", 'n', OPTION_COUNT, &view.limit, "N",
 			 "show N bugs in text and Markdown (default: 10); 0 shows all"},
 			{0},

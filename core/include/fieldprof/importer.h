@@ -451,8 +451,9 @@ void fp_count_loss(struct fp_sink *sink, const struct fp_loss *loss);
 #define FP_FACT_SAMPLE_FREQUENCY "sample_frequency"
 // A fact, with any value: the run would show a crash if there had been one.
 #define FP_FACT_SHOWS_CRASHES "shows_crashes"
-// A fact, with any value: the run's source is a core that GDB can open. The fact "program" has the executable's path.
-#define FP_FACT_SOURCE_IS_CORE "source_is_core"
+// A fact of a run whose source is a core: a line "BUILD_ID PATH" for each file with code, the program's first. An ID
+// that is not known is "-".
+#define FP_FACT_FILES_OF_CORE "files_of_core"
 // A kind of finding: a signal ended the program. Summaries rank it as a crash.
 #define FP_FINDING_FATAL_SIGNAL "FatalSignal"
 // A fact: the number of the board's CPUs.
@@ -471,13 +472,19 @@ enum fp_answer fp_follows_call(struct fp_sink *sink, fp_module module, uint64_t 
 
 // Offers an ELF file that lies inside the tool's output, such as the vDSO in a core. It is found by its build ID.
 void fp_add_binary(struct fp_sink *sink, const char *name, struct fp_bytes contents);
-// Returns the binary's bytes from a file offset, map offset or ELF address to the end of that segment.
-struct fp_bytes fp_module_code(struct fp_sink *sink, fp_module module, enum fp_address_kind kind, uint64_t address);
+// Returns the binary's code from a file offset to the end of that segment.
+struct fp_bytes fp_module_code(struct fp_sink *sink, fp_module module, uint64_t offset);
+// Says whether a binary has the code that ran, as far as a log shows that. Its code is mapped from `mapping_offset`.
+typedef enum fp_answer fp_build_test(const void *context, struct fp_bytes file, uint64_t mapping_offset);
+// For a log that gives a file's name alone: adds the module, as a build of that name that the test confirms, or else as
+// the only one that it does not rule out. Returns 0 if there are builds, and it rules out all.
+fp_module fp_add_tested_module(struct fp_sink *sink, const char *name, fp_build_test *test, const void *context);
 // Finds how far a variable lies from the start of the module's first mapping.
 bool fp_find_variable(struct fp_sink *sink, fp_module module, const char *name, uint64_t *distance);
-// Finds a function of the kernel or of a kernel module, as an FP_AT_KERNEL_OFFSET. `size` is as the kernel prints it. The
-// answer is no if the files have that name only with other sizes, and so are of another build.
-enum fp_answer fp_find_kernel_function(struct fp_sink *sink, fp_module module, const char *name, uint64_t size, uint64_t *offset);
+// Finds a function of the kernel or of a kernel module, as an FP_AT_KERNEL_OFFSET. `size` is as the kernel prints it.
+// The answer is no if the files have that name only with other sizes, and so are of another build.
+enum fp_answer fp_find_kernel_function(struct fp_sink *sink, fp_module module, const char *name, uint64_t size,
+									   uint64_t *offset);
 
 #ifdef __cplusplus
 }

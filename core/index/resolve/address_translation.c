@@ -3,6 +3,13 @@
 
 #include "index/resolve/call_sites.h"
 
+#define PAGE 4096
+
+static uint64_t start_of_mapping(const struct stored_module *module)
+{
+	return module->files->segments.count ? module->files->segments.items[0].offset / PAGE * PAGE : 0;
+}
+
 int64_t map_offset_votes(const struct stored_module *module)
 {
 	const segment_list *segments = &module->files->segments;
@@ -10,7 +17,7 @@ int64_t map_offset_votes(const struct stored_module *module)
 	int64_t votes = 0;
 	FP_EACH (location, &module->locations)
 		if (location->kind == FP_AT_FILE_OR_MAP_OFFSET)
-			votes += segments_address(segments, location->address + module_mapping_offset(module->files), &address) -
+			votes += segments_address(segments, location->address + start_of_mapping(module), &address) -
 					 segments_address(segments, location->address, &address);
 	return votes;
 }
@@ -27,8 +34,7 @@ void translate_locations(const struct stored_module *module, bool run_has_map_of
 		struct stored_location location = module->locations.items[i];
 		uint64_t address;
 		if (location.kind == FP_AT_FILE_OR_MAP_OFFSET || location.kind == FP_AT_MAP_OFFSET) {
-			location.address +=
-				location.kind == FP_AT_MAP_OFFSET || has_map_offsets ? module_mapping_offset(module->files) : 0;
+			location.address += location.kind == FP_AT_MAP_OFFSET || has_map_offsets ? start_of_mapping(module) : 0;
 			location.kind = FP_AT_FILE_OFFSET;
 		}
 		if (location.kind == FP_AT_RUN_TIME && has_bias) {

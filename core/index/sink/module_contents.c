@@ -1,6 +1,8 @@
 // Lets importers offer a binary, and look at the code and symbols of a module's files.
 #include "base/io/files.h"
+#include "base/machine.h"
 #include "index/sink/modules.h"
+#include "index/sink/runs.h"
 
 #include <unistd.h>
 
@@ -25,19 +27,49 @@ static struct module_files *files_of(struct fp_sink *sink, fp_module module)
 	return SINK_ID(&sink->modules->all, module) ? sink_module_files(sink, module) : NULL;
 }
 
-struct fp_bytes fp_module_code(struct fp_sink *sink, fp_module module, enum fp_address_kind kind, uint64_t address)
+struct fp_bytes fp_module_code(struct fp_sink *sink, fp_module module, uint64_t offset)
 {
 	const struct module_files *files = files_of(sink, module);
-	if (!files || !files->binary)
-		return fp_bytes_of("");
-	if (kind == FP_AT_MAP_OFFSET) {
-		address += module_mapping_offset(files);
-		kind = FP_AT_FILE_OFFSET;
-	}
-	if (!module_address(files, kind, address, &address))
+	uint64_t address;
+	if (!files || !files->binary || !module_address(files, FP_AT_FILE_OFFSET, offset, &address))
 		return fp_bytes_of("");
 	struct fp_cursor code = elf_file_loaded_bytes(files->binary, address);
 	return fp_rest(&code);
+}
+
+static enum fp_answer run_test(const struct candidate *candidate, fp_build_test *test, const void *context)
+{
+	FP_AUTO(elf_file_close) struct elf_file *file = NULL;
+	fp_error_free(candidate_open(candidate, &file));
+	return file && file->segments.count
+			   ? test(context, file->mapping.bytes, file->segments.items[0].offset / PAGE * PAGE)
+			   : FP_NO;
+}
+
+fp_module fp_add_tested_module(struct fp_sink *sink, const char *name, fp_build_test *test, const void *context)
+{
+	FP_AUTO_FREE candidate_list candidates = {0};
+	FP_AUTO(fp_strings_deinit) struct fp_strings passed = {0};
+	enum fp_arch arch = fp_arch_named(facts_get(&sink_run_at(sink, sink_run(sink))->facts, "arch"));
+	const char *proven = NULL;
+	bool has_binary = false;
+	search_paths_find_name(sink->paths, name, name, &candidates);
+	search_paths_find_bare_name(sink->paths, name, &candidates);
+	FP_EACH (slot, &candidates) {
+		const struct elf_facts *facts = &(*slot)->facts;
+		if (!(facts->content & ELF_HAS_CODE) || !arch_runs(arch, facts->arch))
+			continue;
+		has_binary = true;
+		enum fp_answer answer = run_test(*slot, test, context);
+		if (answer != FP_NO)
+			fp_strings_id(&passed, facts->build_id ? facts->build_id : "");
+		proven = !proven && answer == FP_YES ? facts->build_id : proven;
+	}
+	if (has_binary && !passed.texts.count)
+		return 0;
+	const char *only = passed.texts.count == 1 && *passed.texts.items[0] ? passed.texts.items[0] : NULL;
+	return sink_add_module(sink, FP_INFO(fp_module_info, .kind = FP_MODULE_FILE, .path = name),
+						   sink_text(sink, proven ? proven : only));
 }
 
 bool fp_find_variable(struct fp_sink *sink, fp_module module, const char *name, uint64_t *distance)
@@ -52,7 +84,8 @@ bool fp_find_variable(struct fp_sink *sink, fp_module module, const char *name, 
 	return false;
 }
 
-enum fp_answer fp_find_kernel_function(struct fp_sink *sink, fp_module module, const char *name, uint64_t size, uint64_t *offset)
+enum fp_answer fp_find_kernel_function(struct fp_sink *sink, fp_module module, const char *name, uint64_t size,
+									   uint64_t *offset)
 {
 	struct module_files *files = files_of(sink, module);
 	return files && is_kernel_kind(files->kind) ? module_find_kernel_function(files, name, size, offset) : FP_NOT_KNOWN;

@@ -72,7 +72,7 @@ static const char *build_id_text(struct fp_sink *sink, struct fp_bytes build_id)
 	return hex && hex[strspn(hex, "0")] ? sink_text(sink, hex) : NULL;
 }
 
-fp_module fp_add_module(struct fp_sink *sink, const struct fp_module_info *given)
+fp_module sink_add_module(struct fp_sink *sink, const struct fp_module_info *given, const char *likely_build_id)
 {
 	struct fp_module_info info = SINK_TAKE(given);
 	struct sink_module module = {.run = sink_run(sink)};
@@ -80,6 +80,7 @@ fp_module fp_add_module(struct fp_sink *sink, const struct fp_module_info *given
 		.kind = info.kind <= FP_MODULE_OTHER ? info.kind : FP_MODULE_OTHER,
 		.path = sink_text(sink, info.path ? info.path : ""),
 		.build_id = build_id_text(sink, info.build_id),
+		.binary_build_id = likely_build_id,
 		.mtime = info.mtime,
 		.anchor = sink_text(sink, info.anchor),
 		.anchor_address = info.anchor_address,
@@ -91,8 +92,8 @@ fp_module fp_add_module(struct fp_sink *sink, const struct fp_module_info *given
 	// Runs share a build, so that a folder of cores opens each library once.
 	bool is_shared = identity->build_id && (identity->kind == FP_MODULE_FILE || identity->kind == FP_MODULE_VDSO);
 	uint32_t key = sink_key(sink, (uintptr_t)identity->path, (is_shared ? 0 : module.run) << 3 | identity->kind);
-	uint64_t parts[] = {(uintptr_t)identity->build_id, (uintptr_t)identity->anchor, info.anchor_address,
-						(uint64_t)info.mtime, identity->build_id ? 0 : info.inode};
+	uint64_t parts[] = {(uintptr_t)likely_build_id, (uintptr_t)identity->build_id, (uintptr_t)identity->anchor,
+						info.anchor_address,        (uint64_t)info.mtime,          identity->build_id ? 0 : info.inode};
 	for (size_t i = 0; i < FP_COUNT(parts); i++)
 		key = sink_key(sink, parts[i], key);
 	uint32_t *id = fp_map_at(&sink->modules->ids, key, 0);
@@ -101,6 +102,11 @@ fp_module fp_add_module(struct fp_sink *sink, const struct fp_module_info *given
 		*id = (uint32_t)sink->modules->all.count;
 	}
 	return *id;
+}
+
+fp_module fp_add_module(struct fp_sink *sink, const struct fp_module_info *info)
+{
+	return sink_add_module(sink, info, NULL);
 }
 
 void fp_set_build_id(struct fp_sink *sink, fp_module id, struct fp_bytes build_id)

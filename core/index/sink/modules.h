@@ -26,6 +26,8 @@ struct sink_modules *sink_modules_create(struct fp_sink *sink);
 void sink_modules_stop(struct sink_modules *modules);
 void sink_modules_destroy(struct sink_modules *modules);
 
+// Does what fp_add_module does. `likely_build_id`, a text of the sink's or NULL, chooses a file without verifying it.
+fp_module sink_add_module(struct fp_sink *sink, const struct fp_module_info *info, const char *likely_build_id);
 // Adds what the run has said of its board by now.
 void sink_complete_identity(const struct fp_sink *sink, struct sink_module *module);
 // Returns the module's files, which are searched for on first use.

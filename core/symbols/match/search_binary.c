@@ -116,7 +116,8 @@ static void try_without_build_id(struct search *search, const struct candidate *
 {
 	const struct module_identity *identity = search->identity;
 	bool is_packed = candidate->origin == ORIGIN_BUNDLE;
-	if (is_packed && identity->kind != FP_MODULE_VDSO && strchr(identity->path, '/') && !text_equal(candidate->relative_path, identity->path))
+	if (is_packed && identity->kind != FP_MODULE_VDSO && strchr(identity->path, '/') &&
+		!text_equal(candidate->relative_path, identity->path))
 		return;
 	if (!search_accepts_kind(search, candidate))
 		return;

@@ -177,7 +177,8 @@ void search_paths_find_bare_name(struct search_paths *paths, const char *name, c
 	const struct catalog *catalogs[] = {&paths->input, &paths->user_files, &paths->sysroot_files};
 	for (size_t i = 0; i < FP_COUNT(catalogs); i++)
 		FP_EACH (candidate, &catalogs[i]->all)
-			if (text_equal((*candidate)->facts.soname, name) && !text_equal(base_name((*candidate)->relative_path), name))
+			if (text_equal((*candidate)->facts.soname, name) &&
+				!text_equal(base_name((*candidate)->relative_path), name))
 				FP_PUSH(found, *candidate);
 }
 

@@ -25,7 +25,8 @@ const char *crashes_verdict(struct document *document, const struct crashes *cra
 	const char *counts = document_keep(document, crashes_count_text(crashes));
 	if (crashes->groups.count != 1)
 		return document_text(document, "%s.", counts);
-	return document_text(document, crashes->all.count > 1 ? "%s. %s." : "%s.", crashes->groups.items->example->headline, counts);
+	return document_text(document, crashes->all.count > 1 ? "%s. %s." : "%s.", crashes->groups.items->example->headline,
+						 counts);
 }
 
 static void add_line(struct table *table, const char *line)

@@ -110,16 +110,18 @@ static void view_heap_diff(struct document *document, const struct heap_diff *di
 static void view_crashes_diff(struct document *document, const struct crashes_diff *diff)
 {
 	static const struct column columns[] = {
-		{"status", NULL, FOR_ALL}, {"old_count", "old", FOR_ALL}, {"new_count", "new", FOR_ALL}, {"fingerprint", NULL, FOR_ALL},
-		{"title", "bug", FOR_ALL}, {"function", NULL, FOR_SCRIPTS}, {"file", NULL, FOR_SCRIPTS}, {"line", NULL, FOR_SCRIPTS},
+		{"status", NULL, FOR_ALL},      {"old_count", "old", FOR_ALL}, {"new_count", "new", FOR_ALL},
+		{"fingerprint", NULL, FOR_ALL}, {"title", "bug", FOR_ALL},     {"function", NULL, FOR_SCRIPTS},
+		{"file", NULL, FOR_SCRIPTS},    {"line", NULL, FOR_SCRIPTS},
 	};
 	struct table *table = document_add_table(document, "crashes", "Crashes, by bug", LAYOUT_GRID);
 	table_add_columns(table, columns, FP_COUNT(columns));
 	FP_EACH (change, &diff->changes) {
 		const struct crash *crash = change->group->example;
-		TABLE_ADD_CELLS(table, cell_text(crash_status_name(change->status)), cell_count(change->count[OLD]), cell_count(change->count[NEW]),
-						cell_text(change->group->fingerprint), cell_text(crash->title), cell_function(crash->site.function),
-						cell_path(crash->site.file), crash->site.line ? cell_number(crash->site.line) : cell_null);
+		TABLE_ADD_CELLS(table, cell_text(crash_status_name(change->status)), cell_count(change->count[OLD]),
+						cell_count(change->count[NEW]), cell_text(change->group->fingerprint), cell_text(crash->title),
+						cell_function(crash->site.function), cell_path(crash->site.file),
+						crash->site.line ? cell_number(crash->site.line) : cell_null);
 	}
 	table->footnote = diff->changes.count ? NULL : "neither input has any";
 }

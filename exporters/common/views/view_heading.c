@@ -88,6 +88,14 @@ static const char *summary_of(struct document *document, const struct selection 
 	return *others ? document_text(document, "%s (--event also takes %s)", summary, others) : summary;
 }
 
+static const char *hint_for_crashes(const struct selection *selection)
+{
+	for (size_t id = 1; id < selection->profile->runs.count; id++)
+		if (selection->has_run[id] && facts_get(&selection->profile->runs.items[id].facts, FP_FACT_SHOWS_CRASHES))
+			return "It has no samples. `fieldprof crashes` shows its crashes and hangs.";
+	return NULL;
+}
+
 void view_title(struct document *document, const char *input_name, const struct selection *selection)
 {
 	const char *notes = notes_of(document, selection);
@@ -103,7 +111,7 @@ void view_heading(struct document *document, const char *input_name, const struc
 	if (selection->filter.all_events && !selection->filter.event && selection->events.count > 1)
 		return;
 	const char *use = document_keep(document, cpu_use_sentence(selection));
-	document->subtitle = selection->event ? summary_of(document, selection) : NULL;
+	document->subtitle = selection->event ? summary_of(document, selection) : hint_for_crashes(selection);
 	if (use)
 		document->subtitle = document_text(document, "%s. %s", use, document->subtitle);
 	document_add_field(document, "event", cell_text(selection->event));

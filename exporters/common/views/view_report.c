@@ -81,7 +81,8 @@ static void view_commonest_crashes(struct document *document, const struct repor
 {
 	size_t first = document->tables.count;
 	begin_section(document, "Crashes")->footnote = crashes_verdict(document, report->summary->crashes);
-	view_crashes_for_people(document, report->summary->crashes, &(struct crashes_view){CRASHES_SHOWN, full_names, .sources = report->sources});
+	view_crashes_for_people(document, report->summary->crashes,
+							&(struct crashes_view){CRASHES_SHOWN, full_names, .sources = report->sources});
 	refer_to_command(document, first, "crashes");
 }
 

@@ -85,11 +85,11 @@ void view_symbols(struct document *document, const struct selection *selection, 
 	FP_EACH (row, &rows) {
 		const struct module *module = row->module;
 		const struct table *candidates = candidates_of(document, selection->profile, row->id);
-		TABLE_ADD_CELLS(table, cell_share(row->self, selection->weight), cell_share(row->total, selection->weight),
-						cell_path(module->path), cell_text(module->path), cell_text(symbol_status_name(module->status)),
-						cell_flag(module->verified), cell_text(module->build_id), cell_text(module->file),
-						cell_text(module->reason), cell_count(row->self), cell_count(row->total),
-						cell_table(candidates));
+		TABLE_ADD_CELLS(table, selection->event ? cell_share(row->self, selection->weight) : cell_null,
+						cell_share(row->total, selection->weight), cell_path(module->path), cell_text(module->path),
+						cell_text(symbol_status_name(module->status)), cell_flag(module->verified),
+						cell_text(module->build_id), cell_text(module->file), cell_text(module->reason),
+						cell_count(row->self), cell_count(row->total), cell_table(candidates));
 		if (module->kind != FP_MODULE_OTHER)
 			explain_module(document, module, candidates, with_candidates);
 	}

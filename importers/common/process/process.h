@@ -9,8 +9,9 @@ struct region {
 	unsigned permissions; // of PF_R, PF_W and PF_X
 	const char *path;     // NULL for anonymous memory
 	uint64_t offset, inode;
-	fp_module module; // for code, once the process is reported
-	uint64_t base;    // where that module's first mapping starts
+	fp_module module;     // for code, once the process is reported
+	const char *identity; // its line of FP_FACT_FILES_OF_CORE
+	uint64_t base;        // where that module's first mapping starts
 };
 
 struct saved_memory {

@@ -5,8 +5,10 @@
 #include "common/process/waits.h"
 
 #include <elf.h>
+#include <stdio.h>
 
 #define DELETED " (deleted)"
+#define MAX_FILE_LIST (128 << 10)
 #define MAX_VDSO_SIZE (1 << 20)
 
 typedef FP_ARRAY(uint8_t) byte_list;
@@ -25,7 +27,15 @@ static struct fp_bytes listed_build_id(const struct process *process, const char
 	return (struct fp_bytes){id->items, id->count};
 }
 
-static fp_module add_file(struct fp_sink *sink, const struct process *process, const struct region *region)
+static const char *identity_line(struct process *process, struct fp_bytes build_id, const char *path)
+{
+	FP_AUTO_FREE char *hex = fp_alloc(build_id.size + 1, 2);
+	for (size_t i = 0; i < build_id.size; i++)
+		snprintf(hex + 2 * i, 3, "%02x", build_id.data[i]);
+	return fp_intern_format(&process->strings, "%s %s\n", *hex ? hex : "-", path);
+}
+
+static fp_module add_file(struct fp_sink *sink, struct process *process, struct region *region)
 {
 	size_t length = strlen(region->path);
 	bool is_deleted = length > strlen(DELETED) && strcmp(region->path + length - strlen(DELETED), DELETED) == 0;
@@ -37,6 +47,7 @@ static fp_module add_file(struct fp_sink *sink, const struct process *process, c
 		build_id = listed_build_id(process, path, &listed);
 	// Whatever lies at the path of a deleted file is another file, and only an ID or an inode can show which build.
 	bool is_identified = build_id.size || region->inode;
+	region->identity = identity_line(process, build_id, is_identified ? path : region->path);
 	return fp_add_module(sink,
 						 FP_INFO(fp_module_info, .kind = FP_MODULE_FILE, .path = is_identified ? path : region->path,
 								 .build_id = build_id, .inode = region->inode));
@@ -51,7 +62,7 @@ static fp_module add_vdso(struct fp_sink *sink, const struct process *process, c
 	return fp_add_module(sink, FP_INFO(fp_module_info, .kind = FP_MODULE_VDSO, .path = "[vdso]", .build_id = build_id));
 }
 
-static fp_module add_module(struct fp_sink *sink, struct process *process, const struct region *region)
+static fp_module add_module(struct fp_sink *sink, struct process *process, struct region *region)
 {
 	if (region->path)
 		return add_file(sink, process, region);
@@ -77,10 +88,22 @@ void report_modules(struct fp_sink *sink, struct process *process)
 		region->module = add_module(sink, process, region);
 		fp_map_module(sink, process->pid, region->start, region->end - region->start, region->offset, region->module);
 	}
-	const struct region *program = process_region_at(process, process->program_address);
-	if (program && program->path)
-		fp_set_fact(sink, "program", program->path);
 	fp_set_fact(sink, "arch", fp_arch_name(process->arch));
+}
+
+void report_files_of_core(struct fp_sink *sink, const struct process *process)
+{
+	const struct region *program = process_region_at(process, process->program_address);
+	FP_AUTO_ARRAY(char) lines = {0};
+	for (int of_program = 1; of_program >= 0; of_program--)
+		FP_EACH (region, &process->regions) {
+			bool is_listed = region->identity && (program && region->path == program->path) == of_program &&
+							 lines.count < MAX_FILE_LIST;
+			for (const char *at = region->identity; is_listed && *at; at++)
+				FP_PUSH(&lines, (char)*at);
+		}
+	FP_PUSH(&lines, (char)0);
+	fp_set_fact(sink, FP_FACT_FILES_OF_CORE, lines.items);
 }
 
 static fp_stack kernel_stack_of(struct fp_sink *sink, const struct process_thread *thread)

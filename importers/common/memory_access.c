@@ -1,6 +1,6 @@
 // Each decoder knows the common instructions, and may assume that this one touched memory. One that both reads and
 // writes counts as a write.
-#include "memory_access.h"
+#include "common/memory_access.h"
 
 static enum fp_access access_of(bool is_write)
 {
@@ -128,19 +128,19 @@ static enum fp_access s390_access(struct fp_cursor code)
 	return is_load ? FP_ACCESS_READ : FP_ACCESS_UNKNOWN;
 }
 
-enum fp_access memory_access_of(const struct process_thread *thread, struct fp_bytes bytes)
+enum fp_access memory_access_of(enum fp_arch arch, bool is_thumb, struct fp_cursor code)
 {
-	struct fp_cursor code = fp_cursor_over(bytes, thread->registers.big_endian), little = fp_cursor_over(bytes, false);
-	if (bytes.size < 4)
+	struct fp_cursor little = fp_cursor_over(fp_rest(&code), false);
+	if (code.left < 4)
 		return FP_ACCESS_UNKNOWN;
-	switch (thread->registers.arch) {
+	switch (arch) {
 	case FP_ARCH_X86_64:
 	case FP_ARCH_I386:
-		return x86_access(code, thread->registers.arch == FP_ARCH_X86_64);
+		return x86_access(code, arch == FP_ARCH_X86_64);
 	case FP_ARCH_AARCH64:
 		return aarch64_access(fp_read_u32(&little));
 	case FP_ARCH_ARM:
-		return thread->is_in_thumb_code ? thumb_access(fp_read_u16(&little)) : arm_access(fp_read_u32(&little));
+		return is_thumb ? thumb_access(fp_read_u16(&little)) : arm_access(fp_read_u32(&little));
 	case FP_ARCH_S390X:
 		return s390_access(code);
 	case FP_ARCH_RISCV64:
