@@ -1,24 +1,14 @@
 // Fills blocks with a file's text, and carries each block's unfinished last line over to the next.
 #include "common/line_stream.h"
 
+#include "common/decompressor.h"
+
 #include <fieldprof/feed.h>
 #include <fieldprof/memory.h>
-
-#include <zlib.h>
-#include <zstd.h>
 
 #define BLOCK_SIZE (512 << 10)
 #define PACKED_SIZE (128 << 10)
 #define BLOCKS_AHEAD 4
-#define GZIP_WRAPPER 16
-
-struct decompressor {
-	ZSTD_DStream *zstd;
-	z_stream gzip;
-	bool is_gzip;
-	bool is_inside; // a frame has begun, and not ended
-	const char *damage;
-};
 
 struct block {
 	size_t size;
@@ -39,75 +29,6 @@ struct line_stream {
 	size_t carried_size;
 	uint8_t packed[PACKED_SIZE], carried[BLOCK_SIZE];
 };
-
-// Returns false if the data is not compressed.
-static bool decompressor_init(struct decompressor *decompressor, struct fp_bytes head)
-{
-	if (fp_bytes_start_with(head, "\x28\xb5\x2f\xfd"))
-		decompressor->zstd = ZSTD_createDStream();
-	else if (fp_bytes_start_with(head, "\x1f\x8b\x08"))
-		decompressor->is_gzip = inflateInit2(&decompressor->gzip, GZIP_WRAPPER + MAX_WBITS) == Z_OK;
-	return decompressor->zstd || decompressor->is_gzip;
-}
-
-static void decompressor_deinit(struct decompressor *decompressor)
-{
-	ZSTD_freeDStream(decompressor->zstd);
-	inflateEnd(&decompressor->gzip);
-}
-
-static size_t decompress_zstd(struct decompressor *decompressor, struct fp_cursor *packed, void *buffer, size_t size)
-{
-	ZSTD_inBuffer in = {packed->at, packed->left};
-	ZSTD_outBuffer out = {buffer, size};
-	size_t status = ZSTD_decompressStream(decompressor->zstd, &out, &in);
-	if (ZSTD_isError(status))
-		decompressor->damage = ZSTD_getErrorName(status);
-	if (in.pos || out.pos)
-		decompressor->is_inside = status != 0;
-	fp_skip(packed, in.pos);
-	return out.pos;
-}
-
-static size_t decompress_gzip(struct decompressor *decompressor, struct fp_cursor *packed, void *buffer, size_t size)
-{
-	z_stream *gzip = &decompressor->gzip;
-	if (!decompressor->is_inside && !packed->left)
-		return 0;
-	if (!decompressor->is_inside)
-		inflateReset(gzip);
-	gzip->next_in = (uint8_t *)packed->at;
-	gzip->avail_in = (unsigned)packed->left;
-	gzip->next_out = buffer;
-	gzip->avail_out = (unsigned)size;
-	int status = inflate(gzip, Z_NO_FLUSH);
-	if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
-		decompressor->damage = gzip->msg ? gzip->msg : zError(status);
-	decompressor->is_inside = status != Z_STREAM_END;
-	fp_skip(packed, packed->left - gzip->avail_in);
-	return size - gzip->avail_out;
-}
-
-// Stops when the buffer is full, when `packed` is used up, or at damage.
-static size_t decompress(struct decompressor *decompressor, struct fp_cursor *packed, uint8_t *buffer, size_t size)
-{
-	size_t done = 0;
-	while (done < size && !decompressor->damage) {
-		done +=
-			(decompressor->zstd ? decompress_zstd : decompress_gzip)(decompressor, packed, buffer + done, size - done);
-		if (!packed->left)
-			break;
-	}
-	return done;
-}
-
-struct fp_bytes decompressed_head(struct fp_bytes head, uint8_t *buffer, size_t size)
-{
-	FP_AUTO(decompressor_deinit) struct decompressor decompressor = {0};
-	struct fp_cursor packed = fp_cursor_over(head, false);
-	bool is_compressed = decompressor_init(&decompressor, head);
-	return (struct fp_bytes){buffer, is_compressed ? decompress(&decompressor, &packed, buffer, size) : 0};
-}
 
 static size_t read_file(struct line_stream *stream, uint8_t *buffer, size_t size)
 {

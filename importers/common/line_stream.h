@@ -20,6 +20,3 @@ uint64_t line_stream_position(const struct line_stream *stream);
 // May be called once there are no more blocks. Fails if the file could not be read.
 struct fp_error *line_stream_end(struct line_stream *stream, struct stream_end *end);
 void line_stream_close(struct line_stream **stream);
-
-// Decompresses the start of a file into `buffer`. The result is empty if `head` is not compressed.
-struct fp_bytes decompressed_head(struct fp_bytes head, uint8_t *buffer, size_t size);

@@ -1,6 +1,7 @@
 // heaptrack's output, raw or interpreted, and compressed or not: a run for each recording.
 #include "common/by_file.h"
 #include "common/console_line.h"
+#include "common/decompressor.h"
 #include "common/line_stream.h"
 #include "heaptrack/recording.h"
 
