@@ -14,6 +14,7 @@ static void write_conclusion(struct page *page, const struct summary *summary, c
 	json_text(json, "headline", conclusion->headline);
 	json_text(json, "path", path);
 	json_text(json, "fleet", fleet);
+	json_text(json, "nextRecording", conclusion->next_recording);
 	json_unsigned(json, "site",
 				  site->function || site->module ? stack_table_site(&page->stacks, summary->selection->profile, &titled)
 												 : 0);

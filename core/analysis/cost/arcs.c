@@ -1,6 +1,7 @@
 // Loads caller and callee pairs, and builds one-level trees from them.
 #include "analysis/cost/arcs.h"
 
+#include "analysis/cost/inclusive.h"
 #include "analysis/frames/names.h"
 
 struct loader {
@@ -37,7 +38,7 @@ static void take_arc(void *context, const struct arc_row *arc)
 void call_graph_load(const struct selection *selection, struct call_graph *graph)
 {
 	struct loader loader = {selection, graph};
-	*graph = (struct call_graph){.weight = selection->weight};
+	*graph = (struct call_graph){.weight = selection->weight, .has_calls = selection->flags & FP_EVENT_CALLS};
 	selection_each_arc(selection, take_arc, &loader);
 	fp_map_deinit(&loader.arc_by_ends);
 	for (size_t i = 0; graph->arcs.count && i < selection->costs.count; i++) {
@@ -74,6 +75,17 @@ static int compare_rooted(const void *left, const void *right)
 										: compare_heaviest_first(&a->row, &b->row);
 }
 
+static struct call_sums *sum_calls(const struct call_graph *graph)
+{
+	struct call_sums *sums = fp_alloc(graph->own.count, sizeof(*sums));
+	FP_EACH (arc, &graph->arcs) {
+		uint64_t weight = arc->caller == arc->callee ? 0 : arc->weight;
+		call_sums_add_incoming(&sums[arc->callee], arc->samples, weight);
+		sums[arc->caller].outgoing += weight;
+	}
+	return sums;
+}
+
 void call_graph_tree(const struct call_graph *graph, const char *typed, bool of_callers, struct tree_options options,
 					 struct tree *tree)
 {
@@ -81,20 +93,28 @@ void call_graph_tree(const struct call_graph *graph, const char *typed, bool of_
 	double least = typed ? 0 : options.min_share * (double)graph->weight;
 	FP_AUTO_ARRAY(struct rooted_row) rows = {0};
 	FP_AUTO_FREE struct tree_row *roots = fp_alloc(graph->own.count, sizeof(*roots));
+	FP_AUTO_FREE struct call_sums *sums = sum_calls(graph);
 	FP_EACH (own, &graph->own) {
 		const char *function = label_function(&labels[own->callee]);
-		if (typed ? !function || !name_matches(typed, function) : !own->samples)
+		struct tree_row root = {0, &labels[own->callee], false, own->weight, own->weight, own->samples};
+		if (graph->has_calls) {
+			root.total = inclusive_cost(own->weight, &sums[own->callee]);
+			root.samples = sums[own->callee].calls;
+		}
+		if (typed ? !function || !name_matches(typed, function) : !root.samples && !root.total)
 			continue;
-		if ((double)own->weight < least) {
+		if ((double)root.total < least) {
 			tree->branches_left_out++;
 			continue;
 		}
-		roots[own->callee] = (struct tree_row){0, &labels[own->callee], false, own->weight, own->weight, own->samples};
+		roots[own->callee] = root;
 		FP_PUSH(&rows, (struct rooted_row){roots[own->callee], roots[own->callee]});
 	}
 	FP_EACH (arc, &graph->arcs) {
 		const struct tree_row *root = &roots[of_callers ? arc->callee : arc->caller];
-		if (root->label && options.max_depth != 1)
+		if (root->label && graph->has_calls && (double)arc->weight < least)
+			tree->branches_left_out++;
+		else if (root->label && options.max_depth != 1)
 			FP_PUSH(&rows, (struct rooted_row){*root,
 											   {1, &labels[of_callers ? arc->caller : arc->callee], false, arc->weight,
 												0, arc->samples}});

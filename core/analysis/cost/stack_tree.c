@@ -39,14 +39,14 @@ struct builder {
 	bool *is_reached; // by location
 };
 
-static uint32_t keyed_label(struct builder *builder, struct label *label)
+static struct label keyed(struct label label, key_set keys)
 {
 	for (enum key key = 0; key < KEY_COUNT; key++)
-		if (!(builder->keys & KEY_BIT(key)))
-			label->values[key].number = 0;
-	if (!(builder->keys & KEY_BIT(KEY_FUNCTION)))
-		label->range = (struct code_range){0};
-	return labels_add(&builder->tree->labels, label);
+		if (!(keys & KEY_BIT(key)))
+			label.values[key].number = 0;
+	if (!(keys & KEY_BIT(KEY_FUNCTION)))
+		label.range = (struct code_range){0};
+	return label;
 }
 
 static uint32_t add_pending(struct builder *builder, uint32_t parent, uint32_t content)
@@ -70,9 +70,9 @@ static uint32_t cpu_and_task(struct builder *builder, const struct cost *cost)
 	return *number ? *number : (*number = (uint32_t)builder->cpus_and_tasks.count);
 }
 
-static uint32_t context_label(struct builder *builder, const struct cost *cost)
+struct label label_of_context(const struct selection *selection, const struct cost *cost, key_set keys)
 {
-	const struct profile *profile = builder->profile;
+	const struct profile *profile = selection->profile;
 	const struct event *event = &profile->events.items[cost->event];
 	const struct thread *thread = &profile->threads.items[cost->thread];
 	struct label label = {0};
@@ -85,8 +85,8 @@ static uint32_t context_label(struct builder *builder, const struct cost *cost)
 	label.values[KEY_TID].number = (uint32_t)thread->tid + 1U;
 	label.values[KEY_THREAD].text = thread->name;
 	label.values[KEY_CPU].number = (uint32_t)cost->cpu + 1U;
-	label.values[KEY_TASK].text = fp_strings_text(&builder->selection->tasks.names, cost->task);
-	return keyed_label(builder, &label);
+	label.values[KEY_TASK].text = fp_strings_text(&selection->tasks.names, cost->task);
+	return keyed(label, keys);
 }
 
 static uint32_t add_context(struct builder *builder, const struct cost *cost)
@@ -94,7 +94,9 @@ static uint32_t add_context(struct builder *builder, const struct cost *cost)
 	uint32_t *known = fp_map_at(&builder->contexts, fp_pair(cost->event, cost->thread), cpu_and_task(builder, cost));
 	if (*known)
 		return *known;
-	uint32_t label = context_label(builder, cost), *added = fp_map_at(&builder->context_by_label, label, 0);
+	struct label context = label_of_context(builder->selection, cost, builder->keys);
+	uint32_t label = labels_add(&builder->tree->labels, &context),
+			 *added = fp_map_at(&builder->context_by_label, label, 0);
 	if (!*added) {
 		*added = add_pending(builder, 0, (uint32_t)builder->tree->label_of_frame.count);
 		FP_PUSH(&builder->tree->label_of_frame, label);
@@ -137,19 +139,26 @@ static void add_stacks(struct builder *builder, const struct selection *selectio
 	free(builder->visits);
 }
 
+struct label label_of_frame(const struct profile *profile, const struct location *location, uint32_t depth,
+							key_set keys)
+{
+	const struct frame *frame = frames_of(profile, location) + depth;
+	const struct module *module = &profile->modules.items[location->module];
+	struct label label = {.range = frame->range, .is_truncation_mark = location->kind == FP_AT_CUT};
+	bool is_shared = module->shared_name && (keys & KEY_BIT(KEY_FUNCTION));
+	label.values[KEY_MODULE].text = is_shared ? module->shared_name : module->path;
+	label.values[KEY_FUNCTION].text = frame->function;
+	label.values[KEY_FILE].text = frame->file;
+	label.values[KEY_LINE].number = frame->line ? frame->line + 1ULL : 0;
+	label.values[KEY_BUILD].number = location->module ? location->module + 1ULL : 0;
+	return keyed(label, keys);
+}
+
 static void label_frames(struct builder *builder, const struct location *location)
 {
-	for (uint32_t index = location->first_frame; index < location->first_frame + location->frame_count; index++) {
-		const struct frame *frame = &builder->profile->frames.items[index];
-		struct label label = {.range = frame->range, .is_truncation_mark = location->kind == FP_AT_CUT};
-		const struct module *module = &builder->profile->modules.items[location->module];
-		bool is_shared = module->shared_name && (builder->keys & KEY_BIT(KEY_FUNCTION));
-		label.values[KEY_MODULE].text = is_shared ? module->shared_name : module->path;
-		label.values[KEY_FUNCTION].text = frame->function;
-		label.values[KEY_FILE].text = frame->file;
-		label.values[KEY_LINE].number = frame->line ? frame->line + 1ULL : 0;
-		label.values[KEY_BUILD].number = location->module ? location->module + 1ULL : 0;
-		builder->tree->label_of_frame.items[index] = keyed_label(builder, &label);
+	for (uint32_t depth = 0; depth < location->frame_count; depth++) {
+		struct label label = label_of_frame(builder->profile, location, depth, builder->keys);
+		builder->tree->label_of_frame.items[location->first_frame + depth] = labels_add(&builder->tree->labels, &label);
 	}
 }
 

@@ -24,6 +24,10 @@ struct stack_tree {
 
 void stack_tree_build(const struct selection *selection, key_set keys, struct stack_tree *tree);
 void stack_tree_deinit(struct stack_tree *tree);
+// These return the labels that the tree would give. `depth` is 0 for the location's innermost frame.
+struct label label_of_context(const struct selection *selection, const struct cost *cost, key_set keys);
+struct label label_of_frame(const struct profile *profile, const struct location *location, uint32_t depth,
+							key_set keys);
 
 // Returns an index into `labels`. `depth` is 0 for the node's innermost frame.
 static inline uint32_t stack_tree_label(const struct stack_tree *tree, const struct stack_node *node, uint32_t depth)

@@ -2,6 +2,7 @@
 // had the same label, so recursion counts once.
 #include "analysis/cost/top.h"
 
+#include "analysis/cost/inclusive.h"
 #include "analysis/cost/stack_tree.h"
 
 static int compare_rows(const void *left, const void *right, void *context)
@@ -16,17 +17,6 @@ static int compare_rows(const void *left, const void *right, void *context)
 	if (!order)
 		order = FP_COMPARE(b->total, a->total);
 	return order ? order : label_compare(&a->label, &b->label);
-}
-
-static struct top_row new_row(const struct selection *selection, const struct label *context, const struct label *frame)
-{
-	struct top_row row = {.label = *frame};
-	for (enum key key = 0; KEY_BIT(key) & CONTEXT_KEYS; key++)
-		row.label.values[key] = context->values[key];
-	while (row.event_number + 1 < selection->events.count && context->values[KEY_EVENT].text &&
-		   selection->events.items[row.event_number] != context->values[KEY_EVENT].text)
-		row.event_number++;
-	return row;
 }
 
 // A tally tracks one label within the context that is being walked.
@@ -52,8 +42,8 @@ void top_compute(const struct selection *selection, key_set keys, bool by_total,
 			struct tally *tally = &tallies[label];
 			if (tally->context != context) {
 				*tally = (struct tally){context, (uint32_t)rows->count, 0};
-				FP_PUSH(rows, new_row(selection, &labels[stack_tree_label(&tree, &tree.nodes.items[context], 0)],
-									  &labels[label]));
+				FP_PUSH(rows, top_row_of(selection, &labels[stack_tree_label(&tree, &tree.nodes.items[context], 0)],
+										 &labels[label]));
 			}
 			struct top_row *row = &rows->items[tally->row];
 			const char *host = label_function(&labels[stack_tree_label(&tree, node, node->frame_count - 1)]);
@@ -70,12 +60,16 @@ void top_compute(const struct selection *selection, key_set keys, bool by_total,
 			}
 		}
 	}
+	top_add_calls(selection, keys, rows);
 
 	FP_AUTO_FREE uint64_t *of_event = fp_alloc(selection->events.count, sizeof(uint64_t));
 	FP_EACH (row, rows)
 		of_event[row->event_number] += row->self;
-	FP_EACH (row, rows)
+	FP_EACH (row, rows) {
 		row->of_event = of_event[row->event_number];
+		// Calls that leave a file or module and come back into it count twice.
+		row->total = FP_MIN(row->total, row->of_event);
+	}
 	if (rows->count)
 		qsort_r(rows->items, rows->count, sizeof(*rows->items), compare_rows, &by_total);
 }

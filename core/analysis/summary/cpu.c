@@ -21,8 +21,8 @@ static const char *where_and_what(struct summary *summary, const struct hot_site
 	if (!site->frame.function && !site->frame.range && site->parts.items->is_own)
 		return place;
 	// Without stacks, nothing shows what a function called.
-	if (!selection_has_callers(sites->selection) && site->parts.count == 1 &&
-		(site->parts.items->is_own || !frame_is_own(&site->frame)))
+	if (!selection_has_callers(sites->selection) &&
+		((site->parts.count == 1 && site->parts.items->is_own) || !frame_is_own(&site->frame)))
 		return place;
 	return summary_text(summary, "%s, %s", place,
 						frame_is_own(&site->frame) ? activities : "with no own code on its stacks");

@@ -8,20 +8,36 @@ static const char *function;
 static double min_percent = 1;
 static size_t max_depth;
 
+static void add_pairs(struct document *document, const struct selection *selection, const struct call_graph *graph,
+					  const struct tree *tree, bool of_callers)
+{
+	const char *title =
+		document_text(document,
+					  graph->has_calls ? "Total cost, and under it the cost of the calls %s each direct %s"
+									   : "Self cost, and under it how often %s direct %s was on the stack",
+					  !graph->has_calls ? "each"
+					  : of_callers      ? "from"
+										: "to",
+					  of_callers ? "caller" : "callee");
+	view_tree(document,
+			  !function    ? "tree"
+			  : of_callers ? "callers"
+						   : "callees",
+			  title, selection, tree, !graph->has_calls);
+}
+
 static struct fp_error *fill_from_arcs(struct document *document, const struct selection *selection,
 									   const struct call_graph *graph, struct tree_options options)
 {
 	FP_AUTO(tree_deinit) struct tree up = {0}, down = {0};
 	call_graph_tree(graph, function, true, options, &up);
+	call_graph_tree(graph, function, false, options, &down);
 	if (function && !up.rows.count)
 		return no_such_function(&graph->labels, function);
-	view_tree(document, function ? "callers" : "tree",
-			  "Self cost, and under it how often each direct caller was on the stack", selection, &up, true);
-	if (function) {
-		call_graph_tree(graph, function, false, options, &down);
-		view_tree(document, "callees", "Self cost, and under it how often each direct callee was on the stack",
-				  selection, &down, true);
-	}
+	if (function || bottom_up)
+		add_pairs(document, selection, graph, &up, true);
+	if (function || !bottom_up)
+		add_pairs(document, selection, graph, &down, false);
 	return NULL;
 }
 
@@ -48,7 +64,7 @@ static struct fp_error *fill(struct document *document, const struct loaded_prof
 	struct tree_options options = {min_percent / 100, max_depth};
 	FP_AUTO(call_graph_deinit) struct call_graph graph;
 	call_graph_load(selection, &graph);
-	if (graph.arcs.count && (function || bottom_up))
+	if (graph.arcs.count && (function || bottom_up || graph.has_calls))
 		return fill_from_arcs(document, selection, &graph, options);
 
 	FP_AUTO(stack_tree_deinit) struct stack_tree stacks;

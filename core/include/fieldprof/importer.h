@@ -93,6 +93,8 @@ enum fp_event_flag {
 	FP_EVENT_DERIVED = 4,     // the weights restate the run's findings or heap snapshots
 	FP_EVENT_CPU_TIME = 8,    // the weights are time on a CPU, comparable with any other such event
 	FP_EVENT_CPU_CYCLES = 16, // the weights are a CPU's cycles, so their shares are shares of its time
+	// Each arc counts calls, and weighs their inclusive cost. A recursive call weighs nothing, so that it counts once.
+	FP_EVENT_CALLS = 32,
 };
 
 // Until this is called, an event's flags follow from its name and unit: "off-cpu" is a span; bytes and FP_EVENT_ERRORS

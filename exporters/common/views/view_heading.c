@@ -48,7 +48,8 @@ const char *counted_things(const struct selection *selection)
 		(selection->weight && !selection->samples))
 		return NULL;
 	// An exact count, such as that of allocations, would only be repeated.
-	if (selection->unit == FP_UNIT_COUNT && selection->flags == FP_EVENT_EXACT && !selection->filter.by_samples)
+	if (selection->unit == FP_UNIT_COUNT &&
+		(selection->flags & (FP_EVENT_EXACT | FP_EVENT_DERIVED)) == FP_EVENT_EXACT && !selection->filter.by_samples)
 		return NULL;
 	return selection->unit == FP_UNIT_BYTES      ? "blocks"
 		   : selection->flags & FP_EVENT_DERIVED ? "occurrences"

@@ -52,6 +52,10 @@ void view_top(struct document *document, const struct selection *selection, cons
 	table_add_column(table, NULL, "total", has_frames ? FOR_PEOPLE : FOR_NOBODY);
 	table_add_column(table, NULL, counted_things(selection),
 					 selection->filter.by_samples || !counted_things(selection) ? FOR_NOBODY : FOR_PEOPLE);
+	bool has_calls = false;
+	FP_EACH (row, &rows)
+		has_calls |= row->calls > 0;
+	table_add_column(table, "calls", NULL, has_calls ? FOR_ALL : FOR_NOBODY);
 	for (size_t i = 0; i < keys->count; i++)
 		table_add_column(table, key_name(keys->keys[i]), NULL, FOR_ALL);
 	TABLE_ADD_KEYS(table, FOR_SCRIPTS, "samples", "self", "total");
@@ -75,6 +79,7 @@ void view_top(struct document *document, const struct selection *selection, cons
 		table_add(table, cell_amount(row->self, event ? selection_unit_of(selection, event) : selection->unit));
 		table_add(table, cell_share(row->total, row->of_event));
 		table_add(table, cell_count(row->samples));
+		table_add(table, row->calls ? cell_count(row->calls) : (struct cell){.remark = ""});
 		for (size_t i = 0; i < keys->count; i++) {
 			struct cell cell = cell_of_key(&row->label, keys->keys[i]);
 			if (cell.type == CELL_FUNCTION && row->is_inlined)
@@ -96,6 +101,7 @@ void view_tree(struct document *document, const char *key, const char *title, co
 	table_add_column(table, NULL, goes_up ? "share" : "total", FOR_PEOPLE);
 	table_add_column(table, NULL, amount_heading(selection), FOR_PEOPLE);
 	table_add_column(table, NULL, "self", goes_up ? FOR_NOBODY : FOR_PEOPLE);
+	table_add_column(table, "calls", NULL, selection->flags & FP_EVENT_CALLS ? FOR_ALL : FOR_NOBODY);
 	table->tree_column = table->columns.count;
 	table_add_column(table, "function", NULL, FOR_ALL);
 	table_add_column(table, "module", NULL, FOR_ALL);
@@ -113,6 +119,7 @@ void view_tree(struct document *document, const char *key, const char *title, co
 		table_add(table, cell_share(row->total, selection->weight));
 		table_add(table, cell_amount(row->total, selection->unit));
 		table_add(table, row->self ? cell_share(row->self, selection->weight) : cell_null);
+		table_add(table, cell_count(row->samples));
 		table_add(table, function);
 		table_add(table, cell_of_key(row->label, KEY_MODULE));
 		table_add(table, cell_flag(row->is_inlined));

@@ -13,7 +13,7 @@ const KIND_TONES = {crash: "error", deadlock: "error", error: "error", growth: "
 /** A conclusion is about the whole report, so its link clears the filters. @param {Conclusion} conclusion
  * @param {number} index @param {View[]} views */
 function conclusionItem(conclusion, index, views) {
-	const {kind, headline, path, fleet, run} = conclusion;
+	const {kind, headline, path, fleet, run, nextRecording} = conclusion;
 	const [evidence] = views.flatMap(view => {
 		const changes = view.evidence?.(conclusion);
 		return changes ? [{...NO_FILTERS, run: data.runs.length > 1 && run > 0 && run, view: view.id, ...changes}] : [];
@@ -21,7 +21,8 @@ function conclusionItem(conclusion, index, views) {
 	return el("li", "", badge(kind, KIND_TONES[kind]), el("div", "",
 		evidence ? stateLink(evidence, {id: `conclusion-${index}`, class: "headline"}, `${headline}.`)
 			: el("span", "headline", `${headline}.`),
-		path && el("code", "path", path), fleet && el("small", "fix", fleet)));
+		path && el("code", "path", path), fleet && el("small", "fix", fleet),
+		nextRecording && el("small", "fix", "Record next: ", el("code", "", nextRecording))));
 }
 
 /** @param {View[]} views */

@@ -19,11 +19,12 @@
  * @typedef {{thread: number, kind: string, name: string, time: number, duration: number}} Marker
  * @typedef {{severity: "note" | "loss" | "incomplete", matters: boolean, what: string, fix: ?string}} Caveat
  * @typedef {{namedShare: number, cutShare: number, caveats: Caveat[]}} Trust
- * @typedef {{kind: string, headline: string, path: ?string, fleet: ?string, site: number, event: ?string,
+ * @typedef {{kind: string, headline: string, path: ?string, fleet: ?string, nextRecording: ?string, site: number, event: ?string,
  *     fingerprint: ?string, run: number}} Conclusion `site` and `run` are 0 if it has none
  *
  * @typedef {Record<"runs" | "threads" | "cpus" | "nodes" | "samples" | "weights" | "timeSteps", Column>} PackedRows
  * @typedef {{name: string, unit: Unit, isSpan: boolean, isDerived: boolean, hasStacks: boolean, runs: number[],
+ *     hasCalls: boolean,
  *     weightPerCpuTime: number, trust: Trust, trustByRun: Record<number, Trust>, rows: PackedRows, arcs: PackedRows}} Measure
  *
  * @typedef {{site: number, address: ?string}} Frame

@@ -2,7 +2,8 @@
 import {data, nameOf, rowsOf, sites} from "./data.js";
 import {el} from "./dom.js";
 import {frameActions} from "./frame_tools.js";
-import {functionSums, sumByKey, aggregate} from "./merged_tree.js";
+import {functionCosts, hasTotals} from "./inclusive.js";
+import {sumByKey, aggregate} from "./merged_tree.js";
 import {siteVerdicts} from "./shown_stacks.js";
 import {chosen} from "./state.js";
 import {currentCost, filterRows} from "./weights.js";
@@ -24,6 +25,7 @@ function neighboursCard(title, sums, whole, unit) {
 
 const ARCS_NOTICE = "These are pairs of caller and callee, not whole stacks. A pair counts at every level of a recursion. " +
 	"A sampling tool that walks frame pointers may skip the caller of a leaf function, and name that one's caller instead.";
+const CALLS_NOTICE = "These are the inclusive costs of direct calls. A recursive call is counted in the call that began it.";
 
 /** @param {number} fn @param {Measure} event */
 function costlessNotice(fn, event) {
@@ -33,7 +35,7 @@ function costlessNotice(fn, event) {
 }
 
 export function callsView() {
-	const {byNode, weight, unit, event} = currentCost(), sums = functionSums(byNode);
+	const {byNode, weight, unit, event} = currentCost(), sums = functionCosts(currentCost());
 	const fn = data.functions[Number(chosen("fn"))] && Number(chosen("fn")) || sums[0]?.key;
 	if (!fn)
 		return [card("Callers & callees", [], emptyNote("No cost passes the filters."))];
@@ -53,9 +55,9 @@ export function callsView() {
 			dropDown("fn", "Function", [...offered].map(key => [String(key), nameOf(key)]), String(fn)),
 		], el("dl", "facts", [
 			["Name", el("code", "", data.functions[fn].name)], ["Module", data.functions[fn].module],
-			["Self", amount(own.self)], ["Total", event.hasStacks ? amount(own.total) : "not measured: there are no call stacks"],
+			["Self", amount(own.self)], ["Total", hasTotals(event) ? amount(own.total) : "not measured: there are no call stacks"],
 		].flatMap(([term, value]) => [el("dt", "", term), el("dd", "", value)])),
-		isCostless && costlessNotice(fn, event), hasArcs ? notice(ARCS_NOTICE) : flatNotice(event)),
+		isCostless && costlessNotice(fn, event), hasArcs ? notice(event.hasCalls ? CALLS_NOTICE : ARCS_NOTICE) : flatNotice(event)),
 		el("div", "columns even", neighboursCard("Callers", callers, weight, unit),
 			neighboursCard("Callees", callees, weight, unit)),
 	];

@@ -1,7 +1,8 @@
 // The flat profile, and the two call trees.
 import {data} from "./data.js";
 import {el, fill} from "./dom.js";
-import {functionSums, aggregate} from "./merged_tree.js";
+import {functionCosts, hasTotals} from "./inclusive.js";
+import {aggregate} from "./merged_tree.js";
 import {found, functionTexts, searchBox} from "./search.js";
 import {chosen} from "./state.js";
 import {treeTable} from "./tree_table.js";
@@ -10,9 +11,10 @@ import {card, functionLink, moduleLabel, shareBar, table, toggle} from "./widget
 import {flatNotice} from "./view_flame.js";
 import {amountText} from "./words.js";
 
-/** Without call stacks, total cost is not known.
- * @param {ReturnType<typeof functionSums>} sums @param {number} whole @param {Measure} event */
-export function functionTable(sums, whole, {unit, hasStacks}) {
+/** Without call stacks or calls, total cost is not known.
+ * @param {ReturnType<typeof functionCosts>} sums @param {number} whole @param {Measure} event */
+export function functionTable(sums, whole, event) {
+	const {unit} = event;
 	/** @type {Parameters<typeof table<typeof sums[0]>>[0]} */
 	const totals = [
 		["Total", "", ({total}) => shareBar(total, whole, "total")],
@@ -23,17 +25,17 @@ export function functionTable(sums, whole, {unit, hasStacks}) {
 		["Module", "place", ({key}) => moduleLabel(data.functions[key].module)],
 		["Self", "", ({self}) => shareBar(self, whole)],
 		["", "number amount", ({self}) => amountText(self, unit)],
-		...hasStacks ? totals : [],
+		...hasTotals(event) ? totals : [],
 	], sums);
 }
 
 export function functionsView() {
-	const {byNode, weight, event} = currentCost(), sums = functionSums(byNode), list = el("div");
+	const {weight, event} = currentCost(), sums = functionCosts(currentCost()), list = el("div");
 	if (chosen("by-total"))
 		sums.sort((a, b) => b.total - a.total);
 	const update = () => fill(list, [functionTable(found(sums, ({key}) => functionTexts(key)), weight, event)]);
 	update();
-	return [card("Hottest functions", [searchBox(update), event.hasStacks && toggle("by-total", "Sort by total")], list)];
+	return [card("Hottest functions", [searchBox(update), hasTotals(event) && toggle("by-total", "Sort by total")], list)];
 }
 
 /** @param {string} title @param {(aggregated: Aggregated) => Branch} grow */

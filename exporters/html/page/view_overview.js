@@ -5,7 +5,7 @@ import {samplesText} from "./filter_bar.js";
 import {passingFindings} from "./finding_filter.js";
 import {heapChart} from "./heap_chart.js";
 import {peakOf, sitesOfSnapshot} from "./heap_sites.js";
-import {functionSums} from "./merged_tree.js";
+import {functionCosts} from "./inclusive.js";
 import {chosenRun, runsOf, runsTitle, runTitle} from "./runs.js";
 import {fixNote, trustCard} from "./trust.js";
 import {currentCost, currentEvent, shownEvents} from "./weights.js";
@@ -58,7 +58,7 @@ function verdictsCard() {
 }
 
 function costSummary() {
-	const {byNode, weight, samples, unit, event} = currentCost(), sums = functionSums(byNode);
+	const {weight, samples, unit, event} = currentCost(), sums = functionCosts(currentCost());
 	const {namedShare, cutShare} = currentTrust().trust, title = unit === "bytes" ? "Largest allocators" : "Hottest functions";
 	const isCostMeasured = weight > 0;
 	return {
