@@ -3,11 +3,15 @@
 #include "analysis/diff/cost_diff.h"
 
 #include "analysis/cost/top.h"
+#include "analysis/frames/own_code.h"
 
 #include <math.h>
 
 // A folder with this many runs is taken for repeated recordings of one thing.
 #define FEWEST_REPEATS 3
+// Even exact counts in the loader and the C library move with paths and the environment, so a change in code that is
+// not the user's own must be this share of the whole.
+#define LEAST_RUNTIME_SHARE 0.001
 
 const char *cost_status_name(enum cost_status status)
 {
@@ -219,6 +223,16 @@ static uint64_t scaled(uint64_t weight, double scale)
 	return scale == 1 ? weight : (uint64_t)fmin((double)weight * scale + 0.5, 9e18);
 }
 
+static void mark_own_functions(struct tally *tally)
+{
+	const struct comparable *side = &tally->diff->sides[tally->side];
+	FP_EACH (cost, &side->selection.costs) {
+		const struct location *leaf = leaf_of(side->original, cost->stack);
+		row_of_leaf(tally, cost->stack)->is_own |=
+			code_is_own(code_of_frame(side->original, leaf, leaf->frame_count - 1));
+	}
+}
+
 static struct fp_error *add_side(struct tally *tally, enum side side)
 {
 	const struct selection *selection = &tally->diff->sides[side].selection;
@@ -232,6 +246,10 @@ static struct fp_error *add_side(struct tally *tally, enum side side)
 		change->self[side] = scaled(row->self, tally->scale);
 		change->total[side] = scaled(row->total, tally->scale);
 		change->samples[side] = row->samples;
+	}
+	if (tally->diff->is_exact) {
+		mark_own_functions(tally);
+		return NULL;
 	}
 	// Where single samples are kept their periods may differ; elsewhere those of one stack are taken to be equal.
 	FP_EACH (cost, &selection->costs)
@@ -288,7 +306,9 @@ static void flag_changes(struct cost_diff *diff, double least_change)
 		if (change->p_value > FALSE_ALARM_RATE / (double)(diff->tested - rank))
 			break;
 		change->is_flagged =
-			change_in_self(change) >= least_change * (double)FP_MAX(change->self[OLD], change->self[NEW]);
+			change_in_self(change) >= least_change * (double)FP_MAX(change->self[OLD], change->self[NEW]) &&
+			(!diff->is_exact || change->is_own ||
+			 change_in_self(change) >= LEAST_RUNTIME_SHARE * (double)diff->weight[OLD]);
 	}
 }
 
@@ -330,7 +350,7 @@ static struct fp_error *compare_functions(struct cost_diff *diff, struct cost_di
 	}
 	fp_map_deinit(&tally.row_by_name);
 	diff->p_value = both_measured(diff->weight) && !diff->lacks_sample_counts ? difference_p_value(whole) : 1;
-	flag_changes(diff, options.least_change);
+	flag_changes(diff, diff->is_exact ? options.least_exact_change : options.least_change);
 	FP_EACH (change, &diff->functions)
 		judge_change(diff, change);
 	FP_SORT(&diff->functions, options.sorts_by_total ? compare_totals : compare_importance);
@@ -343,7 +363,8 @@ struct fp_error *cost_diff_compute(const struct selection *const selections[SIDE
 	const struct selection *old = selections[OLD], *new = selections[NEW];
 	*diff = (struct cost_diff){.scale = 1};
 	FP_TRY(check_events(old, new));
-	diff->lacks_sample_counts = lacks_sample_counts(old) || lacks_sample_counts(new);
+	diff->is_exact = old->flags & new->flags &FP_EVENT_EXACT;
+	diff->lacks_sample_counts = !diff->is_exact && (lacks_sample_counts(old) || lacks_sample_counts(new));
 	if (diff->lacks_sample_counts && old->filter.by_samples)
 		return fp_error_new("--weight samples: the %s input has no sample counts", old->samples ? "new" : "old");
 	group_runs(selections, diff->fleets);

@@ -10,8 +10,9 @@
 #define FALSE_ALARM_RATE 0.01
 
 struct cost_diff_options {
-	bool normalise;      // scale the new side to the old one's run length
-	double least_change; // of the larger cost; smaller changes are never flagged
+	bool normalise;            // scale the new side to the old one's run length
+	double least_change;       // of the larger cost; smaller changes are never flagged
+	double least_exact_change; // the same for exact counts
 	bool sorts_by_total;
 	bool uses_short_names; // a function whose parameters changed is still the same one
 };
@@ -26,6 +27,7 @@ struct function_change {
 	struct measurements measurements[SIDES]; // of self
 	double p_value;
 	bool is_flagged;
+	bool is_own;
 	bool is_whole_module; // the row is a module whose functions are not comparable, since one side lacks their names
 };
 
@@ -40,6 +42,7 @@ struct cost_diff {
 	FP_ARRAY(struct function_change) functions; // the flagged first, then by the change in self; or by that in total
 	size_t tested;
 	bool lacks_sample_counts; // so nothing was tested
+	bool is_exact;            // both sides counted everything, so there is no sampling noise
 	bool has_callers[SIDES];  // total costs are comparable only if these are equal
 	struct common_names common;
 	struct fp_strings names;

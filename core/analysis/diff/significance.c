@@ -49,8 +49,9 @@ double difference_p_value(const struct measurements sides[SIDES])
 		variance += own->sampling_variance + excess;
 		uncertainty += own->count > 1 ? excess * excess / (double)(own->count - 1) : 0;
 	}
+	// Exact counts that agree within each side have no variance. Scaling may leave a rounding error between equal sums.
 	if (variance <= 0)
-		return 1;
+		return fabs(sides[NEW].sum - sides[OLD].sum) > 1e-12 * sides[OLD].sum ? 0 : 1;
 	double freedom = uncertainty > 0 ? variance * variance / uncertainty : INFINITY;
 	return student_p_value((sides[NEW].sum - sides[OLD].sum) / sqrt(variance), freedom);
 }

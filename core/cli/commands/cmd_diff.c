@@ -4,6 +4,10 @@
 #include "common/views/view_diff.h"
 
 // These options apply to one side only, in addition to those that apply to both.
+#include <math.h>
+
+#define USUAL_LEAST_CHANGE 0.1
+
 static struct {
 	string_list symbols, sysroots, runs;
 	const char *kallsyms;
@@ -11,7 +15,7 @@ static struct {
 
 static string_list rules;
 static bool normalise;
-static double least_percent = 10;
+static double least_percent = NAN;
 static const char *sort = "self";
 static struct diff_view view = {.limit = 25};
 
@@ -84,7 +88,12 @@ static struct fp_error *run(struct invocation *invocation)
 									{&old.trust, &new.trust},
 									{&old.profile, &new.profile},
 									&settings.frames};
-	FP_TRY(comparison_compute(&comparison, (struct cost_diff_options){normalise, least_percent / 100, sorts_by_total}));
+	struct cost_diff_options options = {normalise, least_percent / 100, least_percent / 100, sorts_by_total};
+	if (isnan(least_percent)) {
+		options.least_change = USUAL_LEAST_CHANGE;
+		options.least_exact_change = 0;
+	}
+	FP_TRY(comparison_compute(&comparison, options));
 	FP_TRY(db_status(old.db));
 	FP_TRY(db_status(new.db));
 	FP_EACH (rule, &rules)
@@ -120,7 +129,7 @@ const struct command diff_command = {
 			{"fail-on", 0, OPTION_LIST, &rules, "RULE", "a gate, as above; repeatable"},
 			{"normalise", 0, OPTION_FLAG, &normalise, NULL, "scale the new side's cost to the old one's run length"},
 			{"min-change", 0, OPTION_REAL, &least_percent, "PERCENT",
-			 "flag no smaller change in a cost or count (default: 10)"},
+			 "flag no smaller change in a cost or count (default: 10, or 0 for exact costs)"},
 			{"noise", 0, OPTION_FLAG, &view.shows_noise, NULL, "also list functions whose change may be noise"},
 			{"sort", 0, OPTION_TEXT, &sort, "self|total", "order functions by their change in this cost"},
 			{"limit", 'n', OPTION_COUNT, &view.limit, "N",

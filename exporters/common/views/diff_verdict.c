@@ -92,12 +92,15 @@ static const char *costs_verdict(struct document *words, const struct comparison
 	const char *whole = document_text(words, "%s %s", old->event, passage_text(words, costs->weight, old->unit));
 	if (costs->lacks_sample_counts)
 		return document_text(words, "Not tested against noise: %s", whole);
-	bool has_moved = costs->p_value <= FALSE_ALARM_RATE && is_noticeable(costs->weight);
+	bool has_moved =
+		costs->p_value <= FALSE_ALARM_RATE &&
+		(is_noticeable(costs->weight) || (costs->is_exact && (largest_change(costs, 1) || largest_change(costs, -1))));
 	double direction = has_moved && growth(costs->weight) < 0 ? -1 : 1;
 	const struct function_change *change = largest_change(functions, direction);
 	change = change || has_moved ? change : largest_change(functions, -direction);
 	const char *verdict = has_moved                            ? direction > 0 ? "Slower" : "Faster"
 						  : change || largest_change(costs, 1) ? "The cost moved, but its sum is much the same"
+						  : costs->is_exact                    ? "No function changed"
 															   : "No change beyond noise";
 	return document_text(words, "%s: %s%s%s", verdict, whole, change ? ". " : "",
 						 change ? function_sentence(words, comparison, change) : "");

@@ -81,6 +81,9 @@ static void view_functions(struct document *document, const struct comparison *c
 	table->footnote =
 		document_text(document, "* %zu of %zu functions changed in self cost by more than %s explains", flagged,
 					  diff->tested, cost_diff_has_spread(diff) ? "the spread between runs" : "sampling noise");
+	if (diff->is_exact && !cost_diff_has_spread(diff))
+		table->footnote = document_text(document, "* %zu of %zu functions changed in self cost; the counts are exact",
+										flagged, diff->tested);
 	if (table_rows(table) < diff->functions.count)
 		table->hint = rows.shows_noise ? "--limit 0 shows all" : "--noise lists the others";
 	if (diff->lacks_sample_counts)
@@ -137,6 +140,7 @@ void view_cost_diff(struct document *document, const struct comparison *comparis
 	view_functions(document, comparison, rows);
 	document_add_field(document, "event", cell_text(old->event));
 	document_add_field(document, "unit", cell_text(unit_name(unit)));
+	document_add_field(document, "exact", cell_flag(diff->is_exact));
 	document_add_field(document, "scale", cell_real(diff->scale));
 	add_sums(document, "weight", diff->weight);
 	document_add_field(document, "p_value", cell_real(diff->p_value));
