@@ -8,6 +8,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 import perfdata  # noqa: E402
 import test_itt  # noqa: E402
+from cost_files import callgrind  # noqa: E402
 from heap_files import heaptrack_of, process, watch_log  # noqa: E402
 from scenario import COSTS, Scenario  # noqa: E402
 from support import PROGRAM, Elf, sh, split_debug, write_tar  # noqa: E402
@@ -92,6 +93,10 @@ def write_tasks():
     Path("tasks/fieldprof-itt.7").write_bytes(test_itt.annotations(7, test_itt.Host.SPANS))
 
 
+def write_callgrind():
+    Path("callgrind.out").write_text(callgrind())
+
+
 def write_growth():
     Path("growing.heaptrack").write_text(heaptrack_of({"cache": lambda _: 300, "leak": lambda tick: tick}, 100))
     Path("watch.log").write_text(watch_log(25, lambda hour: [
@@ -159,6 +164,6 @@ def write_clean_memcheck():
 if __name__ == "__main__":
     os.chdir(sys.argv[1])
     steps = (build_program, write_releases, write_waits, write_markup, write_oprofile, write_tasks, write_vtune,
-             write_growth, write_clean_memcheck, write_mixed, write_many_findings, write_sudden_heap)
+             write_callgrind, write_growth, write_clean_memcheck, write_mixed, write_many_findings, write_sudden_heap)
     for step in steps:
         step()

@@ -130,3 +130,10 @@ export async function aToolsOwnNamesNeedNoFileAndHalvesGoUp(reader) {
 	await reader.show("symbols");
 	assert.match(await reader.text("main"), /app[^]*no file needed/);
 }
+
+export async function callgrindsCallsGiveTotals(reader) {
+	await reader.open("report", "callgrind.out");
+	await reader.tour();
+	await reader.show("functions");
+	assert.deepEqual((await reader.rows()).map(row => [row[3], row[5]]), [["30", "30"], ["17", "47"], ["8", "55"]]);
+}

@@ -10,5 +10,6 @@ valgrind_text_list() {
 		s/&amp;/\&/g
 		s#.*(syms from |<obj>)(/[^<]*).*#add_binary - - \2#p
 		s#^[0-9a-f]+-[0-9a-f]+ r.x. [^/]* (/.*)#add_binary - - \1#p
+		s#^c?ob=(\([0-9]+\) )?(/.*)#add_binary - - \2#p
 		s#.*\(in (/.*)\)$#add_binary - - \1#p' <"$1"
 }
