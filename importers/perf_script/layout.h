@@ -1,0 +1,12 @@
+// What a file's samples look like, judged from its start. This tells them from other text.
+#pragma once
+
+#include "perf_script/lines.h"
+
+struct layout {
+	bool is_script;   // enough lines can only be perf's
+	unsigned fields;  // that every sample's line has; none if the samples are bare stacks
+	bool has_offsets; // as in script_stacks
+};
+
+struct layout layout_of(struct fp_cursor lines);

@@ -1,0 +1,75 @@
+"""The text of perf script."""
+import random
+import re
+from collections import Counter
+
+from cost_files import ALL_FIELDS, SAMPLES, perf_script
+from heap_files import call_in
+from support import TOP, Case, sh
+from valgrind_files import as_users_save
+
+
+def expected_stacks(fields, has_stacks):
+    return Counter(";".join([comm if "comm" in fields else "[unknown]", *reversed(stack if has_stacks else stack[:1])])
+                   for comm, _, stack in SAMPLES)
+
+
+class Written(Case):
+    def folded(self, *args):
+        """Threads without names get a line each."""
+        stacks = Counter()
+        for line in self.fieldprof("export", *args, "--format", "folded", "--weight", "samples").stdout.splitlines():
+            stack, count = line.rsplit(" ", 1)
+            stacks[stack] += int(count)
+        return stacks
+
+    def test_every_field(self):
+        path = self.write("s", perf_script())
+        self.assertEqual(self.top("event,pid,tid,cpu,module", path, value="self"), {
+            ("cpu/cycles,period=250/u", 7, tid, 1, "/opt/my app (new)"): 250 * count
+            for tid, count in Counter(tid for _, tid, _ in SAMPLES).items()})
+        self.assertEqual(self.top("tid", path, "--time", "0.000003-"), {12345: 1, 11: 1})
+
+    def test_any_choice_of_fields(self):
+        dice = random.Random(1)
+        for _ in range(60):
+            fields = ["ip", "sym"] + [field for field in ALL_FIELDS if dice.random() < 0.55]
+            has_stacks = dice.random() < 0.5
+            self.assertEqual(self.folded(self.write("s", perf_script(fields, has_stacks))),
+                             expected_stacks(fields, has_stacks), (fields, has_stacks))
+
+    def test_it_reads_the_same_however_it_was_saved(self):
+        for has_stacks in True, False:
+            text = perf_script(has_stacks=has_stacks)
+            for way, saved in [*as_users_save(text), ("blanks for tabs", text.expandtabs()), ("no end", text.rstrip()),
+                               ("squeezed", re.sub("[ \t]+", " ", text))]:
+                self.assertEqual(self.folded(self.write(way, saved)), expected_stacks(ALL_FIELDS, has_stacks), way)
+
+    def test_other_text_and_an_early_end_are_counted(self):
+        text = perf_script()
+        mixed = self.write("m", text.replace("\n\t", "\nWarning: link is down\n\t", 2))
+        self.assertEqual(self.folded(mixed), expected_stacks(ALL_FIELDS, True))
+        self.assertEqual(self.caveats(mixed)["stray-lines"]["count"], 2)
+        self.assertEqual(self.caveats(self.write("c", text[:-30]))["truncated"]["severity"], "incomplete")
+
+    def test_inlined_frames_tracepoints_and_the_header(self):
+        path = self.write("s", "# hostname : rover\n#\n"
+                          "app     7  1.000000: syscalls:sys_enter_read: fd: 0x00000003, buf: ffff888003a0c000\n"
+                          "\tffffffff81000010 ksys_read+0x10 ([kernel.kallsyms])\n"
+                          "\t            1143 clamp+0x33 (inlined)\n"
+                          "\t            1143 settle+0x33 (/opt/app)\n\n"
+                          "app     7  1.500000: PERF_RECORD_LOST lost 12\n")
+        self.assertEqual(self.folded(path, "--no-inline"), {"app;settle;ksys_read": 1})
+        self.assertEqual(self.folded(path), {"app;settle;clamp;ksys_read": 1})
+        self.assertEqual(self.top("board,event", path), {("rover", "syscalls:sys_enter_read"): 1})
+        self.assertEqual(self.caveats(path)["lost-samples"]["count"], 12)
+
+    def test_stripped_frames_are_named_from_offsets_or_from_mappings(self):
+        program = self.dir / "app"
+        sh("gcc", "-O1", "-g", "-o", program, TOP / "tests/e2e/programs/grower.c")
+        leaf, caller = call_in(program, "open_session"), call_in(program, "main") + 1
+        mapping = "app     7  1.000000: PERF_RECORD_MMAP2 7/7: [0x550001000(0x1000) @ 0x1000 0:2 9 1]: r-xp /opt/app\n"
+        for start, bias in ("", 0), (mapping, 0x550000000):
+            path = self.write("s", f"{start}app     7  1.500000:          9 cycles: \n" + "".join(
+                f"\t{bias + address:16x} [unknown] (/opt/app)\n" for address in (leaf, caller)) + "\n")
+            self.assertEqual(self.folded(path, "--symbols", program, "--no-inline"), {"app;main;open_session": 1})
