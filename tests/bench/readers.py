@@ -9,7 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from speed import compare
+from recordings import recording
+from speed import compare, perf_without_inlines
 
 HERE = Path(__file__).resolve().parent
 HEAPTRACK = Path("/usr/lib/heaptrack")
@@ -34,7 +35,40 @@ def heaptrack(fieldprof, folder):
         })
 
 
-PARTS = {part.__name__: part for part in [heaptrack]}
+def callgrind(fieldprof, folder):
+    """Both inputs are of a compiler, which runs much distinct code."""
+    compiler = subprocess.check_output(["gcc", "-print-prog-name=cc1plus"], text=True).strip()
+    source = folder / "workload.ii"
+    for tool, reader, options in (("callgrind", "callgrind_annotate", ["--dump-instr=yes"]),
+                                  ("cachegrind", "cg_annotate", ["--branch-sim=yes"])):
+        output = folder / f"{tool}.out"
+        if not output.exists():
+            source.write_text("template <int N> int f() { return N + f<N - 1>(); }\n"
+                              "template <> int f<0>() { return 0; }\nint g() { return f<30>(); }\n")
+            run("valgrind", "-q", f"--tool={tool}", f"--{tool}-out-file={output}", *options, compiler, "-quiet", "-O2",
+                source, "-o", os.devnull)
+        compare(tool, {"fieldprof top": [fieldprof, "top", output], reader: [reader, "--auto=no", output]})
+
+
+def perf_script(fieldprof, folder):
+    """perf cannot read its own text, so the peers write it, or report on the same samples."""
+    data, text = recording(folder, "fp"), folder / "fp.txt"
+    if not text.exists():
+        with text.open("w") as output:
+            run("perf", "script", "--no-inline", "-i", data, stdout=output)
+    compare("perf script", {"fieldprof top": [fieldprof, "top", text],
+                            "perf script --no-inline": ["perf", "script", "--no-inline", "-i", data]}
+            | perf_without_inlines(data))
+
+
+def pprof(fieldprof, folder):
+    profile = folder / "fp.pb.gz"
+    run(fieldprof, "export", recording(folder, "fp"), "--format", "pprof", "-o", profile, stderr=subprocess.DEVNULL)
+    compare("pprof", {"fieldprof top": [fieldprof, "top", profile],
+                      "go tool pprof -top": ["go", "tool", "pprof", "-top", profile]})
+
+
+PARTS = {part.__name__: part for part in (heaptrack, callgrind, perf_script, pprof)}
 
 
 def main(fieldprof, folder, *wanted):

@@ -15,11 +15,23 @@ static const struct {
 	const char *name;
 	void (*run)(struct fp_bytes input);
 } targets[] = {
-	{"manifest", fuzz_import},   {"perf", fuzz_import},       {"memcheck", fuzz_import},
-	{"massif", fuzz_import},     {"oprofile", fuzz_import},   {"vtune", fuzz_import},
-	{"unwind", fuzz_unwind},     {"kallsyms", fuzz_kallsyms}, {"suppressions", fuzz_suppressions},
-	{"elf", fuzz_elf},           {"heaptrack", fuzz_import},  {"dhat", fuzz_import},
-	{"heap_dumps", fuzz_import}, {"watch", fuzz_import},
+	{"manifest", fuzz_import},
+	{"perf", fuzz_import},
+	{"memcheck", fuzz_import},
+	{"massif", fuzz_import},
+	{"oprofile", fuzz_import},
+	{"vtune", fuzz_import},
+	{"unwind", fuzz_unwind},
+	{"kallsyms", fuzz_kallsyms},
+	{"suppressions", fuzz_suppressions},
+	{"elf", fuzz_elf},
+	{"heaptrack", fuzz_import},
+	{"dhat", fuzz_import},
+	{"heap_dumps", fuzz_import},
+	{"watch", fuzz_import},
+	{"callgrind", fuzz_import},
+	{"perf_script", fuzz_import},
+	{"pprof", fuzz_import},
 };
 
 static void (*chosen)(struct fp_bytes input);

@@ -7,6 +7,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
+import cost_files  # noqa: E402
 import heap_files  # noqa: E402
 import perfdata  # noqa: E402
 import test_itt  # noqa: E402
@@ -197,6 +198,24 @@ def watch(*_):
                                lambda tick: {"SUnreclaim": 9000 * tick})
 
 
+def callgrind(*_):
+    yield from (cost_files.callgrind(), cost_files.CACHEGRIND, cost_files.XTREE)
+    yield ("# callgrind format\npositions: instr line\nevents: Ir\nob=/x86_64\nfn=0x10\n0x1100 0 1\ncfn=f'2\n"
+           "calls=1 +4 *\n* 0 9\n")
+
+
+def perf_script(*_):
+    yield cost_files.perf_script()
+    yield cost_files.perf_script(["event", "period", "ip", "sym"], has_stacks=False)
+    yield ("# arch : x86_64\na 7 1.000000: PERF_RECORD_MMAP2 7/7: [0x50001000(0x1000) @ 0x1000 <ab12>]: r-xp /x86_64\n"
+           "a 7 [000] U 1.500000: s:t: x=1\n\t50001010 f+0x1\n  a.c:3 (inlined)\n\t50001010 g (/x86_64)\n  a.c:9\n\n")
+
+
+def pprof(*_):
+    yield cost_files.pprof(cost_files.CPU_TYPES, cost_files.CPU_SAMPLES)
+    yield gzip.compress(cost_files.pprof([("inuse_space", "bytes")], [([3, 2], [9], {})], is_packed=False))
+
+
 def oprofile(*_):
     made = test_oprofile
     for layout, order in zip(made.LAYOUTS, "<><><><"):
@@ -250,4 +269,4 @@ def suppressions(*_):
 # Each yields its seeds, given what `binaries` returned and a scratch folder.
 TARGETS = {seeds.__name__: seeds for seeds in
            (manifest, perf, unwind, elf, memcheck, massif, oprofile, vtune, kallsyms, suppressions,
-            heaptrack, dhat, heap_dumps, watch)}
+            heaptrack, dhat, heap_dumps, watch, callgrind, perf_script, pprof)}
