@@ -3,6 +3,7 @@
 
 #include "analysis/frames/own_code.h"
 #include "analysis/truncation_advice.h"
+#include "index/import.h"
 #include "index/read/records.h"
 
 // Lighter causes are summed up in one line.
@@ -346,7 +347,7 @@ bool caveat_could_change_answer(const struct caveat *caveat)
 	if (caveat->share >= 0)
 		return caveat->share >= (caveat->severity == FP_LOSS ? LOSS_THAT_MATTERS : NOTE_THAT_MATTERS);
 	return caveat->severity == FP_LOSS || text_equal(caveat->kind, UNVERIFIED) ||
-		   text_equal(caveat->kind, FP_LOSS_FLAT);
+		   text_equal(caveat->kind, FP_LOSS_FLAT) || text_equal(caveat->kind, LOSS_UNREAD_FILES);
 }
 
 void trust_deinit(struct trust *trust)

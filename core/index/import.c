@@ -107,7 +107,7 @@ static void count_unread_files(struct fp_sink *sink, const struct fp_input *inpu
 					  names, more ? more : "");
 		sink_count_loss(
 			sink, 0,
-			(struct fp_loss){.kind = "unread-files",
+			(struct fp_loss){.kind = LOSS_UNREAD_FILES,
 							 .severity = of_empty ? FP_NOTE : FP_LOSS,
 							 .what = what,
 							 .fix = of_empty ? NULL

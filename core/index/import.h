@@ -4,6 +4,8 @@
 #include "bundle/container.h"
 #include "index/db/writer.h"
 
+#define LOSS_UNREAD_FILES "unread-files"
+
 // Adds the container's undamaged files to the symbol search, until search_paths_forget_input.
 void add_input_files(struct search_paths *paths, const struct container *container);
 

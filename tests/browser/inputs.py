@@ -128,8 +128,8 @@ def write_many_findings():
                          f"<fn>{name}</fn><dir>/src</dir><file>ring.cpp</file><line>{number + 1}</line></frame>"
                          for depth, name in enumerate(names))
         kind = "InvalidRead" if number % 4 else "InvalidWrite"
-        return (f"<error><unique>{number:#x}</unique><tid>1</tid><kind>{kind}</kind><what>Invalid access</what>"
-                f"<stack>{frames}</stack></error>")
+        return (f"<error><unique>{number:#x}</unique><tid>{1 + number // 100}</tid><kind>{kind}</kind>"
+                f"<what>Invalid access</what><stack>{frames}</stack></error>")
 
     Path("many.xml").write_text(Path("killed.xml").read_text() + "".join(map(error, range(120))))
 

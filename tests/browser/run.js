@@ -5,6 +5,7 @@ import {readdirSync, rmSync} from "node:fs";
 import {launchChromium, launchFirefox} from "./browser.js";
 import {Reader, scratch, writeInputs} from "./harness.js";
 
+const VIEWPORT = {width: 1280, height: 900};
 const LAUNCHERS = {chromium: launchChromium, firefox: launchFirefox};
 
 const files = readdirSync(new URL(".", import.meta.url)).filter(name => /^test_.*\.js$/.test(name));
@@ -14,9 +15,12 @@ let passed = 0, failed = 0;
 
 async function runIn(browserName) {
 	const browser = await LAUNCHERS[browserName]();
-	const context = await browser.newContext({viewport: {width: 1280, height: 900}});
+	// Firefox cannot emulate these, so none is asked for.
+	const media = {colorScheme: null, reducedMotion: null, forcedColors: null, contrast: null};
+	const context = await browser.newContext({viewport: VIEWPORT, ...media});
+	// A new tab costs Firefox more than most tests do, so they share one.
+	const reader = new Reader(await context.newPage(), browserName);
 	for (const [name, test] of tests.filter(([, {browsers}]) => browsers?.includes(browserName) ?? true)) {
-		const reader = new Reader(await context.newPage(), browserName);
 		try {
 			await test(reader, reader.page);
 			assert.deepEqual(reader.troubles, []);
@@ -25,7 +29,8 @@ async function runIn(browserName) {
 			failed++;
 			console.log(`FAILED ${name} in ${browserName}\n${error.stack}\n${reader.troubles.join("\n")}`);
 		}
-		await reader.page.close();
+		reader.troubles = [];
+		await reader.page.setViewportSize(VIEWPORT);
 	}
 	await browser.close();
 }

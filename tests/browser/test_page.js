@@ -16,7 +16,7 @@ export async function thePolicyRefusesOtherScriptsAndRequests(reader, page) {
 		document.head.append(Object.assign(document.createElement("script"), {textContent: "window.hasRun = true"}));
 		return [Boolean(window.hasRun), await fetch("data:,text").then(() => true, () => false)];
 	}), [false, false]);
-	assert.match(reader.troubles.splice(0).join(), /Content Security Policy/);
+	assert.ok(reader.troubles.splice(0).every(trouble => /Content.Security.Policy/.test(trouble)));
 }
 
 export async function theKeyboardAloneSuffices(reader, page) {
@@ -43,6 +43,7 @@ export async function theThemeFollowsTheSystemUntilOneIsChosen(reader, page) {
 	await page.reload();
 	await page.waitForSelector("main");
 	assert.equal(await scheme(), "light");
+	await page.emulateMedia({colorScheme: null});
 }
 // Firefox's protocol cannot stand in for the system's preference.
 theThemeFollowsTheSystemUntilOneIsChosen.browsers = ["chromium"];

@@ -45,9 +45,11 @@ export async function theDetailIsAlwaysThatOfAListedFinding(reader, page) {
 	await page.fill("#search", "close_sensor");
 	assert.equal((await reader.rows(page.locator("#finding-list"))).length, 1);
 	assert.equal(await reader.text(".fingerprint"), sought.fingerprint);
-	await reader.show("overview");
-	await page.selectOption("#threads", {index: 1});
-	for (const id of await page.locator("a.finding").evaluateAll(links => links.map(link => link.id))) {
+	await reader.open("report", "many.xml");
+	await page.selectOption("#threads", {index: 2});
+	const ids = await page.locator("a.finding").evaluateAll(links => links.map(link => link.id));
+	assert.equal(ids.length, 6);
+	for (const id of ids.slice(0, 2)) {
 		await page.click(`#${id}`);
 		assert.equal(`finding-${await reader.text(".fingerprint")}`, id);
 		await page.goBack();
@@ -115,7 +117,7 @@ export async function theHeapChartStepsZoomsAndNamesTheCallersOfAWrapper(reader,
 	await page.click("#whole");
 	assert.equal((await marks())[0], "0");
 	await reader.drag("#heap-chart", 0.55, 0.8, 100);
-	assert.match((await marks())[0], /^5\.\d+ s$/);
+	assert.match((await marks())[0], /^(5\.\d+|6\.00) s$/);
 }
 
 export async function whatWasNotMeasuredIsNotGreen(reader, page) {

@@ -150,7 +150,7 @@ bool heap_diff_compute(const struct selection *const selections[SIDES], struct h
 		diff->has_profile[side] = peaks[side].heap.profile != NULL;
 		diff->peak[side] = shows_peak(selections[side], &peaks[side]) ? peaks[side].snapshot->heap : NOT_MEASURED;
 	}
-	if (peaks[OLD].snapshot && peaks[NEW].snapshot) {
+	if (diff->has_profile[OLD] && diff->has_profile[NEW] && peaks[OLD].snapshot && peaks[NEW].snapshot) {
 		diff->measures_differ = text_compare(peaks[OLD].kind, peaks[NEW].kind) != 0;
 		bool are_moments = text_equal(peaks[OLD].kind, FP_HEAP_KIND_MOMENT);
 		if (!diff->measures_differ && (both_measured(diff->peak) || are_moments)) {

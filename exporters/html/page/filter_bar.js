@@ -82,6 +82,7 @@ export function filterBar(withStrip) {
 	const {event, weight, samples} = currentCost(), events = shownEvents();
 	// Threads and times carry over between the events of one recording only.
 	const isOneRecording = (data.runs.length === 1 || chosenRun()) && events.every(hasTimes);
+	/** @type {import("./state.js").Changes} */
 	const resets = isOneRecording ? {} : {threads: null, cpus: null, range: null};
 	const isOfSomeRuns = !chosenRun() && event.runs.length < data.runs.length;
 	fill(filterTools, [
