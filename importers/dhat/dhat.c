@@ -51,8 +51,14 @@ static struct fp_error *parse(struct fp_file *file, json_t **profile)
 							"of it can be used",
 							problem.line, problem.text);
 	json_int_t version = json_integer_value(json_object_get(*profile, "dhatFileVersion"));
+	const char *mode = json_string_value(json_object_get(*profile, "mode"));
+	if (!version)
+		return fp_error_new(
+			"DHAT's JSON has no whole number as its dhatFileVersion, so another program has rewritten it");
 	if (version != FILE_VERSION)
 		return fp_error_new("DHAT wrote it in format %lld; this fieldprof reads format %d", version, FILE_VERSION);
+	if (!mode || !(strstr(mode, "heap") || strstr(mode, "ad-hoc") || strcmp(mode, "copy") == 0))
+		return fp_error_new("DHAT's mode is '%s'; expected heap, copy or ad-hoc", mode ? mode : "");
 	if (!json_is_array(json_object_get(*profile, "pps")) || !json_is_array(json_object_get(*profile, "ftbl")))
 		return fp_error_new("DHAT's JSON lacks its list of program points or of frames");
 	return NULL;

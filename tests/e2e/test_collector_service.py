@@ -1,6 +1,8 @@
 """`--service` against a stand-in for systemctl. tests/boards/service tries the real one."""
 import shutil
 import subprocess
+import unittest
+from pathlib import Path
 
 from board import SCRIPT, SHELLS, BoardCase
 
@@ -24,17 +26,29 @@ IN_EMPTY_RUN = f"""{shutil.which("mount")} -t tmpfs none /run && mkdir -p /run/s
 class Service(BoardCase):
     tools = ("valgrind",)
 
-    def test_it_runs_its_own_command_and_is_left_as_found(self):
+    def setUp(self):
+        super().setUp()
         unshare = shutil.which("unshare")
         if not unshare or subprocess.run([unshare, "-m", "mount", "-t", "tmpfs", "none", "/run"]).returncode:
             self.skipTest("needs a mount namespace")
         self.stand_in("systemctl", SYSTEMCTL)
+
+    def record(self, tool, state):
+        self.board_env |= {"APP": str(self.app), "STATE": state}
+        self.write("calls", "")
+        collect = [*SHELLS["ash"], SCRIPT, tool, "--service", "nav", "-o", f"{state}.tar"]
+        self.finish(self.spawn(shutil.which("unshare"), "-m", *SHELLS["ash"], "-c", IN_EMPTY_RUN, "sh", *collect))
+        self.assertEqual(self.printed.split(), [b"/run/systemd", b"/run/systemd/system"])
+
+    @unittest.skipUnless(Path("/usr/lib/heaptrack/libheaptrack_preload.so").exists(), "needs heaptrack's library")
+    def test_heaptrack(self):
+        self.record("heaptrack", "active")
+        costs = self.top("function", "active.tar", "--symbols", self.debug, "--event", "leaked", value="self")
+        self.assertEqual(costs["leak"], 123456)
+
+    def test_it_runs_its_own_command_and_is_left_as_found(self):
         for state in "active", "inactive":
-            self.board_env |= {"APP": str(self.app), "STATE": state}
-            self.write("calls", "")
-            collect = [*SHELLS["ash"], SCRIPT, "memcheck", "--service", "nav", "-o", f"{state}.tar"]
-            self.finish(self.spawn(unshare, "-m", *SHELLS["ash"], "-c", IN_EMPTY_RUN, "sh", *collect))
-            self.assertEqual(self.printed.split(), [b"/run/systemd", b"/run/systemd/system"])
+            self.record("memcheck", state)
             calls = (self.dir / "calls").read_text().splitlines()
             self.assertEqual(calls[-1] == "start nav.service", state == "active")
             members = self.bundle(f"{state}.tar").members

@@ -109,6 +109,7 @@ class Importers(HeapCase):
             "end-blocks": 1, "read-bytes": 7, "written-bytes": 9})
         self.assertEqual([(row["time"], row["heap"]) for row in self.json("heap", "d")["snapshots"]],
                          [(400, 264), (900, 100)])
+        self.assertIn("mode is 'Heap'", self.refusal("top", self.write("e", DHAT.replace('"heap"', '"Heap"'))))
 
     def test_jemallocs_samples_are_scaled(self):
         path = self.write("j", jemalloc_dump({self.calls["load_map"]: (2, 4096)}, 8192))

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <time.h>
 #include <unistd.h>
 
 #define SITE __attribute__((noinline)) static
@@ -49,12 +50,23 @@ static void *idle(void *unused)
 	return unused;
 }
 
+// The ticks keep to the clock, so that a busy machine does not change the leak's pace.
+static void await_tick(struct timespec *due, long microseconds)
+{
+	due->tv_nsec += microseconds * 1000;
+	due->tv_sec += due->tv_nsec / 1000000000;
+	due->tv_nsec %= 1000000000;
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, due, NULL);
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t thread;
+	struct timespec due;
 	if (argc != 4)
 		return 2;
 	load_map();
+	clock_gettime(CLOCK_MONOTONIC, &due);
 	for (int tick = 0; tick < strtol(argv[2], NULL, 10); tick++) {
 		warm_cache(tick);
 		format_reply();
@@ -65,7 +77,7 @@ int main(int argc, char **argv)
 			socket(AF_UNIX, SOCK_DGRAM, 0);
 		if (strcmp(argv[1], "threads") == 0 && tick % 32 == 0)
 			pthread_create(&thread, NULL, idle, NULL);
-		usleep((useconds_t)strtol(argv[3], NULL, 10));
+		await_tick(&due, strtol(argv[3], NULL, 10));
 	}
 	return 0;
 }

@@ -128,7 +128,7 @@ watch_sample() {
 
 # Keeps every other sample. The new log is on disk before it replaces the old.
 thin_log() {
-	awk '$1 == "at" { count++ } count % 2 || !count' "$1" >"$raw/thinned" && sync "$raw/thinned" && mv "$raw/thinned" "$1"
+	awk '$1 == "at" { count++ } count % 2 || !count' "$1" >"$raw/thinned" && quiet sync "$raw/thinned" && mv "$raw/thinned" "$1"
 	pause=$((pause * 2))
 }
 
@@ -142,7 +142,7 @@ watch_loop() {
 		read -r now _ </proc/uptime
 		# shellcheck disable=SC2086
 		watch_sample $found >>"$log"
-		sync "$log"
+		quiet sync "$log"
 		[ "$(wc -c <"$log")" -lt $((most_kb * 1024)) ] || thin_log "$log"
 		[ "$found" ] && absent=0 || absent=$((absent + 1))
 		[ -z "$pids" ] || [ $absent -le 5 ] || return
@@ -150,8 +150,9 @@ watch_loop() {
 		random=$(((random * 75 + 74) % 65537))
 		set -- $((pause - pause / 4 + random % (2 * (pause / 4) + 1)))
 		if [ "$duration" ]; then
-			end=${end:-$((${now%.*} + duration))}
-			left=$(((end - ${now%.*}) * 10))
+			now=$(replace "${now%?}" . '')
+			end=${end:-$((now + duration * 10))}
+			left=$((end - now))
 			[ $left -gt 0 ] || return
 			[ $left -gt "$1" ] || set -- $left
 		fi
