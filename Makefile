@@ -156,6 +156,7 @@ bench: $(AFTER_SETUP)
 	@$(MAKE) $(PARALLEL) all
 	@$(PYTHON) -B tests/bench/speed.py $(BUILD)/fieldprof $(BUILD)/bench
 	@$(PYTHON) -B tests/bench/readers.py $(BUILD)/fieldprof $(BUILD)/bench
+	@$(PYTHON) -B tests/bench/traces.py $(BUILD)/fieldprof $(BUILD)/bench
 	@$(PYTHON) -B tests/bench/fleet.py $(BUILD)/fieldprof
 
 files_like = $(shell find $(wildcard core importers exporters tests samples .ci) -type f \( $1 \) -not -path '*/node_modules/*')

@@ -65,6 +65,13 @@ static void write_rows(struct json *json, const char *key, const struct table *t
 
 static void write_table(struct json *json, const char *key, const struct table *table)
 {
+	if (table->layout == LAYOUT_OBJECT) {
+		if (table_rows(table))
+			write_rows(json, key, table);
+		else
+			json_text(json, key, NULL);
+		return;
+	}
 	json_open(json, key, '[');
 	if (table->layout != LAYOUT_VALUES)
 		write_rows(json, NULL, table);

@@ -120,6 +120,8 @@ static struct fp_error *choose_cpus(struct selection *selection)
 	bool has_cpus = false;
 	FP_EACH (event, &selection->profile->events)
 		has_cpus |= event->has_cpus;
+	FP_EACH (run, &selection->profile->runs)
+		has_cpus |= run->is_traced;
 	if (selection->cpus.count && !has_cpus)
 		return fp_error_new(
 			"--cpu: the recording does not say which CPU each sample came from; record with --sample-cpu");

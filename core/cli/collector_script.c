@@ -68,7 +68,8 @@ static struct fp_error *choose_tool(part_list *parts, const char *name)
 	bool is_pack = text_equal(name, "pack"), is_known = false;
 	FP_EACH (part, parts)
 		if (is_pack ? fp_bytes_equal(part->kind, "format")
-					: fp_bytes_equal(part->kind, "tool") && fp_bytes_equal(part->name, name)) {
+					: (fp_bytes_equal(part->kind, "tool") || fp_bytes_equal(part->kind, "option")) &&
+						  fp_bytes_equal(part->name, name)) {
 			choose(parts, part);
 			is_known = true;
 		}
@@ -90,12 +91,14 @@ static void write_known_ids(FILE *script)
 		console_say("the store has no binaries, so the board will leave none out; `fieldprof store add` adds some");
 }
 
-// A reduced script is meant to be small, and so is not indented.
+// A reduced script is meant to be small, and so has no indentation, and no comments after its start.
 static void write_part(FILE *script, const struct part *part, struct collector_choice choice)
 {
 	struct fp_cursor lines = fp_cursor_over(part->text, false), line;
 	while (fp_read_line(&lines, &line)) {
 		while (choice.only && fp_read_literal(&line, "\t"))
+			continue;
+		if (choice.only && part->kind.size && fp_bytes_start_with(fp_rest(&line), "#"))
 			continue;
 		if (choice.omit_known && fp_bytes_equal(fp_rest(&line), KNOWN_IDS_LINE))
 			write_known_ids(script);

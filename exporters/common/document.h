@@ -47,6 +47,7 @@ enum layout {
 	LAYOUT_RECORDS, // people see each row as lines of heading and value
 	LAYOUT_LIST,    // people see each row as a numbered item: its first cell, and under that the others as in a record
 	LAYOUT_VALUES,  // one column, which JSON writes as a plain array
+	LAYOUT_OBJECT,  // nested, with at most one row, which JSON writes as an object or as null
 };
 
 struct table {

@@ -24,6 +24,7 @@ struct exporter {
 	bool is_default;
 	bool is_for_people; // it is read, not parsed, so functions may be merged and frames folded
 	bool holds_trust;   // else the caveats go to standard error
+	bool holds_spans;   // it writes a scheduling trace, which has no cost
 	bool is_binary;     // never for a terminal
 	// For commands that print tables and trees.
 	void (*write_document)(const struct output *output, const struct document *document);

@@ -43,3 +43,14 @@ static inline bool number_after(struct fp_cursor line, const char *label, unsign
 {
 	return skip_past(&line, label) && fp_read_number(&line, base, number);
 }
+
+// Does what fp_read_number does in base 10, with an optional minus sign.
+static inline bool read_signed_number(struct fp_cursor *cursor, int64_t *number)
+{
+	uint64_t magnitude;
+	bool is_negative = fp_read_literal(cursor, "-");
+	if (!fp_read_number(cursor, 10, &magnitude) || magnitude > INT64_MAX)
+		return false;
+	*number = is_negative ? -(int64_t)magnitude : (int64_t)magnitude;
+	return true;
+}

@@ -104,7 +104,8 @@ void attrs_add(struct recording *recording, struct fp_cursor cursor, struct fp_c
 
 	bool is_software = attr.type == TYPE_SOFTWARE;
 	// The unit of BPF output depends on its name, which is not known yet.
-	if (!is_software || (attr.config != COUNT_SW_DUMMY && attr.config != COUNT_SW_BPF_OUTPUT))
+	if (!recording->is_companion &&
+		(!is_software || (attr.config != COUNT_SW_DUMMY && attr.config != COUNT_SW_BPF_OUTPUT)))
 		attr.event =
 			fp_add_event(recording->sink, NULL,
 						 is_software && attr.config <= COUNT_SW_TASK_CLOCK ? FP_UNIT_NANOSECONDS : FP_UNIT_COUNT);

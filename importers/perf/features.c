@@ -41,24 +41,15 @@ static void read_event_names(struct recording *recording, struct fp_cursor conte
 static void read_wall_clock(struct recording *recording, struct fp_cursor content)
 {
 	fp_skip(&content, 8);
-	time_t seconds = (time_t)(fp_read_u64(&content) / 1000000000);
+	uint64_t wall_clock = fp_read_u64(&content), own_clock = fp_read_u64(&content);
+	time_t seconds = (time_t)(wall_clock / 1000000000);
+	if (seconds && !content.overrun)
+		fp_set_fact(recording->sink, FP_FACT_WALL_CLOCK_OFFSET,
+					fp_intern_format(&recording->texts, "%jd", (intmax_t)(wall_clock - own_clock)));
 	struct tm parts;
 	char text[32];
 	if (seconds && gmtime_r(&seconds, &parts) && strftime(text, sizeof(text), "%FT%TZ", &parts))
 		fp_set_fact(recording->sink, "time", text);
-}
-
-// The formats are the kernel's own text, so the one that matters can be picked out without parsing what wraps them.
-static void read_tracepoint_formats(struct recording *recording, struct fp_cursor content)
-{
-	uint64_t id, offset;
-	if (!skip_past(&content, "name: sched_switch\nID:") || !fp_read_number(&content, 10, &id))
-		return;
-	FP_EACH (attr, &recording->attrs)
-		if (attr->type == TYPE_TRACEPOINT && attr->config == id)
-			attrs_rename(recording, attr, "sched:sched_switch");
-	if (skip_past(&content, " next_pid;\toffset:") && fp_read_number(&content, 10, &offset))
-		recording->next_pid_offset = (uint32_t)offset;
 }
 
 static void read_build_ids(struct recording *recording, struct fp_cursor content)
@@ -79,9 +70,11 @@ static void read_arch(struct recording *recording, const char *machine)
 void read_feature(struct recording *recording, uint64_t feature, struct fp_cursor content)
 {
 	struct fp_sink *sink = recording->sink;
+	if (recording->is_companion && feature != HEADER_TRACING_DATA)
+		return;
 	switch (feature) {
 	case HEADER_TRACING_DATA:
-		read_tracepoint_formats(recording, content);
+		read_tracing_data(recording, content);
 		break;
 	case HEADER_BUILD_ID:
 		read_build_ids(recording, content);

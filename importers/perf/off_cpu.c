@@ -3,8 +3,6 @@
 // all processors were watched, in the sched_switch of the thread that made way.
 #include "recording.h"
 
-#define RECORD_FIX "record with `fieldprof-collect perf --off-cpu`"
-
 static bool is_known(struct sampled_stack stack)
 {
 	return stack.stack || stack.deferred;
@@ -32,7 +30,7 @@ static void leave(struct recording *recording, struct stamp stamp, struct sample
 fp_stack unknown_wait_stack(struct recording *recording)
 {
 	struct fp_name name = {.function = "[no stack was recorded]"};
-	recording_loss(recording, "off-cpu-without-stack", FP_NOTE, 1, "stretches off the CPU have no stack", RECORD_FIX);
+	recording_loss(recording, "off-cpu-without-stack", FP_NOTE, 1, "stretches off the CPU have no stack", OFF_CPU_FIX);
 	return fp_push_frame(recording->sink, 0,
 						 fp_add_location(recording->sink, FP_INFO(fp_location_info, .names = &name, .name_count = 1)));
 }
@@ -52,14 +50,25 @@ static void come_back(struct recording *recording, struct task *task, uint64_t t
 							 .weight = time - task->left_cpu_at));
 }
 
-void off_cpu_sample(struct recording *recording, struct stamp stamp, struct sampled_stack stack,
-					struct fp_cursor payload)
+static bool samples_context_switches(const struct recording *recording)
 {
-	leave(recording, stamp, stack);
-	fp_skip(&payload, recording->next_pid_offset);
-	int32_t next = (int32_t)fp_read_u32(&payload);
-	uint32_t known =
-		recording->next_pid_offset && !payload.overrun ? fp_map_get(&recording->task_by_tid, (uint32_t)next, 0) : 0;
+	FP_EACH (attr, &recording->attrs)
+		if (attr->marks_leaving_cpu && attr->type == TYPE_SOFTWARE)
+			return true;
+	return false;
+}
+
+void off_cpu_sample(struct recording *recording, const struct attr *attr, struct stamp stamp,
+					struct sampled_stack stack, struct fp_cursor payload)
+{
+	bool is_tracepoint = attr->type == TYPE_TRACEPOINT;
+	// With both events, each switch is sampled twice.
+	if (!is_tracepoint || !samples_context_switches(recording))
+		leave(recording, stamp, stack);
+	struct tracepoint event;
+	uint32_t known = is_tracepoint && decode_payload(&recording->formats, payload, &event) && event.type == TP_SWITCH
+						 ? fp_map_get(&recording->task_by_tid, (uint32_t)event.numbers[FIELD_NEXT_TID], 0)
+						 : 0;
 	// The idle task's own switches are seen only when whole processors are watched.
 	recording->sees_returns |= known && stamp.tid == 0;
 	if (known)
@@ -84,5 +93,5 @@ void off_cpu_finish(struct recording *recording)
 	if (recording->unended_sleeps)
 		recording_loss(recording, "off-cpu-without-end", FP_NOTE, recording->unended_sleeps,
 					   "stretches off the CPU are left out of the event off-cpu, because their end was not recorded",
-					   RECORD_FIX);
+					   OFF_CPU_FIX);
 }

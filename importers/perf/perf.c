@@ -7,6 +7,7 @@
 #define HEADER_SIZE 104
 #define MAX_SECTION_SIZE (256 << 20)
 #define MAX_DIRECTORY_FILES 1024
+#define COMPANION_PATH "scheduling/wakeups.data"
 
 struct section {
 	uint64_t offset, size;
@@ -157,6 +158,7 @@ static void find_directory_files(struct recording *recording, struct fp_file *fi
 static struct fp_error *read_file_layout(struct recording *recording, struct fp_file *file, const struct header *header)
 {
 	FP_TRY(read_attrs(recording, file, header));
+	scheduling_start(recording);
 	bool was_killed = !header->data.size;
 	// The descriptions lie at the end. In a bundle, which has said what matters of them, they can wait.
 	bool can_wait = fp_file_is_streamed(file) && !needs_event_names(recording);
@@ -195,17 +197,18 @@ static void recording_deinit(struct recording *recording)
 	void *memory[] = {recording->attrs.items,  recording->counts.items,      recording->chain.items,
 					  recording->tasks.items,  recording->build_ids.items,   recording->modules.items,
 					  recording->pieces.items, recording->kernel_maps.items, recording->text_maps.items,
-					  recording->kallsyms};
+					  recording->kallsyms,     recording->rings.items};
 	for (size_t i = 0; i < FP_COUNT(maps); i++)
 		fp_map_deinit(maps[i]);
 	for (size_t i = 0; i < FP_COUNT(memory); i++)
 		free(memory[i]);
+	event_formats_deinit(&recording->formats);
 	itt_destroy(recording->itt);
 	fp_strings_deinit(&recording->texts);
 }
 
 static struct fp_error *import_recording(struct fp_sink *sink, const struct fp_input *input, struct fp_file *file,
-										 const file_group *annotations)
+										 const file_group *annotations, struct companion *companion)
 {
 	struct fp_bytes head = fp_file_head(file);
 	const char *machine = fp_input_fact(input, "arch");
@@ -213,13 +216,17 @@ static struct fp_error *import_recording(struct fp_sink *sink, const struct fp_i
 	struct recording recording = {
 		.sink = sink,
 		.input = input,
+		.companion = companion,
+		.is_companion = companion && companion->file == file,
+		.scheduler.threads.sink = sink,
 		.big_endian = is_big_endian(head),
 		.arch = fp_arch_named(machine),
 		.arch_is_settled = machine != NULL,
 	};
 	struct header header = {0};
 	FP_TRY(read_header(fp_cursor_over(head, recording.big_endian), &header));
-	fp_begin_run(sink, fp_file_path(file));
+	if (!recording.is_companion)
+		fp_begin_run(sink, fp_file_path(file));
 	itt_start(&recording, annotations);
 	if (header.size == PIPE_HEADER_SIZE) {
 		maps_start(&recording);
@@ -229,6 +236,7 @@ static struct fp_error *import_recording(struct fp_sink *sink, const struct fp_i
 	}
 	read_embedded_kallsyms(&recording);
 	off_cpu_finish(&recording);
+	scheduling_finish(&recording);
 	FP_EACH (task, &recording.tasks)
 		deferred_finish(&recording, task);
 	itt_finish(&recording);
@@ -250,6 +258,37 @@ struct survey {
 	struct itt_files itt;
 };
 
+// A companion whose perf was killed lacks the formats of its events, and is of no use.
+static struct fp_file *companion_of(const struct fp_input *input, const struct fp_file *file)
+{
+	const char *path = fp_file_path(file);
+	FP_AUTO_FREE char *beside = fp_format("%.*s" COMPANION_PATH, (int)folder_length(path), path);
+	struct fp_file *found = strcmp(basename(path), "perf.data") == 0 ? fp_input_find(input, beside) : NULL;
+	if (!found || !fp_input_won(input, found))
+		return NULL;
+	struct header header = {0};
+	fp_error_free(read_header(fp_cursor_over(fp_file_head(found), is_big_endian(fp_file_head(found))), &header));
+	return header.data.size && header.data.size < fp_file_size(found) ? found : NULL;
+}
+
+static bool is_companion(const struct fp_input *input, const struct fp_file *file)
+{
+	const char *path = fp_file_path(file), *tail = strstr(path, COMPANION_PATH);
+	FP_AUTO_FREE char *main_path = tail ? fp_format("%.*sperf.data", (int)(tail - path), path) : NULL;
+	return main_path && fp_input_find(input, main_path);
+}
+
+static struct fp_error *import_with_companion(struct fp_sink *sink, const struct survey *survey, struct fp_file *file)
+{
+	struct companion companion = {companion_of(survey->input, file)};
+	struct fp_error *error = import_recording(sink, survey->input, file, itt_files_beside(&survey->itt, file),
+											  companion.file ? &companion : NULL);
+	if (!error && companion.file)
+		error = import_recording(sink, survey->input, companion.file, &(file_group){0}, &companion);
+	FP_ARRAY_FREE(&companion.stacks);
+	return error;
+}
+
 static struct fp_error *import_file(struct fp_sink *sink, struct fp_file *file, void *context)
 {
 	const struct survey *survey = context;
@@ -260,9 +299,10 @@ static struct fp_error *import_file(struct fp_sink *sink, struct fp_file *file, 
 		return fp_error_new(
 			"%s: ITT annotations without their recording; name a folder that holds this file and perf.data",
 			fp_file_path(file));
+	if (is_companion(survey->input, file))
+		return NULL;
 	if (!is_superseded(survey->input, file))
-		return fp_error_wrap(import_recording(sink, survey->input, file, itt_files_beside(&survey->itt, file)), "%s",
-							 fp_file_path(file));
+		return fp_error_wrap(import_with_companion(sink, survey, file), "%s", fp_file_path(file));
 	FP_AUTO_FREE char *what = fp_format("%s, an earlier recording, was left out", fp_file_path(file));
 	fp_count_loss(sink, FP_INFO(fp_loss, .kind = "left-out", .what = what, .fix = "name that file to read it"));
 	return NULL;

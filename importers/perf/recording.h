@@ -2,6 +2,8 @@
 #pragma once
 
 #include "common/text.h"
+#include "common/tracepoints/formats.h"
+#include "common/tracepoints/scheduler.h"
 #include "format.h"
 #include "itt_files.h"
 
@@ -9,6 +11,7 @@
 #include <fieldprof/map.h>
 
 #define MAX_ATTRS 4096
+#define OFF_CPU_FIX "record with `fieldprof-collect perf --off-cpu`"
 
 // One event as perf opened it.
 struct attr {
@@ -77,6 +80,28 @@ struct mapping_range {
 	uint64_t start, size;
 };
 
+// What was read from one CPU's ring buffer.
+struct ring_times {
+	int64_t last;
+	int64_t oldest_kept; // if the ring overwrites itself
+	int32_t tid;         // of the latest SWITCH record
+};
+
+// The stack with which a thread left its CPU.
+struct wait_stack {
+	int64_t time;
+	int32_t tid;
+	fp_stack stack;
+};
+
+// The collector records the scheduler's events of all CPUs in a second file, which is read after the main one and adds
+// only thread states to its run.
+struct companion {
+	struct fp_file *file;
+	FP_ARRAY(struct wait_stack) stacks; // from the main recording, in time order
+	size_t stacks_used;
+};
+
 struct recording {
 	struct fp_sink *sink;
 	const struct fp_input *input;
@@ -111,7 +136,14 @@ struct recording {
 	fp_event off_cpu;
 	bool sees_returns; // to the CPU
 	uint64_t unended_sleeps;
-	uint32_t next_pid_offset; // in sched_switch's payload
+
+	struct companion *companion; // NULL if there is none
+	bool is_companion;
+	struct event_formats formats;
+	struct scheduler scheduler;
+	FP_ARRAY(struct ring_times) rings; // by CPU + 1
+	bool has_switch_tracepoint, watches_cpus;
+	bool has_scheduling; // the scheduler has been given an event
 
 	FP_ARRAY(uint8_t) pieces; // of a large simpleperf record
 	char *kallsyms;
@@ -136,6 +168,19 @@ static inline void recording_loss(struct recording *recording, const char *kind,
 static inline const char *recording_text(struct recording *recording, struct fp_bytes bytes)
 {
 	return intern_text(&recording->texts, bytes);
+}
+
+// With -F or -c, perf keeps only some of a tracepoint's events.
+static inline bool records_every_event(const struct attr *attr)
+{
+	return !(attr->flags & ATTR_FREQ) && attr->period <= 1;
+}
+
+static inline enum tracepoint_type tracepoint_type_of(const struct recording *recording, const struct attr *attr)
+{
+	const struct event_format *format =
+		attr->type == TYPE_TRACEPOINT ? event_format_with_id(&recording->formats, attr->config) : NULL;
+	return format ? format->kind->type : TP_OTHER;
 }
 
 // attrs.c
@@ -185,6 +230,8 @@ void report_losses(struct recording *recording);
 // tasks.c. A task is valid until the next call.
 struct task *task_of(struct recording *recording, int32_t pid, int32_t tid);
 fp_thread thread_of(struct recording *recording, struct task *task);
+
+// lifecycle.c
 void read_name(struct recording *recording, struct record *record);
 void read_fork(struct recording *recording, struct record *record);
 void read_exit(struct recording *recording, struct record *record);
@@ -228,12 +275,23 @@ void translate_registers(struct recording *recording, uint64_t abi, uint64_t mas
 						 struct fp_registers *registers);
 
 // off_cpu.c
-void off_cpu_sample(struct recording *recording, struct stamp stamp, struct sampled_stack stack,
-					struct fp_cursor payload);
+void off_cpu_sample(struct recording *recording, const struct attr *attr, struct stamp stamp,
+					struct sampled_stack stack, struct fp_cursor payload);
 // Stands in for the stack of a wait that was recorded without one.
 fp_stack unknown_wait_stack(struct recording *recording);
 void read_switch(struct recording *recording, struct stamp stamp, const struct record *record);
 void off_cpu_finish(struct recording *recording);
+
+// scheduling.c
+void read_tracing_data(struct recording *recording, struct fp_cursor content);
+// Must be called whenever events were added.
+void scheduling_start(struct recording *recording);
+// Takes each of the kernel's records as it is read, which is before those of its time are delivered.
+void scheduling_see_record(struct recording *recording, const struct record *record);
+void scheduling_sample(struct recording *recording, struct stamp stamp, fp_stack stack, struct fp_cursor payload);
+void scheduling_switch(struct recording *recording, struct stamp stamp, struct record *record);
+void scheduling_exit(struct recording *recording, struct stamp stamp);
+void scheduling_finish(struct recording *recording);
 
 // bpf_off_cpu.c
 struct bpf_wait {

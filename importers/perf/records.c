@@ -20,6 +20,8 @@ static void count_unknown(struct recording *recording, uint32_t type)
 static void read_kernel_record(struct recording *recording, struct record *record)
 {
 	struct attr *attr = attr_of_record(recording, record);
+	if (recording->is_companion && record->type != RECORD_SAMPLE && record->type != RECORD_LOST)
+		return;
 	switch (record->type) {
 	case RECORD_SAMPLE:
 		read_sample(recording, attr, record);
@@ -40,6 +42,7 @@ static void read_kernel_record(struct recording *recording, struct record *recor
 	case RECORD_SWITCH:
 	case RECORD_SWITCH_CPU_WIDE:
 		read_switch(recording, stamp_of_record(attr, record), record);
+		scheduling_switch(recording, stamp_of_record(attr, record), record);
 		break;
 	case RECORD_KSYMBOL:
 		read_kernel_symbol(recording, record);
@@ -88,6 +91,7 @@ static void read_attr(struct recording *recording, struct fp_cursor body)
 	struct fp_cursor attr = fp_read_cursor(&body, fp_read_u32(&head), 1);
 	if (!body.overrun)
 		attrs_add(recording, attr, body);
+	scheduling_start(recording);
 }
 
 static void read_event_update(struct recording *recording, struct fp_cursor body)
@@ -158,6 +162,7 @@ static void read_slice(struct recording *recording, struct order *order, struct 
 		uint64_t time = is_of_tool ? 0 : time_of_record(recording, &record);
 		reader->latest = FP_MAX(reader->latest, time);
 		if (time) {
+			scheduling_see_record(recording, &record);
 			order_add(order, time, (struct fp_bytes){start, record.length}, slice);
 			continue;
 		}

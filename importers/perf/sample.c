@@ -197,7 +197,9 @@ static void add_sample(struct recording *recording, const struct attr *attr, str
 	else
 		add_task_sample(recording, task, stack, out);
 	if (attr->marks_leaving_cpu)
-		off_cpu_sample(recording, stamp, stack, sample->payload);
+		off_cpu_sample(recording, attr, stamp, stack, sample->payload);
+	if (tracepoint_type_of(recording, attr) != TP_OTHER && records_every_event(attr))
+		scheduling_sample(recording, stamp, attr->sample_type & SAMPLE_CALLCHAIN ? stack.stack : 0, sample->payload);
 }
 
 static void count_bad_sample(struct recording *recording, const char *what)
@@ -216,6 +218,10 @@ void read_sample(struct recording *recording, struct attr *attr, struct record *
 	}
 	struct stamp stamp = stamp_of_record(attr, record);
 	recording->samples++;
+	if (recording->is_companion) {
+		scheduling_sample(recording, stamp, 0, sample.payload);
+		return;
+	}
 	if (!attr->event && attr->config == COUNT_SW_BPF_OUTPUT) {
 		attr->event =
 			fp_add_event(recording->sink, attr->name, attr->is_bpf_off_cpu ? FP_UNIT_NANOSECONDS : FP_UNIT_COUNT);

@@ -34,13 +34,13 @@ class Recording:
         return self.pack("I", len(padded(text))) + padded(text)
 
     def event(self, config=CPU_CLOCK, kind=1, fields=CALLCHAIN, registers=0, read_format=0, branches=0, flags=0,
-              stack_copy=0):
+              stack_copy=0, period=1000):
         """Returns the event's id. The first sample adds a cpu-clock event if there is none."""
         fields |= IDENTIFIER | IP | TID | TIME | CPU | PERIOD
         flag_bytes = (flags | 1 << 18).to_bytes(8, "little")
         if self.order == ">":
             flag_bytes = bytes(int(f"{byte:08b}"[::-1], 2) for byte in flag_bytes)
-        attr = self.pack("IIQQQQ", kind, 112, config, 1000, fields, read_format) + flag_bytes
+        attr = self.pack("IIQQQQ", kind, 112, config, period, fields, read_format) + flag_bytes
         attr += bytes(24) + self.pack("QQI", branches, registers, stack_copy) + bytes(20)
         self.events.append((attr, fields))
         return len(self.events)

@@ -58,7 +58,7 @@ class Installed(Case):
         script = self.prefix / "share/bash-completion/completions/fieldprof"
         for line, expected in {
             "": COMMANDS | {"help", "--help", "--version"},
-            "t": {"top", "tree"},
+            "t": {"threads", "top", "tree"},
             "help ver": {"verify"},
             "top --sy": {"--symbols", "--sysroot"},
             "diff a b --old-s": {"--old-symbols", "--old-sysroot"},

@@ -3,6 +3,7 @@ import itertools
 import struct
 
 import perfdata
+import trace_files
 from perfdata import KERNEL, LOAD_BIAS, Recording
 from support import Case, Elf, sh
 from valgrind_files import as_users_save
@@ -201,10 +202,14 @@ class Events(WithProgram):
 
     def test_sched_switch_alone_suffices_when_every_cpu_is_watched(self):
         recording = self.started()
-        recording.event(config=316, kind=2, fields=perfdata.CALLCHAIN | perfdata.RAW)
-        recording.features[1] = b"name: sched_switch\nID: 316\nformat:\n\tfield:pid_t next_pid;\toffset:8;\tsize:4;\n"
-        recording.sample(10, self.chain("beta", "main"), raw=recording.pack("QI", 0, 0), time=2 * 10**9)
-        recording.sample(0, [], kernel=[TEXT], raw=recording.pack("QI", 0, 10), time=3 * 10**9)
+        kernel, trace = trace_files.Kernel(), trace_files.Trace({10: ("app", 120)})
+        recording.event(config=kernel.ids["sched_switch"], kind=2, fields=perfdata.CALLCHAIN | perfdata.RAW)
+        recording.features[1] = kernel.tracing_data()
+        trace.switch(1, 0, 10)
+        trace.switch(2, 0, 0)
+        comes, leaves = map(kernel.payload, trace.events)
+        recording.sample(10, self.chain("beta", "main"), raw=leaves, time=2 * 10**9)
+        recording.sample(0, [], kernel=[TEXT], raw=comes, time=3 * 10**9)
         data = self.write("perf.data", recording.file())
         self.assertEqual(
             self.top("event,thread", data, value="self"),

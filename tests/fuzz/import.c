@@ -5,6 +5,10 @@
 #include "analysis/findings/findings.h"
 #include "analysis/heap/gauge_words.h"
 #include "analysis/heap/growth.h"
+#include "analysis/sched/deadlines.h"
+#include "analysis/sched/stall_text.h"
+#include "analysis/sched/stalls.h"
+#include "analysis/sched/thread_times.h"
 #include "common/exporter.h"
 #include "index/db/index_file.h"
 #include "index/import.h"
@@ -108,6 +112,30 @@ static void read_memory(const struct selection *selection)
 	}
 }
 
+static void read_trace(const struct selection *selection)
+{
+	if (!selection_has_trace(selection))
+		return;
+	FP_AUTO(fp_strings_deinit) struct fp_strings strings = {0};
+	FP_AUTO(thread_times_deinit) struct thread_times times;
+	FP_AUTO(baseline_deinit) struct baseline baseline;
+	FP_AUTO(stalls_deinit) struct stalls stalls;
+	FP_AUTO(deadlines_deinit) struct deadlines deadlines;
+	thread_times_compute(selection, &times);
+	baseline_learn(selection, &baseline);
+	stalls_find(selection, &baseline, 1, &stalls);
+	FP_EACH (stall, &stalls.all)
+		REQUIRE(stall_text(selection->profile, stall, &strings) &&
+				stall_cause_text(selection->profile, stall, &strings));
+	deadlines_check(selection, &baseline, 1, "*", &deadlines);
+	FP_EACH (cycle, &deadlines.missed) {
+		int64_t sum = 0;
+		FP_EACH (part, &cycle->blame.parts)
+			sum += part->time;
+		REQUIRE(sum == cycle->blame.end - cycle->blame.start);
+	}
+}
+
 static void export_once(const struct selection *selection, const struct trust *trust, size_t choice)
 {
 	FP_AUTO_ARRAY(const struct exporter *) able = {0};
@@ -135,6 +163,7 @@ void fuzz_import(struct fp_bytes input)
 	trust_assess(&selection, &trust);
 	require_whole_top(&selection);
 	read_memory(&selection);
+	read_trace(&selection);
 	export_once(&selection, &trust, input.size / READ_BACK_ONE_IN);
 	REQUIRE(!db_status(db));
 }

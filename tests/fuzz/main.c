@@ -32,6 +32,8 @@ static const struct {
 	{"callgrind", fuzz_import},
 	{"perf_script", fuzz_import},
 	{"pprof", fuzz_import},
+	{"trace_text", fuzz_import},
+	{"trace_pages", fuzz_import},
 };
 
 static void (*chosen)(struct fp_bytes input);

@@ -10,9 +10,11 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 import cost_files  # noqa: E402
 import heap_files  # noqa: E402
 import perfdata  # noqa: E402
+import test_ftrace  # noqa: E402
 import test_itt  # noqa: E402
 import test_oprofile  # noqa: E402
 import test_vtune  # noqa: E402
+import trace_files  # noqa: E402
 import valgrind_files  # noqa: E402
 from support import TOP, Elf, bundle_members, listing, sh, write_tar  # noqa: E402
 
@@ -216,6 +218,26 @@ def pprof(*_):
     yield gzip.compress(cost_files.pprof([("inuse_space", "bytes")], [([3, 2], [9], {})], is_packed=False))
 
 
+def short_trace():
+    trace = trace_files.control_loop({1: trace_files.inversion(30 * trace_files.MS),
+                                      2: trace_files.disk_read(30 * trace_files.MS)}, cycles=4)
+    trace.mark(trace.end, 0, "C|1|depth|3")
+    trace.lose(0, trace.dues[3], trace.dues[3] + 1)
+    return trace
+
+
+def trace_text(*_):
+    yield trace_files.text(short_trace(), tgid=100)
+    yield "cpus=1\n a-7 [000] 5.000000001: sched_switch: a:7 [49] D ==> b:8 [120]\nCPU:0 [3 EVENTS DROPPED]\n"
+
+
+def trace_pages(*_):
+    trace = short_trace()
+    for kernel in trace_files.Kernel(page=512), trace_files.Kernel(4, ">", page=512):
+        yield from (kernel.dat6(trace), kernel.dat7(trace), kernel.dat7(trace, False), members(kernel.tracefs(trace)))
+        yield test_ftrace.perf_recording(trace, kernel).file()
+
+
 def oprofile(*_):
     made = test_oprofile
     for layout, order in zip(made.LAYOUTS, "<><><><"):
@@ -269,4 +291,4 @@ def suppressions(*_):
 # Each yields its seeds, given what `binaries` returned and a scratch folder.
 TARGETS = {seeds.__name__: seeds for seeds in
            (manifest, perf, unwind, elf, memcheck, massif, oprofile, vtune, kallsyms, suppressions,
-            heaptrack, dhat, heap_dumps, watch, callgrind, perf_script, pprof)}
+            heaptrack, dhat, heap_dumps, watch, callgrind, perf_script, pprof, trace_text, trace_pages)}

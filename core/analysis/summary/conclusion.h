@@ -34,6 +34,7 @@ struct conclusion {
 	// These lead the page to the evidence, where they apply.
 	const char *event, *fingerprint;
 	uint32_t run;
+	bool is_in_trace;
 	// A caveat of this kind says the same, so people are not shown both.
 	const char *caveat_kind;
 	// For a fleet, conclusion_spread fills these in.

@@ -1,5 +1,6 @@
 // Concludes on where the CPU time goes: the own functions that stand out, with what their library calls are doing.
 #include "analysis/cost/cpu_use.h"
+#include "analysis/sched/traces.h"
 #include "analysis/summary/site_conclusion.h"
 #include "analysis/summary/sources.h"
 #include "base/format.h"
@@ -110,7 +111,9 @@ static bool is_only_measure(const struct summary *summary)
 	const struct selection *usual = summary->selection;
 	bool is_restated = (usual->flags & FP_EVENT_DERIVED) &&
 					   (summary->heaps->count || summary->findings->run_count || summary->findings->all.count);
-	return usual->event && !is_restated && !(usual->flags & FP_EVENT_SPAN);
+	// The counts of a trace's own events say nothing about cost.
+	bool is_of_trace = !usual->filter.event && (usual->flags & FP_EVENT_SCHEDULING) && selection_has_trace(usual);
+	return usual->event && !is_restated && !is_of_trace && !(usual->flags & FP_EVENT_SPAN);
 }
 
 struct fp_error *conclude_on_cpu(struct summary *summary)

@@ -11,6 +11,7 @@ typedef struct fp_error *summary_source(struct summary *summary);
 
 summary_source conclude_on_crashes;
 summary_source conclude_on_findings;
+summary_source conclude_on_stalls;
 summary_source conclude_on_waits;
 summary_source conclude_on_cpu;
 summary_source conclude_on_heap_growth;

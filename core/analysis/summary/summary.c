@@ -8,7 +8,7 @@
 #define OWN_FRAMES_SHOWN 5
 
 static summary_source *const sources[] = {
-	conclude_on_crashes,     conclude_on_findings, conclude_on_cpu,       conclude_on_waits,
+	conclude_on_crashes,     conclude_on_findings, conclude_on_cpu,       conclude_on_stalls, conclude_on_waits,
 	conclude_on_heap_growth, conclude_on_gauges,   conclude_on_heap_peak, conclude_on_board,
 };
 

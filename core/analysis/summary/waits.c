@@ -36,6 +36,14 @@ static const char *wait_text(struct summary *summary, const struct hot_site *sit
 						summary_keep(summary, hot_site_activities(site)));
 }
 
+static bool has_stall_at(const struct summary *summary, const struct stack_frame *frame)
+{
+	FP_EACH (conclusion, &summary->conclusions)
+		if (conclusion->is_in_trace && frame->function && conclusion->site.function == frame->function)
+			return true;
+	return false;
+}
+
 struct fp_error *conclude_on_waits(struct summary *summary)
 {
 	FP_AUTO(selection_deinit) struct selection selection = {0};
@@ -51,6 +59,8 @@ struct fp_error *conclude_on_waits(struct summary *summary)
 		if (!site->weight || (double)site->weight < STANDS_OUT * (double)(length ? length : selection.weight) ||
 			count++ == MOST_OF_A_KIND)
 			break;
+		if (has_stall_at(summary, &site->frame))
+			continue;
 		const char *thread = hot_site_evidence(&blocked, site).thread;
 		const char *headline = summary_text(summary, "%s%s spent %s", thread ? "Thread " : "Threads",
 											thread ? thread : "", wait_text(summary, site));

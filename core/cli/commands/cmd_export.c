@@ -1,4 +1,5 @@
 // `fieldprof export` writes a profile for another viewer.
+#include "analysis/sched/traces.h"
 #include "base/console.h"
 #include "cli/loaded_profile.h"
 
@@ -14,7 +15,8 @@ static struct fp_error *run(struct invocation *invocation)
 	FP_AUTO(loaded_profile_deinit) struct loaded_profile loaded = {0};
 	FP_TRY(destination_choose(writes_profiles, input, &destination));
 	FP_TRY(loaded_profile_open(input, &settings.index, &settings.filter, &loaded));
-	if (!loaded.selection.weight)
+	bool shows_states = destination.exporter->holds_spans && selection_has_trace(&loaded.selection);
+	if (!loaded.selection.weight && !shows_states)
 		console_say("%s: no cost is selected, so the export has no stacks", input);
 	FP_TRY(destination_open(&destination, &loaded.trust));
 	FP_TRY(destination.exporter->write_profile(&destination.output, &loaded.selection, &loaded.trust));

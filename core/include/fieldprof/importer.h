@@ -95,6 +95,7 @@ enum fp_event_flag {
 	FP_EVENT_CPU_CYCLES = 16, // the weights are a CPU's cycles, so their shares are shares of its time
 	// Each arc counts calls, and weighs their inclusive cost. A recursive call weighs nothing, so that it counts once.
 	FP_EVENT_CALLS = 32,
+	FP_EVENT_SCHEDULING = 64, // it counts switches, wake-ups or interrupts, which the run's trace shows better
 };
 
 // Until this is called, an event's flags follow from its name and unit: "off-cpu" is a span; bytes and FP_EVENT_ERRORS

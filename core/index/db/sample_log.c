@@ -18,6 +18,12 @@ struct batch {
 	struct weight_row samples[ROWS_PER_BATCH];
 };
 
+// What goes through the queue: one of the two.
+struct delivery {
+	struct batch *samples;
+	struct span_batch *spans;
+};
+
 struct total {
 	uint32_t event, thread, stack;
 	int32_t cpu;
@@ -73,10 +79,8 @@ static void store_batch(struct db *db, enum weight_table table, struct batch *ba
 	batch->count = 0;
 }
 
-static void take_batch(void *context, void *item)
+static void take_batch(struct sample_log *log, struct batch *batch)
 {
-	struct sample_log *log = context;
-	FP_AUTO_FREE struct batch *batch = item;
 	size_t timed = 0;
 	for (size_t i = 0; i < batch->count; i++) {
 		struct weight_row *sample = &batch->samples[i];
@@ -93,6 +97,25 @@ static void take_batch(void *context, void *item)
 	store_batch(log->db, TABLE_OF_SAMPLES, batch);
 }
 
+static void take_delivery(void *context, void *item)
+{
+	struct sample_log *log = context;
+	FP_AUTO_FREE struct delivery *delivery = item;
+	if (delivery->samples)
+		take_batch(log, delivery->samples);
+	else
+		span_batch_store(log->db, delivery->spans);
+	free(delivery->samples);
+	free(delivery->spans);
+}
+
+static void deliver(struct sample_log *log, struct batch *samples, struct span_batch *spans)
+{
+	struct delivery *delivery = FP_NEW(struct delivery);
+	*delivery = (struct delivery){samples, spans};
+	consumer_queue_put(log->queue, delivery);
+}
+
 static struct batch *batch_create(void)
 {
 	struct batch *batch = fp_realloc(NULL, 1, sizeof(struct batch));
@@ -105,7 +128,7 @@ struct sample_log *sample_log_create(struct db *db, int64_t stack_base)
 	struct sample_log *log = FP_NEW(struct sample_log);
 	log->db = db;
 	log->stack_base = stack_base;
-	log->queue = consumer_queue_create(take_batch, log, BATCHES_BEHIND);
+	log->queue = consumer_queue_create(take_delivery, log, BATCHES_BEHIND);
 	return log;
 }
 
@@ -115,13 +138,18 @@ void sample_log_add(struct sample_log *log, const struct weight_row *sample)
 		log->batch = batch_create();
 	log->batch->samples[log->batch->count++] = *sample;
 	if (log->batch->count == ROWS_PER_BATCH)
-		consumer_queue_put(log->queue, FP_MOVE(log->batch));
+		deliver(log, FP_MOVE(log->batch), NULL);
+}
+
+void sample_log_add_spans(struct sample_log *log, struct span_batch *spans)
+{
+	deliver(log, NULL, spans);
 }
 
 void sample_log_stop(struct sample_log *log)
 {
 	if (log->batch)
-		consumer_queue_put(log->queue, FP_MOVE(log->batch));
+		deliver(log, FP_MOVE(log->batch), NULL);
 	consumer_queue_destroy(FP_MOVE(log->queue));
 	fp_map_deinit(&log->contexts);
 	fp_map_deinit(&log->further_by_context);

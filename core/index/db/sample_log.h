@@ -2,6 +2,7 @@
 #pragma once
 
 #include "index/db/sample_rows.h"
+#include "index/db/span_rows.h"
 
 struct sample_log;
 
@@ -9,6 +10,8 @@ struct sample_log;
 struct sample_log *sample_log_create(struct db *db, int64_t stack_base);
 // The sample's `stack` counts from the log's `stack_base`, and its `time` may be FP_NO_TIME.
 void sample_log_add(struct sample_log *log, const struct weight_row *sample);
+// Stores a batch of spans on the same thread, and frees it.
+void sample_log_add_spans(struct sample_log *log, struct span_batch *spans);
 // Waits until the timed samples are in the database.
 void sample_log_stop(struct sample_log *log);
 // Stores the totals of a stopped log, and marks their events, whose rows must exist by now.

@@ -51,14 +51,15 @@ CREATE TABLE event (
 	has_cpus INTEGER NOT NULL DEFAULT 0    -- some total says which CPU it came from
 );
 
--- A thread under one name: renaming it, or an exec, starts another row.
+-- A thread under one name: renaming it, or an exec, starts another row. A traced thread has one row, with its last name.
 CREATE TABLE thread (
 	id INTEGER PRIMARY KEY,
 	run_id INTEGER NOT NULL REFERENCES run,
 	pid INTEGER,
 	tid INTEGER,
 	process TEXT,
-	name TEXT
+	name TEXT,
+	is_traced INTEGER NOT NULL DEFAULT 0 -- spans refer to it
 );
 
 -- One build of a binary at one path, shared by all runs that can show they had that build.
@@ -328,6 +329,31 @@ CREATE TABLE crash_thread (
 	PRIMARY KEY (crash_id, number)
 ) WITHOUT ROWID;
 
+-- The name of a trace's marker or interrupt.
+CREATE TABLE label (
+	id INTEGER PRIMARY KEY,
+	run_id INTEGER NOT NULL REFERENCES run,
+	kind INTEGER NOT NULL, -- enum fp_label_kind
+	number INTEGER,
+	name TEXT NOT NULL
+);
+
+-- A thread's state, an interrupt or a marker of a scheduling trace (struct span). A run's rows are in the order of their ends.
+CREATE TABLE span (
+	thread_id INTEGER NOT NULL REFERENCES thread,
+	kind INTEGER NOT NULL,  -- enum span_kind
+	flags INTEGER NOT NULL, -- of enum span_flag
+	time INTEGER NOT NULL,
+	duration INTEGER NOT NULL,
+	cpu INTEGER,
+	priority INTEGER,
+	label_id INTEGER REFERENCES label,
+	interrupt_id INTEGER REFERENCES label,
+	other_id INTEGER REFERENCES thread,
+	stack_id INTEGER REFERENCES stack,
+	value INTEGER
+);
+
 CREATE VIEW runs AS
 SELECT run.id AS run, bundle.path AS bundle, importer, source,
 	(SELECT value FROM fact WHERE run_id = run.id AND key = 'board') AS board,
@@ -440,8 +466,39 @@ SELECT gauge.run_id AS run, pid, process, gauge.name AS gauge, whole, time / 1e9
 FROM reading JOIN gauge ON gauge.id = gauge_id LEFT JOIN thread ON thread.id = thread_id;
 
 CREATE VIEW markers AS
-SELECT run.id AS run, pid, tid, thread.name AS thread, kind, marker.name, (time - first_time) / 1e9 AS seconds, duration
-FROM marker JOIN run ON run.id = marker.run_id LEFT JOIN thread ON thread.id = thread_id;
+SELECT run.id AS run, pid, tid, thread.name AS thread, kind, marker.name, (time - first_time) / 1e9 AS seconds, duration,
+	NULL AS value
+FROM marker JOIN run ON run.id = marker.run_id LEFT JOIN thread ON thread.id = thread_id
+UNION ALL
+SELECT run.id, pid, tid, thread.name,
+	CASE span.kind WHEN 5 THEN 'slice' WHEN 6 THEN 'async' WHEN 7 THEN 'counter' ELSE 'message' END,
+	label.name, (time - first_time) / 1e9, duration, value
+FROM span
+	CROSS JOIN thread ON thread.id = thread_id
+	CROSS JOIN run ON run.id = thread.run_id
+	CROSS JOIN label ON label.id = label_id
+WHERE span.kind >= 5;
+
+-- `time` is on the run's own clock. Thread 0 runs while a CPU is idle.
+CREATE VIEW thread_states AS
+SELECT run.id AS run, thread.pid, thread.tid, thread.name AS thread,
+	CASE span.kind WHEN 0 THEN 'running' WHEN 1 THEN 'runnable' WHEN 2 THEN 'sleeping' ELSE 'blocked' END AS state,
+	(time - first_time) / 1e9 AS seconds, time, duration, cpu, priority, flags & 2 != 0 AS is_latency,
+	CASE WHEN span.kind > 1 THEN waker.tid END AS waker_tid, interrupt.name AS waker_interrupt, slice.name AS slice,
+	stack_id AS stack
+FROM span
+	CROSS JOIN thread ON thread.id = thread_id
+	CROSS JOIN run ON run.id = thread.run_id
+	LEFT JOIN thread AS waker ON waker.id = other_id
+	LEFT JOIN label AS interrupt ON interrupt.id = interrupt_id
+	LEFT JOIN label AS slice ON slice.id = label_id
+WHERE span.kind < 4;
+
+CREATE VIEW interrupts AS
+SELECT run.id AS run, cpu, CASE label.kind WHEN 1 THEN 'hardirq' ELSE 'softirq' END AS kind, number, name,
+	(time - first_time) / 1e9 AS seconds, time, duration
+FROM span CROSS JOIN label ON label.id = interrupt_id CROSS JOIN run ON run.id = label.run_id
+WHERE span.kind = 4;
 
 -- Each thread of each crash, with its innermost frame.
 CREATE VIEW crash_threads AS

@@ -18,7 +18,8 @@ static void check_ids(struct db *db)
 	if (db_run(db,
 			   "SELECT 1 FROM (SELECT max(id) AS last FROM run UNION ALL SELECT max(id) FROM event "
 			   "UNION ALL SELECT max(id) FROM thread UNION ALL SELECT max(id) FROM module "
-			   "UNION ALL SELECT max(id) FROM location UNION ALL SELECT max(id) FROM stack) "
+			   "UNION ALL SELECT max(id) FROM location UNION ALL SELECT max(id) FROM stack "
+			   "UNION ALL SELECT max(id) FROM label) "
 			   "WHERE last NOT BETWEEN 1 AND ?",
 			   db_int(INT32_MAX)))
 		db_fail(db, "a damaged index: an id is out of range");

@@ -72,10 +72,19 @@ static void load_runs(const struct loader *loader)
 						   (unsigned)row_int(row, 4),
 						   row_int(row, 5),
 						   row_int(row, 6)};
-	FOR_EACH_ROW (row, profile->db, "SELECT id, run_id, pid, tid, process, name FROM thread")
-		*SLOT(loader, &profile->threads, row_int(row, 0)) =
-			(struct thread){PROFILE_ID(&profile->runs, row_int(row, 1)), (int32_t)row_int_or(row, 2, -1),
-							(int32_t)row_int_or(row, 3, -1), text_at(loader, row, 4), text_at(loader, row, 5)};
+	FOR_EACH_ROW (row, profile->db, "SELECT id, run_id, pid, tid, process, name, is_traced FROM thread")
+		*SLOT(loader, &profile->threads, row_int(row, 0)) = (struct thread){PROFILE_ID(&profile->runs, row_int(row, 1)),
+																			(int32_t)row_int_or(row, 2, -1),
+																			(int32_t)row_int_or(row, 3, -1),
+																			text_at(loader, row, 4),
+																			text_at(loader, row, 5),
+																			row_int(row, 6)};
+	FP_EACH (thread, &profile->threads)
+		profile->runs.items[thread->run].is_traced |= thread->is_traced;
+	FOR_EACH_ROW (row, profile->db, "SELECT id, name, kind, number FROM label")
+		*SLOT(loader, &profile->labels, row_int(row, 0)) = (struct span_label){
+			required_text(loader, row, 1), (enum fp_label_kind)FP_MIN((uint64_t)row_int(row, 2), FP_LABEL_SOFT_IRQ),
+			(int32_t)row_int_or(row, 3, -1)};
 }
 
 static void load_modules(const struct loader *loader)
@@ -217,6 +226,7 @@ struct fp_error *profile_load(struct db *db, struct naming_options naming, struc
 	FP_RESIZE(&profile->events, 1);
 	FP_PUSH(&profile->threads, (struct thread){.pid = -1, .tid = -1});
 	FP_PUSH(&profile->modules, (struct module){.kind = FP_MODULE_OTHER});
+	FP_RESIZE(&profile->labels, 1);
 	FP_RESIZE(&profile->locations, 1);
 	FP_RESIZE(&profile->stacks, 1);
 	uint64_t file_size = (uint64_t)db_run(db, "PRAGMA page_count") * (uint64_t)db_run(db, "PRAGMA page_size");
@@ -251,7 +261,7 @@ void profile_deinit(struct profile *profile)
 	FP_EACH (run, &profile->runs)
 		facts_deinit(&run->facts);
 	void *arrays[] = {profile->runs.items,      profile->events.items, profile->threads.items, profile->modules.items,
-					  profile->locations.items, profile->frames.items, profile->stacks.items};
+					  profile->locations.items, profile->frames.items, profile->stacks.items,  profile->labels.items};
 	stack_map_deinit(&profile->stack_map);
 	for (size_t i = 0; i < FP_COUNT(arrays); i++)
 		free(arrays[i]);

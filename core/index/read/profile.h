@@ -7,6 +7,8 @@
 #include "index/db/database.h"
 #include "symbols/module_files.h"
 
+#include <fieldprof/trace.h>
+
 struct naming_options {
 	bool no_inline, no_demangle;
 	string_list own; // globs of the modules or source paths that are the user's own code; none leaves that to a guess
@@ -21,6 +23,7 @@ struct run {
 	const char *board;   // that fact, as a text of the profile
 	const char *release; // the tag `release`, else the tag `version`, else the OS release
 	bool has_times;
+	bool is_traced; // it has spans
 	int64_t first_time, last_time;
 };
 
@@ -36,6 +39,14 @@ struct thread {
 	uint32_t run;
 	int32_t pid, tid; // -1 if not known
 	const char *process, *name;
+	bool is_traced;
+};
+
+// The name of a trace's marker or interrupt.
+struct span_label {
+	const char *name;
+	enum fp_label_kind kind;
+	int32_t number; // -1 if it has none
 };
 
 struct module {
@@ -91,6 +102,7 @@ struct profile {
 	FP_ARRAY(struct run) runs;
 	FP_ARRAY(struct event) events;
 	FP_ARRAY(struct thread) threads;
+	FP_ARRAY(struct span_label) labels;
 	FP_ARRAY(struct module) modules;
 	FP_ARRAY(struct location) locations;
 	FP_ARRAY(struct frame) frames;

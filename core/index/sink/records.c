@@ -78,6 +78,18 @@ void sink_records_mark_locations(const struct sink_records *records, bool *is_us
 		is_used[arc->caller] = is_used[arc->callee] = true;
 }
 
+static struct sample_log *log_of(struct fp_sink *sink)
+{
+	if (!sink->records->samples)
+		sink->records->samples = sample_log_create(sink->db, sink->bases.stack);
+	return sink->records->samples;
+}
+
+void sink_add_spans(struct fp_sink *sink, struct span_batch *spans)
+{
+	sample_log_add_spans(log_of(sink), spans);
+}
+
 void fp_add_sample(struct fp_sink *sink, const struct fp_sample *given)
 {
 	struct fp_sample sample = SINK_TAKE(given);
@@ -89,10 +101,8 @@ void fp_add_sample(struct fp_sink *sink, const struct fp_sample *given)
 		run->first_time = FP_MIN(run->first_time, sample.time);
 		run->last_time = FP_MAX(run->last_time, sample.time);
 	}
-	if (!sink->records->samples)
-		sink->records->samples = sample_log_create(sink->db, sink->bases.stack);
 	sample_log_add(
-		sink->records->samples,
+		log_of(sink),
 		&(struct weight_row){
 			.event = (uint32_t)sink->bases.event + sample.event,
 			.thread = sink_checked_thread(sink, sample.thread) ? (uint32_t)sink->bases.thread + sample.thread : 0,

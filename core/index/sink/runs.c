@@ -1,4 +1,4 @@
-// Implements the importer interface's runs, facts, events, threads and losses, and stores them.
+// Implements the importer interface's runs, facts, events, threads, labels and losses, and stores them.
 #include "index/sink/runs.h"
 
 #include "base/bounds.h"
@@ -24,6 +24,14 @@ struct sink_thread {
 	uint32_t run;
 	int32_t pid, tid;
 	const char *process, *name;
+	bool is_traced;
+};
+
+struct sink_label {
+	uint32_t run;
+	enum fp_label_kind kind;
+	int32_t number;
+	const char *name;
 };
 
 struct sink_runs {
@@ -31,7 +39,8 @@ struct sink_runs {
 	FP_ARRAY(struct sink_loss) losses;
 	FP_ARRAY(struct sink_event) events;
 	FP_ARRAY(struct sink_thread) threads;
-	struct fp_map loss_ids, thread_ids;
+	FP_ARRAY(struct sink_label) labels;
+	struct fp_map loss_ids, thread_ids, label_ids;
 	uint64_t copied_facts;
 };
 
@@ -48,6 +57,8 @@ void sink_runs_destroy(struct sink_runs *runs)
 	FP_ARRAY_FREE(&runs->losses);
 	FP_ARRAY_FREE(&runs->events);
 	FP_ARRAY_FREE(&runs->threads);
+	FP_ARRAY_FREE(&runs->labels);
+	fp_map_deinit(&runs->label_ids);
 	fp_map_deinit(&runs->loss_ids);
 	fp_map_deinit(&runs->thread_ids);
 	free(runs);
@@ -150,6 +161,48 @@ fp_thread fp_add_thread(struct fp_sink *sink, int32_t pid, int32_t tid, const ch
 	return *id;
 }
 
+fp_thread fp_begin_thread(struct fp_sink *sink, int32_t tid)
+{
+	FP_PUSH(&sink->runs->threads, (struct sink_thread){sink_run(sink), -1, tid, .is_traced = true});
+	return (fp_thread)sink->runs->threads.count;
+}
+
+void fp_name_thread(struct fp_sink *sink, fp_thread id, int32_t pid, const char *process, const char *name)
+{
+	struct sink_thread *thread = sink_checked_thread(sink, id) ? &sink->runs->threads.items[id - 1] : NULL;
+	if (thread && thread->is_traced)
+		*thread =
+			(struct sink_thread){thread->run, pid, thread->tid, sink_text(sink, process), sink_text(sink, name), true};
+}
+
+bool sink_thread_is_idle(const struct fp_sink *sink, fp_thread thread)
+{
+	return sink->runs->threads.items[thread - 1].tid == 0;
+}
+
+fp_label fp_add_label(struct fp_sink *sink, enum fp_label_kind kind, int32_t number, struct fp_bytes name)
+{
+	uint32_t run = sink_run(sink);
+	uint32_t text = fp_strings_add(&sink->strings, (const char *)name.data, FP_MIN(name.size, MAX_NAME_LENGTH));
+	kind = FP_MIN(kind, FP_LABEL_SOFT_IRQ);
+	uint32_t *id = fp_map_at(&sink->runs->label_ids, fp_pair(text, (uint32_t)number), run << 2 | kind);
+	if (!*id) {
+		FP_PUSH(&sink->runs->labels, (struct sink_label){run, kind, number, fp_strings_text(&sink->strings, text)});
+		*id = (uint32_t)sink->runs->labels.count;
+	}
+	return *id;
+}
+
+fp_label sink_checked_label(const struct fp_sink *sink, fp_label label)
+{
+	return SINK_ID(&sink->runs->labels, label);
+}
+
+enum fp_label_kind sink_label_kind(const struct fp_sink *sink, fp_label label)
+{
+	return sink->runs->labels.items[label - 1].kind;
+}
+
 void sink_count_loss(struct fp_sink *sink, uint32_t run, struct fp_loss loss)
 {
 	uint32_t kind = sink_text_id(sink, loss.kind ? loss.kind : "other");
@@ -203,7 +256,14 @@ void sink_runs_store(const struct fp_sink *sink, int64_t bundle)
 	id = sink->bases.thread;
 	FP_EACH (thread, &sink->runs->threads) {
 		id++;
-		db_run(db, "INSERT INTO thread VALUES (?, ?, ?, ?, ?, ?)", db_int(id), db_int(sink->bases.run + thread->run),
-			   known(thread->pid), known(thread->tid), db_text(thread->process), db_text(thread->name));
+		db_run(db, "INSERT INTO thread VALUES (?, ?, ?, ?, ?, ?, ?)", db_int(id), db_int(sink->bases.run + thread->run),
+			   known(thread->pid), known(thread->tid), db_text(thread->process), db_text(thread->name),
+			   db_int(thread->is_traced));
+	}
+	id = sink->bases.label;
+	FP_EACH (label, &sink->runs->labels) {
+		id++;
+		db_run(db, "INSERT INTO label VALUES (?, ?, ?, ?, ?)", db_int(id), db_int(sink->bases.run + label->run),
+			   db_int(label->kind), known(label->number), db_text(label->name));
 	}
 }

@@ -1,7 +1,9 @@
-// The runs of a sink, with what belongs to them: facts, events, threads and losses.
+// The runs of a sink, with what belongs to them: facts, events, threads, labels and losses.
 #pragma once
 
 #include "index/sink/state.h"
+
+#include <fieldprof/trace.h>
 
 struct sink_run {
 	const char *importer, *source;
@@ -23,5 +25,10 @@ struct sink_run *sink_run_at(const struct fp_sink *sink, uint32_t run);
 uint32_t sink_run_of_event(const struct fp_sink *sink, fp_event event);
 // Returns `thread`, or 0 if there is no such thread.
 fp_thread sink_checked_thread(const struct fp_sink *sink, fp_thread thread);
+// These two take an id that has been checked, and is not 0.
+bool sink_thread_is_idle(const struct fp_sink *sink, fp_thread thread);
+enum fp_label_kind sink_label_kind(const struct fp_sink *sink, fp_label label);
+// Returns `label`, or 0 if there is no such label.
+fp_label sink_checked_label(const struct fp_sink *sink, fp_label label);
 // Does what fp_count_loss does, for any run, or for the whole input if `run` is 0.
 void sink_count_loss(struct fp_sink *sink, uint32_t run, struct fp_loss loss);

@@ -9,16 +9,16 @@
 #include "index/sink/runs.h"
 #include "index/sink/stack_rows.h"
 #include "index/sink/stacks.h"
+#include "index/sink/trace.h"
 
 struct fp_sink *sink_create(struct db *db, struct search_paths *paths, const struct container *container)
 {
 	struct fp_sink *sink = FP_NEW(struct fp_sink);
 	*sink = (struct fp_sink){.db = db, .paths = paths, .container = container};
 	sink->bases = (struct id_bases){
-		db_run(db, "SELECT max(id) FROM run"),
-		db_run(db, "SELECT max(id) FROM event"),
-		db_run(db, "SELECT max(id) FROM thread"),
-		db_run(db, "SELECT max(id) FROM stack"),
+		db_run(db, "SELECT max(id) FROM run"),    db_run(db, "SELECT max(id) FROM event"),
+		db_run(db, "SELECT max(id) FROM thread"), db_run(db, "SELECT max(id) FROM stack"),
+		db_run(db, "SELECT max(id) FROM label"),
 	};
 	sink->runs = sink_runs_create();
 	sink->modules = sink_modules_create(sink);
@@ -30,6 +30,7 @@ struct fp_sink *sink_create(struct db *db, struct search_paths *paths, const str
 
 void sink_stop(struct fp_sink *sink)
 {
+	sink_trace_stop(sink);
 	sink_records_stop(sink->records);
 	capturer_destroy(FP_MOVE(sink->capturer));
 	sink_stacks_stop(sink->stacks);

@@ -9,7 +9,7 @@
 
 // The highest ids that the database held before this input.
 struct id_bases {
-	int64_t run, event, thread, stack;
+	int64_t run, event, thread, stack, label;
 };
 
 struct fp_sink {
@@ -31,6 +31,7 @@ struct fp_sink {
 	struct sink_stacks *stacks;
 	struct sink_records *records;
 	struct sink_crashes *crashes;
+	struct sink_trace *trace;  // NULL until an importer reports a trace event
 	struct capturer *capturer; // NULL until an importer reports a map or a capture
 };
 

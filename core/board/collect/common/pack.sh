@@ -3,7 +3,7 @@
 # The bundle is a tar of symbolic links in $top, so nothing large is copied. $run is the folder of the run being added,
 # and $started its time.
 
-unset run_count run_source pack_again
+unset needs_no_program run_count run_source pack_again
 
 add_tool pack 'bundle existing output, or a FILE.raw that was left'
 
@@ -122,7 +122,7 @@ add_output() {
 		path=${path% (deleted)}
 		grep -qF " $path" "$tmp/needs" || add_binary "${inode##*:}" '?' "$path"
 	done
-	[ "$tool" = pack ] || grep -q ' /' "$tmp/modules" || warn "the recording names no program, and may be EMPTY"
+	[ "$tool" = pack ] || [ "$needs_no_program" ] || grep -q ' /' "$tmp/modules" || warn "the recording names no program, and may be EMPTY"
 }
 
 describe_board() {

@@ -19,7 +19,7 @@ END
 
 perf_option() {
 	case $option in
-	--off-cpu) off_cpu=1 ;;
+	--off-cpu) off_cpu=wakeups ;;
 	--ring) take_kilobytes && ring_kb=$value ;;
 	--itt)
 		take_value
@@ -65,9 +65,9 @@ perf_plan_buffers() {
 	fi
 }
 
-# ITT records are stamped with the monotonic clock.
+# ITT records are stamped with the monotonic clock, and only that can be turned into the time of day.
 perf_plan_clock() {
-	local pid is_needed="$itt_library$all"
+	local pid is_needed="$itt_library$all$off_cpu"
 	for pid in $pids; do
 		[ ! -f "/tmp/fieldprof-itt.$pid" ] || is_needed=1
 	done
@@ -123,6 +123,8 @@ perf_plan() {
 	[ -z "$off_cpu" ] || add_to_call --switch-events -e context-switches/period=1/
 	perf_plan_clock
 	perf_check_permission
+	# A reduced script has this only if it was asked for.
+	[ "$off_cpu" ] && have "${off_cpu}_plan" && "${off_cpu}_plan"
 	[ -z "$itt_library" ] || export INTEL_LIBITTNOTIFY64="$itt_library" INTEL_LIBITTNOTIFY32="$itt_library"
 	[ -z "$list" ] || add_to_call -p "${list#,}"
 	# perf speaks before it finishes its file, and a closed pipe would kill it there.

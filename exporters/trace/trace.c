@@ -3,14 +3,13 @@
 #include "analysis/cost/timeline.h"
 #include "base/console.h"
 #include "common/exporter.h"
-#include "common/json_writer.h"
 #include "common/wording.h"
+#include "trace/events.h"
+#include "trace/spans.h"
 
 // Markers get a track of their own, since they need not nest with calls. No tid is this high.
 #define MARKER_TRACKS (1 << 23)
 
-// Viewers hold the whole trace in a browser tab's memory, and from about this size on they are slow or fail.
-#define LARGEST_USABLE (256 << 20)
 // The length of a slice's event without its name and category.
 #define EVENT_BYTES 80
 
@@ -20,51 +19,6 @@ struct slice {
 };
 
 typedef FP_ARRAY(struct slice) slice_list;
-
-struct track {
-	int64_t pid, tid;
-};
-
-static void open_event(struct json *json, const char *phase, const char *name, struct track track)
-{
-	json_break(json);
-	json_open(json, NULL, '{');
-	json_text(json, "ph", phase);
-	json_text(json, "name", name);
-	json_integer(json, "pid", track.pid);
-	json_integer(json, "tid", track.tid);
-}
-
-static void write_name(struct json *json, const char *what, struct track track, const char *name)
-{
-	open_event(json, "M", what, track);
-	json_text(json, "cat", "__metadata");
-	json_integer(json, "ts", 0);
-	json_open(json, "args", '{');
-	json_text(json, "name", name ? name : "[unknown]");
-	json_close(json, '}');
-	json_close(json, '}');
-}
-
-static void write_slice(struct json *json, const char *category, const char *name, struct track track, int64_t start,
-						int64_t duration)
-{
-	open_event(json, duration ? "X" : "i", name, track);
-	json_text(json, "cat", category);
-	json_real(json, "ts", (double)start / 1000);
-	if (duration)
-		json_real(json, "dur", (double)duration / 1000);
-	else
-		json_text(json, "s", "t");
-	json_close(json, '}');
-}
-
-// Runs from different boards may use the same pids.
-static struct track track_of(const struct selection *selection, uint64_t run, int64_t pid, int64_t tid)
-{
-	return (struct track){FP_MAX(pid, 0) + (selection->profile->runs.count > 2 ? (int64_t)run * 10000000 : 0),
-						  FP_MAX(tid, 0)};
-}
 
 static int compare_gaps(const void *a, const void *b)
 {
@@ -207,15 +161,17 @@ static struct fp_error *write_profile(const struct output *output, const struct 
 		write_slices(&json, &tree, track, &slices);
 	}
 	write_markers(&json, selection);
+	write_spans(&json, selection);
 	json_close(&json, ']');
 	json_close(&json, '}');
 	fputc('\n', output->file);
-	return NULL;
+	return profile_status(selection->profile);
 }
 
 const struct exporter trace_exporter = {
 	.name = "trace",
-	.summary = "Chrome trace events, for Perfetto: calls and markers over time",
+	.summary = "Chrome trace events, for Perfetto: calls, markers and thread states over time",
 	.extension = ".trace.json",
+	.holds_spans = true,
 	.write_profile = write_profile,
 };
