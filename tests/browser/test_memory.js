@@ -34,6 +34,6 @@ export async function aClickOnASnapshotOpensItsTree(reader, page) {
 
 export async function anIndexShowsCpuAndMemoryTogether(reader) {
 	await reader.open("report", threeRuns());
-	assert.match(await reader.text(".tiles"), /Hottest functionmedian.*Findings7.*Heap peak1.24 MiB/);
+	assert.match(await reader.text(".tiles"), /cycles7.19 G.*Findings7.*Heap peak1.24 MiB/);
 	assert.deepEqual(await reader.tour(), ["overview", "findings", "heap", "flame", "timeline", ...COST_VIEWS]);
 }

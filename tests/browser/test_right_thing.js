@@ -113,7 +113,7 @@ export async function theHeapChartStepsZoomsAndNamesTheCallersOfAWrapper(reader,
 	assert.deepEqual((await page.locator(".legend").first().locator(".module").allTextContents()).slice(0, 3),
 		["load_0", "load_1", "load_2"]);
 	assert.match(await page.locator(".area").first().getAttribute("d"), /^M[^A-Z]+([HVh][\d.]+)+z$/);
-	assert.equal((await marks())[0], "9.00 s");
+	assert.equal((await marks())[0], "9.40 s");
 	await page.click("#whole");
 	assert.equal((await marks())[0], "0");
 	await reader.drag("#heap-chart", 0.55, 0.8, 100);

@@ -9,7 +9,7 @@ import {swatch} from "./widgets.js";
 import {amountText, bytesText, roundStep} from "./words.js";
 
 const MARGIN = {left: 66, right: 12, top: 22, bottom: 24}, LEAST_ZOOM_DRAG = 5;
-// The chart opens on the part of the run in which the heap changes by more than this share of its peak.
+// Until the heap has this share of its peak, the run counts as quiet.
 const QUIET_SHARE = 0.02;
 
 /** @param {Snapshot} snapshot */
@@ -30,7 +30,7 @@ export const wholeHeapTime = ({snapshots}) => [0, Math.max(1, snapshots[snapshot
 /** The chosen stretch, or else the run without a long quiet start. @param {Heap} heap @returns {Pair} */
 export function heapSpan(heap) {
 	const {snapshots} = heap, [, end] = wholeHeapTime(heap), quiet = QUIET_SHARE * peakOf(heap).heap;
-	const start = snapshots[snapshots.findIndex(snapshot => snapshot.heap > quiet) - 1]?.time ?? 0;
+	const first = snapshots.find(snapshot => snapshot.heap > quiet)?.time ?? 0, start = first - (end - first) / 20;
 	return chosenRange("span") ?? [start > end / 3 && start < end && !chosen("whole") ? start : 0, end];
 }
 

@@ -79,7 +79,7 @@ export function treeTable(root, unit, where) {
 		el("td", "", shareBar(branch.total, root.total, "total")), el("td", "number", amountText(branch.total, unit)),
 		el("td", "number", branch.self > 0 && amountText(branch.self, unit)),
 		indented(depth, el("i", "twisty"), link, branch.isInlined && badge("inlined")),
-		el("td", "place", moduleLabel(data.functions[branch.fn].module)))));
+		el("td", "", moduleLabel(data.functions[branch.fn].module)))));
 		if (isOpen)
 			addChildren(branch, depth + 1);
 	}

@@ -17,9 +17,9 @@ const FUNCTIONS_OFFERED = 200;
 function neighboursCard(title, sums, whole, unit) {
 	return card(title, [], sums.length ? table([
 		["Function", "wide", ({key}) => functionLink(key)],
-		["Module", "place", ({key}) => moduleLabel(data.functions[key].module)],
+		["Module", "", ({key}) => moduleLabel(data.functions[key].module)],
 		["Of all cost", "", ({total}) => shareBar(total, whole, "total")],
-		["", "number amount", ({total}) => amountText(total, unit)],
+		["", "number", ({total}) => amountText(total, unit)],
 	], sums.sort((a, b) => b.total - a.total)) : emptyNote("None was recorded."));
 }
 

@@ -44,7 +44,7 @@ export function findingTable(shown, current) {
 			{id: `finding-${findingKeys.get(finding)}`, class: "finding", "aria-current": finding === current},
 			el("b", "", finding.kind), " in ",
 			el("span", {class: "function", title: data.functions[sites[finding.frame.site].fn].name}, frameName(finding.frame)))],
-		["Place", "faint place", ({frame}) => framePlace(frame)],
+		["Place", "faint", ({frame}) => framePlace(frame)],
 		["Size", "number", findingSize],
 	], shown, undefined, current);
 }

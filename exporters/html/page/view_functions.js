@@ -18,13 +18,13 @@ export function functionTable(sums, whole, event) {
 	/** @type {Parameters<typeof table<typeof sums[0]>>[0]} */
 	const totals = [
 		["Total", "", ({total}) => shareBar(total, whole, "total")],
-		["", "number amount", ({total}) => amountText(total, unit)],
+		["", "number", ({total}) => amountText(total, unit)],
 	];
 	return table([
 		["Function", "wide", ({key}) => functionLink(key)],
-		["Module", "place", ({key}) => moduleLabel(data.functions[key].module)],
+		["Module", "", ({key}) => moduleLabel(data.functions[key].module)],
 		["Self", "", ({self}) => shareBar(self, whole)],
-		["", "number amount", ({self}) => amountText(self, unit)],
+		["", "number", ({self}) => amountText(self, unit)],
 		...hasTotals(event) ? totals : [],
 	], sums);
 }

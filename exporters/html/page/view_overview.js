@@ -64,8 +64,6 @@ function costSummary() {
 	return {
 		tiles: [
 			tile(event.name, amountText(weight, unit), samplesText(event, samples)),
-			sums[0] && tile(title.slice(0, -1), nameOf(sums[0].key),
-				`${shareText(sums[0].self, weight)} in its own code`, "accent"),
 			isCostMeasured && tile("Has names", shareText(namedShare), "of all that was recorded",
 				namedShare < 0.9 ? "warning" : event.hasStacks ? "good" : ""),
 			!event.hasStacks ? tile("Call stacks", "none", "so callers are not known", "warning") : isCostMeasured &&
@@ -87,7 +85,7 @@ export function overviewView() {
 	const leads = cost && isSampled(cost.event), {trust, runs} = currentTrust();
 	return [
 		el("div", "tiles", leads ? cost.tiles : [], findings ? findingTiles(findings) : [], heap && peakTile(heap),
-			!leads && cost?.tiles[2]),
+			!leads && cost?.tiles[1]),
 		el("div", "columns",
 			el("div", "", leads && cost.card,
 				findings && card("Worst findings", [moreLink("findings", "All findings")],

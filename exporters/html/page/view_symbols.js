@@ -25,7 +25,7 @@ export function symbolsView() {
 	/** @param {string} term @param {?string} text */
 	const line = (term, text) => text && el("div", "", el("span", "faint", `${term} `), text);
 	return [card("Symbols and build IDs", [], table([
-		["Module", "place", ({path}) => moduleLabel(path)],
+		["Module", "", ({path}) => moduleLabel(path)],
 		["Self", "", ({self, whole}) => shareBar(self, whole)],
 		["Total", "", ({total, whole}) => shareBar(total, whole, "total")],
 		["Verdict", "badges", verdictBadges],
