@@ -131,6 +131,28 @@ static void write_trust(struct json *json, const struct trust *trust)
 	json_close(json, '}');
 }
 
+static void write_left_out(struct json *json, const struct document *document)
+{
+	bool has_any = false;
+	FP_EACH (owned, &document->owned) {
+		const struct table *table = *owned;
+		if (!table->left_out || !(table->audience & FOR_SCRIPTS))
+			continue;
+		if (!has_any) {
+			json_break(json);
+			json_open(json, "left_out", '[');
+		}
+		has_any = true;
+		json_open(json, NULL, '{');
+		json_text(json, "of", table->key);
+		json_unsigned(json, "count", table->left_out);
+		json_text(json, "to_get_more", table->hint);
+		json_close(json, '}');
+	}
+	if (has_any)
+		json_close(json, ']');
+}
+
 static void write_document(const struct output *output, const struct document *document)
 {
 	struct json json = {.file = output->file};
@@ -143,6 +165,7 @@ static void write_document(const struct output *output, const struct document *d
 			json_break(&json);
 			write_table(&json, (*table)->key, *table);
 		}
+	write_left_out(&json, document);
 	json_close(&json, '}');
 	fputc('\n', output->file);
 }

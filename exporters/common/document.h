@@ -58,6 +58,7 @@ struct table {
 	FP_ARRAY(struct column) columns;
 	FP_ARRAY(struct cell) cells; // row by row
 	FP_ARRAY(uint32_t) depths;
+	size_t left_out;      // rows that a limit kept out
 	const char *footnote; // for people
 	const char *hint;     // options that show more, such as "--limit 0 shows all"; it follows the footnote
 };

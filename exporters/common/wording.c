@@ -124,4 +124,5 @@ void table_note_left_out(struct document *document, struct table *table, size_t 
 		return;
 	table->footnote = document_text(document, "… and %s %s", format_count(count).text, things);
 	table->hint = hint;
+	table->left_out = count;
 }

@@ -3,6 +3,8 @@
 #include "cli/loaded_profile.h"
 #include "index/read/query.h"
 
+static struct query_limits limits;
+
 static struct cell cell_of_value(const struct query_value *value)
 {
 	switch (value->type) {
@@ -21,13 +23,15 @@ static struct fp_error *run_query(struct document *document, const struct select
 {
 	FP_AUTO(query_result_deinit) struct query_result result = {0};
 	const struct query_functions functions = {short_name, name_matches, selection->has_event};
-	FP_TRY(query_run(selection->profile, sql, &functions, &document->strings, &result));
+	FP_TRY(query_run(selection->profile, sql, &functions, limits, &document->strings, &result));
 	struct table *table = document_add_table(document, "rows", NULL, LAYOUT_GRID);
 	FP_EACH (column, &result.columns)
 		table_add_column(table, *column, NULL, FOR_ALL);
 	FP_EACH (value, &result.values)
 		table_add(table, cell_of_value(value));
-	table->footnote = table_rows(table) ? NULL : "no rows";
+	table->footnote = result.has_more_rows ? "… and more rows" : table_rows(table) ? NULL : "no rows";
+	if (result.has_more_rows)
+		document_add_field(document, "more_rows", cell_text("there are more rows; raise the limit, or use OFFSET"));
 	return NULL;
 }
 
@@ -42,6 +46,9 @@ static struct fp_error *run(struct invocation *invocation)
 	FP_TRY(destination_choose(writes_documents, input, &destination));
 	FP_TRY(loaded_profile_open(input, &settings.index, &settings.filter, &loaded));
 	FP_TRY(run_query(&document, &loaded.selection, sql));
+	// For people, a query's rows stand alone.
+	if (destination.exporter->holds_trust && !settings.is_for_people)
+		document.trust = &loaded.trust;
 	warn_of(&loaded.trust, FP_LOSS);
 	return destination_write(&destination, &document);
 }
@@ -64,6 +71,8 @@ const struct command sql_command = {
 	.options =
 		(const struct option_spec[]){
 			{"event", 'e', OPTION_TEXT, &settings.filter.event, "NAME", "the event for which selected(event) is true"},
+			{"limit", 'n', OPTION_COUNT, &limits.rows, "N", "stop after N rows"},
+			{"timeout", 0, OPTION_REAL, &limits.seconds, "SECONDS", "stop a query that takes longer"},
 			{0},
 		},
 	.can_write = writes_documents,

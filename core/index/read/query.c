@@ -1,6 +1,12 @@
 // Checks that a statement is one query, and copies its rows.
 #include "index/read/query.h"
 
+#include <time.h>
+
+#define STEPS_BETWEEN_CLOCKS 1000
+// A query with a time limit may be anyone's, so no value of it may fill the memory.
+#define LONGEST_LIMITED_VALUE (1 << 20)
+
 #define LIST_OF_VIEWS \
 	"SELECT view.name AS view, group_concat(info.name, ' ') AS columns " \
 	"FROM sqlite_schema AS view, pragma_table_info(view.name) AS info WHERE view.type = 'view' GROUP BY 1"
@@ -84,8 +90,43 @@ static void finalize(sqlite3_stmt **statement)
 	sqlite3_finalize(*statement);
 }
 
+static double seconds_now(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static int is_past(void *deadline)
+{
+	return seconds_now() > *(double *)deadline;
+}
+
+static struct fp_error *read_rows(sqlite3_stmt *statement, struct query_limits limits, struct fp_strings *strings,
+								  struct query_result *result)
+{
+	sqlite3 *handle = sqlite3_db_handle(statement);
+	double deadline = seconds_now() + limits.seconds;
+	int status;
+	if (limits.seconds > 0) {
+		sqlite3_progress_handler(handle, STEPS_BETWEEN_CLOCKS, is_past, &deadline);
+		sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, LONGEST_LIMITED_VALUE);
+	}
+	for (size_t rows = 0; (status = sqlite3_step(statement)) == SQLITE_ROW; rows++) {
+		result->has_more_rows = limits.rows && rows == limits.rows;
+		if (result->has_more_rows)
+			break;
+		for (size_t column = 0; column < result->columns.count; column++)
+			FP_PUSH(&result->values, value_at(statement, (int)column, strings));
+	}
+	sqlite3_progress_handler(handle, 0, NULL, NULL);
+	if (status == SQLITE_INTERRUPT)
+		return fp_error_new("the query was stopped after %g s", limits.seconds);
+	return status == SQLITE_DONE || status == SQLITE_ROW ? NULL : fp_error_new("%s", sqlite3_errmsg(handle));
+}
+
 struct fp_error *query_run(const struct profile *profile, const char *sql, const struct query_functions *functions,
-						   struct fp_strings *strings, struct query_result *result)
+						   struct query_limits limits, struct fp_strings *strings, struct query_result *result)
 {
 	sqlite3 *handle = profile->db->handle;
 	FP_AUTO(finalize) sqlite3_stmt *statement = NULL, *second = NULL;
@@ -97,13 +138,9 @@ struct fp_error *query_run(const struct profile *profile, const char *sql, const
 		return fp_error_new("give exactly one SQL statement");
 	if (!sqlite3_stmt_readonly(statement) || !sqlite3_column_count(statement))
 		return fp_error_new("sql only reads: the statement must be a query");
-	int columns = sqlite3_column_count(statement), status;
-	for (int column = 0; column < columns; column++)
+	for (int column = 0; column < sqlite3_column_count(statement); column++)
 		FP_PUSH(&result->columns, fp_intern(strings, sqlite3_column_name(statement, column)));
-	while ((status = sqlite3_step(statement)) == SQLITE_ROW)
-		for (int column = 0; column < columns; column++)
-			FP_PUSH(&result->values, value_at(statement, column, strings));
-	return status == SQLITE_DONE ? NULL : fp_error_new("%s", sqlite3_errmsg(handle));
+	return read_rows(statement, limits, strings, result);
 }
 
 void query_result_deinit(struct query_result *result)

@@ -19,6 +19,13 @@ struct query_value {
 struct query_result {
 	string_list columns;
 	FP_ARRAY(struct query_value) values; // row by row
+	bool has_more_rows;                  // than the limit let through
+};
+
+// A limit of 0 is none.
+struct query_limits {
+	size_t rows;
+	double seconds;
 };
 
 // The functions that a query may call besides SQLite's own, so that it can mean by a name or an event what reports do.
@@ -30,5 +37,5 @@ struct query_functions {
 
 // With no `sql`, lists the views and their columns. Strings are interned in `strings`.
 struct fp_error *query_run(const struct profile *profile, const char *sql, const struct query_functions *functions,
-						   struct fp_strings *strings, struct query_result *result);
+						   struct query_limits limits, struct fp_strings *strings, struct query_result *result);
 void query_result_deinit(struct query_result *result);
