@@ -13,7 +13,7 @@ static void write_cell(struct json *json, const char *key, const struct cell *ce
 		break;
 	case CELL_NUMBER:
 	case CELL_CHANGE:
-		json_integer(json, key, cell->number);
+		json_signed(json, key, cell->number);
 		break;
 	case CELL_COUNT:
 	case CELL_AMOUNT:
@@ -21,7 +21,7 @@ static void write_cell(struct json *json, const char *key, const struct cell *ce
 		break;
 	case CELL_REAL:
 	case CELL_SHARE:
-		json_real(json, key, cell->real);
+		json_double(json, key, cell->real);
 		break;
 	case CELL_FLAG:
 		json_flag(json, key, cell->number);
@@ -112,8 +112,8 @@ static void write_trust(struct json *json, const struct trust *trust)
 	json_break(json);
 	json_open(json, "trust", '{');
 	json_flag(json, "complete", !trust->is_incomplete);
-	json_real(json, "named_share", trust->named_share);
-	json_real(json, "cut_share", trust->truncated_share);
+	json_double(json, "named_share", trust->named_share);
+	json_double(json, "cut_share", trust->truncated_share);
 	json_open(json, "caveats", '[');
 	FP_EACH (caveat, &trust->caveats) {
 		FP_AUTO_FREE char *sentence = caveat_sentence(caveat);

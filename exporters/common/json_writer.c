@@ -80,7 +80,7 @@ void json_text(struct json *json, const char *key, const char *text)
 		fputs("null", json->file);
 }
 
-void json_integer(struct json *json, const char *key, int64_t number)
+void json_signed(struct json *json, const char *key, int64_t number)
 {
 	begin_value(json, key);
 	fprintf(json->file, "%" PRId64, number);
@@ -92,7 +92,7 @@ void json_unsigned(struct json *json, const char *key, uint64_t number)
 	fprintf(json->file, "%" PRIu64, number);
 }
 
-void json_real(struct json *json, const char *key, double number)
+void json_double(struct json *json, const char *key, double number)
 {
 	begin_value(json, key);
 	if (isfinite(number))

@@ -1,4 +1,5 @@
 // Streams JSON of any depth. Texts are made valid UTF-8 on the way.
+// Its names must differ from those of Jansson, which the program links too.
 #pragma once
 
 #include <stdbool.h>
@@ -20,9 +21,9 @@ void json_close(struct json *json, char bracket);
 void json_close_all(struct json *json, const char *brackets);
 // NULL writes null.
 void json_text(struct json *json, const char *key, const char *text);
-void json_integer(struct json *json, const char *key, int64_t number);
+void json_signed(struct json *json, const char *key, int64_t number);
 void json_unsigned(struct json *json, const char *key, uint64_t number);
-void json_real(struct json *json, const char *key, double number);
+void json_double(struct json *json, const char *key, double number);
 void json_flag(struct json *json, const char *key, bool flag);
 // Starts the next value on a line of its own.
 void json_break(struct json *json);

@@ -43,7 +43,7 @@ static void write_costs(struct page *page, const struct cost_diff *diff, const s
 	json_open(json, "costs", '{');
 	json_text(json, "event", diff->sides[OLD].selection.event);
 	json_text(json, "unit", unit_name(diff->sides[OLD].selection.unit));
-	json_real(json, "scale", diff->scale);
+	json_double(json, "scale", diff->scale);
 	json_flag(json, "isNormalised", diff->is_normalised);
 	json_flag(json, "hasSpread", cost_diff_has_spread(diff));
 	json_unsigned(json, "tested", diff->tested);

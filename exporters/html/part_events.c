@@ -108,7 +108,7 @@ static struct fp_error *write_event(struct page *page, const struct selection *s
 	json_flag(json, "isDerived", selection->flags & FP_EVENT_DERIVED);
 	json_flag(json, "hasStacks", has_stacks);
 	json_flag(json, "hasCalls", selection->flags & FP_EVENT_CALLS);
-	json_real(json, "weightPerCpuTime", weight_per_cpu_nanosecond(selection));
+	json_double(json, "weightPerCpuTime", weight_per_cpu_nanosecond(selection));
 	write_trust_of_event(page, selection);
 	write_runs_with_event(page, selection);
 	write_rows(&rows, "rows");

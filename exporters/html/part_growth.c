@@ -76,7 +76,7 @@ void write_watch(struct page *page, const struct selection *selection)
 	json_open(json, "growing", '[');
 	FP_EACH (gauge, &gauges.reported) {
 		json_open(json, NULL, '{');
-		json_integer(json, "gauge", *gauge - gauges.all.items);
+		json_signed(json, "gauge", *gauge - gauges.all.items);
 		write_kept_text(json, "headline", gauge_headline(&gauges, *gauge));
 		json_text(json, "nextRecording", gauge_next_recording(*gauge));
 		json_close(json, '}');

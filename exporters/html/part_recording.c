@@ -35,7 +35,7 @@ void write_threads(struct page *page, const struct selection *selection)
 		json_open(json, NULL, '{');
 		json_unsigned(json, "id", id);
 		json_unsigned(json, "run", thread->run);
-		json_integer(json, "tid", thread->tid);
+		json_signed(json, "tid", thread->tid);
 		json_text(json, "name", thread->name ? thread->name : thread->process);
 		json_close(json, '}');
 	}
@@ -53,8 +53,8 @@ void write_markers(struct page *page, const struct selection *selection)
 		json_unsigned(json, "thread", marker->thread);
 		json_text(json, "kind", marker->kind);
 		json_text(json, "name", marker->name);
-		json_integer(json, "time", marker->time);
-		json_integer(json, "duration", marker->duration);
+		json_signed(json, "time", marker->time);
+		json_signed(json, "duration", marker->duration);
 		json_close(json, '}');
 	}
 	json_close(json, ']');

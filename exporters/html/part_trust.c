@@ -9,8 +9,8 @@ static void write_trust_as(struct page *page, const char *key, const struct trus
 {
 	struct json *json = &page->payload.json;
 	json_open(json, key, '{');
-	json_real(json, "namedShare", trust->named_share);
-	json_real(json, "cutShare", trust->truncated_share);
+	json_double(json, "namedShare", trust->named_share);
+	json_double(json, "cutShare", trust->truncated_share);
 	json_open(json, "caveats", '[');
 	FP_EACH (caveat, &trust->caveats) {
 		if (caveat->share == 0 || caveat->is_repeat)

@@ -7,15 +7,15 @@ static void open_event(struct json *json, const char *phase, const char *name, s
 	json_open(json, NULL, '{');
 	json_text(json, "ph", phase);
 	json_text(json, "name", name);
-	json_integer(json, "pid", track.pid);
-	json_integer(json, "tid", track.tid);
+	json_signed(json, "pid", track.pid);
+	json_signed(json, "tid", track.tid);
 }
 
 void write_name(struct json *json, const char *what, struct track track, const char *name)
 {
 	open_event(json, "M", what, track);
 	json_text(json, "cat", "__metadata");
-	json_integer(json, "ts", 0);
+	json_signed(json, "ts", 0);
 	json_open(json, "args", '{');
 	json_text(json, "name", name ? name : "[unknown]");
 	json_close(json, '}');
@@ -27,7 +27,7 @@ void open_timed_event(struct json *json, const char *phase, const char *category
 {
 	open_event(json, phase, name, track);
 	json_text(json, "cat", category);
-	json_real(json, "ts", (double)time / 1000);
+	json_double(json, "ts", (double)time / 1000);
 }
 
 void write_slice(struct json *json, const char *category, const char *name, struct track track, int64_t start,
@@ -35,7 +35,7 @@ void write_slice(struct json *json, const char *category, const char *name, stru
 {
 	open_timed_event(json, duration ? "X" : "i", category, name, track, start);
 	if (duration)
-		json_real(json, "dur", (double)duration / 1000);
+		json_double(json, "dur", (double)duration / 1000);
 	else
 		json_text(json, "s", "t");
 	json_close(json, '}');

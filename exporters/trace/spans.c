@@ -57,10 +57,10 @@ static void write_state(struct span_writer *writer, const struct span *span, int
 	const struct profile *profile = writer->selection->profile;
 	struct json *json = writer->json;
 	open_timed_event(json, "X", "state", span_kind_name(span->kind), thread_track(writer, span->thread, true), start);
-	json_real(json, "dur", (double)span_length(span) / 1000);
+	json_double(json, "dur", (double)span_length(span) / 1000);
 	json_open(json, "args", '{');
 	if (span->cpu >= 0)
-		json_integer(json, "cpu", span->cpu);
+		json_signed(json, "cpu", span->cpu);
 	if (span_is_wait(span) && (span->other || span->interrupt))
 		json_text(json, "woken_by",
 				  span->other ? thread_name_text(profile, span->other, &writer->strings)
@@ -76,7 +76,7 @@ static void write_marker(struct span_writer *writer, const struct span *span, in
 	if (span->kind == SPAN_COUNTER) {
 		open_timed_event(json, "C", kind, name, track, start);
 		json_open(json, "args", '{');
-		json_integer(json, "value", span->value);
+		json_signed(json, "value", span->value);
 		json_close_all(json, "}}");
 	} else if (span->kind == SPAN_ASYNC) {
 		for (int is_end = 0; is_end <= 1; is_end++) {

@@ -22,7 +22,7 @@ struct listing {
 static bool is_packed(struct fp_bytes head)
 {
 	enum { TAR_MAGIC_OFFSET = 257 };
-	static const char *const magics[] = {"\x1f\x8b", "\x28\xb5\x2f\xfd", "\xfd" "7zXZ", "BZh", "PK\x03\x04"};
+	static const char *const magics[] = {"\x1f\x8b", "\x28\xb5\x2f\xfd", "\3757zXZ", "BZh", "PK\x03\x04"};
 	for (size_t i = 0; i < FP_COUNT(magics); i++)
 		if (fp_bytes_start_with(head, magics[i]))
 			return true;
@@ -89,8 +89,9 @@ const struct command inputs_command = {
 	.summary = "list the recordings below a folder, the newest first",
 	.arguments = "[FOLDER]",
 	.most_arguments = 1,
-	.details = "Files are judged by their first bytes, so an archive is listed whatever it holds. Links and hidden files\n"
-			   "are passed over. A folder of one tool's files is an input too.\n",
+	.details =
+		"Files are judged by their first bytes, so an archive is listed whatever it holds. Links and hidden files\n"
+		"are passed over. A folder of one tool's files is an input too.\n",
 	.examples = "  fieldprof inputs ~/recordings\n",
 	.groups = OPTIONS_OUTPUT,
 	.can_write = writes_documents,

@@ -29,8 +29,9 @@ const struct command mcp_command = {
 	.rank = 60,
 	.summary = "serve the commands that only read to an editor or assistant",
 	.arguments = "--root DIR",
-	.details = "It speaks the Model Context Protocol on standard input and output, and opens no socket. A call can read\n"
-			   "only the recordings below DIR. The options below hold for every call.\n",
+	.details =
+		"It speaks the Model Context Protocol on standard input and output, and opens no socket. A call can read\n"
+		"only the recordings below DIR. The options below hold for every call.\n",
 	.examples = "  fieldprof mcp --root ~/recordings --symbols ~/releases --source ~/src/app\n",
 	.groups = OPTIONS_SYMBOLS,
 	.options =

@@ -1,5 +1,6 @@
 // Reads one JSON-RPC message per line, and answers each request under the revision that it names. Since revision
-// 2026-07-28 every request names its own. The earlier ones begin with `initialize`, and differ in nothing that tools use.
+// 2026-07-28 every request names its own. The earlier ones begin with `initialize`, and differ in nothing that tools
+// use.
 #include "cli/mcp/server.h"
 
 #include "base/version.h"
@@ -147,8 +148,10 @@ static void answer(struct server *server, const char *method, struct request *re
 	if (revision && !text_equal(json_string_value(revision), STATELESS_REVISION))
 		send_error(request->id, UNSUPPORTED_REVISION, "unsupported protocol version",
 				   json_pack("{s:o, s:O}", "supported", all_revisions(), "requested", revision));
-	else if (request->is_stateless && (!revision || !json_is_object(json_object_get(meta, META_PREFIX "clientCapabilities"))))
-		send_error(request->id, INVALID_PARAMS, "_meta must give the protocol version and the client's capabilities", NULL);
+	else if (request->is_stateless &&
+			 (!revision || !json_is_object(json_object_get(meta, META_PREFIX "clientCapabilities"))))
+		send_error(request->id, INVALID_PARAMS, "_meta must give the protocol version and the client's capabilities",
+				   NULL);
 	else if (text_equal(method, "server/discover"))
 		send_cacheable(request, json_pack("{s:o, s:{s:{}}, s:s}", "supportedVersions", all_revisions(), "capabilities",
 										  "tools", "instructions", INSTRUCTIONS));
@@ -172,9 +175,12 @@ static void take_line(struct server *server)
 	struct request request = {json_object_get(message, "id"), json_object_get(message, "params")};
 	bool has_id = json_is_string(request.id) || json_is_integer(request.id);
 	if (server->is_line_too_long || !message)
-		send_error(NULL, PARSE_ERROR, server->is_line_too_long ? "the message is too long" : "the line is not JSON", NULL);
-	else if (!method || (request.id && !has_id) || !text_equal(json_string_value(json_object_get(message, "jsonrpc")), "2.0"))
-		send_error(has_id ? request.id : NULL, INVALID_REQUEST, "expected one JSON-RPC 2.0 request or notification", NULL);
+		send_error(NULL, PARSE_ERROR, server->is_line_too_long ? "the message is too long" : "the line is not JSON",
+				   NULL);
+	else if (!method || (request.id && !has_id) ||
+			 !text_equal(json_string_value(json_object_get(message, "jsonrpc")), "2.0"))
+		send_error(has_id ? request.id : NULL, INVALID_REQUEST, "expected one JSON-RPC 2.0 request or notification",
+				   NULL);
 	else if (has_id)
 		answer(server, method, &request);
 	else if (text_equal(method, "notifications/cancelled"))

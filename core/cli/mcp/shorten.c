@@ -29,19 +29,21 @@ static json_t *cut_copy(json_t *value, const char *key, size_t length, json_t *l
 	for (size_t i = 0; i < kept; i++)
 		json_array_append_new(copy, cut_copy(json_array_get(value, i), key, length, left_out));
 	if (kept < count)
-		json_object_set_new(left_out, key,
-							json_integer(json_integer_value(json_object_get(left_out, key)) + (json_int_t)(count - kept)));
+		json_object_set_new(
+			left_out, key,
+			json_integer(json_integer_value(json_object_get(left_out, key)) + (json_int_t)(count - kept)));
 	return copy;
 }
 
 static json_t *cut_to(json_t *result, size_t length)
 {
 	json_t *left_out = json_object(), *copy = cut_copy(result, "", length, left_out);
-	json_object_set_new(copy, "cut_short",
-						json_pack("{s:o, s:o}", "items_left_out", left_out, "to_get_more",
-								  json_sprintf("Lists were cut to their first %zu items. Ask a narrower question with the "
-											   "tool's filters, or raise max_bytes.",
-											   length)));
+	json_object_set_new(
+		copy, "cut_short",
+		json_pack("{s:o, s:o}", "items_left_out", left_out, "to_get_more",
+				  json_sprintf("Lists were cut to their first %zu items. Ask a narrower question with the "
+							   "tool's filters, or raise max_bytes.",
+							   length)));
 	return copy;
 }
 

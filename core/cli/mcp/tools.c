@@ -74,8 +74,9 @@ static void add_options(struct parameters *parameters, const struct option_spec 
 	for (const struct option_spec *option = options; option && option->name; option++) {
 		if (names_a_place(option) || text_equal(option->name, TIME_LIMIT))
 			continue;
-		const char *description =
-			option->value ? fp_intern_format(&parameters->strings, "%s: %s", option->value, option->help) : option->help;
+		const char *description = option->value
+									  ? fp_intern_format(&parameters->strings, "%s: %s", option->value, option->help)
+									  : option->help;
 		FP_PUSH(&parameters->all, (struct parameter){option->name, description, option->type, option});
 	}
 }
@@ -136,8 +137,9 @@ static json_t *describe(const struct command *command)
 						json_pack("{s:s, s:i, s:i, s:i, s:s}", "type", "integer", "minimum", FEWEST_BYTES, "maximum",
 								  MOST_BYTES, "default", USUAL_BYTES, "description",
 								  "lists are cut short until the result has no more bytes than this"));
-	json_t *description = json_sprintf("Use this to %s.\n%s%s", command->summary, command->details ? command->details : "",
-									   text_equal(command->name, "summary") ? "" : "On a new input, start with summary.");
+	json_t *description =
+		json_sprintf("Use this to %s.\n%s%s", command->summary, command->details ? command->details : "",
+					 text_equal(command->name, "summary") ? "" : "On a new input, start with summary.");
 	return json_pack("{s:s, s:o, s:{s:s, s:o, s:o, s:b}, s:{s:b, s:b, s:b, s:b}}", "name", command->name, "description",
 					 description, "inputSchema", "type", "object", "properties", properties, "required", required,
 					 "additionalProperties", false, "annotations", "readOnlyHint", true, "destructiveHint", false,
