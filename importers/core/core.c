@@ -89,6 +89,7 @@ static struct fp_error *import_contents(struct fp_sink *sink, struct fp_input *i
 	process_init(&process);
 	FP_TRY(read_elf_core(sink, contents, &process, &signal));
 	read_proc_copies(sink, input, folder, &process);
+	count_dropped_crashes(sink, input);
 	find_unlisted_files(sink, &process);
 	report_modules(sink, &process);
 	report_files_of_core(sink, &process);
@@ -108,12 +109,12 @@ static struct fp_error *import_core(struct fp_sink *sink, struct fp_file *file, 
 	if (damage && error) {
 		fp_error_free(error);
 		error = FP_MOVE(damage);
-	} else if (damage) {
+	} else if (damage && !fp_input_fact(input, "core_is_capped")) {
 		FP_AUTO_FREE char *what = fp_format("%s could not be unpacked to its end: %s", basename(fp_file_path(file)),
 											fp_error_message(damage));
 		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "damaged-input", .severity = FP_INCOMPLETE, .what = what));
-		fp_error_free(damage);
 	}
+	fp_error_free(damage);
 	return fp_error_wrap(error, "%s", fp_file_path(file));
 }
 

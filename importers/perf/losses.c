@@ -2,6 +2,8 @@
 // perf 6.1 and later append the kernel's count of the same losses as LOST_SAMPLES, so the two must not be added.
 #include "recording.h"
 
+#define HANG_ADVICE "if the program hangs, `fieldprof-collect snapshot --pid PID` shows where"
+
 void read_lost(struct recording *recording, struct record *record)
 {
 	if (record->type == RECORD_LOST)
@@ -26,8 +28,8 @@ static const char *advice_for_no_samples(const struct recording *recording)
 		return "loosen perf's --filter, which dropped them all";
 	FP_EACH (attr, &recording->attrs)
 		if (attr->type != TYPE_SOFTWARE && attr->type != TYPE_TRACEPOINT)
-			return "the program may have been idle, or the board has no working counter: try --event cpu-clock";
-	return "the event never occurred, so the program may have been idle: record for longer, or with --off-cpu";
+			return "if the board has no working counter, try --event cpu-clock; " HANG_ADVICE;
+	return "the program may have been idle: record for longer; " HANG_ADVICE;
 }
 
 void report_losses(struct recording *recording)

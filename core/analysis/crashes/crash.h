@@ -35,6 +35,7 @@ struct crash {
 
 	const char *signature; // what the fingerprint is a hash of
 	const char *fingerprint;
+	const char *callers; // the functions of the signature after the first, as in "b ← c"; or NULL
 	bool is_named;   // else addresses stand in for names, and the fingerprint holds for this build only
 	bool is_partial; // its stack ends too soon for a whole signature
 };

@@ -91,6 +91,18 @@ static int compare_groups(const void *left, const void *right)
 	return order ? order : FP_COMPARE(a->members.items[0], b->members.items[0]);
 }
 
+static void give_titles(struct crashes *crashes)
+{
+	FP_AUTO(fp_map_deinit) struct fp_map uses = {0};
+	FP_EACH (group, &crashes->groups)
+		(*fp_map_at(&uses, (uintptr_t)group->example->title, 0))++;
+	FP_EACH (group, &crashes->groups) {
+		const struct crash *crash = group->example;
+		bool is_ambiguous = fp_map_get(&uses, (uintptr_t)crash->title, 0) > 1 && crash->callers;
+		group->title = is_ambiguous ? fp_intern_format(&crashes->strings, "%s, from %s", crash->title, crash->callers) : crash->title;
+	}
+}
+
 static void make_groups(struct crashes *crashes)
 {
 	FP_AUTO(fp_map_deinit) struct fp_map by_fingerprint = {0};
@@ -103,6 +115,7 @@ static void make_groups(struct crashes *crashes)
 		add_member(crashes->profile, &crashes->groups.items[*number - 1], crash);
 	}
 	FP_SORT(&crashes->groups, compare_groups);
+	give_titles(crashes);
 }
 
 static void free_groups(struct crashes *crashes)

@@ -116,7 +116,7 @@ static void add_groups(struct document *document, const struct crashes *crashes)
 				   "last_seen", "named", "function", "file", "line", "module");
 	FP_EACH (group, &crashes->groups) {
 		const struct crash *example = group->example;
-		TABLE_ADD_CELLS(table, cell_text(group->fingerprint), cell_text(example->title),
+		TABLE_ADD_CELLS(table, cell_text(group->fingerprint), cell_text(group->title),
 						cell_text(crash_cause_name(example->cause)), cell_count(group->members.count),
 						names_cell(document, &group->boards), names_cell(document, &group->releases),
 						time_cell(document, group->first_seen), time_cell(document, group->last_seen),

@@ -128,7 +128,7 @@ static const char *crashes_verdict(struct document *words, const struct crashes_
 		return "No crash is new, and none is gone";
 	const char *counts = document_keep(words, join_strings(parts.items, parts.count, ", "));
 	return diff->with_status[CRASH_NEW]
-			   ? document_text(words, "Crashes: %s. New: %s", counts, diff->changes.items->group->example->title)
+			   ? document_text(words, "Crashes: %s. New: %s", counts, diff->changes.items->group->title)
 			   : document_text(words, "Crashes: %s", counts);
 }
 

@@ -227,7 +227,7 @@ static void add_overview(struct document *document, const struct crashes *crashe
 						group->boards.texts.count ? cell_count(group->boards.texts.count) : cell_null,
 						cell_text(document_keep(document, names_text(&group->releases, 2))),
 						day_cell(document, group->first_seen), day_cell(document, group->last_seen),
-						cell_text(group->example->title));
+						cell_text(group->title));
 	}
 	table_note_left_out(document, table, crashes->groups.count - shown, "more", "--limit 0 shows all");
 }

@@ -130,9 +130,7 @@ static void read_thread_detail(struct reader *reader, struct process_thread *thr
 			   thread->kernel_functions.count < MAX_KERNEL_DEPTH) {
 		FP_PUSH(&thread->kernel_functions, intern_text(strings, fp_read_until(&line, '+')));
 	} else if (fp_read_literal(&line, "moved:")) {
-		// What was copied is not the stack of that moment, so only the innermost frame is known.
 		reader->moved++;
-		thread->system_call = UINT64_MAX;
 	}
 }
 
@@ -201,4 +199,15 @@ bool read_proc_copies(struct fp_sink *sink, struct fp_input *input, const char *
 									.what = "threads ran on while they were copied, so their callers are not known",
 									.fix = "a thread that runs shows in `fieldprof-collect perf --pid PID`"));
 	return true;
+}
+
+void count_dropped_crashes(struct fp_sink *sink, const struct fp_input *input)
+{
+	const char *dropped = fp_input_fact(input, "dropped_crashes");
+	if (!dropped)
+		return;
+	// Every run of the bundle says this, so the number is in the text, where it is not added up.
+	FP_AUTO_FREE char *what = fp_format("the board had no room for %s more of its crashes", dropped);
+	fp_count_loss(sink, FP_INFO(fp_loss, .kind = "dropped-crashes", .severity = FP_INCOMPLETE, .what = what,
+								.fix = "pack with --clear, or install the handler with a larger --keep"));
 }

@@ -55,7 +55,7 @@ add_perf_binary() {
 
 report_samples() {
 	say "recorded $1 samples"
-	[ "$1" != 0 ] || warn "the recording is EMPTY: was the program idle? Try --event cpu-clock"
+	[ "$1" != 0 ] || warn "the recording is EMPTY: try --event cpu-clock, or snapshot for a hang"
 }
 
 # JIT maps and ITT records may still grow, so these are copies. Anyone can make a link in /tmp.
