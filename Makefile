@@ -93,7 +93,7 @@ VERSION = $(shell sed -n 's/.*FIELDPROF_VERSION "\(.*\)"/\1/p' core/base/version
 INTO = '$(DESTDIR)$(PREFIX)'
 DOCS := share/doc/fieldprof
 # Laid out as here, so that the manual's links and examples hold.
-MANUAL = README.md $(wildcard docs/* samples/*.tar.gz samples/leaky/*.c samples/plugin/Makefile samples/plugin/*.c) \
+MANUAL = README.md $(wildcard docs/* samples/*.tar.gz samples/leaky/*.c samples/rover/*.c samples/plugin/Makefile samples/plugin/*.c) \
 	$(shell find samples/*-dbg -type f)
 
 install: $(filter setup,$(MAKECMDGOALS)) $(BUILD)/fieldprof
@@ -157,6 +157,7 @@ bench: $(AFTER_SETUP)
 	@$(PYTHON) -B tests/bench/speed.py $(BUILD)/fieldprof $(BUILD)/bench
 	@$(PYTHON) -B tests/bench/readers.py $(BUILD)/fieldprof $(BUILD)/bench
 	@$(PYTHON) -B tests/bench/traces.py $(BUILD)/fieldprof $(BUILD)/bench
+	@$(PYTHON) -B tests/bench/core.py $(BUILD)/fieldprof
 	@$(PYTHON) -B tests/bench/fleet.py $(BUILD)/fieldprof
 
 files_like = $(shell find $(wildcard core importers exporters tests samples .ci) -type f \( $1 \) -not -path '*/node_modules/*')

@@ -116,8 +116,11 @@ static enum fp_access ppc_access(uint32_t word)
 
 static enum fp_access s390_access(struct fp_cursor code)
 {
-	uint8_t opcode = fp_read_u8(&code);
-	fp_skip(&code, 4);
+	uint8_t opcode = fp_read_u8(&code), second = fp_read_u8(&code);
+	fp_skip(&code, 3);
+	// These store or compare a constant.
+	if (opcode == 0xe5)
+		return access_of(second >> 4 == 4);
 	uint8_t last = fp_read_u8(&code);
 	if (is_among(opcode, "\x40\x42\x50\x60\x70\x90\x92\x94\x96\x97\xba") ||
 		(opcode == 0xe3 && is_among(last, "\x24\x50\x70\x72")) ||

@@ -280,7 +280,7 @@ static struct fp_error *import_log(struct fp_sink *sink, struct fp_file *file, v
 	learn_paths(&reader, lines);
 	while (fp_read_line(&lines, &line))
 		read_line(&reader, without_colours(line, &buffer));
-	if (reader.report.finding.kind && !reader.report.place.file && (reader.frames.count || !reader.report.stacks.count))
+	if (reader.report.finding.kind && !reader.report.place.file)
 		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "cut-short", .severity = FP_INCOMPLETE,
 									.what = "the log ends in the middle of a report"));
 	finish_report(&reader);

@@ -32,7 +32,8 @@ static void put_main_thread_first(struct process *process)
 			process->threads.items[0] = *thread;
 			*thread = first;
 			*fp_map_at(&process->thread_by_tid, (uint32_t)process->threads.items->tid, 0) = 1;
-			*fp_map_at(&process->thread_by_tid, (uint32_t)first.tid, 0) = (uint32_t)(thread - process->threads.items) + 1;
+			*fp_map_at(&process->thread_by_tid, (uint32_t)first.tid, 0) =
+				(uint32_t)(thread - process->threads.items) + 1;
 			return;
 		}
 }
@@ -53,10 +54,12 @@ static struct fp_error *import_snapshot(struct fp_sink *sink, struct fp_file *fi
 	if (!read_proc_copies(sink, input, folder, &process) || !process.threads.count)
 		return fp_error_new("%s: a snapshot without threads; the process may have ended", path);
 	if (!process.arch)
-		return fp_error_new("%s: a snapshot of a kernel thread, or of an architecture that fieldprof cannot unwind", path);
+		return fp_error_new("%s: a snapshot of a kernel thread, or of an architecture that fieldprof cannot unwind",
+							path);
 	put_main_thread_first(&process);
 	report_modules(sink, &process);
-	report_crash(sink, &process, FP_INFO(fp_crash, .kind = FP_CRASH_SNAPSHOT, .time = started ? strtoll(started, NULL, 10) : 0));
+	report_crash(sink, &process,
+				 FP_INFO(fp_crash, .kind = FP_CRASH_SNAPSHOT, .time = started ? strtoll(started, NULL, 10) : 0));
 	return NULL;
 }
 

@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "analysis/cost/top.h"
+#include "analysis/crashes/crashes.h"
 #include "analysis/findings/findings.h"
 #include "analysis/heap/gauge_words.h"
 #include "analysis/heap/growth.h"
@@ -10,6 +11,8 @@
 #include "analysis/sched/stalls.h"
 #include "analysis/sched/thread_times.h"
 #include "common/exporter.h"
+#include "common/views/crash_tables.h"
+#include "common/views/view_crashes.h"
 #include "index/db/index_file.h"
 #include "index/import.h"
 
@@ -136,6 +139,19 @@ static void read_trace(const struct selection *selection)
 	}
 }
 
+static void read_crashes_back(const struct selection *selection)
+{
+	FP_AUTO(crashes_deinit) struct crashes crashes;
+	FP_AUTO(document_deinit) struct document document = {0};
+	size_t members = 0;
+	crashes_collect(selection, &crashes);
+	FP_EACH (group, &crashes.groups)
+		members += group->members.count;
+	REQUIRE(members == crashes.all.count);
+	view_crashes_for_people(&document, &crashes, &(struct crashes_view){.shows_registers = true});
+	add_crash_tables(&document, &crashes, true);
+}
+
 static void export_once(const struct selection *selection, const struct trust *trust, size_t choice)
 {
 	FP_AUTO_ARRAY(const struct exporter *) able = {0};
@@ -164,6 +180,7 @@ void fuzz_import(struct fp_bytes input)
 	require_whole_top(&selection);
 	read_memory(&selection);
 	read_trace(&selection);
+	read_crashes_back(&selection);
 	export_once(&selection, &trust, input.size / READ_BACK_ONE_IN);
 	REQUIRE(!db_status(db));
 }

@@ -34,6 +34,10 @@ static const struct {
 	{"pprof", fuzz_import},
 	{"trace_text", fuzz_import},
 	{"trace_pages", fuzz_import},
+	{"core", fuzz_import},
+	{"snapshot", fuzz_import},
+	{"kernel", fuzz_import},
+	{"sanitizer", fuzz_import},
 };
 
 static void (*chosen)(struct fp_bytes input);

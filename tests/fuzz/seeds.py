@@ -7,8 +7,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
+import cores  # noqa: E402
 import cost_files  # noqa: E402
 import heap_files  # noqa: E402
+import kernel_logs  # noqa: E402
 import perfdata  # noqa: E402
 import test_ftrace  # noqa: E402
 import test_itt  # noqa: E402
@@ -288,7 +290,58 @@ def suppressions(*_):
     yield "$ cat a.supp\n[ 1.5] {\n[ 1.5] d\n[ 1.5] Memcheck:Cond\n[ 1.5] fun:*\n[ 1.5] }\n"
 
 
+def stack_with_callers(made, elf):
+    return made.words(*(elf.address(name) + step for name in ("variable_frame", "run") for step in range(0, 64, 4)))
+
+
+def core(elves, _):
+    for elf in elves.values():
+        made = cores.Core.like(elf.path.read_bytes())
+        # Whichever register is the pc or the stack pointer, some thread has a fitting value there.
+        for tid, pair in enumerate([(elf.address("leaf"), 0x7000), (0x7000, elf.address("leaf"))], 7):
+            made.add_thread(tid, 11, pair * 24)
+        made.add_fault(0x6FF8)
+        made.notes += [(3, bytes(136)), (cores.NT_AUXV, made.words(3, elf.address("leaf"), 33, 0x9000))]
+        made.loads += [(0x7000, 4096, 6, stack_with_callers(made, elf)), (0x9000, 4096, 5, elf.path.read_bytes()[:400])]
+        yield made.file()
+        made.add_program(elf)
+        yield made.file()
+        yield members({"a/core.gz": gzip.compress(made.file()), "a/threads": "fieldprof-threads 7\n7/comm:app\n"})
+
+
+def snapshot(elves, _):
+    for elf in elves.values():
+        made, start = cores.Core.like(elf.path.read_bytes()), elf.segments[0][1] - elf.segments[0][0]
+        threads = "".join(f"{tid}/comm:app\n{tid}/wchan:futex_wait\n{tid}/stack:[<0>] futex_wait+0x4/0x20\n"
+                          f"{tid}/status:State:\tS (sleeping)\n{tid}/status:NSpid:\t{tid}\t{tid - 6}\n"
+                          f"{tid}/syscall:{call} {lock:#x} 0x80 0x2 0x0 0x0 0x0 0x7000 {elf.address('leaf'):#x}\n"
+                          for tid, call, lock in [(7, 202, 0x8000), (8, 202, 0x800C), (9, 98, 0x8000)])
+        yield members({"threads": f"fieldprof-threads 7\n{threads}10/moved:\n10/syscall:running\n",
+                       "elf-header": elf.path.read_bytes()[:64], "binaries": f"5 {elf.build_id} /app\n",
+                       "maps": f"{start:x}-{start + 0x9000:x} r-xp 00000000 08:01 5 /app\n7000-9000 rw-p 0 00:00 0\n",
+                       "memory/7000": stack_with_callers(made, elf), "memory/8000": made.pack("6I", 2, 0, 2, 2, 0, 1)})
+
+
+def kernel(*_):
+    faults = "\n".join(fault[0].replace("in app", "in x86_64") for fault in kernel_logs.FAULTS)
+    yield kernel_logs.stamped(faults + "\nCode: 00 <89> 48\n", "2026-03-03T11:00:01+0100 rover kernel: ")
+    yield ("a[7]: unhandled exception: DABT, ESR 0x92000044, fault in aarch64[1c,1000+1000]\npc : 101c\nlr : 1040\n"
+           "User process fault: interruption code 003b ilc:2 in a[0+10]\nFailing address: 0 TEID: 400\nUser PSW : 7 8\n")
+    for text in *kernel_logs.OOPSES, kernel_logs.HUNG_TASK + kernel_logs.WARNING:
+        yield members({"log": kernel_logs.stamped(text, "<4>[{}.000001][ T7] "), "kallsyms": KALLSYMS})
+
+
+def sanitizer(*_):
+    stack = ("    #0 0x4010 in malloc (/bin/x86_64+0x1010) (BuildId: 0123456789abcdef)\n    #1 0x4020 in f(int) /a b/c.c:3:4\n"
+             "    #2 0x4020 in main c.c:9\n    #3 0x4030  (/bin/aarch64+0x2020)\n    #4 <null> <null> (leaky+0x900)\n\n")
+    yield (f"==7==ERROR: AddressSanitizer: heap-use-after-free on address 0x60\nREAD of size 4 at 0x60\n{stack}"
+           f"0x60 is located 0 bytes inside\nfreed by thread T1 here:\n{stack}SUMMARY: x (/bin/leaky+0x9)\n==7==ABORTING\n")
+    yield f"\x1b[1m==7==ERROR: LeakSanitizer: detected memory leaks\nDirect leak of 8 byte(s) in 1 object(s)\n{stack}"
+    yield f"WARNING: ThreadSanitizer: data race (pid=7)\n  Write of size 4\n{stack}c.c:1:2: runtime error: shift exponent\n"
+
+
 # Each yields its seeds, given what `binaries` returned and a scratch folder.
 TARGETS = {seeds.__name__: seeds for seeds in
            (manifest, perf, unwind, elf, memcheck, massif, oprofile, vtune, kallsyms, suppressions,
-            heaptrack, dhat, heap_dumps, watch, callgrind, perf_script, pprof, trace_text, trace_pages)}
+            heaptrack, dhat, heap_dumps, watch, callgrind, perf_script, pprof, trace_text, trace_pages,
+            core, snapshot, kernel, sanitizer)}

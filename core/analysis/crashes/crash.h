@@ -36,8 +36,8 @@ struct crash {
 	const char *signature; // what the fingerprint is a hash of
 	const char *fingerprint;
 	const char *callers; // the functions of the signature after the first, as in "b ← c"; or NULL
-	bool is_named;   // else addresses stand in for names, and the fingerprint holds for this build only
-	bool is_partial; // its stack ends too soon for a whole signature
+	bool is_named;       // else addresses stand in for names, and the fingerprint holds for this build only
+	bool is_partial;     // its stack ends too soon for a whole signature
 };
 
 #define NO_THREAD SIZE_MAX

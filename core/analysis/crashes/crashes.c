@@ -99,7 +99,8 @@ static void give_titles(struct crashes *crashes)
 	FP_EACH (group, &crashes->groups) {
 		const struct crash *crash = group->example;
 		bool is_ambiguous = fp_map_get(&uses, (uintptr_t)crash->title, 0) > 1 && crash->callers;
-		group->title = is_ambiguous ? fp_intern_format(&crashes->strings, "%s, from %s", crash->title, crash->callers) : crash->title;
+		group->title = is_ambiguous ? fp_intern_format(&crashes->strings, "%s, from %s", crash->title, crash->callers)
+									: crash->title;
 	}
 }
 

@@ -7,7 +7,7 @@
 struct crash_group {
 	const char *fingerprint;
 	const struct crash *example; // the one that shows most, and of those the latest
-	const char *title; // the example's, with its callers if another group has the same
+	const char *title;           // the example's, with its callers if another group has the same
 	FP_ARRAY(const struct crash *) members;
 	struct fp_strings boards, releases;
 	int64_t first_seen, last_seen; // in seconds since 1970; 0 if no member has a time

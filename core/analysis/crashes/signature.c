@@ -111,7 +111,8 @@ void crash_sign(const struct profile *profile, struct crash *crash, const stack_
 	else
 		crash->is_partial = is_truncated && lines.count < SIGNED_FRAMES && frame_is_own(&crash->site);
 	for (size_t i = 1; crash->cause != CAUSE_DEADLOCK && !is_recursion && i < lines.count; i++)
-		crash->callers = fp_intern_format(strings, "%s%s%.*s", i > 1 ? crash->callers : "", i > 1 ? " ← " : "", (int)strlen(lines.items[i]) - 1, lines.items[i]);
+		crash->callers = fp_intern_format(strings, "%s%s%.*s", i > 1 ? crash->callers : "", i > 1 ? " ← " : "",
+										  (int)strlen(lines.items[i]) - 1, lines.items[i]);
 	crash->is_named &= crash->cause == CAUSE_OUT_OF_MEMORY || frame_is_own(&crash->site) ||
 					   crash->site.code == CODE_KERNEL || (lines.count && !is_truncated);
 	FP_AUTO_FREE char *functions = join_strings(lines.items, lines.count, "");

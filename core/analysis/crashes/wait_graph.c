@@ -11,7 +11,8 @@ static void find_cycle(struct crash *crash)
 		if (at == NO_THREAD || reached_from[at] != start + 1)
 			continue;
 		// The cycle starts at its first thread, wherever it was entered.
-		for (size_t entry = at, member = crash->awaited.items[at]; member != entry; member = crash->awaited.items[member])
+		for (size_t entry = at, member = crash->awaited.items[at]; member != entry;
+			 member = crash->awaited.items[member])
 			at = FP_MIN(at, member);
 		for (size_t member = at; !crash->cycle.count || member != at; member = crash->awaited.items[member])
 			FP_PUSH(&crash->cycle, member);

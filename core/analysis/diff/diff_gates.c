@@ -142,8 +142,7 @@ static struct fp_error *check_new_crashes(const struct gate *gate)
 	FP_EACH (change, &diff->changes)
 		unnamed += change->status == CRASH_NOT_COMPARABLE && change->count[NEW];
 	if (diff->with_status[CRASH_NEW])
-		FAIL(gate, "%zu new, the commonest being %s", diff->with_status[CRASH_NEW],
-			 diff->changes.items->group->title);
+		FAIL(gate, "%zu new, the commonest being %s", diff->with_status[CRASH_NEW], diff->changes.items->group->title);
 	if (unnamed)
 		FAIL(gate, "%zu may be new, and names are missing to tell; give both builds' debug files with --symbols",
 			 unnamed);

@@ -119,9 +119,9 @@ static void view_crashes_diff(struct document *document, const struct crashes_di
 	FP_EACH (change, &diff->changes) {
 		const struct crash *crash = change->group->example;
 		TABLE_ADD_CELLS(table, cell_text(crash_status_name(change->status)), cell_count(change->count[OLD]),
-						cell_count(change->count[NEW]), cell_text(change->group->fingerprint), cell_text(change->group->title),
-						cell_function(crash->site.function), cell_path(crash->site.file),
-						crash->site.line ? cell_number(crash->site.line) : cell_null);
+						cell_count(change->count[NEW]), cell_text(change->group->fingerprint),
+						cell_text(change->group->title), cell_function(crash->site.function),
+						cell_path(crash->site.file), crash->site.line ? cell_number(crash->site.line) : cell_null);
 	}
 	table->footnote = diff->changes.count ? NULL : "neither input has any";
 }

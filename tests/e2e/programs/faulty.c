@@ -1,5 +1,4 @@
 // faulty FAULT: runs into the named fault. Tests find each line that matters by the mark in its comment.
-#define _GNU_SOURCE
 #include <assert.h>
 #include <pthread.h>
 #include <signal.h>
@@ -9,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define KEPT static __attribute__((noinline, noclone))
+#define KEPT static __attribute__((noinline))
 
 struct motor {
 	int id, speed;
@@ -58,7 +57,8 @@ KEPT int double_free(void)
 {
 	void *volatile block = malloc(40);
 	free(block);
-	free(block); // NOLINT(clang-analyzer-unix.Malloc) double-free
+	// NOLINTNEXTLINE(clang-analyzer-unix.Malloc)
+	free(block); // double-free
 	return 1;
 }
 
@@ -163,9 +163,17 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		int (*run)(void);
-	} faults[] = {{"null-write", null_write}, {"null-read", null_read}, {"null-call", null_call}, {"read-only", read_only},
-				  {"assertion", failed_assertion}, {"double-free", double_free}, {"overflow", overflow}, {"handled", handled},
-				  {"deadlock", deadlock}, {"held-up", held_up}, {"large", large}};
+	} faults[] = {{"null-write", null_write},
+				  {"null-read", null_read},
+				  {"null-call", null_call},
+				  {"read-only", read_only},
+				  {"assertion", failed_assertion},
+				  {"double-free", double_free},
+				  {"overflow", overflow},
+				  {"handled", handled},
+				  {"deadlock", deadlock},
+				  {"held-up", held_up},
+				  {"large", large}};
 	pthread_barrier_init(&both_hold, NULL, 2);
 	for (size_t i = 0; argc > 1 && i < sizeof(faults) / sizeof(*faults); i++)
 		if (strcmp(argv[1], faults[i].name) == 0)
