@@ -3,6 +3,7 @@
 
 #include "analysis/crashes/headline.h"
 #include "analysis/crashes/thread_stack.h"
+#include "analysis/frames/names.h"
 #include "base/format.h"
 #include "common/finding_text.h"
 
@@ -53,82 +54,88 @@ char *crash_circumstances(const struct profile *profile, const struct crash *cra
 	return fp_format("%s.", text);
 }
 
-char *crash_wait_text(const struct profile *profile, const struct crash *crash, size_t thread)
+char *crash_stack_title(const struct profile *profile, const struct crash *crash, size_t number)
 {
-	size_t awaited = crash->awaited.items[thread];
-	if (awaited == NO_THREAD)
-		return NULL;
-	FP_AUTO_FREE char *name = crash_thread_name(profile, crash, awaited);
-	return fp_format(crash->record.threads.items[thread].wait == FP_WAIT_JOIN ? "waits for %s to end"
-																			  : "waits for a mutex that %s holds",
-					 name);
+	const struct fp_crash_thread *thread = &crash->record.threads.items[number];
+	size_t awaited = crash->awaited.items[number];
+	FP_AUTO_FREE char *name = crash_thread_name(profile, crash, number);
+	FP_AUTO_FREE char *other = awaited == NO_THREAD ? NULL : crash_thread_name(profile, crash, awaited);
+	if (other)
+		return fp_format(thread->wait == FP_WAIT_JOIN ? "Stack of %s, which waits for %s to end"
+													  : "Stack of %s, which waits for a mutex that %s holds",
+						 name, other);
+	if (!thread->state)
+		return fp_format("Stack of %s", name);
+	return fp_format("Stack of %s, %s%s%s", name, thread->state, thread->wait_channel ? " in " : "",
+					 thread->wait_channel ? thread->wait_channel : "");
 }
 
-struct stack_writer {
-	const struct profile *profile;
-	const struct fp_crash_thread *thread;
-	bool full_names;
-	struct fp_strings *strings;
-	string_list *lines;
-	size_t first_line;
-};
-
-static void add_frame(const struct stack_writer *writer, const struct stack_frame *frame, const char *remark)
-{
-	FP_AUTO_FREE char *function = frame_function_text(frame, !writer->full_names);
-	FP_AUTO_FREE char *place = frame_place_text(frame, !writer->full_names);
-	const char *word = writer->lines->count == writer->first_line ? "at" : "by";
-	if (frame->function && *frame->function == '[')
-		FP_PUSH(writer->lines, fp_intern_format(writer->strings, "     %s",
-												is_signal_mark(frame) ? "[signal handler called]" : frame->function));
-	else
-		FP_PUSH(writer->lines,
-				fp_intern_format(writer->strings, "  %s %s (%s%s%s)%s", word, function,
-								 frame->module || frame->file ? place : "no code is mapped there",
-								 frame->is_inlined ? ", inlined" : "",
-								 frame_is_guessed(writer->profile, writer->thread, frame) ? ", guessed" : "", remark));
-}
-
-// Leaves the frames from the site to the outermost own one. Returns what stands for those above the site.
-static const char *trim_runtime(const struct stack_writer *writer, stack_frames *frames, bool is_truncated)
+// Leaves the frames from the site to the outermost own one. Returns the function that the site called.
+static const char *trim_runtime(stack_frames *frames, bool is_truncated)
 {
 	const struct stack_frame *site = best_site(frames);
 	const char *called = called_by_site(frames);
 	if (!site || !frame_is_own(site))
-		return "";
+		return NULL;
 	while (!is_truncated && !frame_is_own(FP_LAST(frames)))
 		frames->count--;
 	for (const struct stack_frame *frame = frames->items; frame < site; frame++)
 		if (frame->code != CODE_RUNTIME || (frame->function && *frame->function == '['))
-			return "";
+			return NULL;
 	frames->count -= (size_t)(site - frames->items);
 	memmove(frames->items, site, frames->count * sizeof(*site));
-	FP_AUTO_FREE char *name = called ? frame_function_text(&(struct stack_frame){called}, true) : NULL;
-	return name ? fp_intern_format(writer->strings, ", in its call of %s", name) : "";
+	return called;
 }
 
-void crash_stack_lines(const struct profile *profile, const struct fp_crash_thread *thread, bool is_whole,
-					   bool full_names, struct fp_strings *strings, string_list *lines)
+struct shown_stack crash_shown_stack(const struct profile *profile, const struct fp_crash_thread *thread, bool is_whole)
 {
-	const struct stack_writer writer = {profile, thread, full_names, strings, lines, lines->count};
+	struct shown_stack shown = {0};
 	FP_AUTO_FREE stack_frames frames = {0};
 	stack_expand_whole(profile, is_whole ? thread->kernel_stack : 0, &frames);
 	FP_EACH (frame, &frames)
-		add_frame(&writer, frame, "");
-	const char *truncation = thread_frames(profile, thread->stack, true, &frames);
-	const char *remark = is_whole ? "" : trim_runtime(&writer, &frames, truncation);
+		FP_PUSH(&shown.frames, (struct shown_frame){*frame});
+	shown.ending = thread_frames(profile, thread->stack, true, &frames);
+	shown.called = is_whole ? NULL : trim_runtime(&frames, shown.ending);
 	for (size_t i = 0; i < frames.count;) {
 		struct recursion recursion = is_whole ? (struct recursion){0} : recursion_at(&frames, i);
-		for (size_t shown = 0; shown < FP_MAX(recursion.period, 1); shown++, remark = "")
-			add_frame(&writer, &frames.items[i + shown], remark);
-		if (recursion.period)
-			FP_PUSH(lines, fp_intern_format(strings, "     [%s more frames of this recursion]",
-											format_count(recursion.length - recursion.period).text));
+		for (size_t step = 0; step < FP_MAX(recursion.period, 1); step++) {
+			const struct stack_frame *frame = &frames.items[i + step];
+			size_t folded = step + 1 == recursion.period ? recursion.length - recursion.period : 0;
+			FP_PUSH(&shown.frames, (struct shown_frame){*frame, frame_is_guessed(profile, thread, frame), folded});
+		}
 		i += FP_MAX(recursion.length, 1);
 	}
-	if (truncation)
-		FP_PUSH(lines, fp_intern_format(strings, "     %s", truncation));
-	if (!frames.count && !truncation)
-		FP_PUSH(lines, text_equal(thread->state, "running") ? "     [running, so its stack could not be read]"
-															: "     [no stack]");
+	if (!frames.count && !shown.ending)
+		shown.ending =
+			text_equal(thread->state, "running") ? "[running, so its stack could not be read]" : "[no stack]";
+	return shown;
+}
+
+static const char *frame_line(const struct shown_stack *stack, const struct shown_frame *shown, bool full_names,
+							  struct fp_strings *strings)
+{
+	const struct stack_frame *frame = &shown->frame;
+	bool is_first = shown == stack->frames.items;
+	if (frame->function && *frame->function == '[')
+		return fp_intern_format(strings, "     %s",
+								is_signal_mark(frame) ? "[signal handler called]" : frame->function);
+	FP_AUTO_FREE char *function = frame_function_text(frame, !full_names),
+					  *place = frame_place_text(frame, !full_names);
+	FP_AUTO_FREE char *called = is_first && stack->called ? short_name(stack->called) : NULL;
+	return fp_intern_format(strings, "  %s %s (%s%s%s)%s%s", is_first ? "at" : "by", function,
+							frame->module || frame->file ? place : "no code is mapped there",
+							frame->is_inlined ? ", inlined" : "", shown->is_guessed ? ", guessed" : "",
+							called ? ", in its call of " : "", called ? called : "");
+}
+
+void crash_stack_lines(const struct shown_stack *stack, bool full_names, struct fp_strings *strings, string_list *lines)
+{
+	FP_EACH (shown, &stack->frames) {
+		FP_PUSH(lines, frame_line(stack, shown, full_names, strings));
+		if (shown->folded)
+			FP_PUSH(lines, fp_intern_format(strings, "     [%s more frames of this recursion]",
+											format_count(shown->folded).text));
+	}
+	if (stack->ending)
+		FP_PUSH(lines, fp_intern_format(strings, "     %s", stack->ending));
 }

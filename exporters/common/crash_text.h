@@ -9,9 +9,25 @@ char *crash_time_text(int64_t time);
 char *names_text(const struct fp_strings *names, size_t most);
 // Returns a sentence about the signal, the thread, and where the crash is recorded. The caller frees it.
 char *crash_circumstances(const struct profile *profile, const struct crash *crash);
-// Returns "waits for a mutex that thread 12 holds", or NULL. The caller frees it.
-char *crash_wait_text(const struct profile *profile, const struct crash *crash, size_t thread);
-// Appends a line per frame of the thread. Unless `is_whole`, recursion is folded, and the runtime's frames are left out
-// where they are the innermost or the outermost.
-void crash_stack_lines(const struct profile *profile, const struct fp_crash_thread *thread, bool is_whole,
-					   bool full_names, struct fp_strings *strings, string_list *lines);
+// Returns "Stack of thread 12 (logger)", and what it waits for or in. The caller frees it.
+char *crash_stack_title(const struct profile *profile, const struct crash *crash, size_t thread);
+
+struct shown_frame {
+	struct stack_frame frame;
+	bool is_guessed;
+	size_t folded; // the frames of a recursion that are left out after this one
+};
+
+struct shown_stack {
+	FP_ARRAY(struct shown_frame) frames; // the innermost first
+	const char *called; // the function that the first frame called, if the frames above it are left out
+	const char *ending; // says why the stack ends early or is missing; or NULL
+};
+
+// Unless `is_whole`, recursion is folded, and the kernel's frames and the runtime's innermost and outermost ones are
+// left out. The caller frees the frames.
+struct shown_stack crash_shown_stack(const struct profile *profile, const struct fp_crash_thread *thread,
+									 bool is_whole);
+// Appends a line per frame of that stack.
+void crash_stack_lines(const struct shown_stack *stack, bool full_names, struct fp_strings *strings,
+					   string_list *lines);

@@ -58,6 +58,7 @@ static struct fp_error *write_report(const struct output *output, const struct r
 	write_trust_by_run(&page, report->selection, report->selection->has_run);
 	write_summary(&page, report->summary);
 	FP_TRY(write_events(&page, report->selection));
+	write_crashes(&page, report->summary->crashes);
 	write_findings(&page, report->findings);
 	write_heaps(&page, report->selection->profile, report->heaps);
 	write_growth(&page, report->selection->profile, report->heaps);

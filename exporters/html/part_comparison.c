@@ -120,6 +120,8 @@ void write_changes(struct page *page, const struct comparison *comparison)
 	json_close(json, ']');
 	if (comparison->has_costs)
 		write_costs(page, &comparison->costs, comparison->has_own_costs ? &comparison->own.costs : NULL);
+	if (comparison->has_crashes)
+		write_crash_changes(page, &comparison->crashes);
 	if (comparison->has_findings)
 		write_statuses(page, &comparison->findings);
 	if (comparison->has_heap)

@@ -39,5 +39,9 @@ void write_heaps(struct page *page, const struct profile *profile, const heap_ru
 void write_growth(struct page *page, const struct profile *profile, const heap_runs *runs);
 void write_watch(struct page *page, const struct selection *selection);
 
+// part_crashes.c
+void write_crashes(struct page *page, const struct crashes *crashes);
+void write_crash_changes(struct page *page, const struct crashes_diff *diff);
+
 // part_comparison.c
 void write_changes(struct page *page, const struct comparison *comparison);

@@ -49,19 +49,6 @@ static void add_registers(const struct layout_job *job, struct table *table, con
 	}
 }
 
-static const char *thread_heading(const struct layout_job *job, const struct crash *crash, size_t number)
-{
-	const struct fp_crash_thread *thread = &crash->record.threads.items[number];
-	FP_AUTO_FREE char *name = crash_thread_name(job->profile, crash, number),
-					  *wait = crash_wait_text(job->profile, crash, number);
-	if (wait)
-		return document_text(job->document, "Stack of %s, which %s", name, wait);
-	if (!thread->state)
-		return document_text(job->document, "Stack of %s", name);
-	return document_text(job->document, "Stack of %s, %s%s%s", name, thread->state, thread->wait_channel ? " in " : "",
-						 thread->wait_channel ? thread->wait_channel : "");
-}
-
 static void add_source(const struct layout_job *job, struct table *table, const struct crash *crash, size_t number)
 {
 	FP_AUTO_FREE stack_frames frames = {0};
@@ -75,9 +62,11 @@ static void add_stack(const struct layout_job *job, const struct crash *crash, s
 {
 	const struct fp_crash_thread *thread = &crash->record.threads.items[number];
 	FP_AUTO_FREE string_list lines = {0};
-	struct table *table = document_add_lines(job->document, thread_heading(job, crash, number));
-	crash_stack_lines(job->profile, thread, job->view->shows_whole_stacks, job->view->full_names,
-					  &job->document->strings, &lines);
+	struct table *table =
+		document_add_lines(job->document, document_keep(job->document, crash_stack_title(job->profile, crash, number)));
+	struct shown_stack stack = crash_shown_stack(job->profile, thread, job->view->shows_whole_stacks);
+	crash_stack_lines(&stack, job->view->full_names, &job->document->strings, &lines);
+	FP_ARRAY_FREE(&stack.frames);
 	FP_EACH (line, &lines)
 		add_line(table, *line);
 	if (with_source)
@@ -242,4 +231,6 @@ void view_crashes_for_people(struct document *document, const struct crashes *cr
 		const struct crash_group *group = &crashes->groups.items[i];
 		add_group(&job, group, count > 1 ? document_text(document, "#%zu %s.", i + 1, group->example->headline) : NULL);
 	}
+	if (count > 1 && !view->shows_whole_stacks)
+		add_paragraph(document, NULL, "`fieldprof crashes --group FINGERPRINT` shows one bug with its other threads.");
 }

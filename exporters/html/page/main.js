@@ -11,6 +11,7 @@ import {bottomUp, topDown} from "./tree.js";
 import {badge, dropDown, stateLink} from "./widgets.js";
 import {callsEvidence, callsView} from "./view_calls.js";
 import {comparisonViews} from "./view_comparison.js";
+import {crashesEvidence, crashesView} from "./view_crashes.js";
 import {findingsEvidence, findingsView} from "./view_findings.js";
 import {flameView} from "./view_flame.js";
 import {functionsView, treeView} from "./view_functions.js";
@@ -23,12 +24,14 @@ import {watchView} from "./view_watch.js";
 
 /** @returns {(View | false | undefined)[]} */
 function recordingViews() {
-	const hasCost = data.events.length > 0, {findings, watch} = data;
+	const hasCost = data.events.length > 0, {crashes, findings, watch} = data;
 	/** @param {string} id @param {string} title @param {View["render"]} render @param {View["evidence"]} [evidence] */
 	const ofCost = (id, title, render, evidence) => hasCost && {id, title, render, evidence, isFiltered: true};
 	return [
 		{id: "overview", title: "Overview", lead: () => [summaryCard(views)], render: overviewView, evidence: overviewEvidence,
 			isFiltered: hasCost},
+		crashes && {id: "crashes", title: "Crashes", count: crashes.length, render: () => crashesView(crashes),
+			evidence: crashesEvidence},
 		findings && {id: "findings", title: "Findings", count: findings.all.length, render: findingsView,
 			evidence: findingsEvidence},
 		data.heaps.length > 0 && {id: "heap", title: "Heap", render: heapView, evidence: heapEvidence},

@@ -27,12 +27,17 @@
  *     hasCalls: boolean,
  *     weightPerCpuTime: number, trust: Trust, trustByRun: Record<number, Trust>, rows: PackedRows, arcs: PackedRows}} Measure
  *
- * @typedef {{site: number, address: ?string}} Frame
+ * @typedef {{site: number, address: ?string, remarks?: string[]}} Frame
  * @typedef {{kind: string, level: string, message: string, fingerprint: string, count: number, bytes: number,
  *     isLeak: boolean, frame: Frame, occurrences: {run: number, thread: number}[],
  *     stacks: {title: ?string, frames: Frame[]}[], fate?: string, bytesBySide?: Measured,
  *     countBySide?: Measured}} Finding
  * @typedef {{hasLeakCheck: boolean, lost: number, possiblyLost: number, reachable: number, all: Finding[]}} Findings
+ *
+ * @typedef {{title: string, ending: ?string, frames: Frame[]}} CrashStack
+ * @typedef {{fingerprint: string, isNamed: boolean, title: string, headline: string, circumstances: string,
+ *     message: ?string, members: {run: number, time: ?string}[], blamed: CrashStack[], others: CrashStack[],
+ *     fate?: string, countBySide?: Pair}} CrashGroup the texts and stacks are those of one member
  *
  * @typedef {{number: number, time: number, heap: number, extra: number, stacks: number, isDetailed: boolean,
  *     isPeak: boolean, allocations: Column}} Snapshot `allocations` are triples of node, function and bytes
@@ -50,13 +55,13 @@
  *     each side's `stacks` are pairs of node and unscaled weight
  * @typedef {{peak: Measured, sites: {fn: number, bytes: Measured}[]}} HeapChanges
  * @typedef {{verdict: string, sides: [string, string], failedGates: string[], costs?: CostChanges,
- *     findings?: {lost: Measured, all: Finding[]}, heap?: HeapChanges}} Comparison
+ *     findings?: {lost: Measured, all: Finding[]}, heap?: HeapChanges, crashes?: CrashGroup[]}} Comparison
  *
  * @typedef {{title: string, hasFullNames: boolean, hasSource: boolean, trust: Trust, filters: string[], runs: Run[],
  *     trustByRun: Record<number, Trust>, summary: {overview: ?string, conclusions: Conclusion[]},
  *     threads: Thread[], markers: Marker[], events: Measure[], heaps: Heap[], findings?: Findings,
  *     comparison?: Comparison, functions: Fn[], modules: Module[], files: SourceFile[], sites: Column,
- *     nodeParents: Column, nodeSites: Column, growth?: Growth, watch?: Watch}} Payload
+ *     nodeParents: Column, nodeSites: Column, growth?: Growth, watch?: Watch, crashes?: CrashGroup[]}} Payload
  */
 
 /**

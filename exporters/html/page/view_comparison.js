@@ -7,6 +7,7 @@ import {found, functionTexts, searchBox} from "./search.js";
 import {chosen} from "./state.js";
 import {trustCard} from "./trust.js";
 import {badge, card, functionLink, moreLink, notice, swatch, table, tile, toggle} from "./widgets.js";
+import {crashesView, crashTable} from "./view_crashes.js";
 import {findingsBrowser, findingTable} from "./view_findings.js";
 import {flameCard} from "./view_flame.js";
 import {changeText, countText, measuredText, passageText} from "./words.js";
@@ -93,7 +94,7 @@ function peakChangesCard(heap, shown) {
 }
 
 /** @param {Comparison} comparison */
-function comparisonOverview({costs, findings, heap, failedGates, verdict, sides}) {
+function comparisonOverview({costs, crashes, findings, heap, failedGates, verdict, sides}) {
 	/** @param {string} label @param {Measured} pair @param {Unit} unit */
 	const changeTile = (label, pair, unit) => tile(label, changeText(pair, unit), passageText(pair, unit), changeTone(pair));
 	const withFate = (/** @type {string} */ wanted) => findings?.all.filter(({fate}) => fate === wanted).length ?? 0;
@@ -118,6 +119,8 @@ function comparisonOverview({costs, findings, heap, failedGates, verdict, sides}
 			costs && card("Largest changes", [moreLink("functions", "All functions")],
 				changeTable(costs, costs.functions.slice(0, Math.max(CHANGES_IN_BRIEF, flagged.length)))),
 			costs && differentialFlame(costs),
+			crashes && card("Crashes that changed", [moreLink("crashes", "All crashes")],
+				crashTable(crashes.filter(({fate}) => fate !== "remaining"))),
 			findings && card("Findings that changed", [moreLink("findings", "All findings")],
 				findingTable(findings.all.filter(({fate}) => fate !== "remaining"))),
 			heap && peakChangesCard(heap, heap.sites.filter(({bytes}) => bytes[0] !== bytes[1]))),
@@ -127,11 +130,12 @@ function comparisonOverview({costs, findings, heap, failedGates, verdict, sides}
 
 /** @param {Comparison} comparison @returns {(View | undefined)[]} */
 export function comparisonViews(comparison) {
-	const {costs, findings, heap} = comparison;
+	const {costs, crashes, findings, heap} = comparison;
 	return [
 		{id: "overview", title: "Overview", render: () => comparisonOverview(comparison)},
 		costs && {id: "flame", title: "Flame graph", render: () => [differentialFlame(costs)]},
 		costs && {id: "functions", title: "Functions", render: () => [changesCard(costs)]},
+		crashes && {id: "crashes", title: "Crashes", count: crashes.length, render: () => crashesView(crashes)},
 		findings && {id: "findings", title: "Findings", count: findings.all.length, render: () => [findingsBrowser(findings.all)]},
 		heap && {id: "heap", title: "Heap", render: () => [peakChangesCard(heap, heap.sites)]},
 	];

@@ -58,6 +58,7 @@ export function stackBlock({title, frames}) {
 		const words = [
 			el("span", {class: "function", title: data.functions[site.fn].name}, frameName(frame)),
 			site.isInlined && badge("inlined"), el("small", {title: data.files[site.file].path}, framePlace(frame)),
+			...(frame.remarks ?? []).map(remark => badge(remark)),
 		];
 		return source ? el("details", {open: frame === first}, el("summary", kind, words), source) : el("div", kind, words);
 	}), hidden > 0 && el("div", "frame faint", `${counted(hidden, "frame")} hidden`));
