@@ -111,6 +111,7 @@ class Core:
         offset = header + entry * len(segments)
         for kind, address, size, flags, held in segments:
             place = (offset, address, 0, len(held), size)
-            data += self.pack("II6W", kind, flags, *place, 1) if self.word == 8 else self.pack("8I", kind, *place, flags, 1)
+            data += self.pack("II6W", kind, flags, *place, 1) if self.word == 8 else self.pack("8I", kind, *place,
+                                                                                               flags, 1)
             offset += len(held)
         return data + b"".join(segment[-1] for segment in segments)

@@ -49,14 +49,16 @@ class Snapshots(Faulty):
     def test_the_holder_of_a_mutex_is_pointed_at(self):
         process, tids = self.hang("held-up", 2)
         crash = self.snapshot(process)
-        self.assertEqual((crash["cause"], crash["function"], crash["line"]), ("waiting", "read_sensor", line_of("reads")))
+        self.assertEqual((crash["cause"], crash["function"], crash["line"]),
+                         ("waiting", "read_sensor", line_of("reads")))
         self.assertEqual([(thread["name"], thread["state"], thread["waits_for"]) for thread in crash["threads"]],
                          [("faulty", "sleeping", tids["sensor"]), ("sensor", "sleeping", None)])
 
     def test_a_frame_that_needs_a_lost_register_is_guessed_and_marked(self):
         self.faulty = self.symbols = build_faulty(self.dir / "faulty", "-O0")
         process, _ = self.hang("held-up", 2)
-        frames = [frame for frame in self.snapshot(process)["threads"][0]["frames"] if (frame["file"] or "").endswith("faulty.c")]
+        frames = [frame for frame in self.snapshot(process)["threads"][0]["frames"]
+                  if (frame["file"] or "").endswith("faulty.c")]
         self.assertEqual([(frame["function"], frame["line"], frame["guessed"]) for frame in frames],
                          [("held_up", line_of("held-up"), False), ("main", line_of("main"), True)])
 
@@ -67,7 +69,8 @@ class Snapshots(Faulty):
 class Cores(Faulty):
     def setUp(self):
         super().setUp()
-        self.pattern, self.limit = self.write("sysctl/core_pattern", "core.%p\n"), self.write("sysctl/core_pipe_limit", "0\n")
+        self.pattern, self.limit = self.write("sysctl/core_pattern", "core.%p\n"), self.write("sysctl/core_pipe_limit",
+                                                                                              "0\n")
         text = SCRIPT.read_text()
         self.assertEqual(text.count("sysctl=/proc/sys/kernel"), 1)
         self.script = self.write("collect", text.replace("sysctl=/proc/sys/kernel", f"sysctl={self.dir}/sysctl"))
@@ -116,4 +119,5 @@ class Cores(Faulty):
         self.assertIn("systemd-coredump", self.manage("install", status=2))
         dump(self.dir / f"store/core.faulty.0.{'a' * 32}.7.1700000000000000", self.faulty, "null-read")
         self.manage("pack", "--dir", "store", "-o", "b.tar")
-        self.assertEqual([(crash["function"], crash["time"]) for crash in self.crashes()], [("null_read", "2023-11-14T22:13:20Z")])
+        self.assertEqual([(crash["function"], crash["time"]) for crash in self.crashes()],
+                         [("null_read", "2023-11-14T22:13:20Z")])

@@ -27,12 +27,14 @@ class Kernel(Case):
         self.assertEqual([group["count"] for group in answer["groups"]], [len(OOPSES)])
         for crash in answer["crashes"]:
             self.assertEqual(functions(crash), ["wheel_irq", "handle_irq", "irq_thread"])
-            self.assertEqual((crash["tid"], crash["threads"][0]["name"], crash["address"]), (77, "wheel driver", "0x18"))
+            self.assertEqual((crash["tid"], crash["threads"][0]["name"], crash["address"]),
+                             (77, "wheel driver", "0x18"))
             self.assertIn("null pointer write in wheel_irq", crash["headline"])
 
     def test_a_hung_task_is_placed_at_what_it_waits_in(self):
         (crash,) = self.crashes(stamped(HUNG_TASK))
-        self.assertEqual((crash["tid"], crash["threads"][0]["name"], crash["function"]), (55, "flush:worker", "wait_for_flash"))
+        self.assertEqual((crash["tid"], crash["threads"][0]["name"], crash["function"]),
+                         (55, "flush:worker", "wait_for_flash"))
 
     def test_any_prefix_and_line_end(self):
         for prefix in ["", "<4>[{:5}.000001][  T77] ", "Mar 03 10:00:01 rover kernel: ", "4,{0},{0}000001,-;",
@@ -55,17 +57,19 @@ class Kernel(Case):
         log = stamped("Kernel panic - not syncing: stop\nCall trace:\n panic+0x8/0x40\n next+0x0/0x40\n")
         table = "1000 T _stext\n1040 T panic\n1080 T give_up\n10c0 T next\n{:x} T last\n"
         self.assertEqual(functions(self.crashes(log)[0]), ["panic", "(the function before next)"])
-        self.assertEqual(functions(self.crashes(log, "--kallsyms", self.write("fits", table.format(0x1100)))[0]), ["panic", "give_up"])
+        self.assertEqual(functions(self.crashes(log, "--kallsyms", self.write("fits", table.format(0x1100)))[0]),
+                         ["panic", "give_up"])
         self.assertIn("other-build", self.caveats("log", "--kallsyms", self.write("other", table.format(0x1200))))
 
     def test_the_printed_code_chooses_the_build_and_the_line_joins_its_cores(self):
         for folder, flags in ("a", "-O0"), ("b", "-O2"):
             (self.dir / "root" / folder).mkdir(parents=True)
             elf = Elf(build_faulty(self.dir / "root" / folder / "faulty", flags))
-        offset, start = elf.offset("set_speed.isra.0" if "set_speed.isra.0" in elf.symbols else "set_speed"), elf.segments[0][0]
+        offset, start = elf.offset("set_speed.isra.0"
+                                   if "set_speed.isra.0" in elf.symbols else "set_speed"), elf.segments[0][0]
         code = " ".join(f"{byte:02x}" for byte in elf.path.read_bytes()[offset:offset + 16])
-        log = (f"faulty[7]: segfault at 4 ip {0x7000 + offset - start:016x} sp 00007ffc00001000 error 6 in faulty[7000+1000]\n"
-               f"Code: 00 00 <{code[:2]}>{code[2:]}\n")
+        log = (f"faulty[7]: segfault at 4 ip {0x7000 + offset - start:016x} sp 00007ffc00001000 error 6 "
+               f"in faulty[7000+1000]\nCode: 00 00 <{code[:2]}>{code[2:]}\n")
         self.assertEqual(self.crashes(log, "--sysroot", "root")[0]["line"], line_of("null-write"))
         self.assertIsNone(self.crashes(log, "--sysroot", "root/a")[0]["function"])
         self.write("both/log", log)
@@ -79,7 +83,8 @@ BUGS = TOP / "tests/e2e/programs/unsound.c"
 class Sanitizers(Case):
     def logs(self, compiler, sanitizer, bug):
         """The program's log as the sanitizer symbolizes it, and with addresses alone."""
-        self.program = build_faulty(self.dir / "unsound", "-O1", f"-fsanitize={sanitizer}", compiler=compiler, source=BUGS)
+        self.program = build_faulty(self.dir / "unsound", "-O1", f"-fsanitize={sanitizer}", compiler=compiler,
+                                    source=BUGS)
         for symbolize in 1, 0:
             options = f"symbolize={symbolize}:print_stacktrace=1:color=always"
             env = dict.fromkeys(("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"), options) | {"PATH": "/usr/bin"}
@@ -92,14 +97,17 @@ class Sanitizers(Case):
         fingerprints = set()
         for log in self.logs(compiler, sanitizer, bug):
             finding = self.json("findings", log, "--symbols", self.program)["findings"][0]
-            lines = [next((frame["line"] for frame in stack["frames"] if (frame["file"] or "").endswith("unsound.c")), None)
+            lines = [next((frame["line"] for frame in stack["frames"] if (frame["file"] or "").endswith("unsound.c")),
+                          None)
                      for stack in finding["stacks"] if stack["frames"]]
-            self.assertEqual((finding["kind"], sorted(lines[:len(marks)])), (kind, sorted(line_of(mark, BUGS) for mark in marks)), log.read_text())
+            self.assertEqual((finding["kind"], sorted(lines[:len(marks)])),
+                             (kind, sorted(line_of(mark, BUGS) for mark in marks)), log.read_text())
             fingerprints.add(finding["fingerprint"])
         return fingerprints
 
     def test_a_use_after_free_has_one_fingerprint_in_every_form(self):
-        self.assertEqual(len(set.union(*(self.check(compiler, "address", "use", "heap-use-after-free", "use", "free", "allocate")
+        self.assertEqual(len(set.union(*(self.check(compiler, "address", "use", "heap-use-after-free", "use", "free",
+                                                    "allocate")
                                          for compiler in ("gcc", "clang")))), 1)
         self.fieldprof("findings", "1.log", "--fail-on", "heap-use-after-free", status=1)
         self.fieldprof("findings", "1.log", "--format", "suppressions", "-o", "known.supp")

@@ -19,7 +19,8 @@ SECRET = "hunter2-in-the-environment"
 
 
 def own(thread):
-    return [(frame["function"], frame["line"]) for frame in thread["frames"] if (frame["file"] or "").endswith("faulty.c")]
+    return [(frame["function"], frame["line"]) for frame in thread["frames"]
+            if (frame["file"] or "").endswith("faulty.c")]
 
 
 class Dumped(Case):
@@ -31,7 +32,8 @@ class Dumped(Case):
     def core(self, fault, program=None):
         program = program or self.program
         path = self.shared / f"{program.name}.{fault}.core"
-        return path if path.exists() else dump(path, program, fault, SECRET, env={"PASSWORD": SECRET, "PATH": "/usr/bin"})
+        return path if path.exists() else dump(path, program, fault, SECRET,
+                                               env={"PASSWORD": SECRET, "PATH": "/usr/bin"})
 
     def crash(self, core, *options):
         (crash,) = self.json("crashes", core, *options)["crashes"]
@@ -94,7 +96,8 @@ class Causes(Dumped):
         wait_for(lambda: len(list(tasks.iterdir())) == 3)
         time.sleep(0.2)
         tids = {(task / "comm").read_text().strip(): int(task.name) for task in tasks.iterdir()}
-        subprocess.run(["gdb", "-batch", "-nx", "-p", str(process.pid), "-ex", "gcore core"], cwd=self.dir, capture_output=True)
+        subprocess.run(["gdb", "-batch", "-nx", "-p", str(process.pid), "-ex", "gcore core"], cwd=self.dir,
+                       capture_output=True)
         if not (self.dir / "core").exists():
             self.skipTest("GDB may not attach here")
         crash = self.crash("core")
@@ -199,28 +202,33 @@ class Fleet(Dumped):
     def test_summary_markdown_sarif_and_sql(self):
         first = self.json("summary", self.index)["conclusions"][0]
         self.assertEqual((first["kind"], first["function"], first["boards"]), ("crash", "set_speed", 2))
-        self.assertIn("4 crashes show 3 different bugs", self.fieldprof("report", self.index, "--format", "markdown").stdout)
+        self.assertIn("4 crashes show 3 different bugs",
+                      self.fieldprof("report", self.index, "--format", "markdown").stdout)
         results = json.loads(self.fieldprof("crashes", self.index, "--format", "sarif").raw)["runs"][0]["results"]
         self.assertEqual([(result["ruleId"], result["occurrenceCount"]) for result in results],
                          [("null-pointer", 2), ("null-pointer", 1), ("assertion", 1)])
         self.assertEqual(results[1]["locations"][0]["physicalLocation"]["region"]["startLine"], line_of("null-read"))
-        rows = self.fieldprof("sql", self.index, "SELECT board, signal_name FROM crashes JOIN crash_frames USING (crash) "
+        rows = self.fieldprof("sql", self.index,
+                              "SELECT board, signal_name FROM crashes JOIN crash_frames USING (crash) "
                               "WHERE crash_frames.function = 'failed_assertion'", "--format", "csv").stdout
         self.assertEqual(rows.split(), ["board,signal_name", "rover-3,SIGABRT"])
 
     def test_the_folder_for_gdb(self):
         self.assertIn("--group", self.refusal("crashes", self.index, "--gdb", "out"))
         self.fieldprof("crashes", self.index, "--run", 1, "--symbols", self.shared, "--gdb", "out")
-        said = sh(self.dir / "out/open-in-gdb", "-batch", "-nx", "-ex", "print motor", "-ex", "backtrace", env={"GDB": "gdb", "PATH": "/usr/bin"})
+        said = sh(self.dir / "out/open-in-gdb", "-batch", "-nx", "-ex", "print motor", "-ex", "backtrace",
+                  env={"GDB": "gdb", "PATH": "/usr/bin"})
         self.assertRegex(said, r"(?s)\(struct motor \*\) 0x0.* in main ")
-        self.assertIn("exists", self.refusal("crashes", self.index, "--run", 1, "--symbols", self.shared, "--gdb", "out"))
+        self.assertIn("exists",
+                      self.refusal("crashes", self.index, "--run", 1, "--symbols", self.shared, "--gdb", "out"))
 
 
 class Architectures(Case):
-    """The registers are as QEMU writes them into a core. It writes none for RISC-V, where they come from its GDB stub."""
+    """The registers are as QEMU writes them into a core. For RISC-V they come from its GDB stub."""
 
     def core_of(self, qemu, program):
-        subprocess.run([f"qemu-{qemu}", "-s", "65536", program], cwd=self.dir, preexec_fn=cores.allow_cores, capture_output=True)
+        subprocess.run([f"qemu-{qemu}", "-s", "65536", program], cwd=self.dir, preexec_fn=cores.allow_cores,
+                       capture_output=True)
         for path in self.dir.glob("core*"):
             path.unlink()
         for path in self.dir.glob("qemu_*.core"):
@@ -252,7 +260,8 @@ class Architectures(Case):
                     program = self.dir / f"{qemu}-{access}"
                     compiler = ["clang", f"--target={target}", "-fuse-ld=lld"] if target else ["s390x-linux-gnu-gcc"]
                     sh(*compiler, *flags, define, "-O1", "-g", "-static", "-nostdlib", "-ffreestanding", "-fno-pic",
-                       "-fasynchronous-unwind-tables", "-Wl,-e,_start,--unresolved-symbols=ignore-all", TOP / "tests/programs/fault.c", "-o", program)
+                       "-fasynchronous-unwind-tables", "-Wl,-e,_start,--unresolved-symbols=ignore-all",
+                       TOP / "tests/programs/fault.c", "-o", program)
                     core = self.core_of(qemu, program)
                     core.add_fault(8)
                     core.add_program(Elf(program))

@@ -326,18 +326,22 @@ def kernel(*_):
     faults = "\n".join(fault[0].replace("in app", "in x86_64") for fault in kernel_logs.FAULTS)
     yield kernel_logs.stamped(faults + "\nCode: 00 <89> 48\n", "2026-03-03T11:00:01+0100 rover kernel: ")
     yield ("a[7]: unhandled exception: DABT, ESR 0x92000044, fault in aarch64[1c,1000+1000]\npc : 101c\nlr : 1040\n"
-           "User process fault: interruption code 003b ilc:2 in a[0+10]\nFailing address: 0 TEID: 400\nUser PSW : 7 8\n")
+           "User process fault: interruption code 003b ilc:2 in a[0+10]\n"
+           "Failing address: 0 TEID: 400\nUser PSW : 7 8\n")
     for text in *kernel_logs.OOPSES, kernel_logs.HUNG_TASK + kernel_logs.WARNING:
         yield members({"log": kernel_logs.stamped(text, "<4>[{}.000001][ T7] "), "kallsyms": KALLSYMS})
 
 
 def sanitizer(*_):
-    stack = ("    #0 0x4010 in malloc (/bin/x86_64+0x1010) (BuildId: 0123456789abcdef)\n    #1 0x4020 in f(int) /a b/c.c:3:4\n"
-             "    #2 0x4020 in main c.c:9\n    #3 0x4030  (/bin/aarch64+0x2020)\n    #4 <null> <null> (leaky+0x900)\n\n")
+    stack = ("    #0 0x4010 in malloc (/bin/x86_64+0x1010) (BuildId: 0123456789abcdef)\n"
+             "    #1 0x4020 in f(int) /a b/c.c:3:4\n    #2 0x4020 in main c.c:9\n"
+             "    #3 0x4030  (/bin/aarch64+0x2020)\n    #4 <null> <null> (leaky+0x900)\n\n")
     yield (f"==7==ERROR: AddressSanitizer: heap-use-after-free on address 0x60\nREAD of size 4 at 0x60\n{stack}"
-           f"0x60 is located 0 bytes inside\nfreed by thread T1 here:\n{stack}SUMMARY: x (/bin/leaky+0x9)\n==7==ABORTING\n")
+           f"0x60 is located 0 bytes inside\nfreed by thread T1 here:\n{stack}"
+           "SUMMARY: x (/bin/leaky+0x9)\n==7==ABORTING\n")
     yield f"\x1b[1m==7==ERROR: LeakSanitizer: detected memory leaks\nDirect leak of 8 byte(s) in 1 object(s)\n{stack}"
-    yield f"WARNING: ThreadSanitizer: data race (pid=7)\n  Write of size 4\n{stack}c.c:1:2: runtime error: shift exponent\n"
+    yield f"WARNING: ThreadSanitizer: data race (pid=7)\n  Write of size 4\n{stack}"
+    yield f"c.c:1:2: runtime error: shift exponent\n{stack}c.c:3:4: runtime error: division by zero\n"
 
 
 # Each yields its seeds, given what `binaries` returned and a scratch folder.

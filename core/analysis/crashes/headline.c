@@ -128,13 +128,10 @@ static const char *other_signal(const struct wording *wording)
 static const char *deadlock(const struct wording *wording)
 {
 	const struct crash *crash = wording->crash;
-	const char *title = text(wording, "deadlock of a thread%s", place_of_thread(wording, crash->cycle.items[0]));
-	if (crash->cycle.count == 1)
-		return text(wording, "%s with itself", title);
-	for (size_t i = 1; i < FP_MIN(crash->cycle.count, MOST_NAMED); i++)
-		title = text(wording, "%s %s one%s", title, i == 1 ? "with" : "and",
-					 place_of_thread(wording, crash->cycle.items[i]));
-	return title;
+	const char *title = "deadlock";
+	for (size_t i = 0; i < FP_MIN(crash->cycle.count, MOST_NAMED); i++)
+		title = text(wording, "%s%s%s", title, i ? " and" : "", place_of_thread(wording, crash->cycle.items[i]));
+	return crash->cycle.count == 1 ? text(wording, "self-%s", title) : title;
 }
 
 static const char *waiting(const struct wording *wording, const char *place)

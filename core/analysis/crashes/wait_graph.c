@@ -1,7 +1,7 @@
 // A thread waits for at most one other, so following the waits from any thread ends or runs into a cycle.
 #include "analysis/crashes/wait_graph.h"
 
-static void find_cycle(struct crash *crash)
+static void find_cycle(const struct profile *profile, struct crash *crash)
 {
 	FP_AUTO_FREE size_t *reached_from = fp_alloc(crash->awaited.count, sizeof(size_t));
 	for (size_t start = 0; start < crash->awaited.count && !crash->cycle.count; start++) {
@@ -10,10 +10,10 @@ static void find_cycle(struct crash *crash)
 			reached_from[at] = start + 1;
 		if (at == NO_THREAD || reached_from[at] != start + 1)
 			continue;
-		// The cycle starts at its first thread, wherever it was entered.
+		// The cycle starts at its oldest thread, wherever it was entered.
 		for (size_t entry = at, member = crash->awaited.items[at]; member != entry;
 			 member = crash->awaited.items[member])
-			at = FP_MIN(at, member);
+			at = crash_thread(profile, crash, member)->tid < crash_thread(profile, crash, at)->tid ? member : at;
 		for (size_t member = at; !crash->cycle.count || member != at; member = crash->awaited.items[member])
 			FP_PUSH(&crash->cycle, member);
 	}
@@ -28,7 +28,7 @@ void crash_find_waits(const struct profile *profile, struct crash *crash)
 		uint32_t number = thread->wait ? fp_map_get(&by_tid, (uint32_t)thread->waits_for, 0) : 0;
 		FP_PUSH(&crash->awaited, number ? number - 1 : NO_THREAD);
 	}
-	find_cycle(crash);
+	find_cycle(profile, crash);
 }
 
 size_t crash_main_blocker(const struct crash *crash)
