@@ -31,6 +31,13 @@ static bool is_likely(const struct sample_line *sample)
 							   : (fields & HAS_EVENT) && (fields & (HAS_TID | HAS_PERIOD));
 }
 
+// A dump of registers, such as "RAX: 00000000 RBX: 00000001", has the shape of a name, a tid, an event and an address.
+static bool is_register_dump(const struct sample_line *sample)
+{
+	return !(sample->fields & HAS_TIME) && sample->comm.size && memchr(sample->comm.data, ':', sample->comm.size) &&
+		   !fp_bytes_start_with(sample->comm, "kworker");
+}
+
 struct layout layout_of(struct fp_cursor lines)
 {
 	struct layout layout = {.has_offsets = true};
@@ -57,7 +64,8 @@ struct layout layout_of(struct fp_cursor lines)
 			continue;
 		is_in_stack = false;
 		above = is_sample && !(sample.fields & HAS_FRAME) ? sample : (struct sample_line){0};
-		if (is_sample && !sample.record.size && (is_telling(&sample) || is_likely(&sample))) {
+		if (is_sample && !sample.record.size && !is_register_dump(&sample) &&
+			(is_telling(&sample) || is_likely(&sample))) {
 			counts[sample.fields & STEADY_FIELDS]++;
 			*(is_telling(&sample) ? &telling : &likely) += 1;
 		} else {

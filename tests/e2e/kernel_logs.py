@@ -5,6 +5,7 @@ BUG: kernel NULL pointer dereference, address: 0000000000000018
 Oops: 0002 [#1] PREEMPT SMP
 CPU: 1 UID: 0 PID: 77 Comm: wheel driver Tainted: G           O       6.12.0 #1
 RIP: 0010:wheel_irq+0x4/0x20 [wheel]
+RAX: 0000000000000000 RBX: 0000000000000001 RCX: 0000000000000002
 Call Trace:
  <TASK>
  ? __die+0x20/0x70

@@ -93,6 +93,10 @@ class Cores(Faulty):
             self.assertIn(f"root{self.faulty}", self.bundle(f"{number}.tar").members)
             self.assertEqual(self.crashes(f"{number}.tar")[0]["line"], line_of("null-read"))
 
+    def test_pack_takes_the_binaries_of_a_sanitizers_log(self):
+        self.collect("pack", self.write("log", f"    #0 0x4010  ({self.faulty}+0x1010)\n"), "-o", "b.tar")
+        self.assertIn(f"root{self.faulty}", self.bundle().members)
+
     def test_the_handler_keeps_to_its_limits_and_is_removed(self):
         self.manage("install", "--dir", "store", "--keep", 2, "--max-size", "256K", "--tag", "release=7")
         self.manage("install", "--keep", 2, "--max-size", "256K", "--tag", "release=7")

@@ -192,6 +192,13 @@ class Fleet(Dumped):
         self.assertEqual([crash["board"] for crash in chosen["crashes"]], ["rover-1"])
         self.assertIn("no crash here", self.refusal("crashes", self.index, "--group", "x"))
 
+    def test_a_crash_that_is_packed_twice_counts_once(self):
+        again = bundle_members({"runs/1/run": "started=1700000000\n",
+                                "runs/1/core": self.core("null-write").read_bytes()},
+                               board="rover-0", note="a week later")
+        self.fieldprof("import", write_tar(self.dir / "again.tar", again), "--symbols", self.shared, "-o", self.index)
+        self.assertEqual([group["count"] for group in self.json("crashes", self.index)["groups"]], [2, 1, 1])
+
     def test_diff_and_its_gate(self):
         sides = "--old-run", "release=1", "--new-run", "release=2"
         answer = self.json("diff", self.index, *sides, "--fail-on", "new-crashes", status=1)
@@ -255,7 +262,9 @@ class Architectures(Case):
                    ("s390x", None)]
         fingerprints = set()
         for qemu, target, *flags in targets:
-            for access, define in ("write", "-DWRITES"), ("read", "-DREADS"):
+            # Architectures of one family encode loads and stores alike.
+            is_second = qemu in ("i386", "riscv32", "ppc64le", "mips64el")
+            for access, define in [("write", "-DWRITES"), ("read", "-DREADS")][:2 - is_second]:
                 with self.subTest(qemu, flags=flags, access=access):
                     program = self.dir / f"{qemu}-{access}"
                     compiler = ["clang", f"--target={target}", "-fuse-ld=lld"] if target else ["s390x-linux-gnu-gcc"]

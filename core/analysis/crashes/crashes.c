@@ -10,6 +10,7 @@
 struct loader {
 	const struct selection *selection;
 	struct crashes *crashes;
+	struct fp_strings identities;
 };
 
 static bool is_selected(const struct selection *selection, const struct crash *crash)
@@ -18,6 +19,20 @@ static bool is_selected(const struct selection *selection, const struct crash *c
 	FP_EACH (thread, &crash->record.threads)
 		has_thread |= selection->has_thread[thread->thread];
 	return has_thread && !stack_is_dropped(selection->profile, crash->record.threads.items[crash->culprit].stack);
+}
+
+// A board that is packed twice sends the same crash twice.
+static bool is_repeat(struct loader *loader, const struct crash *crash)
+{
+	const struct profile *profile = loader->selection->profile;
+	const struct thread *thread = crash_thread(profile, crash, 0);
+	const char *board = profile->runs.items[crash->record.run].board;
+	size_t known = loader->identities.texts.count;
+	if (!board || !crash->record.details.time || thread->pid < 0)
+		return false;
+	fp_intern_format(&loader->identities, "%jd %d %d %s %s", (intmax_t)crash->record.details.time, thread->pid,
+					 thread->tid, crash->fingerprint, board);
+	return loader->identities.texts.count == known;
 }
 
 static void crash_deinit(struct crash *crash)
@@ -29,7 +44,7 @@ static void crash_deinit(struct crash *crash)
 
 static void take_record(void *context, struct crash_record *record)
 {
-	const struct loader *loader = context;
+	struct loader *loader = context;
 	const struct profile *profile = loader->selection->profile;
 	FP_AUTO(crash_deinit) struct crash crash = {*record};
 	FP_AUTO_FREE stack_frames blamed = {0};
@@ -40,6 +55,8 @@ static void take_record(void *context, struct crash_record *record)
 	if (!is_selected(loader->selection, &crash))
 		return;
 	crash_sign(profile, &crash, &blamed, is_truncated, &loader->crashes->strings);
+	if (is_repeat(loader, &crash))
+		return;
 	crash_word(profile, &crash, &blamed, &loader->crashes->strings);
 	FP_PUSH(&loader->crashes->all, crash);
 	crash = (struct crash){0};
@@ -136,7 +153,9 @@ void crashes_collect(const struct selection *selection, struct crashes *crashes)
 	for (size_t id = 1; id < profile->runs.count; id++)
 		crashes->run_count +=
 			selection->has_run[id] && facts_get(&profile->runs.items[id].facts, FP_FACT_SHOWS_CRASHES);
-	read_crashes(profile, &crashes->strings, take_record, &(struct loader){selection, crashes});
+	struct loader loader = {selection, crashes};
+	read_crashes(profile, &crashes->strings, take_record, &loader);
+	fp_strings_deinit(&loader.identities);
 	adopt_partial_crashes(crashes);
 	make_groups(crashes);
 }
