@@ -63,6 +63,7 @@ static struct fp_error *write_report(const struct output *output, const struct r
 	write_heaps(&page, report->selection->profile, report->heaps);
 	write_growth(&page, report->selection->profile, report->heaps);
 	write_watch(&page, report->selection);
+	write_trace(&page, report->selection);
 	return finish(&page, report->sources, output->file);
 }
 

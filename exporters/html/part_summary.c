@@ -21,6 +21,12 @@ static void write_conclusion(struct page *page, const struct summary *summary, c
 	json_text(json, "event", conclusion->event);
 	json_text(json, "fingerprint", conclusion->fingerprint);
 	json_unsigned(json, "run", conclusion->run);
+	if (conclusion->stalled_thread) {
+		json_open(json, "stall", '{');
+		json_unsigned(json, "thread", conclusion->stalled_thread);
+		json_signed(json, "start", conclusion->stall_start);
+		json_close(json, '}');
+	}
 	json_close(json, '}');
 }
 

@@ -43,5 +43,8 @@ void write_watch(struct page *page, const struct selection *selection);
 void write_crashes(struct page *page, const struct crashes *crashes);
 void write_crash_changes(struct page *page, const struct crashes_diff *diff);
 
+// part_trace.c
+void write_trace(struct page *page, const struct selection *selection);
+
 // part_comparison.c
 void write_changes(struct page *page, const struct comparison *comparison);

@@ -71,7 +71,8 @@ def main(fieldprof, folder):
         commands["trace-cmd report"] = ["trace-cmd", "report", "-i", path]
     print("| Input | Command | Seconds | Peak MB | Times the first |\n|---|---|--:|--:|--:|")
     compare("trace", commands)
-    later = {f"then {words}": [fieldprof, *words.split(), path] for words in ("stalls", "threads", "report -o out.html")}
+    later = {f"then {words}": [fieldprof, *words.split(), path]
+             for words in ("stalls", "threads", "report -o out.html")}
     compare("trace", {"fieldprof stalls": commands["fieldprof stalls"]} | later, shares_cache=True)
 
 

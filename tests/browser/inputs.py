@@ -8,6 +8,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 import perfdata  # noqa: E402
 import test_itt  # noqa: E402
+import trace_files  # noqa: E402
 from cost_files import callgrind  # noqa: E402
 from heap_files import heaptrack_of, process, watch_log  # noqa: E402
 from scenario import COSTS, Scenario  # noqa: E402
@@ -148,6 +149,18 @@ def write_sudden_heap():
                                   "".join(snapshot(number, *moment) for number, moment in enumerate(moments)))
 
 
+def write_long_trace():
+    """A loop with one stall, and on the other CPU more switches than a page holds."""
+    kernel, busy = trace_files.Kernel(), trace_files.Trace(trace_files.THREADS)
+    for step in range(1000):
+        busy.switch(trace_files.START + step * 2000, 1, trace_files.PLANNER if step % 2 == 0 else 0)
+    pages = kernel.pages(busy, 1)
+    data = [kernel.cpu_data(trace_files.control_loop({30: trace_files.preempted(25 * MS)}))[0],
+            b"".join(kernel.pack("Q", int.from_bytes(page[:8], "little") + block * 2 * MS) + page[8:]
+                     for block in range(300) for page in pages)]
+    Path("long.dat").write_bytes(kernel.dat6_head([len(part) for part in data]) + b"".join(data))
+
+
 def write_vtune():
     Path("hotspots.csv").write_text("Function,CPU Time,Module\nplan,0.2165,app\n")
 
@@ -164,6 +177,7 @@ def write_clean_memcheck():
 if __name__ == "__main__":
     os.chdir(sys.argv[1])
     steps = (build_program, write_releases, write_waits, write_markup, write_oprofile, write_tasks, write_vtune,
-             write_callgrind, write_growth, write_clean_memcheck, write_mixed, write_many_findings, write_sudden_heap)
+             write_callgrind, write_growth, write_clean_memcheck, write_mixed, write_many_findings, write_sudden_heap,
+             write_long_trace)
     for step in steps:
         step()

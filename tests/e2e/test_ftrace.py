@@ -50,7 +50,8 @@ class WithTraces(Case):
         return [tuple(row.values()) for row in self.json("sql", path, query)["rows"]]
 
     def stalls(self, path):
-        return [(stall["state"], stall["duration"]) for stall in self.json("stalls", path, "--thread", CONTROL)["stalls"]]
+        return [(stall["state"], stall["duration"])
+                for stall in self.json("stalls", path, "--thread", CONTROL)["stalls"]]
 
 
 class Formats(WithTraces):
@@ -67,7 +68,8 @@ class Formats(WithTraces):
         self.assertEqual({(row["tid"], row["interrupt"]): row["count"] for row in threads[CONTROL]["woken_by"]},
                          {(None, "arch_timer"): CYCLES, (None, "mmc0"): 1, (LOGGER, None): 1}, path)
         self.assertEqual([row["tid"] for row in threads[CONTROL]["preempted_by"]], [HOG], path)
-        self.assertEqual((threads[LOGGER]["thread"], threads[LOGGER]["max_latency"]), ("log pid=1 [x]-2", 40 * MS), path)
+        self.assertEqual((threads[LOGGER]["thread"], threads[LOGGER]["max_latency"]), ("log pid=1 [x]-2", 40 * MS),
+                         path)
 
     def test_every_format_word_size_and_byte_order(self):
         for path in self.every_format(self.trace, KERNELS):
@@ -87,7 +89,8 @@ class Formats(WithTraces):
         clean = made.text(self.trace)
         stamped = "".join(f"[2026-03-03 10:00:01.123] {line}\r\n" for line in clean.splitlines())
         bare = "".join(line.strip() + "\n" for line in clean.splitlines()[3:])
-        for number, text in enumerate([made.text(self.trace, tgid=100), made.text(self.trace, flags=False), stamped, bare,
+        for number, text in enumerate([made.text(self.trace, tgid=100), made.text(self.trace, flags=False), stamped,
+                                       bare,
                                        "\ufeff# cat trace\n" + clean.replace("\n", "\r\r\n") + "# "]):
             self.check_control(self.write(f"{number}.txt", text))
         self.assertEqual(self.threads("0.txt")[CONTROL]["pid"], 100)
@@ -108,20 +111,23 @@ class Formats(WithTraces):
            a:1 b-7     [000]     5.000005000: sched_switch:         a:1 b:7 [49] D ==> other:8 [120]
 """)
         threads = self.threads(path)
-        self.assertEqual((threads[7]["thread"], threads[7]["running"], threads[8]["max_latency"]), ("a:1 b", 5000, 3000))
+        self.assertEqual((threads[7]["thread"], threads[7]["running"], threads[8]["max_latency"]),
+                         ("a:1 b", 5000, 3000))
         self.assertEqual(self.rows(path, "SELECT name, duration FROM markers"), [("step", 2000)])
 
     def test_kernel_stacks_are_named(self):
         for path in list(self.every_format(self.trace, ["ppc"]))[:-1]:
             blocked = next(stall for stall in self.json("stalls", path)["stalls"] if stall["state"] == "blocked")
-            self.assertEqual([frame["function"] for frame in blocked["frames"]], ["schedule", "io_schedule", "read_block"])
+            self.assertEqual([frame["function"] for frame in blocked["frames"]],
+                             ["schedule", "io_schedule", "read_block"])
 
     def test_markers_interrupts_and_the_export(self):
         trace = made.Trace(made.THREADS)
         trace.switch(START, 0, CONTROL)
         trace.switch(START, 1, HOG)
         for at, cpu, text in [(1, 0, "E"), (2, 0, "B|100|a|b"), (3, 1, "B|100|other thread"), (4, 0, "S|100|job|7"),
-                              (5, 0, "C|100|depth|-3"), (6, 0, "E"), (7, 1, "F|100|job|7"), (8, 1, "late " + "x" * 200)]:
+                              (5, 0, "C|100|depth|-3"), (6, 0, "E"), (7, 1, "F|100|job|7"),
+                              (8, 1, "late " + "x" * 200)]:
             trace.mark(START + at * US, cpu, text)
         trace.interrupt(START + 200 * MS, 1, 30 * US, "eth0")
         for path in list(self.every_format(trace))[:-1]:
@@ -130,11 +136,14 @@ class Formats(WithTraces):
                               (CONTROL, "counter", "depth", 0, -3), (HOG, "message", "late " + "x" * 200, 0, None)])
             self.assertEqual(self.rows(path, "SELECT cpu, kind, number, name, seconds, duration FROM interrupts"),
                              [(1, "hardirq", 40, "eth0", 0.2, 30 * US)])
-        self.assertEqual([(row["name"], row["total"]) for row in self.json("threads", path)["interrupts"]], [("eth0", 30 * US)])
+        self.assertEqual([(row["name"], row["total"]) for row in self.json("threads", path)["interrupts"]],
+                         [("eth0", 30 * US)])
         events = json.loads(self.fieldprof("export", path, "--format", "trace").stdout)["traceEvents"]
         tracks = {event["tid"]: event["args"]["name"] for event in events if event["name"] == "thread_name"}
-        self.assertEqual({(tracks[event["tid"]], event["name"], event["ts"], event["dur"]) for event in events if "dur" in event},
-                         {("control", "a|b", 2, 4), ("control: state", "running", 0, 200030), ("CPU 0", "control", 0, 200030),
+        self.assertEqual({(tracks[event["tid"]], event["name"], event["ts"], event["dur"])
+                          for event in events if "dur" in event},
+                         {("control", "a|b", 2, 4), ("control: state", "running", 0, 200030),
+                          ("CPU 0", "control", 0, 200030),
                           ("can-rx 0: state", "running", 0, 200030), ("CPU 1", "can-rx 0", 0, 200030),
                           ("CPU 1: interrupts", "irq 40 (eth0)", 200000, 30)})
 
@@ -144,7 +153,8 @@ class Formats(WithTraces):
         for step, (state, following) in enumerate([("D|K", HOG), ("D|N", LOGGER), ("x", made.MAPPER), ("R+", 0)], 1):
             trace.switch(START + step * MS, 0, following, state)
         for path in self.every_format(trace, ["ppc"]):
-            self.assertEqual(self.rows(path, "SELECT tid, state FROM thread_states WHERE state != 'running' ORDER BY tid"),
+            self.assertEqual(self.rows(path,
+                                       "SELECT tid, state FROM thread_states WHERE state != 'running' ORDER BY tid"),
                              [(CONTROL, "blocked"), (HOG, "sleeping"), (made.MAPPER, "runnable")], path)
 
     def test_a_clock_that_counts_ticks_is_refused(self):
@@ -159,9 +169,11 @@ class Damage(WithTraces):
         trace.lose(0, start, end)
         trace.interrupt(start + 20 * MS, 1, US)
         for path in self.every_format(trace, ["arm64", "ppc"]):
-            self.assertEqual(self.rows(path, f"SELECT * FROM thread_states WHERE time < {end - 1} AND time + duration > {start}"), [], path)
+            inside = f"SELECT * FROM thread_states WHERE time < {end - 1} AND time + duration > {start}"
+            self.assertEqual(self.rows(path, inside), [], path)
             self.assertEqual(self.stalls(path), [("sleeping", 41 * MS), ("blocked", 35 * MS)], path)
-            self.assertIn("is incomplete (lost-", self.fieldprof("stalls", path, "--fail-on", "latency=1s", status=1).stderr)
+            gate = self.fieldprof("stalls", path, "--fail-on", "latency=1s", status=1)
+            self.assertIn("is incomplete (lost-", gate.stderr)
 
     def test_a_ring_that_wrapped_starts_where_every_cpu_is_whole(self):
         trace = made.control_loop(cycles=CYCLES)
@@ -182,7 +194,7 @@ class Damage(WithTraces):
         trace, kernel = made.control_loop(PLANTS, 100), Kernel()
         for name, data in [("txt", made.text(trace).encode()), ("6", kernel.dat6(trace)), ("7z", kernel.dat7(trace)),
                            ("7", kernel.dat7(trace, False))]:
-            cut = data.index(b"next_pid", len(data) * 2 // 3) if name == "txt" else len(data) - (300 if name == "7z" else 2 * made.PAGE)
+            cut = {"txt": data.find(b"next_pid", len(data) * 2 // 3), "7z": -300}.get(name, -2 * made.PAGE)
             path = self.write(f"cut.{name}", data[:cut])
             self.assertIn(("runnable", 25 * MS), self.stalls(path), name)
             self.assertEqual(self.caveats(path)["damaged-trace"]["severity"], "incomplete", name)
@@ -202,7 +214,8 @@ class Damage(WithTraces):
         self.assertEqual(self.caveats("bad.dat")["damaged-trace"]["count"], 1)
 
     def test_no_changed_byte_does_harm(self):
-        trace, chance = made.control_loop({2: made.inversion(30 * MS), 4: made.disk_read(30 * MS)}, 12), random.Random(1)
+        trace = made.control_loop({2: made.inversion(30 * MS), 4: made.disk_read(30 * MS)}, 12)
+        chance = random.Random(1)
         for number in range(16):
             data = bytearray((Kernel().dat6, Kernel(4, ">").dat7)[number % 2](trace))
             for place in chance.sample([at for at, byte in enumerate(data) if byte], 12):

@@ -47,8 +47,8 @@ class Manual(Case):
     def test_the_walk_through(self):
         folder = shutil.copytree(TOP / "samples", self.dir / "samples")
         env = self.env | {"PATH": f"{Path(PROGRAM).parent}:{self.env['PATH']}", "COLUMNS": "110"}
-        text = (TOP / "README.md").read_text() + "".join((TOP / f"docs/{name}.md").read_text()
-                                                           for name in ("walk-through", "stalls"))
+        names = ["README.md", "docs/walk-through.md", "docs/stalls.md"]
+        text = "".join((TOP / name).read_text() for name in names)
         blocks = re.findall(r"```console\n(.*?)```", text, re.S)
         steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks), re.M)
         self.assertGreater(len(steps), 10)

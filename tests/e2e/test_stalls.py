@@ -49,8 +49,10 @@ class Causes(WithLoop):
         for markers in True, False:
             stalls = self.stalls(self.loop({30: plant}, markers=markers))
             self.assertEqual([(stall["state"], stall["state_time"], stall["cause"], (stall["culprit"] or {}).get("tid"),
-                               [link["tid"] for link in stall["through"]], stall["interrupt"], stall["slice"]) for stall in stalls],
-                             [(state, length, cause, culprit, list(through), interrupt, "compute" if markers else None)])
+                               [link["tid"] for link in stall["through"]], stall["interrupt"], stall["slice"])
+                              for stall in stalls],
+                             [(state, length, cause, culprit, list(through), interrupt, "compute"
+                               if markers else None)])
         return stalls[0]
 
     def test_preemption(self):
@@ -152,12 +154,14 @@ class WhatIsUsual(WithLoop):
         path = self.loop({20: made.preempted(2 * MS), 40: made.preempted(3 * MS)})
         self.assertEqual(self.stalls(path), [])
         self.assertEqual([stall["duration"] for stall in self.stalls(path, "--min", "1ms")], [3 * MS, 2 * MS])
-        self.assertEqual([stall["duration"] for stall in self.stalls(path, "--min", "1ms", "--time", "0.1-0.3")], [2 * MS])
+        self.assertEqual([stall["duration"] for stall in self.stalls(path, "--min", "1ms", "--time", "0.1-0.3")],
+                         [2 * MS])
 
     def test_a_loop_that_never_comes_back(self):
         trace = made.control_loop()
         trace.interrupt(trace.end + 500 * MS, 1, 0)
-        self.assertIn("control slept for at least 500 ms", self.fieldprof("stalls", self.write("hang.txt", made.text(trace))).stdout)
+        self.assertIn("control slept for at least 500 ms",
+                      self.fieldprof("stalls", self.write("hang.txt", made.text(trace))).stdout)
 
     def test_the_summary_tells_an_inversion_once(self):
         conclusions = self.json("summary", self.loop({30: made.inversion(40 * MS)}))["conclusions"]
@@ -174,9 +178,11 @@ class Deadlines(WithLoop):
             self.assertEqual((report["cycles"], report["missed_count"]), (60, 2), how)
             self.assertEqual(
                 [(cycle["cycle"], cycle["start"], cycle["duration"],
-                  [(part["duration"], part["state"], part["culprit_tid"]) for part in cycle["parts"]]) for cycle in report["missed"]],
+                  [(part["duration"], part["state"], part["culprit_tid"]) for part in cycle["parts"]])
+                 for cycle in report["missed"]],
                 [(21, self.trace.dues[20], 41 * MS + WORK + LATENCY,
-                  [(40 * MS, "sleeping", MAPPER), (MS, "sleeping", LOGGER), (WORK, "running", CONTROL), (LATENCY, "runnable", None)]),
+                  [(40 * MS, "sleeping", MAPPER), (MS, "sleeping", LOGGER), (WORK, "running", CONTROL),
+                   (LATENCY, "runnable", None)]),
                  (41, self.trace.dues[40], 9 * MS + WORK + LATENCY,
                   [(9 * MS, "runnable", HOG), (WORK, "running", CONTROL), (LATENCY, "runnable", None)])], how)
         inner = self.json("stalls", path, "--deadline", "9ms", "--slice", "compute")["missed"]
@@ -188,7 +194,8 @@ class Deadlines(WithLoop):
                                (1, "latency=39ms"), (1, "stall"), (0, "stall=41ms"), (1, "stall=40ms"),
                                (1, "missed", "--deadline", "10ms"), (0, "missed", "--deadline", "0.05s")]:
             self.fieldprof("stalls", path, "--fail-on", *words, status=status)
-        for words, message in [(["--fail-on", "latency=2"], "expected latency=TIME"), (["--deadline", "10"], "such as 10ms"),
+        for words, message in [(["--fail-on", "latency=2"], "expected latency=TIME"),
+                               (["--deadline", "10"], "such as 10ms"),
                                (["--slice", "cycle"], "needs --deadline"), (["--wall-clock"], "time of day"),
                                (["--deadline", "1ms", "--slice", "none"], "no slice matches")]:
             self.assertIn(message, self.refusal("stalls", path, *words))
@@ -217,7 +224,8 @@ class OffCpu(WithProgram):
         def log():
             for event in trace.added:
                 if event.name in numbers:
-                    recording.sample(event.tid, [], kernel=[1], event=numbers[event.name], time=event.time, raw=kernel.payload(event))
+                    recording.sample(event.tid, [], kernel=[1], event=numbers[event.name], time=event.time,
+                                     raw=kernel.payload(event))
             self.system.added += trace.added
             trace.added = []
 
@@ -244,9 +252,11 @@ class OffCpu(WithProgram):
     def test_wake_ups_tell_a_late_start_from_a_long_sleep(self):
         recording = self.record(with_tracepoints=True)
         report = self.json("stalls", *recording)
-        self.assertEqual([(stall["state"], stall["duration"], stall["culprit_tid"], stall["frames"][0]["function"]) for stall in report["stalls"]],
+        self.assertEqual([(stall["state"], stall["duration"], stall["culprit_tid"], stall["frames"][0]["function"])
+                          for stall in report["stalls"]],
                          [("runnable", 80 * MS, 77, "alpha"), ("sleeping", 55 * MS, None, "beta")])
-        self.assertEqual({site["function"]: (site["count"], site["median"], site["worst"]) for site in report["wait_sites"]},
+        self.assertEqual({site["function"]: (site["count"], site["median"], site["worst"])
+                          for site in report["wait_sites"]},
                          {"alpha": (40, 9 * MS, 9 * MS), "beta": (1, 55 * MS, 55 * MS)})
         self.assertEqual(self.top("function", *recording, "--event", "off-cpu", value="self"),
                          {"alpha": 40 * 9 * MS + 39 * LATENCY + 80 * MS, "beta": 55 * MS})

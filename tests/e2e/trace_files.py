@@ -243,8 +243,10 @@ class Kernel:
             table += self.pack("IQQ", cpu, start + 16 + len(data), len(stored))
             data += (self.pack("I", len(pages)) if compressed else b"") + stored
         body += section(3, data)
-        options += option(3, self.pack("Q", start) + b"\0mono\0" + self.pack("II", self.page, len(trace.current)) + table)
-        return head + self.pack("Q", len(head) + 8 + len(body)) + body + section(0, options + option(0, bytes(8)), False)
+        options += option(3, self.pack("Q", start) + b"\0mono\0" + self.pack("II", self.page, len(trace.current))
+                          + table)
+        return head + self.pack("Q", len(head) + 8 + len(body)) + body + section(0, options + option(0, bytes(8)),
+                                                                                 False)
 
 
 CONTROL, HOG, LOGGER, MAPPER, PLANNER, WORKER = 101, 102, 103, 104, 105, 106

@@ -4,6 +4,9 @@
 #include <string.h>
 
 #define BUCKET_BITS 4
+#define BUCKETS (64 << BUCKET_BITS)
+// From so many durations on, a table is worth its memory to spare the search.
+#define LARGE 256
 
 static uint32_t bucket_of(int64_t duration)
 {
@@ -11,17 +14,30 @@ static uint32_t bucket_of(int64_t duration)
 	return (shift << BUCKET_BITS) + (uint32_t)(duration >> shift);
 }
 
+static size_t search_bucket(struct histogram *histogram, uint32_t number)
+{
+	size_t after = FP_UPPER_BOUND(&histogram->buckets, number, number);
+	if (after && histogram->buckets.items[after - 1].number == number)
+		return after;
+	FP_PUSH(&histogram->buckets, (struct histogram_bucket){0});
+	struct histogram_bucket *place = &histogram->buckets.items[after++];
+	memmove(place + 1, place, (histogram->buckets.count - after) * sizeof(*place));
+	*place = (struct histogram_bucket){number};
+	return after;
+}
+
 void histogram_add(struct histogram *histogram, int64_t duration)
 {
 	uint32_t number = bucket_of(duration);
-	size_t after = FP_UPPER_BOUND(&histogram->buckets, number, number);
-	if (!after || histogram->buckets.items[after - 1].number != number) {
-		FP_PUSH(&histogram->buckets, (struct histogram_bucket){0});
-		struct histogram_bucket *place = &histogram->buckets.items[after++];
-		memmove(place + 1, place, (histogram->buckets.count - after) * sizeof(*place));
-		*place = (struct histogram_bucket){number};
+	if (histogram->count == LARGE)
+		histogram->places = fp_alloc(BUCKETS, sizeof(*histogram->places));
+	size_t place = histogram->places ? histogram->places[number] : 0;
+	if (!place || histogram->buckets.items[place - 1].number != number) {
+		place = search_bucket(histogram, number);
+		if (histogram->places)
+			histogram->places[number] = (uint16_t)place;
 	}
-	struct histogram_bucket *bucket = &histogram->buckets.items[after - 1];
+	struct histogram_bucket *bucket = &histogram->buckets.items[place - 1];
 	bucket->count++;
 	bucket->sum += (double)duration;
 	bucket->longest = FP_MAX(bucket->longest, duration);
@@ -31,6 +47,7 @@ void histogram_add(struct histogram *histogram, int64_t duration)
 void histogram_deinit(struct histogram *histogram)
 {
 	FP_ARRAY_FREE(&histogram->buckets);
+	free(histogram->places);
 }
 
 static const struct histogram_bucket *bucket_at_rank(const struct histogram *histogram, uint64_t rank)

@@ -14,6 +14,7 @@ struct histogram_bucket {
 struct histogram {
 	FP_ARRAY(struct histogram_bucket) buckets; // in rising order, and none is empty
 	uint64_t count;
+	uint16_t *places; // of a large one, by bucket number: index + 1, unless buckets were added since
 };
 
 void histogram_add(struct histogram *histogram, int64_t duration);

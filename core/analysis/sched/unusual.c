@@ -130,12 +130,12 @@ static void judge_span(struct search *search, struct watched_thread *watched, co
 		return;
 	}
 	const struct wait_kind *kind = baseline_kind_of(search->baseline, span);
-	struct stall stall = stall_of(span, length, kind ? &kind->lengths : NULL);
+	const struct histogram *its_like = kind ? &kind->lengths : NULL;
 	if (span->kind == SPAN_SLEEPING && is_long_sleep(search, watched, span, kind))
-		add_stall(search, stall);
+		add_stall(search, stall_of(span, length, its_like));
 	if (span->kind == SPAN_BLOCKED && !watched->is_kernel &&
 		exceeds(watched, thread, length, kind ? kind->longest_usual : thread->activations[SPAN_BLOCKED].longest_usual))
-		FP_PUSH(&watched->pending, stall);
+		FP_PUSH(&watched->pending, stall_of(span, length, its_like));
 }
 
 // Returns the state in which the activation spent the most unusual time, or SPAN_SLEEPING if there is none.
@@ -146,8 +146,9 @@ static enum span_kind unusual_state(const struct watched_thread *watched, const 
 	enum span_kind worst = SPAN_SLEEPING;
 	int64_t most = 0;
 	// A loop prepares before its first cycle, and a thread tidies up before it exits.
-	if (thread->activations[SPAN_RUNNING].all.count < FEWEST_KNOWN || watched->is_kernel ||
-		(thread->cycle_sleep && activation->end <= thread->cycle_sleep->first_start) || (!is_whole && !thread->period))
+	if (thread->activations[SPAN_RUNNING].all.count < (thread->period ? FEWEST_KNOWN : FEWEST_SLEEPS) ||
+		watched->is_kernel || (thread->cycle_sleep && activation->end <= thread->cycle_sleep->first_start) ||
+		(!is_whole && !thread->period))
 		return worst;
 	for (enum span_kind state = 0; state < THREAD_STATES; state++) {
 		const struct usual_durations *durations = &thread->activations[state];
@@ -222,10 +223,11 @@ static bool take_span(void *context, const struct span *span)
 	return true;
 }
 
-// The kernel's housekeeping is meant to wait behind other work, so it is watched only on request. Interrupt threads are
-// not.
+// The kernel's housekeeping and the recorder are meant to wait behind other work, so they are watched only on request.
+// Interrupt threads are not.
 static void watch_thread(struct search *search, uint32_t id, int64_t least_excess)
 {
+	static const char *const recorders[] = {"perf", "trace-cmd", NULL};
 	const struct thread *thread = &search->selection->profile->threads.items[id];
 	const struct thread_baseline *baseline = &search->baseline->threads[id];
 	struct watched_thread *watched = &search->threads[id];
@@ -233,7 +235,8 @@ static void watch_thread(struct search *search, uint32_t id, int64_t least_exces
 		return;
 	watched->is_kernel = is_kernel_thread(thread);
 	watched->is_watched =
-		!watched->is_kernel || search->selection->filter.threads.count || starts_with(thread->name, "irq/");
+		search->selection->filter.threads.count ||
+		(watched->is_kernel ? starts_with(thread->name, "irq/") : !text_matches_any(recorders, thread->name));
 	watched->least_excess = least_excess       ? least_excess
 							: baseline->period ? FP_MIN(FP_MAX(baseline->period / 2, LEAST_EXCESS), PLAIN_EXCESS)
 							: baseline->sleeps.all.count < FEWEST_KNOWN ? STRANGER_EXCESS

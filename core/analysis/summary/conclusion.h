@@ -34,7 +34,8 @@ struct conclusion {
 	// These lead the page to the evidence, where they apply.
 	const char *event, *fingerprint;
 	uint32_t run;
-	bool is_in_trace;
+	uint32_t stalled_thread; // with `stall_start`, in nanoseconds after the run's start
+	int64_t stall_start;
 	// A caveat of this kind says the same, so people are not shown both.
 	const char *caveat_kind;
 	// For a fleet, conclusion_spread fills these in.

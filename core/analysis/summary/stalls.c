@@ -47,7 +47,8 @@ static void add_stall(struct summary *summary, const struct stalls *stalls, cons
 	conclusion->stack = own_site(&frames) ? stall->span.stack : 0;
 	conclusion->thread = thread->name;
 	conclusion->run = thread->run;
-	conclusion->is_in_trace = true;
+	conclusion->stalled_thread = stall->span.thread;
+	conclusion->stall_start = stall->span.start - FP_MAX(profile->runs.items[thread->run].first_time, 0);
 	conclusion->next = suggested_command(summary, "stalls", thread->name ? "--thread" : NULL, thread->name);
 	conclusion_spread(summary, conclusion, &fleet, 0);
 }

@@ -39,7 +39,7 @@ static const char *wait_text(struct summary *summary, const struct hot_site *sit
 static bool has_stall_at(const struct summary *summary, const struct stack_frame *frame)
 {
 	FP_EACH (conclusion, &summary->conclusions)
-		if (conclusion->is_in_trace && frame->function && conclusion->site.function == frame->function)
+		if (conclusion->stalled_thread && frame->function && conclusion->site.function == frame->function)
 			return true;
 	return false;
 }

@@ -96,8 +96,11 @@ static void enter_state(struct traced_thread *thread, const struct fp_trace_even
 {
 	int32_t priority = event->priority == FP_NO_PRIORITY && thread->is_known ? thread->state.priority : event->priority;
 	thread->is_known = true;
-	thread->state = span_at(event, state, event->time);
-	thread->state.priority = (int16_t)priority;
+	thread->state = (struct span){.start = event->time,
+								  .thread = event->thread,
+								  .cpu = (int16_t)event->cpu,
+								  .priority = (int16_t)priority,
+								  .kind = (uint8_t)state};
 	if (state != SPAN_RUNNING && thread->slices.count)
 		thread->state.label = FP_LAST(&thread->slices)->label;
 	thread->queue = -1;

@@ -18,13 +18,14 @@ import {functionsView, treeView} from "./view_functions.js";
 import {heapEvidence, heapView} from "./view_heap.js";
 import {overviewEvidence, overviewView} from "./view_overview.js";
 import {sourceEvidence, sourceView} from "./view_source.js";
+import {stallEvidence, stallsView} from "./view_stalls.js";
 import {symbolsView} from "./view_symbols.js";
 import {timelineView} from "./view_timeline.js";
 import {watchView} from "./view_watch.js";
 
 /** @returns {(View | false | undefined)[]} */
 function recordingViews() {
-	const hasCost = data.events.length > 0, {crashes, findings, watch} = data;
+	const hasCost = data.events.length > 0, {crashes, findings, watch, trace} = data;
 	/** @param {string} id @param {string} title @param {View["render"]} render @param {View["evidence"]} [evidence] */
 	const ofCost = (id, title, render, evidence) => hasCost && {id, title, render, evidence, isFiltered: true};
 	return [
@@ -37,6 +38,8 @@ function recordingViews() {
 		data.heaps.length > 0 && {id: "heap", title: "Heap", render: heapView, evidence: heapEvidence},
 		watch && {id: "watch", title: "Watch", count: watch.growing.length, render: () => watchView(watch),
 			evidence: ({kind, site}) => kind === "growth" && !site && {}},
+		trace && {id: "stalls", title: "Stalls", count: trace.stallCount, render: () => stallsView(trace),
+			evidence: conclusion => stallEvidence(trace, conclusion)},
 		ofCost("flame", "Flame graph", flameView),
 		data.events.some(hasTimes) && ofCost("timeline", "Timeline", timelineView),
 		ofCost("functions", "Functions", functionsView),

@@ -20,7 +20,7 @@
  * @typedef {{severity: "note" | "loss" | "incomplete", matters: boolean, what: string, fix: ?string}} Caveat
  * @typedef {{namedShare: number, cutShare: number, caveats: Caveat[]}} Trust
  * @typedef {{kind: string, headline: string, path: ?string, fleet: ?string, nextRecording: ?string, site: number, event: ?string,
- *     fingerprint: ?string, run: number}} Conclusion `site` and `run` are 0 if it has none
+ *     fingerprint: ?string, run: number, stall?: {thread: number, start: number}}} Conclusion `site` and `run` are 0 if it has none
  *
  * @typedef {Record<"runs" | "threads" | "cpus" | "nodes" | "samples" | "weights" | "timeSteps", Column>} PackedRows
  * @typedef {{name: string, unit: Unit, isSpan: boolean, isDerived: boolean, hasStacks: boolean, runs: number[],
@@ -61,7 +61,7 @@
  *     trustByRun: Record<number, Trust>, summary: {overview: ?string, conclusions: Conclusion[]},
  *     threads: Thread[], markers: Marker[], events: Measure[], heaps: Heap[], findings?: Findings,
  *     comparison?: Comparison, functions: Fn[], modules: Module[], files: SourceFile[], sites: Column,
- *     nodeParents: Column, nodeSites: Column, growth?: Growth, watch?: Watch, crashes?: CrashGroup[]}} Payload
+ *     nodeParents: Column, nodeSites: Column, growth?: Growth, watch?: Watch, trace?: Trace, crashes?: CrashGroup[]}} Payload
  */
 
 /**
@@ -110,4 +110,15 @@
  * @property {() => Child[]} render
  * @property {(conclusion: Conclusion) => import("./state.js").Changes | false} [evidence] the choices with which it
  *     shows the evidence for a conclusion, if it can
+ */
+
+/**
+ * A scheduling trace. Times are nanoseconds after its run's start, and threads and labels are the index's ids.
+ * @typedef {{thread: number, start: number, end: number, what: string, cause: string, culpritSite: ?string,
+ *     wallClock: ?string, isSecondary: boolean, involved: number[]}} Stall
+ * @typedef {{stallCount: number, stalls: Stall[], threads: Record<number, {run: number, tid: number, name: string}>,
+ *     labels: Record<number, string>, runs: {id: number, length: number, binWidth: number}[],
+ *     bins: {run: number, thread: number, cpu: number, percents: Column}[],
+ *     spans: Record<"threads" | "kinds" | "endSteps" | "lengths" | "cpus" | "names" | "others", Column>}} Trace `bins` have
+ *     the running time of the spans that a long trace leaves out
  */
