@@ -2,6 +2,8 @@
 #include <fieldprof/cursor.h>
 #include <fieldprof/memory.h>
 
+#define LINE_PIECE 256
+
 static bool is_blank(uint8_t byte)
 {
 	return byte == ' ' || byte == '\t' || byte == '\r';
@@ -28,14 +30,25 @@ struct fp_bytes fp_read_until(struct fp_cursor *cursor, uint8_t delimiter)
 	return bytes;
 }
 
+// Searches a piece at a time, so that a text with only one kind of line end is not searched to its end for the other.
+static size_t line_length(const struct fp_cursor *cursor)
+{
+	for (size_t start = 0; start < cursor->left; start += LINE_PIECE) {
+		const uint8_t *piece = cursor->at + start;
+		size_t size = cursor->left - start < LINE_PIECE ? cursor->left - start : LINE_PIECE;
+		const uint8_t *feed = memchr(piece, '\n', size),
+					  *end = memchr(piece, '\r', feed ? (size_t)(feed - piece) : size);
+		if (end || feed)
+			return (size_t)((end ? end : feed) - cursor->at);
+	}
+	return cursor->left;
+}
+
 bool fp_read_line(struct fp_cursor *cursor, struct fp_cursor *line)
 {
 	if (!cursor->left)
 		return false;
-	size_t length = 0;
-	while (length < cursor->left && cursor->at[length] != '\n' && cursor->at[length] != '\r')
-		length++;
-	*line = fp_cursor_over(fp_read_bytes(cursor, length), false);
+	*line = fp_cursor_over(fp_read_bytes(cursor, line_length(cursor)), false);
 	// A serial console may double the CR.
 	while (fp_read_literal(cursor, "\r"))
 		continue;

@@ -67,12 +67,15 @@ void fp_map_deinit(struct fp_map *map)
 static uint64_t hash_text(const char *text, size_t length)
 {
 	uint64_t hash = seed ^ length;
-	for (size_t at = 0; at < length; at += 8) {
-		uint64_t word = 0;
-		memcpy(&word, text + at, FP_MIN(length - at, 8));
+	uint64_t word;
+	// A copy of a constant size is one load.
+	for (; length >= sizeof(word); text += sizeof(word), length -= sizeof(word)) {
+		memcpy(&word, text, sizeof(word));
 		hash = mix(hash ^ word);
 	}
-	return hash;
+	for (word = 0; length--;)
+		word = word << 8 | (uint8_t)text[length];
+	return mix(hash ^ word);
 }
 
 // Strings that share a hash take successive subkeys. Returns the id, or 0 with the first free subkey.
