@@ -96,6 +96,8 @@ static struct fp_error *read_recording(struct fp_sink *sink, struct reader *read
 		if (recording_size(&recording) > FP_MIN(SIZE_ALLOWANCE + SIZE_PER_BYTE * position, INT32_MAX))
 			return fp_error_new("%s: has more than %d stacks or live blocks for each of its bytes, which is the limit",
 								path, SIZE_PER_BYTE);
+		if (recording.history.sites.count >> SITE_BITS)
+			return fp_error_new("%s: allocates from more than %d stacks, which is the limit", path, 1 << SITE_BITS);
 		if (reader->lines.left)
 			break;
 	}

@@ -44,7 +44,7 @@ static void grow(struct live_blocks *blocks)
 
 bool live_blocks_put(struct live_blocks *blocks, uint64_t address, struct block block, struct block *replaced)
 {
-	if (blocks->count * 3 >= blocks->capacity * 2)
+	if (blocks->count * 3 >= blocks->capacity)
 		grow(blocks);
 	struct block_slot *slot = slot_for(blocks, address);
 	bool was_taken = slot->address;
@@ -69,6 +69,12 @@ bool live_blocks_take(struct live_blocks *blocks, uint64_t address, struct block
 	blocks->slots[hole].address = 0;
 	blocks->count--;
 	return true;
+}
+
+void live_blocks_prefetch(const struct live_blocks *blocks, uint64_t address)
+{
+	if (blocks->capacity)
+		__builtin_prefetch(&blocks->slots[home_of(blocks, address)], 1);
 }
 
 void live_blocks_deinit(struct live_blocks *blocks)

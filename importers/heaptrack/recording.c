@@ -6,6 +6,7 @@
 #define OLDEST_FORMAT 2
 #define NEWEST_FORMAT 3
 #define MOST_FIELDS 3
+#define EVENTS_PER_BATCH 32
 
 // Each hex digit's value plus 1.
 static const uint8_t digit_values[256] = {
@@ -59,7 +60,7 @@ static inline bool take_raw_event(struct recording *recording, bool is_free, con
 		history_free(&recording->history, freed);
 	if (is_free || !fields->values[2])
 		return true;
-	struct block block = {fields->values[0], site_of(recording, fields->values[1])};
+	struct block block = block_of(fields->values[0], site_of(recording, fields->values[1]));
 	// One thread may be handed an address before another has logged that its realloc gave it up.
 	if (live_blocks_put(&recording->blocks, fields->values[2], block, &freed))
 		history_free(&recording->history, freed);
@@ -80,28 +81,44 @@ static inline bool take_event(struct recording *recording, bool is_free, const s
 	return true;
 }
 
-// Takes the next line if it is an allocation or a free exactly as heaptrack writes it.
-static inline bool take_plain_event(struct recording *recording, struct fp_cursor *lines)
+// Reads the next line if it is an allocation or a free exactly as heaptrack writes it.
+static inline bool read_plain_event(struct fp_cursor *lines, bool *is_free, struct fields *fields)
 {
 	struct fp_cursor text = *lines;
-	struct fields fields = {.count = 0};
 	uint8_t letter = fp_read_u8(&text), byte = fp_read_u8(&text);
+	size_t count = 0;
 	if (letter != '+' && letter != '-')
 		return false;
-	while (byte == ' ' && fields.count < MOST_FIELDS) {
+	while (byte == ' ' && count < MOST_FIELDS) {
 		uint64_t value = 0;
 		size_t before = text.left;
 		for (uint8_t digit; (digit = digit_values[byte = fp_read_u8(&text)]);)
 			value = value << 4 | (digit - 1U);
 		if (before - text.left < 2 || before - text.left > 17)
 			return false;
-		fields.values[fields.count++] = value;
+		fields->values[count++] = value;
 	}
-	if (byte != '\n')
+	if (byte != '\n' || !count)
 		return false;
+	fields->count = count;
+	*is_free = letter == '-';
 	*lines = text;
-	recording->damaged_lines += !take_event(recording, letter == '-', &fields);
 	return true;
+}
+
+// Each event misses the cache in the table of live blocks. A batch is parsed first, so that those misses overlap.
+static size_t take_plain_events(struct recording *recording, struct fp_cursor *lines)
+{
+	struct fields fields[EVENTS_PER_BATCH];
+	bool is_free[EVENTS_PER_BATCH];
+	struct fp_cursor rest = *lines;
+	size_t count = 0;
+	for (; count < EVENTS_PER_BATCH && read_plain_event(&rest, &is_free[count], &fields[count]); count++)
+		live_blocks_prefetch(&recording->blocks, fields[count].values[fields[count].count - 1]);
+	*lines = rest;
+	for (size_t i = 0; i < count; i++)
+		recording->damaged_lines += !take_event(recording, is_free[i], &fields[i]);
+	return count;
 }
 
 // Returns no fields if anything else is among them.
@@ -116,7 +133,7 @@ static struct fields fields_of(struct fp_cursor text)
 static bool take_shape(struct recording *recording, struct fields fields)
 {
 	if (fields.count == 2)
-		FP_PUSH(&recording->shapes, (struct block){fields.values[0], site_of(recording, fields.values[1])});
+		FP_PUSH(&recording->shapes, block_of(fields.values[0], site_of(recording, fields.values[1])));
 	return fields.count == 2;
 }
 
@@ -172,7 +189,7 @@ void recording_read(struct recording *recording, struct fp_cursor *lines)
 {
 	struct fp_cursor rest = *lines;
 	while (rest.left) {
-		if (take_plain_event(recording, &rest))
+		if (take_plain_events(recording, &rest))
 			continue;
 		struct fp_cursor after = rest, line;
 		struct heaptrack_header header;

@@ -8,15 +8,15 @@
 static void *volatile blocks[LIVE_BLOCKS];
 
 // Each bit of `path` chooses one of two calls.
-__attribute__((noinline)) static void descend(unsigned depth, uint32_t path, size_t slot)
+__attribute__((noinline)) static void descend(unsigned depth, uint32_t path, size_t slot, size_t size)
 {
 	if (!depth) {
-		blocks[slot] = malloc(16 + 8 * (path % 32));
+		blocks[slot] = malloc(size);
 	} else if (path & 1) {
-		descend(depth - 1, path >> 1, slot);
+		descend(depth - 1, path >> 1, slot, size);
 		__asm__ volatile("nop");
 	} else {
-		descend(depth - 1, path >> 1, slot);
+		descend(depth - 1, path >> 1, slot, size);
 		__asm__ volatile("");
 	}
 }
@@ -28,7 +28,9 @@ int main(int argc, char **argv)
 		random = random * 6364136223846793005U + 1442695040888963407U;
 		size_t slot = (random >> 16) % LIVE_BLOCKS;
 		free(blocks[slot]);
-		descend(DEPTH, (uint32_t)(random >> 40), slot);
+		// Each stack keeps to one size: with many, heaptrack_interpret 1.4 runs out of memory.
+		uint32_t path = (uint32_t)(random >> 40);
+		descend(DEPTH, path, slot, 16 + 8 * (path % 32));
 	}
 	return 0;
 }

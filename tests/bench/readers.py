@@ -28,9 +28,9 @@ def heaptrack(fieldprof, folder):
         if not raw.exists():
             run(program, millions * 10**6,
                 env=os.environ | {"LD_PRELOAD": HEAPTRACK / "libheaptrack_preload.so", "DUMP_HEAPTRACK_OUTPUT": raw})
-        both = f'{HEAPTRACK}/libexec/heaptrack_interpret <"$0" >interpreted && heaptrack_print interpreted'
+        both = f'ulimit -v 4000000; {HEAPTRACK}/libexec/heaptrack_interpret <"$0" >out && heaptrack_print out'
         compare(f"{millions} million allocations", {
-            "fieldprof summary": [fieldprof, "summary", raw],
+            "fieldprof summary": [fieldprof, "summary", raw, "--symbols", program],
             "heaptrack_interpret, heaptrack_print": ["sh", "-c", both, raw],
         })
 
