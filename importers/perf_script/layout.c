@@ -7,6 +7,7 @@
 #define LARGEST_OFFSET 0x20000000
 #define ENOUGH_LINES 2000
 #define FEWEST_LIKELY_LINES 3
+#define OUTNUMBERED 10
 // A frame of a stack starts with a tab and 16 columns for its address.
 #define FRAME_ADDRESS_END 17
 
@@ -16,7 +17,7 @@ static bool is_telling(const struct sample_line *sample)
 	struct frame_line frame;
 	unsigned fields = sample->fields;
 	if ((fields & HAS_FRAME) && frame_line_parse(fp_cursor_over(sample->frame, false), &frame) &&
-		(frame.object.size || ((fields & (HAS_TIME | HAS_EVENT)) && (fields & (HAS_TID | HAS_PERIOD)))))
+		(frame.object.size || ((fields & HAS_TIME) && (fields & (HAS_TID | HAS_PERIOD)))))
 		return true;
 	return (fields & HAS_TIME) && (fields & HAS_EVENT) && (fields & (HAS_TID | HAS_PERIOD));
 }
@@ -26,7 +27,7 @@ static bool is_likely(const struct sample_line *sample)
 {
 	unsigned fields = sample->fields;
 	if (fields & HAS_FRAME)
-		return fp_bytes_start_with(sample->frame, "  ");
+		return fp_bytes_start_with(sample->frame, "  ") || ((fields & HAS_EVENT) && (fields & HAS_PERIOD));
 	return (fields & HAS_TIME) ? (fields & HAS_TID) || !(fields & HAS_CPU)
 							   : (fields & HAS_EVENT) && (fields & (HAS_TID | HAS_PERIOD));
 }
@@ -75,5 +76,6 @@ struct layout layout_of(struct fp_cursor lines)
 	for (unsigned fields = 0; fields < FIELD_SETS; fields++)
 		layout.fields = counts[fields] > counts[layout.fields] ? fields : layout.fields;
 	layout.is_script = telling > 0 || (likely >= FEWEST_LIKELY_LINES && likely >= others);
+	layout.is_outnumbered = (telling + likely) * OUTNUMBERED < others;
 	return layout;
 }

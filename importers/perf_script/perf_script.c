@@ -7,6 +7,8 @@
 
 // An importer of traces makes more of the scheduler's tracepoints, and bids higher.
 #define BID 60
+// A few samples in a long log give way to a crash in it.
+#define BID_IN_OTHER_TEXT 10
 
 struct reader {
 	struct fp_sink *sink;
@@ -25,7 +27,8 @@ static int bid(struct fp_file *file)
 	struct fp_bytes text = fp_file_text(file), start = {text.data, FP_MIN(text.size, 1024)};
 	if (start.size && memchr(start.data, 0, start.size))
 		return 0;
-	return layout_of(fp_cursor_over(text, false)).is_script ? BID : 0;
+	struct layout layout = layout_of(fp_cursor_over(text, false));
+	return !layout.is_script ? 0 : layout.is_outnumbered ? BID_IN_OTHER_TEXT : BID;
 }
 
 static void finish_sample(struct reader *reader)

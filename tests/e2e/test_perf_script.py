@@ -52,6 +52,13 @@ class Written(Case):
         self.assertEqual(self.caveats(mixed)["stray-lines"]["count"], 2)
         self.assertEqual(self.caveats(self.write("c", text[:-30]))["truncated"]["severity"], "incomplete")
 
+    def test_other_logs_are_not_taken_for_it(self):
+        boot = ["pci 0000:00:01.0: BAR 0: assigned", "CPU: 0 PID: 1 Comm: init", "NUMA: 4 nodes: 10 in all",
+                "x29: ffff80000800bd10 x28: 0000000000000000", "sd 0:0:0:0: 512 blocks", "Memory: 100K available"]
+        text = "".join(f"[    0.{n:06}] {line}\n" for n, line in enumerate(boot))
+        self.assertNotIn("perf-script", self.fieldprof("info", self.write("k", text), status=(0, 2)).stdout)
+        self.assertEqual(self.folded(self.write("m", text * 40 + perf_script())), expected_stacks(ALL_FIELDS, True))
+
     def test_inlined_frames_tracepoints_and_the_header(self):
         path = self.write("s", "# hostname : rover\n#\n"
                           "app     7  1.000000: syscalls:sys_enter_read: fd: 0x00000003, buf: ffff888003a0c000\n"
