@@ -1,6 +1,6 @@
 // A 100 Hz control loop that misses one cycle. Its cause is a priority inversion: in the second second, `logger` holds
 // the lock on the pose when `mapper` takes the CPU from it for 40 ms. All threads run on CPU 0.
-#define _GNU_SOURCE
+// Build it with -D_GNU_SOURCE -pthread.
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>

@@ -150,6 +150,10 @@ class WhatIsUsual(WithLoop):
     def test_a_missed_period_is_a_stall_however_often_it_happens(self):
         self.assertEqual(len(self.stalls(self.loop({cycle: made.preempted(25 * MS) for cycle in range(5, 60, 5)}))), 11)
 
+    def test_lock_waits_and_overruns_that_cost_a_cycle_now_and_then(self):
+        for plant in wait_for(planner_works(30 * MS)), made.disk_read(30 * MS), lambda trace, now: now + 30 * MS:
+            self.assertEqual(len(self.stalls(self.loop(dict.fromkeys([9, 14, 40, 47, 71, 90], plant), cycles=100))), 6)
+
     def test_min_and_time(self):
         path = self.loop({20: made.preempted(2 * MS), 40: made.preempted(3 * MS)})
         self.assertEqual(self.stalls(path), [])

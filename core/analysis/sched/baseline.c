@@ -11,6 +11,8 @@
 #define RAREST_USUAL 50
 // A thread sets its timers itself, so fewer of those will do.
 #define FEWEST_USUAL_TIMERS 3
+// To run for longer than its period is usual for a loop only in one of so many cases.
+#define RAREST_OVERRUN 12
 // A loop has at least so many cycles. This share of them is steady, and their periods fill this share of its time.
 #define FEWEST_CYCLES 8
 #define STEADY_SHARE 0.6
@@ -129,11 +131,15 @@ static bool is_periodic(const struct wait_kind *kind)
 			   FILLED_SHARE * (double)(kind->last_end - kind->first_start);
 }
 
+static bool is_on_timer(const struct wait_kind *kind)
+{
+	return kind->is_sleep && kind->by_timer * 2 > kind->lengths.count;
+}
+
 static void settle_kind(struct thread_baseline *thread, struct wait_kind *kind)
 {
-	kind->longest_usual = kind->is_sleep && kind->by_timer * 2 > kind->lengths.count
-							  ? histogram_at_rank(&kind->lengths, FEWEST_USUAL_TIMERS)
-							  : longest_usual(&kind->lengths, thread->sleeps.all.count);
+	kind->longest_usual = is_on_timer(kind) ? histogram_at_rank(&kind->lengths, FEWEST_USUAL_TIMERS)
+											: longest_usual(&kind->lengths, thread->sleeps.all.count);
 	if (!kind->is_sleep)
 		return;
 	if (!thread->commonest_sleep || kind->lengths.count > thread->commonest_sleep->lengths.count)
@@ -142,6 +148,15 @@ static void settle_kind(struct thread_baseline *thread, struct wait_kind *kind)
 		thread->cycle_sleep = kind;
 		thread->period = histogram_median(&kind->intervals);
 	}
+}
+
+// A wait that outlasts a loop's period costs it a cycle. That is usual only where the loop means it: on its own timer,
+// or at steady intervals.
+static void limit_to_period(const struct thread_baseline *thread, struct wait_kind *kind)
+{
+	if (thread->period && !is_on_timer(kind) &&
+		(!is_periodic(kind) || histogram_median(&kind->lengths) < thread->period))
+		kind->longest_usual = FP_MIN(kind->longest_usual, thread->period);
 }
 
 static void settle_durations(struct usual_durations *durations)
@@ -170,12 +185,18 @@ void baseline_learn(const struct selection *selection, struct baseline *baseline
 	read_spans(profile, SPANS_FORWARDS, learn_span, &(struct learning){selection, baseline, activations});
 	FP_EACH (kind, &baseline->kinds)
 		settle_kind(&baseline->threads[kind->thread], kind);
+	FP_EACH (kind, &baseline->kinds)
+		if (kind != baseline->threads[kind->thread].cycle_sleep)
+			limit_to_period(&baseline->threads[kind->thread], kind);
 	for (struct thread_baseline *thread = baseline->threads; thread < baseline->threads + profile->threads.count;
 		 thread++) {
 		settle_durations(&thread->sleeps);
 		settle_durations(&thread->runnable);
 		for (size_t state = 0; state < THREAD_STATES; state++)
 			settle_durations(&thread->activations[state]);
+		struct usual_durations *runs = &thread->activations[SPAN_RUNNING];
+		if (thread->period && histogram_at_rank(&runs->all, runs->all.count / RAREST_OVERRUN + 1) < thread->period)
+			runs->longest_usual = FP_MIN(runs->longest_usual, thread->period);
 	}
 }
 

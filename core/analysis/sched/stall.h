@@ -6,7 +6,7 @@
 struct stall {
 	struct span span;   // the thread, its state and the times; for a stall in several pieces, the rest is the longest's
 	int64_t state_time; // less than the span's length if it is in several pieces
-	int64_t usual;      // the median of its like; -1 if they are too few
+	int64_t usual;      // the median of its like, or the longest usual run; -1 if they are too few
 	int64_t period;     // of the thread's loop, or 0
 	struct blame blame; // of the time beyond the usual
 	uint32_t culprit_stack;

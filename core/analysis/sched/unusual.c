@@ -183,6 +183,9 @@ static void end_activation(struct search *search, uint32_t id, bool is_whole, bo
 	if (is_in_pieces) {
 		struct stall stall =
 			stall_of(&watched->longest[state], activation->time[state], &thread->activations[state].all);
+		// A cycle may consist of several activations, most of which hardly run.
+		if (state == SPAN_RUNNING)
+			stall.usual = thread->activations[state].longest_usual;
 		stall.span.start = activation->start;
 		stall.span.end = activation->end;
 		stall.span.flags = is_whole ? 0 : SPAN_IS_OPEN;

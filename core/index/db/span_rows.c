@@ -6,10 +6,12 @@
 #include "index/db/bulk.h"
 #include "index/db/varint.h"
 
+#include <fieldprof/feed.h>
 #include <fieldprof/input.h>
 
 #define MOST_FIELDS 12
 #define KIND_BITS 4
+#define BATCHES_AHEAD 8
 // After so many batches, the pages of the index that were read are given back.
 #define BATCHES_RESIDENT 256
 // The start of the mapping was changed in memory, and must stay.
@@ -78,6 +80,13 @@ static void store_rows(struct db *db, const struct span_batch *batch)
 	bulk_destroy(rows);
 }
 
+struct span_batch *span_batch_create(void)
+{
+	struct span_batch *batch = fp_realloc(NULL, 1, sizeof(*batch));
+	batch->count = 0;
+	return batch;
+}
+
 void span_batch_store(struct db *db, const struct span_batch *batch)
 {
 	(db->is_packed ? store_packed : store_rows)(db, batch);
@@ -99,27 +108,31 @@ static void release_pages(const struct db *db)
 	fp_contents_drop(fp_rest(&pages));
 }
 
-static void scan_packed(struct db *db, enum span_order order, struct span_batch *batch, span_batch_visitor *visit,
-						void *context)
+struct span_reader {
+	struct db *db;
+	enum span_order order;
+	sqlite3_stmt *rows;
+	size_t batches;
+	bool has_ended;
+};
+
+static void read_packed(struct span_reader *reader, struct span_batch *batch)
 {
-	sqlite3_stmt *stored = order == SPANS_BACKWARDS ? db_query(db, "SELECT packed FROM span_batch ORDER BY rowid DESC")
-													: db_query(db, "SELECT packed FROM span_batch ORDER BY rowid");
-	for (size_t done = 1; db_step(db, stored); done++) {
-		struct fp_cursor packed = fp_cursor_over(row_bytes(stored, 0), false);
-		size_t count = 0;
-		for (int64_t end = 0; packed.left && count < SPANS_PER_BATCH; end = batch->spans[count++].end)
-			unpack(&packed, &batch->spans[count], end);
+	reader->has_ended = !db_step(reader->db, reader->rows);
+	if (reader->has_ended)
+		return;
+	struct fp_cursor packed = fp_cursor_over(row_bytes(reader->rows, 0), false);
+	size_t count = 0;
+	for (int64_t end = 0; packed.left && count < SPANS_PER_BATCH; end = batch->spans[count++].end)
+		unpack(&packed, &batch->spans[count], end);
+	if (packed.left || packed.overrun)
+		db_fail(reader->db, "a damaged index: its trace cannot be read");
+	else
 		batch->count = count;
-		if (order == SPANS_BACKWARDS)
-			reverse(batch);
-		if (packed.left || packed.overrun)
-			db_fail(db, "a damaged index: its trace cannot be read");
-		if (db->failure || !visit(context, batch))
-			break;
-		if (done % BATCHES_RESIDENT == 0)
-			release_pages(db);
-	}
-	sqlite3_reset(stored);
+	if (reader->order == SPANS_BACKWARDS)
+		reverse(batch);
+	if (++reader->batches % BATCHES_RESIDENT == 0)
+		release_pages(reader->db);
 }
 
 // An id that does not fit is damage, and must not alias a valid one.
@@ -129,34 +142,59 @@ static uint32_t id_at(sqlite3_stmt *row, int column)
 	return (uint64_t)id <= UINT32_MAX ? (uint32_t)id : 0;
 }
 
-static void scan_rows(struct db *db, enum span_order order, struct span_batch *batch, span_batch_visitor *visit,
-					  void *context)
+static void read_rows(struct span_reader *reader, struct span_batch *batch)
 {
-	sqlite3_stmt *row = order == SPANS_BACKWARDS ? db_query(db, "SELECT " COLUMNS " FROM span ORDER BY rowid DESC")
-												 : db_query(db, "SELECT " COLUMNS " FROM span ORDER BY rowid");
-	for (bool has_more = true; has_more;) {
-		for (batch->count = 0; batch->count < SPANS_PER_BATCH && (has_more = db_step(db, row));)
-			batch->spans[batch->count++] = (struct span){
-				.thread = id_at(row, 0),
-				.kind = (uint8_t)row_int(row, 1),
-				.flags = (uint8_t)row_int(row, 2),
-				.start = row_int(row, 3),
-				.end = (int64_t)((uint64_t)row_int(row, 3) + (uint64_t)row_int(row, 4)),
-				.cpu = (int16_t)row_int_or(row, 5, -1),
-				.priority = (int16_t)row_int_or(row, 6, FP_NO_PRIORITY),
-				.label = id_at(row, 7),
-				.interrupt = id_at(row, 8),
-				.other = id_at(row, 9),
-				.stack = id_at(row, 10),
-				.value = row_int(row, 11),
-			};
-		has_more &= visit(context, batch);
-	}
-	sqlite3_reset(row);
+	sqlite3_stmt *row = reader->rows;
+	while (batch->count < SPANS_PER_BATCH && !(reader->has_ended = !db_step(reader->db, row)))
+		batch->spans[batch->count++] = (struct span){
+			.thread = id_at(row, 0),
+			.kind = (uint8_t)row_int(row, 1),
+			.flags = (uint8_t)row_int(row, 2),
+			.start = row_int(row, 3),
+			.end = (int64_t)((uint64_t)row_int(row, 3) + (uint64_t)row_int(row, 4)),
+			.cpu = (int16_t)row_int_or(row, 5, -1),
+			.priority = (int16_t)row_int_or(row, 6, FP_NO_PRIORITY),
+			.label = id_at(row, 7),
+			.interrupt = id_at(row, 8),
+			.other = id_at(row, 9),
+			.stack = id_at(row, 10),
+			.value = row_int(row, 11),
+		};
+}
+
+static void *next_batch(void *context)
+{
+	struct span_reader *reader = context;
+	if (reader->has_ended)
+		return NULL;
+	struct span_batch *batch = span_batch_create();
+	(reader->db->is_packed ? read_packed : read_rows)(reader, batch);
+	return batch;
+}
+
+static void discard_batch(void *context, void *batch)
+{
+	(void)context;
+	free(batch);
+}
+
+static sqlite3_stmt *query_spans(struct db *db, enum span_order order)
+{
+	if (db->is_packed)
+		return order == SPANS_BACKWARDS ? db_query(db, "SELECT packed FROM span_batch ORDER BY rowid DESC")
+										: db_query(db, "SELECT packed FROM span_batch ORDER BY rowid");
+	return order == SPANS_BACKWARDS ? db_query(db, "SELECT " COLUMNS " FROM span ORDER BY rowid DESC")
+									: db_query(db, "SELECT " COLUMNS " FROM span ORDER BY rowid");
 }
 
 void span_batches_scan(struct db *db, enum span_order order, span_batch_visitor *visit, void *context)
 {
-	FP_AUTO_FREE struct span_batch *batch = FP_NEW(struct span_batch);
-	(db->is_packed ? scan_packed : scan_rows)(db, order, batch, visit, context);
+	struct span_reader reader = {db, order, query_spans(db, order)};
+	struct fp_feed *feed = fp_feed_create(next_batch, discard_batch, &reader, BATCHES_AHEAD);
+	for (bool wants_more = true; wants_more;) {
+		FP_AUTO_FREE struct span_batch *batch = fp_feed_next(feed);
+		wants_more = batch && visit(context, batch);
+	}
+	fp_feed_destroy(feed);
+	sqlite3_reset(reader.rows);
 }

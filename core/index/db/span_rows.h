@@ -55,6 +55,8 @@ struct span_batch {
 	struct span spans[SPANS_PER_BATCH];
 };
 
+// The caller frees it.
+struct span_batch *span_batch_create(void);
 void span_batch_store(struct db *db, const struct span_batch *batch);
 
 enum span_order { SPANS_FORWARDS, SPANS_BACKWARDS };
@@ -62,5 +64,5 @@ enum span_order { SPANS_FORWARDS, SPANS_BACKWARDS };
 // Gets the spans a batch at a time, in the order asked for. It may change them, and returns whether to go on.
 typedef bool span_batch_visitor(void *context, struct span_batch *batch);
 
-// Nothing in the spans is checked.
+// Another thread reads ahead, so `visit` must not use the database. Nothing in the spans is checked.
 void span_batches_scan(struct db *db, enum span_order order, span_batch_visitor *visit, void *context);

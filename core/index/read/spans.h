@@ -4,7 +4,7 @@
 #include "index/db/span_rows.h"
 #include "index/read/profile.h"
 
-// Returns whether to go on.
+// Returns whether to go on. It must not call another reader.
 typedef bool span_visitor(void *context, const struct span *span);
 
 // Every span that is visited has a thread, sound ids and times, and a CPU below MAX_TRACE_CPUS. An interrupt and a

@@ -67,10 +67,8 @@ static uint32_t row_of(int64_t base, uint32_t id)
 static void write_span(struct sink_trace *trace, const struct span *span)
 {
 	const struct id_bases *bases = &trace->sink->bases;
-	if (!trace->batch) {
-		trace->batch = fp_realloc(NULL, 1, sizeof(struct span_batch));
-		trace->batch->count = 0;
-	}
+	if (!trace->batch)
+		trace->batch = span_batch_create();
 	struct span *row = &trace->batch->spans[trace->batch->count++];
 	*row = *span;
 	row->end = trace->now;

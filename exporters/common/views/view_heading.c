@@ -1,5 +1,6 @@
 // What a document is about: the input, its note and tags, and what is counted.
 #include "analysis/cost/cpu_use.h"
+#include "analysis/sched/traces.h"
 #include "common/views/views.h"
 #include "common/wording.h"
 
@@ -113,6 +114,8 @@ void view_heading(struct document *document, const char *input_name, const struc
 		return;
 	const char *use = document_keep(document, cpu_use_sentence(selection));
 	document->subtitle = selection->event ? summary_of(document, selection) : hint_for_crashes(selection);
+	if (!selection->event && selection_has_trace(selection))
+		document->subtitle = "A scheduling trace has no samples: `fieldprof stalls` and `fieldprof threads` read it.";
 	if (use)
 		document->subtitle = document_text(document, "%s. %s", use, document->subtitle);
 	document_add_field(document, "event", cell_text(selection->event));

@@ -121,7 +121,8 @@ static const char *victim_text(const struct stalls_view *view, const struct stal
 	if (stall->period)
 		text = document_text(document, "%s, a loop of %s", text, time_text(stall->period));
 	if (stall->usual > 0)
-		text = document_text(document, "%s; this usually takes %s", text, time_text(stall->usual));
+		text = document_text(document, "%s; this usually takes %s%s", text,
+							 stall->span.kind == SPAN_RUNNING ? "up to " : "", time_text(stall->usual));
 	return text;
 }
 
