@@ -17,7 +17,14 @@ enum fp_module_kind kind_of_module(const char *path)
 		{"*.ko.[gxz]*", FP_MODULE_KERNEL_MODULE},
 		{"\\[vdso*", FP_MODULE_VDSO},
 		{"*/perf-[0-9]*.map", FP_MODULE_JIT},
-		{"\\[*", FP_MODULE_OTHER},
+		{"\\[heap\\]", FP_MODULE_OTHER},
+		{"\\[stack*", FP_MODULE_OTHER},
+		{"\\[anon*", FP_MODULE_OTHER},
+		{"\\[sigpage\\]", FP_MODULE_OTHER},
+		{"\\[vectors\\]", FP_MODULE_OTHER},
+		{"\\[vsyscall\\]", FP_MODULE_OTHER},
+		{"\\[unknown\\]", FP_MODULE_OTHER},
+		{"\\[*\\]", FP_MODULE_KERNEL_MODULE},
 		{"//anon*", FP_MODULE_OTHER},
 	};
 	for (size_t i = 0; i < sizeof(kinds) / sizeof(*kinds); i++)

@@ -64,6 +64,7 @@ struct layout layout_of(struct fp_cursor lines)
 		if (is_in_stack && fp_bytes_start_with(fp_rest(&line), "  ") && !is_sample)
 			continue;
 		is_in_stack = false;
+		layout.has_bad_times |= is_sample && sample.time == FP_NO_TIME;
 		above = is_sample && !(sample.fields & HAS_FRAME) ? sample : (struct sample_line){0};
 		if (is_sample && !sample.record.size && !is_register_dump(&sample) &&
 			(is_telling(&sample) || is_likely(&sample))) {

@@ -72,12 +72,12 @@ static bool parse_time(struct fp_cursor text, int64_t *time)
 	if (!fp_read_number(&text, 10, &seconds) || seconds > INT64_MAX / 1000000000 - 1 || !fp_read_literal(&text, "."))
 		return false;
 	size_t decimals = text.left - 1;
-	if (decimals < FEWEST_DECIMALS || decimals > 9 || !fp_read_number(&text, 10, &fraction) ||
-		!fp_bytes_equal(fp_rest(&text), ":"))
+	if (decimals < FEWEST_DECIMALS || !fp_read_number(&text, 10, &fraction) || !fp_bytes_equal(fp_rest(&text), ":"))
 		return false;
 	for (; decimals < 9; decimals++)
 		fraction *= 10;
-	*time = (int64_t)(seconds * 1000000000 + fraction);
+	// A 32-bit perf may print garbage for the fraction.
+	*time = decimals > 9 ? FP_NO_TIME : (int64_t)(seconds * 1000000000 + fraction);
 	return true;
 }
 

@@ -1,7 +1,7 @@
 // The lines of `perf script`. Its option -F may leave out any field, so each line is parsed for those that it has.
 #pragma once
 
-#include <fieldprof/cursor.h>
+#include <fieldprof/importer.h>
 
 enum script_field {
 	HAS_COMM = 1,
@@ -19,7 +19,7 @@ struct sample_line {
 	unsigned fields;
 	struct fp_bytes comm, event;
 	int32_t pid, tid, cpu; // -1 if not there
-	int64_t time;
+	int64_t time;          // FP_NO_TIME if the column is there, but makes no sense
 	uint64_t period;
 	struct fp_bytes frame;  // of a sample without a stack
 	struct fp_bytes record; // starts with "PERF_RECORD_", or is empty

@@ -72,13 +72,14 @@ static fp_thread thread_of(struct reader *reader, const struct sample_line *line
 static void begin_sample(struct reader *reader, const struct sample_line *line)
 {
 	finish_sample(reader);
-	reader->sample = (struct fp_sample){sizeof(reader->sample),
-										.event = event_of(reader, line),
-										.thread = thread_of(reader, line),
-										.cpu = line->cpu,
-										.time = line->fields & HAS_TIME ? line->time : FP_NO_TIME,
-										.count = 1,
-										.weight = line->fields & HAS_PERIOD ? line->period : 1};
+	reader->sample =
+		(struct fp_sample){sizeof(reader->sample),
+						   .event = event_of(reader, line),
+						   .thread = thread_of(reader, line),
+						   .cpu = line->cpu,
+						   .time = (line->fields & HAS_TIME) && !reader->layout.has_bad_times ? line->time : FP_NO_TIME,
+						   .count = 1,
+						   .weight = line->fields & HAS_PERIOD ? line->period : 1};
 	reader->pid = line->pid >= 0 ? line->pid : line->tid;
 	reader->is_call_chain = false;
 	if (line->frame.size)
@@ -165,14 +166,18 @@ static void count_losses(const struct reader *reader, bool ends_mid_line)
 	if (reader->stray_lines)
 		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "stray-lines", .severity = FP_NOTE, .count = reader->stray_lines,
 									.what = "lines that are malformed, or not perf's, were skipped"));
+	if (reader->layout.has_bad_times)
+		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "bad-times", .severity = FP_NOTE,
+									.what = "perf printed times with more than nine decimals, so they were left out",
+									.fix = "bring perf.data itself"));
 	if (reader->lost_samples)
 		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "lost-samples", .severity = FP_LOSS, .count = reader->lost_samples,
 									.what = "records were lost while recording",
 									.fix = "record at a lower frequency, or with a larger -m"));
-	if (reader->stacks.unplaced_frames)
+	if (reader->stacks.has_unplaced_frames)
 		fp_count_loss(
 			sink,
-			FP_INFO(fp_loss, .kind = "no-mappings", .severity = FP_NOTE,
+			FP_INFO(fp_loss, .kind = "no-mappings", .severity = reader->stacks.has_unplaced_program ? FP_LOSS : FP_NOTE,
 					.what = "the text gives unnamed code by its run-time address, and not where its file was mapped",
 					.fix = "print it with `perf script --show-mmap-events`, or bring perf.data itself"));
 	if (!reader->stacks_seen)

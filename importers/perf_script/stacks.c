@@ -11,7 +11,8 @@ static uint32_t object_number(struct script_stacks *stacks, struct fp_bytes path
 {
 	uint32_t id = fp_strings_add(&stacks->paths, (const char *)path.data, path.size);
 	if (id > stacks->objects.count)
-		FP_PUSH(&stacks->objects, (struct object){fp_strings_text(&stacks->paths, id), ""});
+		FP_PUSH(&stacks->objects, (struct object){fp_strings_text(&stacks->paths, id), "",
+												  kind_of_module(fp_strings_text(&stacks->paths, id))});
 	return id;
 }
 
@@ -105,7 +106,7 @@ static void place(struct script_stacks *stacks, const struct known_frame *frame,
 	if (object && !object->module)
 		object->module = add_named_module(stacks->sink, object->path, fp_bytes_of(object->build_id));
 	info->module = object ? object->module : 0;
-	if (!object || kind_of_module(object->path) != FP_MODULE_FILE) {
+	if (!object || object->kind != FP_MODULE_FILE) {
 		info->kind = frame->symbol ? FP_AT_NOWHERE : FP_AT_RUN_TIME;
 		info->address = frame->symbol ? 0 : frame->address;
 		return;
@@ -114,7 +115,9 @@ static void place(struct script_stacks *stacks, const struct known_frame *frame,
 	const struct mapping *mapping = is_offset ? NULL : mapping_at(object, sample.pid, frame->address);
 	info->kind = is_offset || mapping ? FP_AT_FILE_OFFSET : FP_AT_RUN_TIME;
 	info->address = frame->address - (is_caller && frame->address) + (mapping ? mapping->offset - mapping->start : 0);
-	stacks->unplaced_frames += info->kind == FP_AT_RUN_TIME && !frame->symbol;
+	bool is_unplaced = info->kind == FP_AT_RUN_TIME && !frame->symbol;
+	stacks->has_unplaced_frames |= is_unplaced;
+	stacks->has_unplaced_program |= is_unplaced && !strstr(object->path + folder_length(object->path), ".so");
 }
 
 // `frames` are those of one address, the innermost inlined function first.
@@ -141,6 +144,12 @@ static fp_location location_of(struct script_stacks *stacks, const struct pendin
 	return location;
 }
 
+static bool is_in_kernel(const struct script_stacks *stacks, const struct known_frame *frame)
+{
+	enum fp_module_kind kind = frame->object ? stacks->objects.items[frame->object - 1].kind : FP_MODULE_OTHER;
+	return kind == FP_MODULE_KERNEL || kind == FP_MODULE_KERNEL_MODULE || is_kernel_address(frame->address);
+}
+
 fp_stack stacks_finish(struct script_stacks *stacks, int32_t pid, bool is_call_chain)
 {
 	const struct pending_frame *frames = stacks->pending.items;
@@ -154,7 +163,7 @@ fp_stack stacks_finish(struct script_stacks *stacks, int32_t pid, bool is_call_c
 		FP_PUSH(&stacks->locations, location_of(stacks, frames + first, end - first,
 												(struct sample_frames){pid, is_call_chain}, is_caller));
 		// The kernel was entered at an exact address.
-		is_caller = !is_kernel_address(address);
+		is_caller = !is_in_kernel(stacks, &stacks->known.items[frames[end - 1].known]);
 	}
 	fp_stack stack = 0;
 	for (size_t i = stacks->locations.count; i--;)

@@ -15,6 +15,7 @@ struct mapping {
 struct object {
 	const char *path;
 	const char *build_id;
+	enum fp_module_kind kind;
 	fp_module module; // 0 until it is needed
 	FP_ARRAY(struct mapping) mappings;
 };
@@ -44,7 +45,8 @@ struct script_stacks {
 	FP_ARRAY(struct pending_frame) pending; // of the current sample, the innermost first
 	FP_ARRAY(fp_location) locations;
 	FP_ARRAY(struct fp_name) names;
-	uint64_t unplaced_frames; // have neither a name nor a known mapping
+	// Some frames have neither a name nor a known mapping; and some of those are not in a library.
+	bool has_unplaced_frames, has_unplaced_program;
 };
 
 // Adds a frame to the current sample. Returns false if the text is none.

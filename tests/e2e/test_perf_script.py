@@ -59,6 +59,13 @@ class Written(Case):
         self.assertNotIn("perf-script", self.fieldprof("info", self.write("k", text), status=(0, 2)).stdout)
         self.assertEqual(self.folded(self.write("m", text * 40 + perf_script())), expected_stacks(ALL_FIELDS, True))
 
+    def test_a_32_bit_board_with_garbage_in_its_times(self):
+        stack = "\t        bf088514 ext4_lookup+0x1d4 ([ext4])\n\t            1143 main+0x3 (/opt/app)\n\n"
+        path = self.write("s", "".join(f"app   127/127      13.{fraction}:    1001001 cpu-clock: \n{stack}"
+                                       for fraction in ("13032098176", "130320981")))
+        self.assertEqual(self.folded(path, "--own-code"), {"app;main": 2})
+        self.assertIn("bad-times", self.caveats(path))
+
     def test_inlined_frames_tracepoints_and_the_header(self):
         path = self.write("s", "# hostname : rover\n#\n"
                           "app     7  1.000000: syscalls:sys_enter_read: fd: 0x00000003, buf: ffff888003a0c000\n"
