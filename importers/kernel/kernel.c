@@ -128,7 +128,7 @@ static struct fp_error *import_log(struct fp_sink *sink, struct fp_file *file, v
 	reader->previous_kind = FP_CRASH_SNAPSHOT;
 	struct fp_cursor lines = fp_cursor_over(contents, false), line;
 	for (uint64_t number = 1; fp_read_line(&lines, &line); number++)
-		read_line(reader, read_log_line(without_colours(line, &buffer)), number);
+		read_line(reader, read_log_line(plain_line(line, &buffer)), number);
 	finish_event(reader);
 	return NULL;
 }
@@ -171,7 +171,7 @@ static int kernel_bid(struct fp_file *file)
 	bool is_suspect = may_hold_crash(fp_rest(&lines));
 	size_t stamped = 0;
 	for (size_t count = 0; (is_suspect || count < LINES_OF_PROCESS) && fp_read_line(&lines, &text); count++) {
-		struct log_line line = read_log_line(without_colours(text, &buffer));
+		struct log_line line = read_log_line(plain_line(text, &buffer));
 		stamped += line.is_stamped;
 		// "[#1]" alone may stand in any text.
 		if (is_suspect && read_heading(line.text, &reader.strings, &reader.event) &&

@@ -279,7 +279,7 @@ static struct fp_error *import_log(struct fp_sink *sink, struct fp_file *file, v
 	struct fp_cursor lines = fp_cursor_over(contents, false), line;
 	learn_paths(&reader, lines);
 	while (fp_read_line(&lines, &line))
-		read_line(&reader, without_colours(line, &buffer));
+		read_line(&reader, plain_line(line, &buffer));
 	if (reader.report.finding.kind && !reader.report.place.file)
 		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "cut-short", .severity = FP_INCOMPLETE,
 									.what = "the log ends in the middle of a report"));
@@ -311,7 +311,7 @@ static int sanitizer_bid(struct fp_file *file)
 	struct fp_cursor lines = fp_cursor_over(text, false), line;
 	bool is_suspect = fp_bytes_contain(text, "Sanitizer:") || fp_bytes_contain(text, " runtime error: ");
 	while (is_suspect && fp_read_line(&lines, &line))
-		if (starts_report(without_colours(line, &buffer)))
+		if (starts_report(plain_line(line, &buffer)))
 			return BID;
 	return 0;
 }

@@ -44,6 +44,8 @@ class Kernel(Case):
                 text = "login: \n" + stamped(FAULTS[0][0] + "\n" + X86_OOPS, prefix)
                 user, kernel = self.crashes(text.replace("\n", "\r\n"))
                 self.assertEqual((user["threads"][0]["name"], len(functions(kernel))), ("app", 3))
+        (pasted,) = self.crashes(stamped(X86_OOPS).replace(" ", "\xa0"))
+        self.assertEqual(functions(pasted), functions(kernel))
         (crash,) = self.crashes(stamped(X86_OOPS, "2026-03-03T11:00:01+0100 rover kernel: "))
         self.assertEqual(crash["time"], "2026-03-03T10:00:01Z")
 
