@@ -77,6 +77,10 @@ void suppressions_deinit(struct suppressions *suppressions)
 	FP_EACH (entry, &suppressions->all)
 		FP_ARRAY_FREE(&entry->patterns);
 	FP_ARRAY_FREE(&suppressions->all);
+	FP_EACH (numbers, &suppressions->filed)
+		FP_ARRAY_FREE(numbers);
+	FP_ARRAY_FREE(&suppressions->filed);
+	fp_strings_deinit(&suppressions->filing_names);
 	fp_strings_deinit(&suppressions->strings);
 }
 
@@ -196,6 +200,65 @@ static bool detail_matches(const char *given, const char *needed)
 		   (starts_with(given, LEAK_KINDS) && (strstr(given, "all") || strstr(given, needed + strlen(LEAK_KINDS " "))));
 }
 
+static bool names_one_function(const char *pattern)
+{
+	return starts_with(pattern, "fun:") && !strpbrk(pattern, "*?");
+}
+
+static void file_under(struct suppressions *suppressions, const char *name, size_t number)
+{
+	uint32_t id = fp_strings_id(&suppressions->filing_names, name);
+	if (id >= suppressions->filed.count)
+		FP_RESIZE(&suppressions->filed, id + 1);
+	FP_PUSH(&suppressions->filed.items[id], (uint32_t)number);
+}
+
+// Files each under the function that the fewest others name, so that a finding is held against few of them.
+static void file_suppressions(struct suppressions *suppressions)
+{
+	FP_AUTO(fp_map_deinit) struct fp_map uses = {0};
+	FP_RESIZE(&suppressions->filed, 1);
+	FP_EACH (entry, &suppressions->all)
+		FP_EACH (pattern, &entry->patterns)
+			++*fp_map_at(&uses, (uintptr_t)*pattern, 0);
+	for (size_t number = 0; number < suppressions->all.count; number++) {
+		const char *rarest = NULL;
+		FP_EACH (pattern, &suppressions->all.items[number].patterns)
+			if (names_one_function(*pattern) &&
+				(!rarest || fp_map_get(&uses, (uintptr_t)*pattern, 0) < fp_map_get(&uses, (uintptr_t)rarest, 0)))
+				rarest = *pattern;
+		const char *name = rarest ? rarest + strlen("fun:") : NULL;
+		FP_AUTO_FREE char *demangled = name ? demangle(name) : NULL;
+		file_under(suppressions, name, number);
+		if (demangled)
+			file_under(suppressions, demangled, number);
+	}
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+	return FP_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+// Lists the suppressions that could match, in the order of their files. It tries each name that function_matches does.
+static void find_candidates(struct suppressions *suppressions, const stack_frames *frames,
+							suppression_numbers *candidates)
+{
+	FP_EACH (number, suppressions->filed.items)
+		FP_PUSH(candidates, *number);
+	FP_EACH (frame, frames) {
+		FP_AUTO_FREE char *bare = frame->symbol && frame->is_inlined ? bare_name(frame->function) : NULL;
+		const char *names[] = {frame->symbol, bare,
+							   frame->symbol ? mangled_operator(&suppressions->strings, frame->symbol) : NULL};
+		for (size_t i = 0; i < FP_COUNT(names); i++) {
+			uint32_t id = names[i] ? fp_strings_find(&suppressions->filing_names, names[i]) : 0;
+			for (size_t k = 0; id && k < suppressions->filed.items[id].count; k++)
+				FP_PUSH(candidates, suppressions->filed.items[id].items[k]);
+		}
+	}
+	FP_SORT(candidates, compare_numbers);
+}
+
 bool suppressions_match(void *context, const struct profile *profile, const struct finding *finding)
 {
 	struct suppressions *suppressions = context;
@@ -206,7 +269,12 @@ bool suppressions_match(void *context, const struct profile *profile, const stru
 	const char *tool = fp_intern_format(&suppressions->strings, ",%s,", heading.tools);
 	const char *other_type = strchr(finding->details.suppression_type, '|');
 	stack_expand_whole(profile, finding_main_stack(finding), &frames);
-	FP_EACH (entry, &suppressions->all)
+	if (!suppressions->filed.count)
+		file_suppressions(suppressions);
+	FP_AUTO_FREE suppression_numbers candidates = {0};
+	find_candidates(suppressions, &frames, &candidates);
+	FP_EACH (number, &candidates) {
+		struct suppression *entry = &suppressions->all.items[*number];
 		if (strstr(entry->tools, tool) &&
 			(strcmp(entry->type, heading.type) == 0 || (other_type && strcmp(entry->type, other_type + 1) == 0)) &&
 			detail_matches(entry->detail, heading.detail) &&
@@ -214,6 +282,7 @@ bool suppressions_match(void *context, const struct profile *profile, const stru
 			entry->uses++;
 			return true;
 		}
+	}
 	return false;
 }
 

@@ -10,9 +10,14 @@ struct suppression {
 	size_t uses;
 };
 
+typedef FP_ARRAY(uint32_t) suppression_numbers;
+
 // A zeroed one is empty.
 struct suppressions {
 	FP_ARRAY(struct suppression) all;
+	// Each suppression is filed under a function that every stack it matches must have. The first list has the rest.
+	FP_ARRAY(suppression_numbers) filed;
+	struct fp_strings filing_names; // their ids are indexes of `filed`
 	struct fp_strings strings;
 };
 
@@ -20,7 +25,7 @@ struct suppressions {
 struct fp_error *suppressions_read(struct suppressions *suppressions, const char *path);
 void suppressions_deinit(struct suppressions *suppressions);
 // Serves as a finding_filter whose context is a struct suppressions. Counts a use of the first suppression that
-// matches.
+// matches. None may be added after the first call.
 bool suppressions_match(void *context, const struct profile *profile, const struct finding *finding);
 // Adds a suppression that matches the finding, and returns it. Returns NULL if the finding has no stack or its kind
 // cannot be suppressed.
