@@ -395,51 +395,77 @@ FROM location
 
 -- Each stack's innermost frame. Follow `caller` for the rest.
 CREATE VIEW stacks AS
-SELECT stack.id AS stack, parent_id AS caller, location_id AS location,
+SELECT stack.id AS stack, parent_id AS caller, stack.location_id AS location,
 	coalesce(demangled, symbol) AS function, source_file.path AS file, line, module.path AS module
 FROM stack
 	JOIN location ON location.id = stack.location_id
-	LEFT JOIN frame USING (location_id)
+	LEFT JOIN frame ON frame.location_id = stack.location_id AND depth = 0
 	LEFT JOIN function ON function.id = function_id
 	LEFT JOIN source_file ON source_file.id = file_id
-	LEFT JOIN module ON module.id = module_id
-WHERE coalesce(depth, 0) = 0;
+	LEFT JOIN module ON module.id = module_id;
 
 -- Self cost by ids.
 CREATE VIEW totals AS SELECT event_id, thread_id, cpu, stack_id, samples, weight FROM total;
 
 -- Self cost with its context. Weights of different events must not be added.
+-- This and `samples` repeat the joins of `stacks`, because SQLite would compute all of that view for a LEFT JOIN.
 CREATE VIEW costs AS
 SELECT event.run_id AS run, event.name AS event, pid, tid, process, thread.name AS thread, cpu,
-	function, file, line, module, stack, samples, weight
-FROM totals
+	coalesce(demangled, symbol) AS function, source_file.path AS file, line, module.path AS module, stack.id AS stack,
+	samples, weight
+FROM total
 	CROSS JOIN event ON event.id = event_id
 	LEFT JOIN thread ON thread.id = thread_id
-	LEFT JOIN stacks ON stack = stack_id;
+	LEFT JOIN stack ON stack.id = stack_id
+	LEFT JOIN location ON location.id = stack.location_id
+	LEFT JOIN frame ON frame.location_id = stack.location_id AND depth = 0
+	LEFT JOIN function ON function.id = function_id
+	LEFT JOIN source_file ON source_file.id = file_id
+	LEFT JOIN module ON module.id = module_id;
 
 -- `seconds` counts from the run's first sample.
 CREATE VIEW samples AS
 SELECT run.id AS run, event.name AS event, (time - first_time) / 1e9 AS seconds, pid, tid, process,
-	thread.name AS thread, cpu, function, file, line, module, stack, weight
+	thread.name AS thread, cpu,
+	coalesce(demangled, symbol) AS function, source_file.path AS file, line, module.path AS module, stack.id AS stack,
+	weight
 FROM sample
 	CROSS JOIN event ON event.id = event_id
 	CROSS JOIN run ON run.id = event.run_id
 	LEFT JOIN thread ON thread.id = thread_id
-	LEFT JOIN stacks ON stack = stack_id;
+	LEFT JOIN stack ON stack.id = stack_id
+	LEFT JOIN location ON location.id = stack.location_id
+	LEFT JOIN frame ON frame.location_id = stack.location_id AND depth = 0
+	LEFT JOIN function ON function.id = function_id
+	LEFT JOIN source_file ON source_file.id = file_id
+	LEFT JOIN module ON module.id = module_id;
 
+-- Names are joined once per location, not once per stack.
 CREATE VIEW functions AS
-SELECT event, function, module, sum(samples) AS samples, sum(weight) AS self
-FROM costs GROUP BY event, function, module ORDER BY event, self DESC;
+SELECT event.name AS event, function, module, sum(samples) AS samples, sum(weight) AS self
+FROM (
+	SELECT event_id, location_id, sum(samples) AS samples, sum(weight) AS weight
+	FROM total LEFT JOIN stack ON stack.id = stack_id GROUP BY location_id, event_id
+)
+	CROSS JOIN event ON event.id = event_id
+	LEFT JOIN frames ON location = location_id AND inline_depth = 0
+GROUP BY event, function, module ORDER BY event, self DESC;
 
 -- Every frame of every stack that has cost: `depth` 0 is the leaf. Inlined frames share their host's depth.
+-- Each stack is walked by a subquery of its own, so that a query for a few stacks walks no others.
 CREATE VIEW stack_frames AS
-WITH RECURSIVE walk (stack, depth, node) AS (
-	SELECT DISTINCT stack_id, 0, stack_id FROM totals
-	UNION ALL
-	SELECT walk.stack, depth + 1, parent_id FROM walk JOIN stack ON stack.id = node WHERE parent_id < node
-)
-SELECT walk.stack, depth, inline_depth, function, file, line, module, inlined
-FROM walk JOIN stack ON stack.id = node JOIN frames ON location = location_id;
+SELECT leaf.id AS stack, path.key AS depth, inline_depth, function, file, line, module, inlined
+FROM stack AS leaf
+	CROSS JOIN json_each((
+		WITH RECURSIVE walk (node, parent, location) AS (
+			SELECT leaf.id, leaf.parent_id, leaf.location_id
+			UNION ALL
+			SELECT id, parent_id, location_id FROM walk JOIN stack ON id = parent WHERE parent < node
+		)
+		SELECT json_group_array(location) FROM walk
+	)) AS path
+	CROSS JOIN frames ON location = path.value
+WHERE leaf.id IN (SELECT stack_id FROM total);
 
 CREATE VIEW arcs AS
 SELECT event.run_id AS run, event.name AS event, pid, tid, cpu, caller.function AS caller, caller.module AS caller_module,

@@ -31,7 +31,8 @@ static struct query_value value_at(sqlite3_stmt *row, int column, struct fp_stri
 
 struct call_context {
 	const struct query_functions *functions;
-	struct fp_strings selected_events;
+	struct fp_strings selected_events, names;
+	struct fp_map matches; // by a typed name and a function, as ids of `names`: 1 for no and 2 for yes
 };
 
 static const char *text_argument(sqlite3_value **arguments, int index)
@@ -50,9 +51,13 @@ static void call_short_name(sqlite3_context *call, int count, sqlite3_value **ar
 static void call_name_matches(sqlite3_context *call, int count, sqlite3_value **arguments)
 {
 	(void)count;
-	const struct call_context *context = sqlite3_user_data(call);
+	struct call_context *context = sqlite3_user_data(call);
 	const char *typed = text_argument(arguments, 0), *function = text_argument(arguments, 1);
-	sqlite3_result_int(call, typed && function && context->functions->name_matches(typed, function));
+	uint32_t *known =
+		fp_map_at(&context->matches, fp_strings_id(&context->names, typed), fp_strings_id(&context->names, function));
+	if (!*known)
+		*known = typed && function && context->functions->name_matches(typed, function) ? 2 : 1;
+	sqlite3_result_int(call, *known == 2);
 }
 
 static void call_selected(sqlite3_context *call, int count, sqlite3_value **arguments)
@@ -67,6 +72,8 @@ static void call_context_destroy(void *pointer)
 {
 	struct call_context *context = pointer;
 	fp_strings_deinit(&context->selected_events);
+	fp_strings_deinit(&context->names);
+	fp_map_deinit(&context->matches);
 	free(context);
 }
 
@@ -132,6 +139,8 @@ struct fp_error *query_run(const struct profile *profile, const char *sql, const
 	FP_AUTO(finalize) sqlite3_stmt *statement = NULL, *second = NULL;
 	const char *rest;
 	add_functions(profile, functions);
+	// Joins come back to the same pages, and a mapped page is checked again at each visit. The cache is in KiB.
+	db_execute(profile->db, "PRAGMA mmap_size = 0; PRAGMA cache_size = -100000");
 	if (sqlite3_prepare_v2(handle, sql ? sql : LIST_OF_VIEWS, -1, &statement, &rest) != SQLITE_OK)
 		return fp_error_new("%s; `fieldprof sql INPUT` lists the views and their columns", sqlite3_errmsg(handle));
 	if (!statement || sqlite3_prepare_v2(handle, rest, -1, &second, NULL) != SQLITE_OK || second)
