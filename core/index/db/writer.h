@@ -3,6 +3,7 @@
 
 #include "base/facts.h"
 #include "index/db/bulk.h"
+#include "index/db/shared_rows.h"
 #include "symbols/match/finder.h"
 
 struct index_options {
@@ -46,6 +47,7 @@ struct writer {
 	struct fp_strings strings;
 	FP_ARRAY(struct stored_module *) modules;
 	struct fp_map module_by_row;
+	struct shared_rows shared; // used in a persistent index only
 	// Ids are those of the tables `function` and `source_file`.
 	struct fp_strings functions, files;
 };

@@ -59,8 +59,8 @@ void fp_add_crash_thread(struct fp_sink *sink, const struct fp_crash_thread *giv
 static void store_thread(const struct fp_sink *sink, int64_t crash, size_t number, const struct fp_crash_thread *thread)
 {
 	db_run(sink->db, "INSERT INTO crash_thread VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", db_int(crash), db_int(number),
-		   SINK_VALUE(sink, thread, thread->thread), SINK_VALUE(sink, stack, thread->stack),
-		   SINK_VALUE(sink, stack, thread->kernel_stack), db_int(thread->guessed_frames), db_int(thread->wait),
+		   SINK_VALUE(sink, thread, thread->thread), SINK_STACK_VALUE(sink, thread->stack),
+		   SINK_STACK_VALUE(sink, thread->kernel_stack), db_int(thread->guessed_frames), db_int(thread->wait),
 		   thread->wait ? db_int(thread->waits_for) : db_null, db_text(thread->state), db_text(thread->wait_channel),
 		   db_text(thread->registers));
 }

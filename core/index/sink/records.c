@@ -199,7 +199,7 @@ static void store_findings(const struct fp_sink *sink)
 		for (size_t number = 0; number < finding->stack_count; number++) {
 			const struct fp_finding_stack *stack = &finding->stacks[number];
 			db_run(sink->db, "INSERT INTO finding_stack VALUES (?, ?, ?, ?)", db_int(row), db_int(number),
-				   db_text(stack->title), SINK_VALUE(sink, stack, stack->stack));
+				   db_text(stack->title), SINK_STACK_VALUE(sink, stack->stack));
 		}
 	}
 }
@@ -216,7 +216,7 @@ static void store_snapshots(const struct fp_sink *sink)
 					  db_int(snapshot->stacks), db_int(snapshot->is_peak), db_int(snapshot->is_detailed));
 		for (size_t i = 0; i < snapshot->allocation_count; i++) {
 			const struct fp_allocation *allocation = &sink->records->allocations.items[kept->first_allocation + i];
-			BULK_ADD(bulk, row, SINK_ROW(sink, stack, allocation->stack), BULK_NUMBER(allocation->bytes));
+			BULK_ADD(bulk, row, SINK_STACK_ROW(sink, allocation->stack), BULK_NUMBER(allocation->bytes));
 		}
 	}
 	bulk_destroy(bulk);

@@ -18,7 +18,7 @@ struct fp_sink *sink_create(struct db *db, struct search_paths *paths, const str
 	sink->bases = (struct id_bases){
 		db_run(db, "SELECT max(id) FROM run"),    db_run(db, "SELECT max(id) FROM event"),
 		db_run(db, "SELECT max(id) FROM thread"), db_run(db, "SELECT max(id) FROM stack"),
-		db_run(db, "SELECT max(id) FROM label"),
+		db_run(db, "SELECT max(id) FROM label"),  streamed_ends_of(db),
 	};
 	sink->runs = sink_runs_create();
 	sink->modules = sink_modules_create(sink);
@@ -39,23 +39,30 @@ void sink_stop(struct fp_sink *sink)
 }
 
 struct measurements {
-	const struct fp_sink *sink;
+	struct fp_sink *sink;
+	const struct shared_rows *shared;
 	const int64_t *location_rows;
 };
 
 static void store_measurements(void *context)
 {
 	const struct measurements *measurements = context;
-	sink_store_stacks(measurements->sink, measurements->location_rows);
-	sink_records_store(measurements->sink, measurements->location_rows);
-	sink_crashes_store(measurements->sink);
+	struct fp_sink *sink = measurements->sink;
+	bool shares_stacks = sink_store_stacks(sink, measurements->shared, measurements->location_rows);
+	sink_records_store(sink, measurements->location_rows);
+	sink_crashes_store(sink);
+	if (shares_stacks)
+		renumber_streamed_stacks(sink->db, sink->bases.streamed, sink->bases.stack, sink->stack_rows,
+								 sink->stacks->all.count + 1);
 }
 
 void sink_store(struct fp_sink *sink, struct writer *writer, int64_t bundle)
 {
 	sink_runs_store(sink, bundle);
+	if (writer->is_persistent)
+		shared_rows_update(&writer->shared, sink->db);
 	FP_AUTO_FREE int64_t *location_rows = sink_store_locations(sink, writer);
-	writer_resolve(writer, store_measurements, &(struct measurements){sink, location_rows});
+	writer_resolve(writer, store_measurements, &(struct measurements){sink, &writer->shared, location_rows});
 }
 
 void sink_destroy(struct fp_sink **slot)
@@ -71,5 +78,6 @@ void sink_destroy(struct fp_sink **slot)
 	sink_runs_destroy(sink->runs);
 	fp_strings_deinit(&sink->strings);
 	fp_error_free(sink->refusal);
+	free(sink->stack_rows);
 	free(sink);
 }

@@ -53,6 +53,10 @@ static int64_t store_location(struct store *store, const struct sink_location *l
 	uint32_t earlier = module && !name_count ? fp_map_get(&module->location_by_address, location->address, subkey) : 0;
 	if (earlier)
 		return module->locations.items[earlier - 1].row;
+	if (!module && (!name_count || location->kind == FP_AT_CUT))
+		earlier = shared_location(&store->writer->shared, location->kind, location->address, location->is_caller);
+	if (earlier)
+		return earlier;
 	uint8_t tool_name = !name_count ? TOOL_NAME_NONE : names->line ? TOOL_NAME_WITH_LINE : TOOL_NAME_FUNCTION;
 	int64_t row = ++store->last_location;
 	struct stored_location stored = {row,       location->address,   location->kind, SYMBOLS_MISSING,
@@ -106,25 +110,38 @@ static void store_locations(struct store *store)
 	}
 }
 
-void sink_store_stacks(const struct fp_sink *sink, const int64_t *location_rows)
+static void store_batch(struct db *db, int64_t last_row, const uint32_t *links, size_t count)
+{
+	if (count)
+		db_run(db, "INSERT OR REPLACE INTO stack_batch VALUES (?, ?)", db_int(last_row + 1 - (int64_t)count / 2),
+			   db_blob(links, count * sizeof(uint32_t)));
+}
+
+bool sink_store_stacks(struct fp_sink *sink, const struct shared_rows *shared, const int64_t *location_rows)
 {
 	FP_AUTO_ARRAY(uint32_t) links = {0};
+	uint32_t *rows = sink->stack_rows = fp_alloc(sink->stacks->all.count + 1, sizeof(*rows));
+	int64_t last_row = sink->bases.stack;
 	// Rows get the next free ids by themselves, which is faster than naming them.
 	struct bulk *bulk = bulk_create(sink->db, "stack (parent_id, location_id)", 2);
 	for (size_t id = 1; id <= sink->stacks->all.count; id++) {
 		const struct sink_stack *stack = &sink->stacks->all.items[id - 1];
-		int64_t parent = SINK_ROW(sink, stack, stack->callers), location = location_rows[stack->location];
-		BULK_ADD(bulk, parent, location);
-		FP_PUSH(&links, htole32(stack->callers ? (uint32_t)parent : 0));
-		FP_PUSH(&links, htole32((uint32_t)location));
-		if (id % STACKS_PER_BATCH && id < sink->stacks->all.count)
+		int64_t location = location_rows[stack->location];
+		rows[id] = shared_stack(shared, rows[stack->callers], location);
+		if (rows[id])
 			continue;
-		db_run(sink->db, "INSERT OR REPLACE INTO stack_batch VALUES (?, ?)",
-			   db_int(sink->bases.stack + (int64_t)(id + 1 - links.count / 2)),
-			   db_blob(links.items, links.count * sizeof(uint32_t)));
+		rows[id] = (uint32_t)++last_row;
+		BULK_ADD(bulk, SINK_STACK_ROW(sink, stack->callers), location);
+		FP_PUSH(&links, htole32(rows[stack->callers]));
+		FP_PUSH(&links, htole32((uint32_t)location));
+		if (links.count < 2 * (size_t)STACKS_PER_BATCH)
+			continue;
+		store_batch(sink->db, last_row, links.items, links.count);
 		links.count = 0;
 	}
+	store_batch(sink->db, last_row, links.items, links.count);
 	bulk_destroy(bulk);
+	return last_row < sink->bases.stack + (int64_t)sink->stacks->all.count;
 }
 
 int64_t *sink_store_locations(struct fp_sink *sink, struct writer *writer)

@@ -6,4 +6,5 @@
 
 // Leaves the modules pending in the writer. Returns the row of each location id, which the caller frees.
 int64_t *sink_store_locations(struct fp_sink *sink, struct writer *writer);
-void sink_store_stacks(const struct fp_sink *sink, const int64_t *location_rows);
+// Fills in the sink's `stack_rows`. Returns whether any stack has the row of an earlier input's.
+bool sink_store_stacks(struct fp_sink *sink, const struct shared_rows *shared, const int64_t *location_rows);

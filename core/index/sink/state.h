@@ -3,6 +3,7 @@
 
 #include "bundle/input.h"
 #include "index/db/bulk.h"
+#include "index/db/shared_rows.h"
 #include "symbols/paths/search_paths.h"
 
 #include <fieldprof/importer.h>
@@ -10,6 +11,7 @@
 // The highest ids that the database held before this input.
 struct id_bases {
 	int64_t run, event, thread, stack, label;
+	struct streamed_ends streamed;
 };
 
 struct fp_sink {
@@ -25,6 +27,8 @@ struct fp_sink {
 	struct fp_error *refusal;
 	struct fp_strings strings;
 	struct fp_map keys; // numbers tuples, for interning things with long keys
+
+	uint32_t *stack_rows; // by stack id, once the stacks are stored
 
 	struct sink_runs *runs;
 	struct sink_modules *modules;
@@ -46,6 +50,9 @@ uint32_t sink_key(struct fp_sink *sink, uint64_t key, uint32_t subkey);
 // These yield the database row of an id: the first for a bulk insert, and the second for a statement's parameter.
 #define SINK_ROW(sink, table, id) ((id) ? (sink)->bases.table + (id) : BULK_NULL)
 #define SINK_VALUE(sink, table, id) ((id) ? db_int((sink)->bases.table + (id)) : db_null)
+// A stack may have the row of an earlier input's, so these look it up.
+#define SINK_STACK_ROW(sink, id) ((id) ? (int64_t)(sink)->stack_rows[id] : BULK_NULL)
+#define SINK_STACK_VALUE(sink, id) ((id) ? db_int((sink)->stack_rows[id]) : db_null)
 
 // Copies a struct from an importer of any age: fields that it does not know read as zero.
 #define SINK_TAKE(pointer) \
