@@ -221,9 +221,10 @@ static void file_suppressions(struct suppressions *suppressions)
 	FP_EACH (entry, &suppressions->all)
 		FP_EACH (pattern, &entry->patterns)
 			++*fp_map_at(&uses, (uintptr_t)*pattern, 0);
-	for (size_t number = 0; number < suppressions->all.count; number++) {
+	FP_EACH (entry, &suppressions->all) {
+		size_t number = (size_t)(entry - suppressions->all.items);
 		const char *rarest = NULL;
-		FP_EACH (pattern, &suppressions->all.items[number].patterns)
+		FP_EACH (pattern, &entry->patterns)
 			if (names_one_function(*pattern) &&
 				(!rarest || fp_map_get(&uses, (uintptr_t)*pattern, 0) < fp_map_get(&uses, (uintptr_t)rarest, 0)))
 				rarest = *pattern;
