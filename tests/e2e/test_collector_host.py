@@ -14,7 +14,9 @@ SAMPLE = TOP / "samples/slow.tar.gz"
 class Parts(Case):
     def setUp(self):
         super().setUp()
-        sh("split", "-n", 4, "--numeric-suffixes=1", "-a", 3, SAMPLE, self.dir / "b.tar.gz.")
+        # The fourth part is small, so that the recording starts before it.
+        size = (SAMPLE.stat().st_size - 5000) // 3
+        sh("split", "-b", size, "--numeric-suffixes=1", "-a", 3, SAMPLE, self.dir / "b.tar.gz.")
 
     def test_any_name_reads_them_as_one(self):
         whole = self.top("module", SAMPLE)

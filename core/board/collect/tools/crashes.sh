@@ -39,7 +39,7 @@ set_pattern() {
 # With core_pipe_limit above 0, /proc/PID stays until the handler ends.
 crashes_install() {
 	local wanted="|/bin/sh $store/handler %P %I %t"
-	[ -z "$by_systemd" ] || die "systemd-coredump has the cores already: use crashes pack"
+	[ -z "$by_systemd" ] || die "systemd-coredump catches cores here already; \`crashes pack\` takes them from it"
 	{ [ ${#wanted} -lt 128 ] && [ "${store##*[ %]*}" ]; } || die "--dir must be short, and without blanks or %"
 	quiet grep -q '^## tool crashes' "$0" || die "save this script as a file, and run that"
 	require dd gzip
@@ -136,7 +136,7 @@ crashes_main() {
 			[ ! -e "$crash" ] || set -- "$@" "$crash"
 		done
 		;;
-	*) die "expected install, status, pack or remove" ;;
+	*) die "expected install, status, pack or remove; see crashes --help" ;;
 	esac
 	dropped=$(quiet cat "$store/dropped" || echo 0)
 	"crashes_$action" "$@"

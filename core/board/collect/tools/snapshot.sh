@@ -6,7 +6,7 @@ stack_kb=256
 
 snapshot_help() {
 	cat <<'END'
-usage: fieldprof-collect snapshot [OPTIONS] --pid PID | --service UNIT
+usage: fieldprof-collect snapshot [OPTIONS] (--pid PID | --service UNIT)
 The process is not stopped. The bundle holds its stacks, which may hold secrets.
   --stack SIZE     copy this much of each stack (default: 256K)
 END
@@ -21,7 +21,7 @@ snapshot_option() {
 snapshot_plan() {
 	local pid
 	[ -z "$unit" ] || attach_to_service
-	{ [ "$pids" ] && [ -z "$passed" ]; } || die "snapshot takes --pid or --service"
+	{ [ "$pids" ] && [ -z "$passed" ]; } || die "snapshot takes --pid or --service; see snapshot --help"
 	require dd
 	for pid in $pids; do
 		quiet dd if="/proc/$pid/mem" count=0 || die "may not read the memory of process $pid: run as root"
