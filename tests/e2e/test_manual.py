@@ -47,7 +47,7 @@ class Manual(Case):
     def test_the_walk_through(self):
         folder = shutil.copytree(TOP / "samples", self.dir / "samples")
         env = self.env | {"PATH": f"{Path(PROGRAM).parent}:{self.env['PATH']}", "COLUMNS": "110"}
-        names = ["README.md", "docs/walk-through.md", "docs/stalls.md"]
+        names = ["README.md", "docs/walk-through.md", "docs/slow.md", "docs/stalls.md"]
         text = "".join((TOP / name).read_text() for name in names)
         blocks = re.findall(r"```console\n(.*?)```", text, re.S)
         steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks), re.M)
