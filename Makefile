@@ -11,7 +11,7 @@ PYTHON ?= python3
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
-LIBRARIES := libarchive libelf libdw libxml-2.0 sqlite3 libzstd nettle zlib libxxhash jansson
+LIBRARIES := libarchive libelf libdw libxml-2.0 sqlite3 libzstd nettle zlib libdeflate libxxhash jansson
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wno-missing-field-initializers -Wno-missing-braces
 # Expanded only when used, so that `make setup` can run before the libraries are there.

@@ -1,12 +1,12 @@
-"""Imports 100 and 1,000 bundles of one build, and times `top` over the larger index.
+"""Times commands on fleets and on long lists of findings, at one and at ten times a size, to show what grows too fast.
 
     fleet.py FIELDPROF
 """
+import os
 import random
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
@@ -14,40 +14,86 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from perfdata import LOAD_BIAS, Recording  # noqa: E402
 from support import Elf, bundle_members, listing, write_tar  # noqa: E402
 
-SAMPLES = 1000
+STACKS = 200
 
 
-def timed(*command):
-    start = time.monotonic()
-    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-    return time.monotonic() - start
+def measure(*command):
+    """Returns the seconds of CPU time and the peak megabytes."""
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    assert process.returncode == 0, command[:3]
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def recording_of(elf, chance):
-    """Stacks through 300 of the program's functions, about five frames deep."""
+def bundles_of(count, members):
+    return [write_tar(f"{number}.tar", bundle_members(members(number), board=f"board-{number}"))
+            for number in range(count)]
+
+
+def profiles(fieldprof, count):
+    """Every board has the same stacks, each of eight of the program's functions."""
+    elf, chance = Elf(fieldprof), random.Random(1)
     _, start, size = elf.segments[0]
     code = sorted(LOAD_BIAS + at + 1 for at, length in elf.symbols.values() if length > 8 and 0 <= at - start < size)
     recording = Recording(None)
     recording.name(1, "app")
     recording.map_elf(1, "/opt/app", elf)
-    for _ in range(SAMPLES):
-        recording.sample(1, [chance.choice(code[: 300 >> 2 * depth] or code[:1]) for depth in range(5)])
-    return recording.file()
+    for _ in range(STACKS):
+        recording.sample(1, [chance.choice(code[: 10 if depth else 3]) for depth in range(8)])
+    members = {"modules": listing(elf, "/opt/app", included=False), "runs/1/perf.data": recording.file()}
+    return {"import": ["import", *bundles_of(count, lambda _: members), "--symbols", fieldprof, "-o", "all.db"],
+            "top": ["top", "all.db"], "tree": ["tree", "all.db"], "summary": ["summary", "all.db"],
+            "diff": ["diff", "all.db", "all.db"], "report": ["report", "all.db", "-o", "report.html"]}
+
+
+def crash_logs(fieldprof, count):
+    def members(number):
+        return {"runs/1/dmesg": f"[   12.345678] app[{100 + number}]: segfault at 8 ip {0x401000 + number % 3 * 64:016x} "
+                                "sp 00007ffc12345670 error 6 in app[401000+1000]\n"}
+
+    return {"import": ["import", *bundles_of(count, members), "-o", "all.db"], "crashes": ["crashes", "all.db"],
+            "summary": ["summary", "all.db"]}
+
+
+def heap_profiles(fieldprof, count):
+    def snapshot(number):
+        sites = "".join(f" n0: {number + 1} {0x1000 + site:#x}: load_{site} (app.c:{site + 1})\n" for site in range(20))
+        return (f"#-----------\nsnapshot={number}\n#-----------\ntime={number}\nmem_heap_B={20 * (number + 1)}\n"
+                "mem_heap_extra_B=0\nmem_stacks_B=0\nheap_tree=detailed\n"
+                f"n20: {20 * (number + 1)} (heap allocation functions) malloc/new/new[], --alloc-fns, etc.\n{sites}")
+
+    members = {"runs/1/massif.out": "desc: (none)\ncmd: app\ntime_unit: ms\n" + "".join(map(snapshot, range(20)))}
+    return {"import": ["import", *bundles_of(count, lambda _: members), "-o", "all.db"],
+            "heap --growth": ["heap", "all.db", "--growth"], "report": ["report", "all.db", "-o", "report.html"]}
+
+
+def findings(fieldprof, count):
+    def error(number):
+        frames = "".join(f"<frame><ip>{0x1000 + 4 * number + depth:#x}</ip><obj>/opt/app</obj><fn>{name}</fn></frame>"
+                         for depth, name in enumerate(["memcpy", f"parse_{number}", "main"]))
+        return (f"<error><unique>{number:#x}</unique><tid>1</tid><kind>InvalidRead</kind>"
+                f"<what>Invalid read of size 4</what><stack>{frames}</stack></error>\n")
+
+    Path("log.xml").write_text(
+        '<?xml version="1.0"?>\n<valgrindoutput><protocolversion>4</protocolversion><protocoltool>memcheck'
+        f"</protocoltool><pid>1</pid><tool>memcheck</tool>{''.join(map(error, range(count)))}"
+        "<status><state>FINISHED</state></status></valgrindoutput>\n")
+    return {"import": ["import", "log.xml", "-o", "all.db"], "findings": ["findings", "all.db", "-o", "known.supp"],
+            "findings --suppressions": ["findings", "all.db", "--suppressions", "known.supp"]}
 
 
 def main(fieldprof):
-    elf, chance = Elf(fieldprof), random.Random(1)
-    recordings = [recording_of(elf, chance) for _ in range(20)]
-    with tempfile.TemporaryDirectory() as folder:
-        bundles = []
-        for number in range(1000):
-            members = {"modules": listing(elf, "/opt/app", included=False), "runs/1/perf.data": recordings[number % 20]}
-            bundles.append(write_tar(Path(folder, f"{number}.tar"), bundle_members(members, board=f"board-{number}")))
-        few = timed(fieldprof, "import", *bundles[:100], "--symbols", fieldprof, "-o", f"{folder}/100.db")
-        many = timed(fieldprof, "import", *bundles, "--symbols", fieldprof, "-o", f"{folder}/1000.db")
-        print(f"import: 100 bundles {few:.2f} s, 1,000 bundles {many:.2f} s, ratio {many / few:.1f}")
-        for keys in "function,module", "board,function":
-            print(f"top --by {keys} over 1,000: {timed(fieldprof, 'top', f'{folder}/1000.db', '--by', keys):.2f} s")
+    fieldprof = str(Path(fieldprof).resolve())
+    for write_inputs, count in (profiles, 1000), (crash_logs, 1000), (heap_profiles, 100), (findings, 3000):
+        results = []
+        for size in count, 10 * count:
+            with tempfile.TemporaryDirectory() as folder:
+                os.chdir(folder)
+                results.append({name: measure(fieldprof, *words) for name, words in write_inputs(fieldprof, size).items()})
+        for name, (seconds, megabytes) in results[1].items():
+            print(f"| {10 * count:,} {write_inputs.__name__.replace('_', ' ')} | `{name}` | {seconds:.2f} s, "
+                  f"{megabytes:.0f} MB | {seconds / results[0][name][0]:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,9 +8,9 @@
 
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #define COMPRESS_ZSTD 2
@@ -26,16 +26,24 @@ static bool is_64_bit(const struct elf_file *file)
 	return file->header.e_ident[EI_CLASS] == ELFCLASS64;
 }
 
+// Succeeds only if the result has exactly this size.
+static bool inflate_whole(struct fp_bytes packed, uint8_t *data, size_t size)
+{
+	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+	bool is_whole = inflater && libdeflate_zlib_decompress(inflater, packed.data, packed.size, data, size, NULL) ==
+									LIBDEFLATE_SUCCESS;
+	libdeflate_free_decompressor(inflater);
+	return is_whole;
+}
+
 static void decompress_section(void *context)
 {
 	struct decompressed_section *section = context;
 	struct fp_bytes packed = section->packed;
-	uLongf got = section->size;
 	FP_AUTO_FREE uint8_t *data = section->is_too_large ? NULL : on_huge_pages(malloc(section->size + 1), section->size);
 	if (data && (section->method == COMPRESS_ZSTD
 					 ? ZSTD_decompress(data, section->size, packed.data, packed.size) == section->size
-					 : section->method == ELFCOMPRESS_ZLIB &&
-						   uncompress(data, &got, packed.data, packed.size) == Z_OK && got == section->size))
+					 : section->method == ELFCOMPRESS_ZLIB && inflate_whole(packed, data, section->size)))
 		section->bytes = (struct fp_bytes){FP_MOVE(data), section->size};
 }
 
