@@ -154,6 +154,10 @@ class WhatIsUsual(WithLoop):
         for plant in wait_for(planner_works(30 * MS)), made.disk_read(30 * MS), lambda trace, now: now + 30 * MS:
             self.assertEqual(len(self.stalls(self.loop(dict.fromkeys([9, 14, 40, 47, 71, 90], plant), cycles=100))), 6)
 
+    def test_one_stall_among_thousands_of_cycles(self):
+        stalls = self.stalls(self.loop({1500: made.preempted(6 * MS)}, cycles=2100, markers=False))
+        self.assertEqual([(stall["duration"], stall["usual"]) for stall in stalls], [(6 * MS, LATENCY)])
+
     def test_min_and_time(self):
         path = self.loop({20: made.preempted(2 * MS), 40: made.preempted(3 * MS)})
         self.assertEqual(self.stalls(path), [])

@@ -4,9 +4,10 @@
 #include <string.h>
 
 #define BUCKET_BITS 4
-#define BUCKETS (64 << BUCKET_BITS)
-// From so many durations on, a table is worth its memory to spare the search.
-#define LARGE 256
+// The long durations are what matters. Once there are so many, the shorter seven eighths are only sampled, one in a
+// prime number of them, which spares most visits to the buckets.
+#define MANY 1024
+#define SHORT_STRIDE 17
 
 static uint32_t bucket_of(int64_t duration)
 {
@@ -14,40 +15,34 @@ static uint32_t bucket_of(int64_t duration)
 	return (shift << BUCKET_BITS) + (uint32_t)(duration >> shift);
 }
 
-static size_t search_bucket(struct histogram *histogram, uint32_t number)
+static struct histogram_bucket *find_bucket(struct histogram *histogram, uint32_t number)
 {
 	size_t after = FP_UPPER_BOUND(&histogram->buckets, number, number);
 	if (after && histogram->buckets.items[after - 1].number == number)
-		return after;
+		return &histogram->buckets.items[after - 1];
 	FP_PUSH(&histogram->buckets, (struct histogram_bucket){0});
-	struct histogram_bucket *place = &histogram->buckets.items[after++];
-	memmove(place + 1, place, (histogram->buckets.count - after) * sizeof(*place));
+	struct histogram_bucket *place = &histogram->buckets.items[after];
+	memmove(place + 1, place, (histogram->buckets.count - after - 1) * sizeof(*place));
 	*place = (struct histogram_bucket){number};
-	return after;
+	return place;
 }
 
 void histogram_add(struct histogram *histogram, int64_t duration)
 {
-	uint32_t number = bucket_of(duration);
-	if (histogram->count == LARGE)
-		histogram->places = fp_alloc(BUCKETS, sizeof(*histogram->places));
-	size_t place = histogram->places ? histogram->places[number] : 0;
-	if (!place || histogram->buckets.items[place - 1].number != number) {
-		place = search_bucket(histogram, number);
-		if (histogram->places)
-			histogram->places[number] = (uint16_t)place;
-	}
-	struct histogram_bucket *bucket = &histogram->buckets.items[place - 1];
-	bucket->count++;
-	bucket->sum += (double)duration;
+	if (++histogram->count % MANY == 0)
+		histogram->short_below = histogram_at_rank(histogram, histogram->count / 8) + 1;
+	uint32_t weight = duration < histogram->short_below ? SHORT_STRIDE : 1;
+	if (weight > 1 && ++histogram->short_skipped % SHORT_STRIDE)
+		return;
+	struct histogram_bucket *bucket = find_bucket(histogram, bucket_of(duration));
+	bucket->count += weight;
+	bucket->sum += (double)duration * weight;
 	bucket->longest = FP_MAX(bucket->longest, duration);
-	histogram->count++;
 }
 
 void histogram_deinit(struct histogram *histogram)
 {
 	FP_ARRAY_FREE(&histogram->buckets);
-	free(histogram->places);
 }
 
 static const struct histogram_bucket *bucket_at_rank(const struct histogram *histogram, uint64_t rank)

@@ -14,7 +14,8 @@ struct histogram_bucket {
 struct histogram {
 	FP_ARRAY(struct histogram_bucket) buckets; // in rising order, and none is empty
 	uint64_t count;
-	uint16_t *places; // of a large one, by bucket number: index + 1, unless buckets were added since
+	int64_t short_below; // 0 until there are many durations
+	unsigned short_skipped;
 };
 
 void histogram_add(struct histogram *histogram, int64_t duration);
