@@ -2,9 +2,10 @@
 #include "symbols/sources.h"
 
 #include "base/bounds.h"
+#include "base/console.h"
 #include "base/io/files.h"
 #include "symbols/paths/scan_cache.h"
-#include "symbols/store/store.h"
+#include "symbols/store/store_check.h"
 
 #include <limits.h>
 #include <nettle/md5.h>
@@ -147,6 +148,17 @@ static void look_in_folder(struct wanted *wanted, const char *folder)
 		look_under(wanted, folder, tail);
 }
 
+static void look_at_stored(struct wanted *wanted, const char *link)
+{
+	FP_AUTO_FREE char *object = is_settled(wanted) ? NULL : realpath(link, NULL);
+	struct fp_error *damage = store_check_file(object);
+	if (damage)
+		console_say("warning: refused %s, the stored copy of %s: %s", object, wanted->path, fp_error_message(damage));
+	else
+		look_at(wanted, link);
+	fp_error_free(damage);
+}
+
 // With no build ID to go by, the store answers only if all its builds had the same text at that path.
 static void look_in_store(struct wanted *wanted)
 {
@@ -156,11 +168,11 @@ static void look_in_store(struct wanted *wanted)
 	bool all_agree = builds.count > 0;
 	FP_EACH (build, &builds) {
 		if (build_id_matches(wanted->hints.build_id, base_name(*build)))
-			look_at(wanted, *build);
+			look_at_stored(wanted, *build);
 		all_agree = all_agree && strcmp(signature_of_path(*build).text, signature_of_path(builds.items[0]).text) == 0;
 	}
 	if (all_agree && !wanted->hints.build_id)
-		look_at(wanted, builds.items[0]);
+		look_at_stored(wanted, builds.items[0]);
 }
 
 static unsigned count_components(const char *path)

@@ -154,11 +154,26 @@ static void download_what_lacks(struct search *search)
 	ask_servers(search, search->files->missing_supplement, "debuginfo");
 }
 
+// Whatever the module lacks, a damaged file of the store is the likely cause.
+static void report_damage_in_store(struct search *search)
+{
+	struct module_files *files = search->files;
+	FP_EACH (damaged, &search->paths->damaged_in_store) {
+		search_refuse(search, (*damaged)->name, false, "%s", (*damaged)->damage);
+		if (!files->reason || files->doubt)
+			continue;
+		files->reason = fp_intern_format(&files->strings, "refused %s: %s", (*damaged)->name, (*damaged)->damage);
+		if (files->reason_code != REASON_NO_BINARY)
+			files->reason_code = files->status < SYMBOLS_SYMTAB ? REASON_FILE_REJECTED : REASON_DAMAGED_DWARF;
+	}
+}
+
 struct module_files *find_module_files(struct search_paths *paths, const struct module_identity *identity)
 {
 	FP_AUTO_FREE char *name = file_name_of(identity);
 	struct search search = {.paths = paths, .identity = identity, .name = name};
 	bool has_files = identity->kind != FP_MODULE_OTHER && identity->kind != FP_MODULE_JIT;
+	paths->damaged_in_store.count = 0;
 	search_files(&search);
 	if (has_files)
 		download_what_lacks(&search);
@@ -168,6 +183,7 @@ struct module_files *find_module_files(struct search_paths *paths, const struct 
 			if (damaged - paths->user_files.damaged.items < MAX_DAMAGE_NOTED)
 				search_refuse(&search, (*damaged)->name, false, "%s", (*damaged)->damage);
 	sum_up(search.files, identity);
+	report_damage_in_store(&search);
 	if (identity->kind != FP_MODULE_OTHER && (search.files->reason || !search.files->verified))
 		paths->wants_more = true;
 	return search.files;

@@ -2,6 +2,7 @@
 #include "symbols/match/search.h"
 
 #include "base/machine.h"
+#include "symbols/store/store_check.h"
 
 void search_refuse(struct search *search, const char *file, bool is_other_build, const char *format, ...)
 {
@@ -15,7 +16,10 @@ void search_refuse(struct search *search, const char *file, bool is_other_build,
 struct elf_file *search_adopt(struct search *search, const struct candidate *candidate, const char *why)
 {
 	struct elf_file *file = NULL;
-	struct fp_error *error = candidate_open(candidate, &file);
+	// A store may also be given as a folder of --symbols.
+	struct fp_error *error = candidate->origin == ORIGIN_USER ? store_check_file(candidate->blob.path) : NULL;
+	if (!error)
+		error = candidate_open(candidate, &file);
 	if (error) {
 		search_refuse(search, candidate->name, false, "%s", fp_error_message(error));
 		fp_error_free(error);

@@ -29,7 +29,8 @@ struct candidate {
 	enum origin origin;
 	struct elf_facts facts;
 	unit_id_list split_ids;
-	char *damage; // why it cannot be used, whatever the module
+	char *damage;        // why it cannot be used, whatever the module
+	bool fails_checksum; // it lies in a store, and has changed since it was stored
 	bool has_crc;
 	uint32_t crc;
 	uint32_t next_with_id, next_with_name, next_with_path; // index + 1 in the catalog

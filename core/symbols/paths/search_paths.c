@@ -7,7 +7,7 @@
 #include "symbols/elf/jit_map.h"
 #include "symbols/paths/debuginfod.h"
 #include "symbols/paths/scan_cache.h"
-#include "symbols/store/store.h"
+#include "symbols/store/store_check.h"
 
 #include <unistd.h>
 
@@ -100,6 +100,7 @@ void search_paths_destroy(struct search_paths **slot)
 	kallsyms_source_deinit(&paths->user_kallsyms);
 	kallsyms_source_deinit(&paths->host_kallsyms);
 	fp_map_deinit(&paths->opened_by_name);
+	FP_ARRAY_FREE(&paths->damaged_in_store);
 	fp_map_deinit(&paths->known_dependencies);
 	FP_ARRAY_FREE(&paths->dependencies);
 	fp_strings_deinit(&paths->strings);
@@ -121,6 +122,24 @@ void search_paths_add_input_file(struct search_paths *paths, const char *name, c
 		catalog_add_text(&paths->input_texts, candidate_create_plain(name, relative_path, blob, mtime, origin));
 }
 
+// A stored file is checked before it is parsed, as not even its build ID can be trusted otherwise.
+static struct candidate *create_checked(struct search_paths *paths, const char *relative_path, const struct blob *blob,
+										int64_t mtime, enum origin origin)
+{
+	struct fp_error *damage = origin == ORIGIN_STORE ? store_check_file(blob->path) : NULL;
+	if (!damage)
+		return candidate_create(blob->path, relative_path, blob, mtime, origin);
+	struct candidate *candidate = candidate_create_plain(blob->path, relative_path, blob, mtime, origin);
+	FP_AUTO_FREE char *checksum_path = store_checksum_path(blob->path);
+	candidate->damage = fp_strdup(fp_error_message(damage));
+	candidate->fails_checksum = true;
+	fp_error_free(damage);
+	remember(paths, DEPENDS_ON_FILE, NULL, blob->path, NULL);
+	if (checksum_path)
+		remember(paths, DEPENDS_ON_FILE, NULL, checksum_path, NULL);
+	return candidate;
+}
+
 static void find_by_path(struct search_paths *paths, const char *path, const char *relative_path, enum origin origin,
 						 candidate_list *found)
 {
@@ -130,10 +149,12 @@ static void find_by_path(struct search_paths *paths, const char *path, const cha
 	uint32_t *known = fp_map_at(&paths->opened_by_name, fp_strings_id(&paths->strings, path), origin);
 	if (!*known) {
 		struct blob blob = {.path = path, .size = (uint64_t)status.st_size};
-		catalog_add(&paths->opened, candidate_create(path, relative_path, &blob, status.st_mtime, origin));
+		catalog_add(&paths->opened, create_checked(paths, relative_path, &blob, status.st_mtime, origin));
 		*known = (uint32_t)paths->opened.all.count;
 	}
-	FP_PUSH(found, paths->opened.all.items[*known - 1]);
+	struct candidate *candidate = paths->opened.all.items[*known - 1];
+	candidate_list *list = candidate->fails_checksum ? &paths->damaged_in_store : found;
+	FP_PUSH(list, candidate);
 }
 
 char *search_paths_look_in_root(struct search_paths *paths, const char *root, const char *board_path)

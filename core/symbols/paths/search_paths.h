@@ -36,6 +36,7 @@ struct search_paths {
 	bool has_scanned_sysroots;
 	struct catalog opened; // files reached by path
 	struct fp_map opened_by_name;
+	candidate_list damaged_in_store; // what look-ups have left out since the finder last emptied this
 	FP_ARRAY(struct cache_dependency) dependencies;
 	struct fp_map known_dependencies;
 	bool wants_more; // some module could do with better files, so anything new in the --symbols trees matters

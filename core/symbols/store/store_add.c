@@ -6,7 +6,7 @@
 #include "base/io/files.h"
 #include "symbols/dwarf/dwarf_names.h"
 #include "symbols/paths/scan_cache.h"
-#include "symbols/store/store.h"
+#include "symbols/store/store_check.h"
 #include "symbols/store/store_put.h"
 
 #include <errno.h>
@@ -76,10 +76,10 @@ static struct fp_error *add_build(const struct adding *adding, struct elf_file *
 	FP_AUTO_FREE char *binary = fp_format("%s/%s", folder, file->facts.build_id + 2);
 	FP_AUTO_FREE char *debug = fp_format("%s.debug", binary);
 	if ((content & ELF_HAS_DWARF) || !(content & ELF_HAS_CODE))
-		FP_TRY(store_put_build(adding->store, debug, file, content & ELF_HAS_DWARF, outcome));
+		FP_TRY(store_put_build(debug, file, content & ELF_HAS_DWARF, outcome));
 	if ((content & ELF_HAS_CODE) &&
 		(!(store_content_at(debug) & ELF_HAS_CODE) || (!(content & ELF_HAS_DWARF) && access(binary, F_OK) == 0)))
-		FP_TRY(store_put_build(adding->store, binary, file, content & (ELF_HAS_CODE | ELF_HAS_SYMTAB), outcome));
+		FP_TRY(store_put_build(binary, file, content & (ELF_HAS_CODE | ELF_HAS_SYMTAB), outcome));
 	return (content & (ELF_HAS_DWARF | ELF_IS_SUPPLEMENT)) == ELF_HAS_DWARF ? add_sources(adding, file) : NULL;
 }
 
@@ -117,7 +117,10 @@ static struct fp_error *add_path(const struct adding *adding, const char *path)
 	FP_EACH (candidate, &catalog.all) {
 		FP_AUTO(elf_file_close) struct elf_file *file = NULL;
 		progress_show("storing", (uint64_t)(candidate - catalog.all.items), catalog.all.count);
-		struct fp_error *damage = candidate_open(*candidate, &file);
+		// The path may be another store, whose damage must not get a new checksum here.
+		struct fp_error *damage = store_check_file((*candidate)->blob.path);
+		if (!damage)
+			damage = candidate_open(*candidate, &file);
 		if (damage) {
 			console_say("%s: %s", (*candidate)->name, fp_error_message(damage));
 			adding->tally->damaged++;
@@ -137,5 +140,10 @@ struct fp_error *store_add(const char *store, const struct symbol_options *user_
 	FP_EACH (path, &user_files->symbols)
 		FP_TRY(add_path(&adding, *path));
 	cache_trim(NULL);
+	// This comes last, so that a damaged file is repaired first where that is possible.
+	struct fp_error *error = store_put_missing_checksums(store);
+	if (error)
+		console_say("warning: some older files of the store still have no checksum: %s", fp_error_message(error));
+	fp_error_free(error);
 	return NULL;
 }

@@ -5,7 +5,7 @@
 #include "base/io/files.h"
 #include "symbols/dwarf/dwarf_names.h"
 #include "symbols/dwarf/dwarf_split.h"
-#include "symbols/store/store.h"
+#include "symbols/store/store_check.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -31,6 +31,8 @@ static struct fp_error *write_file(struct exporting *exporting, const char *path
 	*is_written = access(path, F_OK) == 0 && !fp_strings_find(&exporting->written, name);
 	if (!*is_written)
 		return NULL;
+	FP_AUTO_FREE char *real = realpath(path, NULL);
+	FP_TRY(fp_error_wrap(store_check_file(real), "%s", real));
 	FP_TRY(blob_map(&(struct blob){.path = path}, &mapping));
 	fp_strings_id(&exporting->written, name);
 	exporting->outcome->files++;

@@ -8,6 +8,7 @@
 #include "base/io/atomic_file.h"
 #include "base/io/files.h"
 #include "base/text.h"
+#include "symbols/store/store_check.h"
 
 #include <unistd.h>
 
@@ -32,13 +33,9 @@ static bool begins_with(struct fp_bytes whole, struct fp_bytes start)
 
 static bool is_damaged(const struct put *put, struct fp_bytes stored)
 {
-	FP_AUTO_FREE char *noted = NULL;
-	size_t size = 0;
-	if (!put->checksum_path)
-		return true;
-	fp_error_free(read_file(put->checksum_path, &noted, &size));
-	if (size)
-		return !fp_bytes_equal(fp_bytes_trim((struct fp_bytes){(const uint8_t *)noted, size}), digest_of(stored).hex);
+	enum stored_state state = put->checksum_path ? store_state_of(put->path, stored) : STORED_DAMAGED;
+	if (state != STORED_UNCHECKED)
+		return state == STORED_DAMAGED;
 	return stored.size == put->bytes.size || begins_with(put->bytes, stored) || !store_content_at(put->path);
 }
 
@@ -49,7 +46,8 @@ static enum put_outcome decide(const struct put *put)
 		return PUT_ADDED;
 	fp_error_free(blob_map(&(struct blob){.path = put->path}, &stored));
 	if (stored.bytes.size == put->bytes.size && begins_with(stored.bytes, put->bytes))
-		return PUT_ALREADY_THERE;
+		// It may be the checksum that is damaged.
+		return store_state_of(put->path, stored.bytes) == STORED_DAMAGED ? PUT_REPAIRED : PUT_ALREADY_THERE;
 	unsigned content = put->checksum_path ? store_content_at(put->path) : 0;
 	if (!is_damaged(put, stored.bytes))
 		return put->wanted & ~content ? PUT_ADDED : PUT_ALREADY_THERE;
@@ -66,12 +64,19 @@ static struct fp_error *open_for_writing(struct atomic_file *atomic, const char 
 	return atomic_file_open(atomic, path);
 }
 
-static struct fp_error *note_checksum(const struct put *put)
+// Earlier lines stay, so that a file that is about to be replaced is sound for its readers, and after a kill.
+static struct fp_error *note_checksum(const char *checksum_path, struct fp_bytes bytes)
 {
 	FP_AUTO(atomic_file_deinit) struct atomic_file atomic = {0};
-	FP_AUTO_FREE char *line = fp_format("%s\n", digest_of(put->bytes).hex);
-	FP_TRY(open_for_writing(&atomic, put->checksum_path));
-	FP_TRY(fp_error_wrap(write_all(atomic.fd, line, strlen(line)), "%s", put->checksum_path));
+	FP_AUTO_FREE char *noted = NULL;
+	size_t size = 0;
+	struct digest digest = digest_of(bytes);
+	FP_TRY(open_for_writing(&atomic, checksum_path));
+	fp_error_free(read_file(checksum_path, &noted, &size));
+	if (size && strstr(noted, digest.hex))
+		return NULL;
+	FP_AUTO_FREE char *lines = fp_format("%s\n%s", digest.hex, size ? noted : "");
+	FP_TRY(fp_error_wrap(write_all(atomic.fd, lines, strlen(lines)), "%s", checksum_path));
 	return atomic_file_commit(&atomic);
 }
 
@@ -87,7 +92,7 @@ static struct fp_error *put_file(const struct put *put, enum put_outcome *outcom
 		return NULL;
 	FP_TRY(fp_error_wrap(write_all(atomic.fd, put->bytes.data, put->bytes.size), "%s", put->path));
 	if (put->checksum_path)
-		FP_TRY(note_checksum(put));
+		FP_TRY(note_checksum(put->checksum_path, put->bytes));
 	FP_TRY(atomic_file_commit(&atomic));
 	if (decision == PUT_REPAIRED)
 		console_say("repaired %s, which was damaged", put->path);
@@ -100,10 +105,26 @@ struct fp_error *store_put_exact(const char *path, struct fp_bytes bytes, enum p
 	return put_file(&(struct put){path, bytes}, outcome);
 }
 
-struct fp_error *store_put_build(const char *store, const char *path, const struct elf_file *file, unsigned wanted,
+struct fp_error *store_put_build(const char *path, const struct elf_file *file, unsigned wanted,
 								 enum put_outcome *outcome)
 {
-	FP_AUTO_FREE char *checksum_path =
-		fp_format("%s/checksums/%.2s/%s.sha256", store, file->facts.build_id, base_name(path));
+	FP_AUTO_FREE char *checksum_path = store_checksum_path(path);
 	return put_file(&(struct put){path, file->mapping.bytes, checksum_path, file->facts.content, wanted}, outcome);
+}
+
+struct fp_error *store_put_missing_checksums(const char *store)
+{
+	FP_AUTO(path_list_deinit) path_list builds = {0};
+	store_list_part(store, ".build-id", &builds);
+	FP_EACH (path, &builds) {
+		FP_AUTO(mapping_deinit) struct mapping stored = {0};
+		FP_AUTO_FREE char *checksum_path = store_checksum_path(*path);
+		struct stat status;
+		if ((stat(checksum_path, &status) == 0 && status.st_size) || !store_file_fits_path(*path))
+			continue;
+		progress_show("adding checksums", (uint64_t)(path - builds.items), builds.count);
+		FP_TRY(blob_map(&(struct blob){.path = *path}, &stored));
+		FP_TRY(note_checksum(checksum_path, stored.bytes));
+	}
+	return NULL;
 }

@@ -14,7 +14,9 @@ enum put_outcome { PUT_ALREADY_THERE, PUT_ADDED, PUT_REPAIRED };
 struct fp_error *store_put_exact(const char *path, struct fp_bytes bytes, enum put_outcome *outcome);
 // For a path that is derived from a build ID, which several different files share. A sound file stays, unless it lacks
 // some of `wanted` (of enum elf_content).
-struct fp_error *store_put_build(const char *store, const char *path, const struct elf_file *file, unsigned wanted,
+struct fp_error *store_put_build(const char *path, const struct elf_file *file, unsigned wanted,
 								 enum put_outcome *outcome);
+// Gives a checksum to each build that was stored without one, unless it is plainly damaged.
+struct fp_error *store_put_missing_checksums(const char *store);
 // Returns the file's enum elf_content flags, or 0 if it is absent or cannot be read.
 unsigned store_content_at(const char *path);
