@@ -49,7 +49,8 @@ def profiles(fieldprof, count):
 
 def crash_logs(fieldprof, count):
     def members(number):
-        return {"runs/1/dmesg": f"[   12.345678] app[{100 + number}]: segfault at 8 ip {0x401000 + number % 3 * 64:016x} "
+        address = 0x401000 + number % 3 * 64
+        return {"runs/1/dmesg": f"[   12.345678] app[{100 + number}]: segfault at 8 ip {address:016x} "
                                 "sp 00007ffc12345670 error 6 in app[401000+1000]\n"}
 
     return {"import": ["import", *bundles_of(count, members), "-o", "all.db"], "crashes": ["crashes", "all.db"],
@@ -90,7 +91,8 @@ def main(fieldprof):
         for size in count, 10 * count:
             with tempfile.TemporaryDirectory() as folder:
                 os.chdir(folder)
-                results.append({name: measure(fieldprof, *words) for name, words in write_inputs(fieldprof, size).items()})
+                commands = write_inputs(fieldprof, size)
+                results.append({name: measure(fieldprof, *words) for name, words in commands.items()})
         for name, (seconds, megabytes) in results[1].items():
             print(f"| {10 * count:,} {write_inputs.__name__.replace('_', ' ')} | `{name}` | {seconds:.2f} s, "
                   f"{megabytes:.0f} MB | {seconds / results[0][name][0]:.1f} |", flush=True)
