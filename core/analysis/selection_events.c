@@ -132,3 +132,19 @@ bool selection_sums(const struct selection *selection, const char *name)
 			return true;
 	return false;
 }
+
+enum fp_unit selection_unit_of(const struct selection *selection, const char *name)
+{
+	FP_EACH (event, &selection->profile->events)
+		if (event->name == name && selection->has_run[event->run] && !selection->filter.by_samples)
+			return event->unit;
+	return FP_UNIT_COUNT;
+}
+
+unsigned selection_flags_of(const struct selection *selection, const char *name)
+{
+	FP_EACH (event, &selection->profile->events)
+		if (event->name == name && selection->has_run[event->run])
+			return event->flags;
+	return 0;
+}

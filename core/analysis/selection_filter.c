@@ -170,22 +170,6 @@ static struct fp_error *choose_tasks(struct selection *selection)
 	return NULL;
 }
 
-enum fp_unit selection_unit_of(const struct selection *selection, const char *name)
-{
-	FP_EACH (event, &selection->profile->events)
-		if (event->name == name && selection->has_run[event->run] && !selection->filter.by_samples)
-			return event->unit;
-	return FP_UNIT_COUNT;
-}
-
-unsigned selection_flags_of(const struct selection *selection, const char *name)
-{
-	FP_EACH (event, &selection->profile->events)
-		if (event->name == name && selection->has_run[event->run])
-			return event->flags;
-	return 0;
-}
-
 struct fp_error *selection_apply_filter(struct selection *selection)
 {
 	FP_TRY(choose_runs(selection));

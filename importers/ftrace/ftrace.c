@@ -1,7 +1,7 @@
 // The ftrace importer: tells a trace.dat, a copy of tracefs and a text trace apart.
 #include "common/by_file.h"
 #include "common/tracepoints/tracing_data.h"
-#include "text.h"
+#include "text_trace.h"
 #include "trace_dat.h"
 #include "tracefs.h"
 

@@ -3,6 +3,7 @@
 #include "common/by_folder.h"
 #include "memcheck/kinds.h"
 #include "memcheck/run.h"
+#include "memcheck/totals.h"
 
 static bool is_xml(struct fp_file *file)
 {
@@ -54,6 +55,7 @@ static struct fp_error *import_run(struct fp_sink *sink, struct log_folder *fold
 											 .what = "%s is only the log of a run whose findings went to an XML file",
 											 .fix = "give the folder that holds both"},
 							fp_file_path(companion));
+	totals_settle(&run);
 	memcheck_finish(&run);
 	return error;
 }

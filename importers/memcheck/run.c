@@ -180,7 +180,6 @@ void memcheck_finish(struct memcheck_run *run)
 {
 	fp_set_fact(run->sink, "command", run->command);
 	fp_set_fact(run->sink, "tool_version", run->map.version);
-	totals_settle(run);
 	hand_over_reports(run);
 	stack_builder_report(&run->builder);
 	if (run->is_other_tool)

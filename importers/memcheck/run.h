@@ -3,7 +3,7 @@
 
 #include "common/valgrind_stacks.h"
 #include "memcheck/parents.h"
-#include "memcheck/totals.h"
+#include "memcheck/process_totals.h"
 
 // Sets of leak kinds have a bit for each. By default Valgrind lists, and counts as errors, these two.
 #define DEFAULT_LEAK_KINDS (1U << LEAK_DEFINITE | 1U << LEAK_POSSIBLE)
@@ -43,7 +43,7 @@ struct memcheck_run {
 };
 
 void memcheck_init(struct memcheck_run *run, struct fp_sink *sink, struct log_folder *folder, const char *source);
-// Hands all reports to the sink.
+// Hands all reports to the sink. The totals must have been settled.
 void memcheck_finish(struct memcheck_run *run);
 void memcheck_deinit(struct memcheck_run *run);
 

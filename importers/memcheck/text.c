@@ -1,5 +1,6 @@
 // Memcheck's text log. A report is a heading at the margin, then indented stacks and remarks. Processes interleave.
 #include "memcheck/headings.h"
+#include "memcheck/totals.h"
 
 #define NONE_WAITS UINT32_MAX
 

@@ -4,22 +4,7 @@
 // A program can be checked for leaks many times. Each check lists the blocks of the previous ones again, unless it was
 // asked for changes only. So a record replaces an earlier check's record of the same kind and stack, and a check that
 // lists more than changes replaces all earlier records.
-#include "memcheck/run.h"
-
-const struct leak_kind_names leak_kinds[LEAK_KINDS] = {
-	{"Leak_DefinitelyLost", "definitely lost", "definitely_lost", "definite"},
-	{"Leak_IndirectlyLost", "indirectly lost", "indirectly_lost", "indirect"},
-	{"Leak_PossiblyLost", "possibly lost", "possibly_lost", "possible"},
-	{"Leak_StillReachable", "still reachable", "still_reachable", "reachable"},
-};
-
-enum leak_kind leak_kind_of(const char *kind)
-{
-	enum leak_kind leak = 0;
-	while (leak < LEAK_KINDS && strcmp(kind, leak_kinds[leak].kind) != 0)
-		leak++;
-	return leak;
-}
+#include "memcheck/totals.h"
 
 static uint64_t excess(uint64_t amount, uint64_t over)
 {

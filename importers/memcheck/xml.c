@@ -1,6 +1,7 @@
 // What the records of Valgrind's XML mean, in protocols 4 to 6.
 #include "memcheck/records.h"
 #include "memcheck/run.h"
+#include "memcheck/totals.h"
 
 // One process's output. Without %p in the file's name, a forked child writes its own inside its parent's.
 struct document {

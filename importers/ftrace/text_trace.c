@@ -1,6 +1,6 @@
 // Reads a text trace line by line. The text tells of lost events only after other CPUs have gone on, so a trace that
 // has lost any is read twice: first for its gaps.
-#include "text.h"
+#include "text_trace.h"
 
 #include "common/text.h"
 #include "run.h"
