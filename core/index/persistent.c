@@ -52,6 +52,7 @@ static struct fp_error *fill_index(const struct atomic_file *atomic, const char 
 		row, db,
 		"SELECT path, what, fix FROM loss JOIN bundle ON bundle.id = bundle_id WHERE kind = 'stale-stacks' AND path || what || fix NOTNULL")
 		console_say("warning: %s: %s; fix: %s", row_text(row, 0), row_text(row, 1), row_text(row, 2));
+	index_checksums_write(db, atomic->fd);
 	return db_status(db);
 }
 

@@ -63,6 +63,7 @@ def write_waits():
     Path("waits.data").write_bytes(recording.file())
     sh(PROGRAM, "import", "waits.data", "--sysroot", "root", "-o", "waits.db")
     with sqlite3.connect("waits.db") as index:
+        index.execute("DELETE FROM index_checksum")
         index.executemany(
             "INSERT INTO marker (run_id, thread_id, kind, name, time, duration) "
             "SELECT run_id, id, 'task', 'plan route', ?, ? FROM thread WHERE tid = 10",
@@ -76,6 +77,7 @@ def write_markup():
     write_tar("markup.tar", Scenario.members(data, note=MARKUP, board=MARKUP))
     sh(PROGRAM, "import", "markup.tar", "--sysroot", "root", "-o", "markup.db")
     with sqlite3.connect("markup.db") as index:
+        index.execute("DELETE FROM index_checksum")
         index.execute("UPDATE function SET symbol = ? WHERE symbol = 'parse'", [MARKUP])
         index.execute("UPDATE module SET path = '/opt/<img src=x>' WHERE path = '/opt/app'")
 

@@ -85,7 +85,7 @@ class Indexes(Confined):
         (self.dir / "index.db").unlink(missing_ok=True)
         self.fieldprof("import", self.bundle, "-o", "index.db")
         index = sqlite3.connect(self.dir / "index.db")
-        index.executescript(script)
+        index.executescript("DELETE FROM index_checksum;" + script)
         index.close()
 
     def test_another_schema_is_refused_by_every_way_in(self):
@@ -135,7 +135,7 @@ class Indexes(Confined):
             (self.dir / f"vast/{number}").hardlink_to(sparse.name)
         self.fieldprof("import", self.bundle, *self.symbols, "-o", self.write("mail/index.db", ""))
         index = sqlite3.connect(self.dir / "mail/index.db")
-        index.executescript(f"UPDATE bundle SET path = '{self.dir}/vast'")
+        index.executescript(f"DELETE FROM index_checksum; UPDATE bundle SET path = '{self.dir}/vast'")
         index.close()
         done = self.fieldprof("annotate", "mail/index.db", "parse", "--asm", status=(0, 2))
         self.assertIn("binary", done.stdout + done.stderr)

@@ -2,13 +2,16 @@
 
 FLIP_TRIALS sets how many single bits are flipped in each kind of file. With it, the counts are printed.
 """
+import gzip
 import json
 import os
 import random
 import shutil
+import sqlite3
 from collections import Counter
+from contextlib import closing
 
-from builds import BOARD_PATH, Build, SymbolCase, compile_app, split_build
+from builds import BOARD_PATH, FRAMES_QUERY, Build, SymbolCase, compile_app, split_build
 from support import TOP, sh
 
 TRIALS = int(os.environ.get("FLIP_TRIALS", 20))
@@ -132,3 +135,93 @@ class Store(Kept):
         self.assertEqual((result["whole"], result["members"], result["sound"]), (True, 4, 4))
         self.assertEqual({path: path.read_bytes() for path in before}, before)
         self.assertEqual({path.name for path in self.store.iterdir()}, {".build-id", "checksums"})
+
+
+class Index(Kept):
+    ADDITIONS = ("CREATE TABLE notes (text); INSERT INTO notes VALUES ('mine'); CREATE VIEW mine AS SELECT 7 AS n;"
+                 "CREATE INDEX by_symbol ON function (symbol); CREATE INDEX by_line ON frame (line); ANALYZE")
+
+    def setUp(self):
+        super().setUp()
+        self.index = self.dir / "index.db"
+        self.fieldprof("import", self.data, "-s", self.build.stripped, "-s", self.build.debug, "-o", self.index)
+
+    def execute(self, script):
+        with closing(sqlite3.connect(self.index)) as db:
+            db.executescript("PRAGMA synchronous = OFF;" + script)
+
+    def answer(self):
+        """Every frame and every cost, or None if the index is refused."""
+        query = f"SELECT * FROM ({FRAMES_QUERY}) UNION ALL SELECT thread, function, line, weight FROM costs"
+        done = self.fieldprof("sql", self.index, query, "--format", "csv", status=(0, 2))
+        if done.returncode:
+            self.assertIn("index.db", done.stderr)
+        return None if done.returncode else done.stdout
+
+    def flip_bits(self, seed):
+        self.assert_resolves(self.build, data=self.index)
+        sound, expected, outcomes = self.index.read_bytes(), self.answer(), Counter()
+        # Most of a small index is empty, and much of the rest is its schema.
+        used = [at for at, byte in enumerate(sound) if byte]
+        chance = random.Random(seed)
+        for at in chance.sample(used, TRIALS):
+            self.index.write_bytes(flipped(sound, 8 * at + chance.randrange(8)))
+            answer = self.answer()
+            self.assertIn(answer, (expected, None), at)
+            if answer is None:
+                self.fieldprof("verify", self.index, status=(1, 2))
+            outcomes["same" if answer else "refused"] += 1
+        self.assertGreater(outcomes["refused"], 0)
+        self.report(outcomes)
+
+    def test_a_flipped_bit_changes_no_answer(self):
+        self.flip_bits(2)
+
+    def test_nor_does_it_after_a_user_added_things(self):
+        self.execute(self.ADDITIONS)
+        self.flip_bits(3)
+
+    def test_a_changed_name_is_refused_by_every_way_in(self):
+        flip_in(self.index, b"twist")
+        before = self.index.read_bytes()
+        for command in ["top"], ["top", "-s", self.build.debug], ["import", "-o"]:
+            self.assertIn("index.db: a damaged index: its table function", self.refusal(*command, "index.db"))
+        self.assertEqual(self.index.read_bytes(), before)
+        self.assertEqual(list(self.faults(self.index)), ["function"])
+
+    def test_damage_to_a_users_sql_index_is_found(self):
+        self.execute("CREATE INDEX by_symbol ON function (symbol)")
+        data = self.index.read_bytes()
+        self.index.write_bytes(flipped(data, 8 * data.rindex(b"twist")))
+        self.assertEqual(self.faults(self.index), {"function": "is garbled, or an SQL index on it is"})
+        self.assertIsNone(self.answer())
+
+    def test_what_a_user_may_add_is_no_damage(self):
+        self.assert_resolves(self.build, data=self.index)
+        self.assertEqual(list(self.dir.rglob("*.sound")), [], "an untouched index needs no check of its rows")
+        for script in self.ADDITIONS, "PRAGMA page_size = 512; VACUUM", "PRAGMA journal_mode = WAL":
+            self.execute(script)
+            self.assert_resolves(self.build, data=self.index)
+            self.assertTrue(self.json("verify", self.index)["whole"])
+        self.fieldprof("import", "-o", self.index)
+        self.assertTrue(self.json("verify", self.index)["whole"])
+        self.assertEqual(self.json("sql", self.index, "SELECT * FROM notes")["rows"], [{"text": "mine"}])
+
+    def test_edited_rows_are_read_only_without_checksums(self):
+        self.execute("UPDATE function SET symbol = 'edited' WHERE symbol = 'twist'")
+        self.assertEqual(self.faults(self.index), {"function": "does not match its checksum"})
+        self.execute("DELETE FROM index_checksum")
+        self.assertIn("edited", self.top("function", self.index))
+        self.assertIn("no checksums", self.refusal("verify", self.index))
+
+    def test_a_cut_index_is_not_whole(self):
+        self.index.write_bytes(self.index.read_bytes()[:100000])
+        self.assertIn("truncated", self.faults(self.index)[None])
+
+    def test_a_released_index_gains_checksums(self):
+        self.index.write_bytes(gzip.decompress((KEPT / "index.db.gz").read_bytes()))
+        self.assertIn("no checksums", self.refusal("verify", self.index))
+        self.fieldprof("import", "-o", self.index)
+        self.assertTrue(self.json("verify", self.index)["whole"])
+        self.execute("UPDATE total SET weight = weight + 1")
+        self.assertIn("its table total", self.refusal("top", self.index))

@@ -194,6 +194,7 @@ class Names(Scenario):
             shutil.copy(self.dir / f"{side}.plain", self.dir / f"{side}.db")
             with closing(sqlite3.connect(self.dir / f"{side}.db")) as index, index:
                 index.execute("PRAGMA synchronous = OFF")
+                index.execute("DELETE FROM index_checksum")
                 index.execute("INSERT INTO marker SELECT 1, 1, 'task', 'plan', first_time, 5 FROM run WHERE id = 1")
                 for table, (columns, rows) in NAMES.items():
                     for column in columns.split():

@@ -1,7 +1,8 @@
-// `fieldprof verify` checks a bundle or a store against its checksums.
+// `fieldprof verify` checks a bundle, a store or an index against its checksums.
 #include "bundle/container.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "index/db/index_file.h"
 #include "symbols/store/store_check.h"
 
 struct tally {
@@ -66,6 +67,20 @@ static struct fp_error *verify_store(struct invocation *invocation, const char *
 	return NULL;
 }
 
+static struct fp_error *verify_index(struct invocation *invocation, const char *path, struct document *document)
+{
+	FP_AUTO(index_audit_deinit) struct index_audit audit = {0};
+	FP_TRY(db_audit(path, &audit));
+	if (!audit.has_checksums && !audit.faults.count)
+		return fp_error_new("%s: no damage was found, but it has no checksums yet; `fieldprof import -o` writes them",
+							path);
+	struct table *table =
+		add_result(invocation, document, (struct tally){"tables", audit.tables, audit.sound, audit.faults.count});
+	FP_EACH (fault, &audit.faults)
+		add_fault(document, table, fault->table, fault->what);
+	return NULL;
+}
+
 static struct fp_error *run(struct invocation *invocation)
 {
 	const char *path = invocation->arguments.items[0];
@@ -74,6 +89,8 @@ static struct fp_error *run(struct invocation *invocation)
 	FP_TRY(destination_choose(writes_documents, path, &destination));
 	if (is_store(path))
 		FP_TRY(verify_store(invocation, path, &document));
+	else if (db_is_database(path))
+		FP_TRY(verify_index(invocation, path, &document));
 	else
 		FP_TRY(verify_bundle(invocation, path, &document));
 	return destination_write(&destination, &document);
@@ -82,11 +99,12 @@ static struct fp_error *run(struct invocation *invocation)
 const struct command verify_command = {
 	.name = "verify",
 	.rank = 11,
-	.summary = "check a bundle or a store against its checksums",
-	.arguments = "BUNDLE | STORE",
+	.summary = "check a bundle, a store or an index against its checksums",
+	.arguments = "BUNDLE | STORE | INDEX",
 	.least_arguments = 1,
 	.most_arguments = 1,
-	.details = "Names each member that is damaged, cut short, missing or not listed. Exit status 1 if there is any.\n",
+	.details =
+		"Names each member, file or table that is damaged, cut short, missing or not listed. Exit status 1 if there is any.\n",
 	.examples = "  fieldprof verify slow.tar.gz\n"
 				"  fieldprof verify ~/.local/share/fieldprof\n",
 	.groups = OPTIONS_OUTPUT,

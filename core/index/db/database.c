@@ -24,6 +24,7 @@ static const char *describe_failure(struct db *db, int status)
 bool db_check(struct db *db, int status)
 {
 	bool is_good = status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE;
+	db->is_garbled |= status == SQLITE_CORRUPT || status == SQLITE_NOTADB;
 	if (!is_good)
 		db_fail(db, describe_failure(db, status));
 	return is_good;

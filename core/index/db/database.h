@@ -22,6 +22,7 @@ struct db {
 	char *name;             // for messages
 	struct fp_error *failure;
 	bool has_failed; // stays set after db_status
+	bool is_garbled; // a failure showed the file to be damaged
 	int format;
 	bool is_packed; // its samples and totals are in batches (sample_batch.h), as only the cache has them
 	bool can_scan;

@@ -48,8 +48,10 @@ static void check_format(struct db *db)
 		db_fail(db, "an SQLite database, but no fieldprof index");
 	else if (format > INDEX_FORMAT)
 		db_fail(db, newer);
-	else if (!schema_is_valid(db))
+	else if (!schema_is_valid(db)) {
+		db->is_garbled = true;
 		db_fail(db, "a damaged index: its tables and views are not fieldprof's");
+	}
 }
 
 static struct fp_error *hand_over(struct db *db, struct db **result)
@@ -77,14 +79,39 @@ static struct db *open_mapped(struct mapping mapping, const char *name)
 }
 
 // The file is mapped, so that SQLite never looks at journals that may lie beside it.
-struct fp_error *db_open(const char *path, const char *name, struct db **result)
+static struct fp_error *open_unchecked(const char *path, const char *name, int *fd, struct db **db)
 {
 	struct mapping mapping;
+	struct stat status;
+	FP_TRY(open_regular(path, fd, &status));
 	FP_TRY(blob_map(&(struct blob){.path = path}, &mapping));
-	struct db *db = open_mapped(mapping, name);
-	if (db->is_packed)
-		db_fail(db, "a file of fieldprof's cache, not an index; `fieldprof import` makes one");
+	*db = open_mapped(mapping, name);
+	if ((*db)->is_packed)
+		db_fail(*db, "a file of fieldprof's cache, not an index; `fieldprof import` makes one");
+	return NULL;
+}
+
+struct fp_error *db_open(const char *path, const char *name, struct db **result)
+{
+	FP_AUTO(close_fd) int fd = -1;
+	struct db *db = NULL;
+	FP_TRY(open_unchecked(path, name, &fd, &db));
+	index_checksums_check(db, fd);
 	return hand_over(db, result);
+}
+
+struct fp_error *db_audit(const char *path, struct index_audit *audit)
+{
+	FP_AUTO(close_fd) int fd = -1;
+	FP_AUTO(db_close) struct db *db = NULL;
+	FP_TRY(open_unchecked(path, path, &fd, &db));
+	if (!db->failure)
+		index_audit_tables(db, audit);
+	else if (db->is_garbled)
+		index_audit_add_fault(audit, NULL, fp_error_message(db->failure));
+	else
+		return db_status(db);
+	return NULL;
 }
 
 struct fp_error *db_open_cached(struct mapping mapping, const char *name, struct db **result)
@@ -119,5 +146,6 @@ struct fp_error *db_copy(struct db *copy, const char *path)
 	copy->format = source->format;
 	if (copy->format < INDEX_FORMAT)
 		migrate_from_format_1(copy);
+	db_run(copy, "DELETE FROM index_checksum");
 	return db_status(copy);
 }

@@ -108,6 +108,12 @@ CREATE TABLE unwinding (
 	PRIMARY KEY (module_id, bundle_id)
 ) WITHOUT ROWID;
 
+-- In a persistent index only (index_checksums.h). With no rows here, the index is read unchecked.
+CREATE TABLE index_checksum (
+	name TEXT NOT NULL, -- of a table, or '' for the file's bytes
+	checksum INTEGER NOT NULL
+);
+
 -- In a cached index only: the host's files that it depends on (struct cache_dependency).
 CREATE TABLE cache_dependency (
 	kind INTEGER NOT NULL,
