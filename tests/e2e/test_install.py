@@ -68,7 +68,7 @@ class Installed(Case):
             "findings x --format = j": {"json", "junit"},
             "top x --by thread,f": {"thread,function", "thread,file"},
             "top x --sort ": {"self", "total"},
-            "heap x --snapshot ": {"peak", "largest"},
+            "heap x --snapshot ": {"peak", "largest", "first", "last"},
             "store ": {"add", "list", "export"},
             # With no words on offer, the shell completes file names.
             "top --symbols ": set(),

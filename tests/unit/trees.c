@@ -17,6 +17,7 @@ static void make_profile(uint64_t *seed, struct profile *profile, struct selecti
 	*selection = (struct selection){.profile = profile};
 	FP_RESIZE(&profile->runs, 1);
 	FP_RESIZE(&profile->events, 1);
+	selection->has_event = fp_alloc(1, sizeof(bool));
 	FP_RESIZE(&profile->threads, 1);
 	FP_RESIZE(&profile->modules, 1);
 	FP_RESIZE(&profile->stacks, 1);

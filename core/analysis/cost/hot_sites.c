@@ -231,7 +231,9 @@ static char *callees_of(const struct hot_site *site, const bool is_chosen[ACTIVI
 		if (!part->callee || !is_chosen[part->activity] || names.texts.count == CALLEES_NAMED ||
 			(names.texts.count && !is_worth_naming))
 			continue;
-		FP_AUTO_FREE char *name = plain_name(site->is_whole_kernel ? part->callee : without_alias_prefix(part->callee));
+		// The callee may be a module's name, which is no alias.
+		bool is_plain = site->is_whole_kernel || strstr(part->callee, ".so");
+		FP_AUTO_FREE char *name = plain_name(is_plain ? part->callee : without_alias_prefix(part->callee));
 		fp_strings_id(&names, name);
 	}
 	return join_strings((const char **)names.texts.items, names.texts.count, ", ");

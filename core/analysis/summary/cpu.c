@@ -8,12 +8,28 @@
 // A function stands out with this share of the cost, if it rests on enough samples not to be chance.
 #define STANDS_OUT 0.05
 #define FEWEST_SAMPLES 5
+#define NEARLY_ALL 0.9
 #define CPU_EVENTS (FP_EVENT_CPU_TIME | FP_EVENT_CPU_CYCLES)
+
+// In a stripped program, the nearest caller that has a name says more than an address does.
+static const char *place_of(struct summary *summary, const struct hot_sites *sites, const struct hot_site *site)
+{
+	const char *place = summary_place(summary, &site->frame);
+	if (site->frame.function || !frame_is_own(&site->frame))
+		return place;
+	struct site_evidence evidence = hot_site_evidence(sites, site);
+	FP_AUTO_FREE stack_frames frames = {0};
+	stack_expand_recorded(sites->selection->profile, evidence.stack, &frames);
+	const struct stack_frame *unnamed = own_site(&frames);
+	FP_EACH (frame, &frames)
+		if (unnamed && frame > unnamed && frame->function && frame_is_own(frame) && evidence.path_share > NEARLY_ALL)
+			return summary_text(summary, "%s, under %s", place, summary_function(summary, frame));
+	return place;
+}
 
 static const char *where_and_what(struct summary *summary, const struct hot_sites *sites, const struct hot_site *site)
 {
-	const char *place = summary_place(summary, &site->frame),
-			   *activities = summary_keep(summary, hot_site_activities(site));
+	const char *place = place_of(summary, sites, site), *activities = summary_keep(summary, hot_site_activities(site));
 	if (site->is_whole_kernel)
 		return summary_text(summary, "the kernel, under no own code, %s", activities);
 	if (sites->selection->unit == FP_UNIT_BYTES)

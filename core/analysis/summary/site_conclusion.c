@@ -31,6 +31,9 @@ static const char *command_for(struct summary *summary, const struct hot_sites *
 	const char *event = sites->selection->event;
 	if (site->is_whole_kernel)
 		return suggested_command(summary, "tree", "--bottom-up", event_option, event);
+	// An unnamed caller's cost is best told apart by the functions below it, which may have names.
+	if (!site->frame.function && !site->parts.items->is_own && site->parts.items->callee)
+		return suggested_command(summary, "tree", "--bottom-up", event_option, event);
 	if (!site->frame.function && site->frame.module)
 		return suggested_command(summary, "symbols", NULL);
 	if (!function || *function == '-')

@@ -137,7 +137,7 @@ const struct command heap_command = {
 			{"growth", 0, OPTION_FLAG, &shows_growth, NULL, "list only the sites that keep growing, with their rates"},
 			{"fail-on", 0, OPTION_TEXT, &fail_on, "growth[=SIZE]",
 			 "exit with status 1 if they grow, or by more than SIZE an hour"},
-			{"snapshot", 0, OPTION_TEXT, &wish, "N", "the snapshot whose tree to show (default: peak)"},
+			{"snapshot", 0, OPTION_TEXT, &wish, "N|peak|largest|first|last", "whose tree to show (default: peak)"},
 			{"compare", 0, OPTION_TEXT, &compared, "A,B", "show how each site changed between two snapshots"},
 			{"list", 0, OPTION_FLAG, &lists_snapshots, NULL, "list all snapshots, or all processes of a watch"},
 			{"unfold", 0, OPTION_FLAG, &is_unfolded, NULL,
