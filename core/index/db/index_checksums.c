@@ -124,9 +124,12 @@ static bool has_sound_structure(struct db *db, const char *table)
 {
 	FP_AUTO_FREE char *query = fp_format("PRAGMA integrity_check('%s')", table);
 	sqlite3_stmt *findings = NULL;
+	// This check covers the cells itself. Checking them again at each look-up in an index is many times slower.
+	sqlite3_exec(db->handle, "PRAGMA cell_size_check = OFF", NULL, NULL, NULL);
 	db_check(db, sqlite3_prepare_v2(db->handle, query, -1, &findings, NULL));
 	bool is_sound = db_step(db, findings) && text_equal(row_text(findings, 0), "ok");
 	sqlite3_finalize(findings);
+	sqlite3_exec(db->handle, "PRAGMA cell_size_check = ON", NULL, NULL, NULL);
 	return is_sound;
 }
 
