@@ -171,6 +171,9 @@ $(BUILD)/%.tidy: %.c .clang-tidy
 	@clang-tidy --quiet $< -- $(LANGUAGE) $(call includes_of,$<) $(WARNINGS) >$@.log 2>&1 || { cat $@.log; false; }
 	@mv $@.log $@
 
+# Where lint builds with warnings as errors. It may name a build that was already made so.
+STRICT_BUILD ?= $(BUILD)/lint
+
 lint: $(AFTER_SETUP)
 	@echo "  clang-format, shellcheck, flake8"
 	@$(MAKE) lint-collector
@@ -179,7 +182,7 @@ lint: $(AFTER_SETUP)
 		{ echo 'SQL belongs under core/index'; false; }
 	@shellcheck $(SCRIPTS)
 	@flake8 --max-line-length 120 --extend-ignore E203 --exclude node_modules tests
-	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/lint CFLAGS='-O2 -Werror' all $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/lint/%)
+	@$(MAKE) $(PARALLEL) BUILD=$(STRICT_BUILD) CFLAGS='-O2 -Werror' all $(UNIT_TESTS:$(BUILD)/%=$(STRICT_BUILD)/%)
 	@echo "  clang-tidy"
 	@$(MAKE) $(PARALLEL) -k BUILD=$(BUILD)/lint $(TIDY_STAMPS:$(BUILD)/%=$(BUILD)/lint/%)
 

@@ -1,6 +1,6 @@
 """Runs the unit tests and the end-to-end tests, several at a time.
 
-    run.py BUILD [NAME...]      a NAME is a unit test's, or a prefix of module.Class.test
+    run.py BUILD [NAME...]      a NAME is a unit test's, or a prefix of module.Class.test; -NAME leaves those out
 """
 import os
 import subprocess
@@ -46,9 +46,12 @@ def flatten(suite):
         yield from flatten(test) if isinstance(test, unittest.TestSuite) else [test]
 
 
-def main(build, *wanted):
+def main(build, *names):
+    wanted = tuple(name for name in names if not name.startswith("-"))
+    left_out = tuple(name[1:] for name in names if name.startswith("-"))
+
     def is_wanted(name):
-        return not wanted or name.startswith(wanted)
+        return (not wanted or name.startswith(wanted)) and not name.startswith(left_out)
 
     os.environ["FIELDPROF"] = str(Path(build, "fieldprof").resolve())
     loader = unittest.TestLoader()
@@ -60,7 +63,7 @@ def main(build, *wanted):
         sys.exit("\n".join(loader.errors))
     jobs = {unit.stem: (run_unit, str(Path(build, "tests/unit", unit.stem)))
             for unit in sorted(TESTS.glob("unit/*.c")) if is_wanted(unit.stem)}
-    jobs |= {name: (run_class, names) for name, names in classes.items()}
+    jobs |= {name: (run_class, tests) for name, tests in classes.items()}
 
     total = Counter()
     with ProcessPoolExecutor() as pool:

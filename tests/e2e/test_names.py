@@ -16,7 +16,7 @@ from xml.etree import ElementTree
 from export_readers import fields
 from perfdata import Recording
 from scenario import COSTS, Scenario
-from support import bundle_members, write_tar
+from support import TOP, bundle_members, write_tar
 from test_massif import PROFILE
 from test_report import inflated
 from valgrind_files import MALLOC, document, error, frame, leak
@@ -155,7 +155,9 @@ COMMANDS = [
     ["verify", "board.tar"],
 ]
 # These print names from a board only in messages, if at all.
-OTHER_COMMANDS = {"import", "store", "importers", "collector", "remote"}
+OTHER_COMMANDS = {"import", "store", "importers", "collector", "remote", "inputs", "mcp"}
+# These read the samples' crashes and trace.
+SAMPLE_COMMANDS = {"crashes", "threads", "stalls"}
 # The index's texts that come from the board, and the rows whose text has no meaning to fieldprof.
 NAMES = {
     "thread": ("process name", "1"),
@@ -223,7 +225,8 @@ class Names(Scenario):
         return re.findall(r"^  (\S+)", self.fieldprof(*args, "--help").stdout.split(heading)[1].split("\n\n")[0], re.M)
 
     def test_every_command_and_format(self):
-        self.assertEqual(set(self.listed("Commands:")), {command[0] for command in COMMANDS} | OTHER_COMMANDS)
+        self.assertEqual(set(self.listed("Commands:")),
+                         {command[0] for command in COMMANDS} | SAMPLE_COMMANDS | OTHER_COMMANDS)
         cases = [(command, form) for command in COMMANDS for form in self.listed("Formats:", command[0])]
         self.write_indexes()
         structures = {}
@@ -243,6 +246,22 @@ class Names(Scenario):
                     # A member's name is a path, which is tidied.
                     wanted = written(name.replace("//", "/") if command[0] == "verify" else name)
                     self.assertTrue(any(wanted in text for text in texts), texts)
+
+    def test_crashes_and_traces(self):
+        samples, structures = TOP / "samples", {}
+        bundles = samples / "crashes.tar.gz", samples / "late.tar.gz"
+        self.fieldprof("import", *bundles, "--symbols", samples, "-o", "a.db")
+        for name in HARMLESS, HOSTILE[0]:
+            with sqlite3.connect(self.dir / "a.db") as index:
+                index.execute("DELETE FROM index_checksum")
+                for table, column in ("thread", "name"), ("thread", "process"), ("label", "name"), ("crash", "message"):
+                    index.execute(f"UPDATE {table} SET {column} = CAST(? AS TEXT) WHERE {column} NOTNULL",
+                                  [name.encode(errors="surrogateescape")])
+            for command in *sorted(SAMPLE_COMMANDS), "summary":
+                for form in self.listed("Formats:", command):
+                    with self.subTest(name=name[:12], command=command, format=form):
+                        structure, _ = FORMATS[form][0](self.run_safely(command, "a.db", "--format", form).raw)
+                        self.assertEqual(structure, structures.setdefault((command, form), structure))
 
     def test_names_that_are_shortened_to_fit(self):
         self.write_indexes()

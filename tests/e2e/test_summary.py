@@ -53,6 +53,10 @@ class FrameFilters(WithLibrary):
     def test_a_glob_that_matches_nothing_is_named(self):
         self.assertIn("no function or module matches wakl", self.fieldprof("top", self.bundle, "--hide", "wakl").stderr)
 
+    def test_findings_that_a_filter_drops_are_counted(self):
+        said = self.fieldprof("findings", TOP / "samples/leaky.tar.gz", "--focus", "wakl").stdout
+        self.assertIn("No findings, 7 left out by --focus or --ignore", said)
+
 
 class Conclusions(WithLibrary):
     STACKS = {"main draw memmove": 70, "main walk parse": 26, "main": 4}

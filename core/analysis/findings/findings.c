@@ -59,8 +59,10 @@ struct loader {
 static void take_record(void *context, struct finding_record *record)
 {
 	const struct loader *loader = context;
-	if (!loader->selection->has_run[record->run] || !loader->selection->has_thread[record->thread] ||
+	bool is_chosen = loader->selection->has_run[record->run] && loader->selection->has_thread[record->thread];
+	if (!is_chosen ||
 		stack_is_dropped(loader->selection->profile, record->stacks.count ? record->stacks.items[0].stack : 0)) {
+		loader->findings->dropped += is_chosen;
 		FP_ARRAY_FREE(&record->stacks);
 		return;
 	}

@@ -41,6 +41,7 @@ struct findings {
 	finding_kinds kinds;                                       // every kind that some importer declared
 	size_t run_count;                                          // chosen runs that were checked for errors
 	bool has_leak_check;                                       // any of them ran to its end, and lists its leaks
+	size_t dropped;                                            // records, by --focus and --ignore
 	size_t suppressed;                                         // records
 	uint64_t lost_bytes, possibly_lost_bytes, reachable_bytes; // each byte once
 	struct fp_strings strings;

@@ -180,6 +180,9 @@ static const char *summary_of(struct document *document, const struct findings_r
 							  : "No findings";
 	if (findings->suppressed)
 		summary = document_text(document, "%s, %s suppressed", summary, format_count(findings->suppressed).text);
+	if (findings->dropped)
+		summary = document_text(document, "%s, %s left out by --focus or --ignore", summary,
+								format_count(findings->dropped).text);
 	if (findings->lost_bytes || findings->possibly_lost_bytes || findings->reachable_bytes)
 		summary = document_text(document, "%s; %s lost, %s possibly lost, %s still reachable", summary,
 								format_amount(findings->lost_bytes, FP_UNIT_BYTES).text,
