@@ -18,11 +18,21 @@ static unsigned control_at(const unsigned char *at)
 	return *at == 0xe2 && at[1] <= 0x81 ? 0x2000U | (at[1] & 0x3fU) << 6 | (at[2] & 0x3fU) : 0;
 }
 
+// Returns how many bytes at the start are printable ASCII that needs no escape. Most texts have no others.
+static size_t plain_length(const char *text)
+{
+	return strspn(text,
+				  " !#$%&'()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[]^_`abcdefghijklmnopqrstuvwxyz{|}~");
+}
+
 static void write_string(const struct json *json, const char *text)
 {
-	FP_AUTO_FREE char *valid = json->spells_controls ? text_printable(text) : text_valid(text);
+	size_t plain = plain_length(text);
 	fputc_unlocked('"', json->file);
-	for (const unsigned char *at = (const unsigned char *)valid; *at; at++) {
+	fwrite_unlocked(text, 1, plain, json->file);
+	text += plain;
+	FP_AUTO_FREE char *valid = !*text ? NULL : json->spells_controls ? text_printable(text) : text_valid(text);
+	for (const unsigned char *at = (const unsigned char *)valid; at && *at; at++) {
 		unsigned control = control_at(at);
 		if (*at == '"' || *at == '\\')
 			fputc_unlocked('\\', json->file);
