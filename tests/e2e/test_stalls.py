@@ -209,6 +209,20 @@ class Deadlines(WithLoop):
             self.assertIn(message, self.refusal("stalls", path, *words))
         self.assertIn("no scheduling trace", self.refusal("stalls", TOP / "samples/leaky.tar.gz"))
 
+    def test_no_gate_passes_on_nothing(self):
+        path = self.loop()
+        self.fieldprof("stalls", path, "--fail-on", "stall", "--time", "0.1-60", "--cpu", "0,7")
+        for command in ["stalls", path, "--fail-on", "stall"], ["threads", path]:
+            self.assertRegex(self.refusal(*command, "--time", "50-60"), r"only \d+ ms of trace")
+            self.assertIn("--cpu 7", self.refusal(*command, "--cpu", 7))
+        self.assertIn("Stalls are not known", self.fieldprof("summary", path, "--cpu", 7).stdout)
+        self.trace.threads[900] = ("late", 120)
+        self.trace.switch(self.trace.end + 100 * MS, 1, 900)
+        self.trace.switch(self.trace.end + 101 * MS, 1, 0)
+        result = self.fieldprof("stalls", self.write("late.txt", made.text(self.trace)), "--fail-on", "stall",
+                                "--thread", "late", "--time", "0-0.1", status=1)
+        self.assertIn("Stalls are not known", result.stdout)
+
     def test_wall_clock(self):
         trace = made.control_loop({30: made.preempted(25 * MS)})
         # The trace starts at 2026-03-03 10:00:00 UTC.

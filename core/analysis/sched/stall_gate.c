@@ -83,6 +83,8 @@ void stall_gate_check(const struct stall_gate *gate, const struct gate_evidence 
 	const char *late = gate->latency < 0 ? NULL : latency_failure(evidence->selection, gate->latency, strings);
 	if (late)
 		FP_PUSH(failures, late);
+	if (gate->stall >= 0 && !selection_has_states(evidence->selection))
+		FP_PUSH(failures, "--fail-on stall: the trace shows no state of a chosen thread, so it cannot pass");
 	const struct stall *longest = gate->stall >= 0 && evidence->stalls->count ? evidence->stalls->all.items : NULL;
 	if (longest && span_length(&longest->span) > gate->stall)
 		FP_PUSH(failures, fp_intern_format(strings, "--fail-on stall: %s",

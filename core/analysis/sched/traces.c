@@ -39,6 +39,26 @@ int64_t selected_part(const struct selection *selection, const struct span *span
 	return end < start ? -1 : end - start;
 }
 
+struct state_search {
+	const struct selection *selection;
+	bool is_found;
+};
+
+static bool look_for_state(void *context, const struct span *span)
+{
+	struct state_search *search = context;
+	search->is_found |= span_is_state(span) && selection_has_traced_thread(search->selection, span->thread) &&
+						selected_part(search->selection, span) > 0;
+	return !search->is_found;
+}
+
+bool selection_has_states(const struct selection *selection)
+{
+	struct state_search search = {selection};
+	read_spans(selection->profile, SPANS_FORWARDS, look_for_state, &search);
+	return search.is_found;
+}
+
 bool is_kernel_thread(const struct thread *thread)
 {
 	static const char *const names[] = {

@@ -9,6 +9,8 @@ bool selection_has_trace(const struct selection *selection);
 uint64_t selected_trace_length(const struct selection *selection);
 // Returns how much of the span lies in the chosen time, or -1 if none does, or its run or CPU is not chosen.
 int64_t selected_part(const struct selection *selection, const struct span *span);
+// Returns whether the trace shows the state of any chosen thread, in the chosen time and on a chosen CPU.
+bool selection_has_states(const struct selection *selection);
 
 static inline const struct run *run_of_thread(const struct profile *profile, uint32_t thread)
 {

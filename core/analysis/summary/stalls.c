@@ -58,6 +58,10 @@ struct fp_error *conclude_on_stalls(struct summary *summary)
 	const struct selection *selection = summary->selection;
 	if (!selection_has_trace(selection))
 		return NULL;
+	if (!selection_has_states(selection)) {
+		FP_PUSH(&summary->overview, "Stalls are not known: the scheduling trace shows no state of a chosen thread");
+		return NULL;
+	}
 	FP_AUTO(baseline_deinit) struct baseline baseline;
 	FP_AUTO(stalls_deinit) struct stalls stalls;
 	const struct stall *told[MOST_OF_A_KIND];

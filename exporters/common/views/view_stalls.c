@@ -162,6 +162,8 @@ void view_stalls(const struct stalls_view *view, const struct stalls *stalls)
 							"No stall in %s of trace: no wait or run is unusual for its thread. --deadline checks "
 							"against a fixed limit instead.",
 							length.text);
+	if (!primary && !selection_has_states(view->selection))
+		view->document->subtitle = "Stalls are not known: the trace shows no state of a chosen thread.";
 	document_add_field(view->document, "stall_count", cell_count(stalls->count));
 	add_stalls_for_scripts(view, stalls);
 	add_stalls_for_people(view, stalls);
