@@ -171,6 +171,20 @@ class WhatIsUsual(WithLoop):
         self.assertIn("control slept for at least 500 ms",
                       self.fieldprof("stalls", self.write("hang.txt", made.text(trace))).stdout)
 
+    def test_a_filtered_trace_keeps_its_thread_s_stall_and_invents_none(self):
+        def wakes_planner(trace, now):
+            trace.wake(now, 0, PLANNER, target=1)
+            trace.switch(now + LATENCY, 1, PLANNER)
+            trace.switch(now + 100 * US, 1, 0)
+            return now
+
+        for cycles in [2, 50], range(2, 20):
+            trace = made.control_loop(dict.fromkeys(cycles, wakes_planner) | {30: made.preempted(25 * MS)})
+            lines = [line for line in made.text(trace).splitlines(keepends=True) if "control" in line]
+            report = self.json("stalls", self.write(f"{len(cycles)}.txt", "".join(lines)), "--limit", 0)
+            self.assertEqual([(stall["tid"], stall["duration"]) for stall in report["stalls"]], [(CONTROL, 25 * MS)])
+            self.assertIn("lost-events", [caveat["kind"] for caveat in report["trust"]["caveats"]])
+
     def test_the_summary_tells_an_inversion_once(self):
         conclusions = self.json("summary", self.loop({30: made.inversion(40 * MS)}))["conclusions"]
         self.assertEqual([(found["kind"], found["thread"]) for found in conclusions], [("stall", "control")])

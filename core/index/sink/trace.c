@@ -29,6 +29,7 @@ struct traced_thread {
 	bool is_known;  // `state` holds
 	bool is_listed; // in `busy_threads`
 	bool has_asked_disk;
+	bool is_partly_seen;      // one of its own switches was missing
 	struct span state;        // without its end
 	struct waker early_waker; // that came while the thread was still on its way to sleep
 	// While it is runnable: its present run queue, and its longest stay in an earlier one.
@@ -55,6 +56,7 @@ struct sink_trace {
 	FP_ARRAY(int64_t) async_starts;
 	struct fp_map async_by_cookie; // index + 1 into `async_starts`
 	int64_t longest_dropped;
+	int64_t missing_seen_at[2]; // the last two times at which a switch proved to be missing, the later first; or 0
 	uint64_t contradictions, waits, wakeups;
 };
 
@@ -106,12 +108,44 @@ static void enter_state(struct traced_thread *thread, const struct fp_trace_even
 	thread->longest_stay = -1;
 }
 
-static void drop_state(struct sink_trace *trace, struct traced_thread *thread)
+static void leave_out_state(struct sink_trace *trace, struct traced_thread *thread)
 {
 	trace->contradictions += thread->is_known;
 	if (thread->is_known)
 		trace->longest_dropped = FP_MAX(trace->longest_dropped, trace->now - thread->state.start);
 	thread->is_known = false;
+}
+
+static bool has_long_state(const struct sink_trace *trace, const struct traced_thread *thread)
+{
+	return thread->is_known && trace->now - thread->state.start > HARMLESS_DROP;
+}
+
+static void note_missing_switch(struct sink_trace *trace)
+{
+	if (trace->missing_seen_at[0] < trace->now)
+		trace->missing_seen_at[1] = trace->missing_seen_at[0];
+	trace->missing_seen_at[0] = trace->now;
+}
+
+// Drops a state that the present event contradicts.
+static void drop_state(struct sink_trace *trace, struct traced_thread *thread)
+{
+	if (has_long_state(trace, thread)) {
+		thread->is_partly_seen = true;
+		note_missing_switch(trace);
+	}
+	leave_out_state(trace, thread);
+}
+
+// Where the switches of others went missing during a wait, the thread may have run unseen as well. A sleep is still
+// believed of a thread whose own events have been whole, such as the one that a trace was filtered for.
+static void drop_doubtful_wait(struct sink_trace *trace, struct traced_thread *thread)
+{
+	int64_t missing_before_now = trace->missing_seen_at[trace->missing_seen_at[0] == trace->now];
+	if (thread->state.kind != SPAN_RUNNING && missing_before_now > thread->state.start &&
+		(thread->state.kind == SPAN_RUNNABLE || thread->is_partly_seen))
+		leave_out_state(trace, thread);
 }
 
 static bool is_in(const struct traced_thread *thread, enum span_kind state)
@@ -170,12 +204,17 @@ static void wake(struct sink_trace *trace, struct traced_thread *thread, const s
 				 struct waker waker)
 {
 	trace->wakeups++;
+	// Only a thread that has run since its last wake-up can be woken again.
+	if (event->type == FP_TRACE_WAKE && is_in(thread, SPAN_RUNNABLE) && (thread->state.flags & SPAN_IS_LATENCY) &&
+		has_long_state(trace, thread))
+		drop_state(trace, thread);
 	if (is_in(thread, SPAN_RUNNING) || (event->type == FP_TRACE_WAKE && event->other == event->thread)) {
 		thread->early_waker = event->type == FP_TRACE_WAKE ? waker : (struct waker){0};
 		return;
 	}
 	if (is_in(thread, SPAN_RUNNABLE))
 		return;
+	drop_doubtful_wait(trace, thread);
 	fp_stack stack = thread->is_known ? thread->state.stack : 0;
 	if (thread->is_known)
 		end_wait(trace, thread, waker);
@@ -211,7 +250,21 @@ static void vacate(struct sink_trace *trace, struct traced_cpu *cpu)
 	struct traced_thread *thread = &trace->threads.items[cpu->thread];
 	if (is_in(thread, SPAN_RUNNING) && thread->state.cpu == cpu - trace->cpus.items)
 		drop_state(trace, thread);
+	else if (cpu->thread && sink_thread_is_idle(trace->sink, cpu->thread) && trace->now - cpu->since > HARMLESS_DROP)
+		note_missing_switch(trace);
 	cpu->thread = 0;
+}
+
+// A thread that logs an event is on a CPU, whatever its state was taken to be.
+static void see_running(struct sink_trace *trace, fp_thread id, const struct traced_cpu *cpu)
+{
+	struct traced_thread *thread = id < trace->threads.count ? &trace->threads.items[id] : NULL;
+	if (!thread || !cpu || !has_long_state(trace, thread) || is_in(thread, SPAN_RUNNING))
+		return;
+	// Before a CPU's first switch, the trace may not have shown who came to it.
+	if (cpu->since)
+		drop_state(trace, thread);
+	thread->is_known = false;
 }
 
 static void switch_out(struct sink_trace *trace, struct traced_thread *thread, struct traced_cpu *cpu,
@@ -257,6 +310,7 @@ static void switch_in(struct sink_trace *trace, struct traced_thread *thread, st
 	thread->soft_irq.label = 0;
 	if (sink_thread_is_idle(trace->sink, event->thread))
 		return;
+	drop_doubtful_wait(trace, thread);
 	if (is_in(thread, SPAN_RUNNABLE)) {
 		end_runnable(trace, thread, event->cpu);
 	} else if (is_waiting(thread)) {
@@ -318,6 +372,10 @@ static void end_all(struct sink_trace *trace)
 	FP_EACH (id, &trace->busy_threads) {
 		struct traced_thread *thread = &trace->threads.items[*id];
 		thread->state.flags |= SPAN_IS_OPEN;
+		// In a trace that lacks switches, the want of one does not show that a thread kept or awaited a CPU.
+		if (trace->missing_seen_at[0] && !is_waiting(thread) && has_long_state(trace, thread))
+			leave_out_state(trace, thread);
+		drop_doubtful_wait(trace, thread);
 		if (is_in(thread, SPAN_RUNNABLE))
 			end_runnable(trace, thread, -1);
 		else if (thread->is_known)
@@ -352,7 +410,7 @@ static void end_run(struct sink_trace *trace)
 											 "wake-ups were not recorded, so time asleep includes the wait for a CPU "
 											 "after it, and no waker is known",
 										 .fix = "record as root with `fieldprof-collect trace`, or `perf --off-cpu`"});
-	trace->longest_dropped = 0;
+	trace->longest_dropped = trace->missing_seen_at[0] = trace->missing_seen_at[1] = 0;
 	trace->contradictions = trace->waits = trace->wakeups = 0;
 }
 
@@ -397,6 +455,11 @@ static void take_event(struct sink_trace *trace, struct traced_thread *thread, s
 					   const struct fp_trace_event *event)
 {
 	struct opening now = {trace->now, event->label};
+	if (event->type == FP_TRACE_WAKE)
+		see_running(trace, event->other, cpu);
+	else if (event->type == FP_TRACE_IRQ_ENTRY || event->type == FP_TRACE_SLICE_BEGIN ||
+			 event->type == FP_TRACE_MESSAGE)
+		see_running(trace, event->thread, cpu);
 	switch (event->type) {
 	case FP_TRACE_SWITCH_OUT:
 		switch_out(trace, thread, cpu, event);
