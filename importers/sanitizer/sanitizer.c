@@ -222,11 +222,21 @@ static void learn_paths(struct reader *reader, struct fp_cursor text)
 	}
 }
 
+// The heading of leaks names LeakSanitizer even where that is part of another sanitizer. Their summary names the tool
+// that ran: "SUMMARY: AddressSanitizer: 80 byte(s) leaked in 2 allocation(s)."
+static void read_leak_summary(struct reader *reader, struct fp_cursor line)
+{
+	if (fp_read_literal(&line, "SUMMARY: ") && fp_bytes_contain(fp_rest(&line), "Sanitizer: ") &&
+		fp_bytes_contain(fp_rest(&line), " leaked in "))
+		fp_set_fact(reader->sink, "tool", intern_text(&reader->strings, fp_read_until(&line, ':')));
+}
+
 static void read_line(struct reader *reader, struct fp_cursor line)
 {
 	struct printed_frame frame;
 	fp_skip_log_prefix(&line);
 	fp_skip_blanks(&line);
+	read_leak_summary(reader, line);
 	if (reader->report.finding.kind && read_frame(line, &reader->strings, &frame)) {
 		uint32_t path = fp_map_get(&reader->path_by_name, fp_strings_find(&reader->strings, frame.module), 0);
 		frame.module = path ? fp_strings_text(&reader->strings, path) : frame.module;

@@ -121,6 +121,14 @@ class Sanitizers(Case):
         self.check("gcc", "address", "leak", "Leak_DefinitelyLost", "allocate")
         self.assertEqual(self.json("findings", "1.log")["lost_bytes"], 24)
 
+    def test_an_error_is_new_after_a_run_of_the_same_sanitizer_that_only_leaked(self):
+        leaks = self.write("leaks.log", next(self.logs("gcc", "address", "leak")).read_text())
+        error = next(self.logs("gcc", "address", "use"))
+        alone = self.write("alone.log", leaks.read_text().replace("AddressSanitizer", "LeakSanitizer"))
+        for old, new, status in (leaks, error, "new"), (error, leaks, "fixed"), (alone, error, "not comparable"):
+            self.assertEqual({change["kind"]: change["status"] for change in self.json("diff", old, new)["findings"]},
+                             {"heap-use-after-free": status, "Leak_DefinitelyLost": "not comparable"})
+
     def test_a_race(self):
         self.check("gcc", "thread", "race", "data-race", "race-here", "race-there")
 

@@ -69,7 +69,7 @@ static void explain_findings(struct comparison *comparison)
 	static const char *const reasons[OBSTACLES][2] = {
 		[OBSTACLE_INCOMPLETE] = {"a run did not reach its end", NULL},
 		[OBSTACLE_UNCHECKED] = {"one input did not look for their kind, or did not list it",
-								"record both with the same tool and options"},
+								"record both with the same tool and options, up to the program's normal end"},
 		[OBSTACLE_UNNAMED] = {"names are missing that would tell whether they are the same",
 							  "give both builds' debug files with --symbols PATH"},
 	};
