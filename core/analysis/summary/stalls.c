@@ -1,4 +1,4 @@
-// Concludes on the stalls of a scheduling trace. Those with the same victim and culprit make one conclusion.
+// Concludes on the stalls of a scheduling trace. Those with the same victim, state and culprit make one conclusion.
 #include "analysis/sched/stalls.h"
 
 #include "analysis/sched/stall_text.h"
@@ -10,8 +10,8 @@ static bool have_same_story(const struct profile *profile, const struct stall *a
 {
 	const struct thread *threads = profile->threads.items;
 	const struct blame_part *cause = stall_cause(a), *other = stall_cause(b);
-	return threads[a->span.thread].name == threads[b->span.thread].name && cause->cause == other->cause &&
-		   threads[cause->culprit].name == threads[other->culprit].name;
+	return threads[a->span.thread].name == threads[b->span.thread].name && a->span.kind == b->span.kind &&
+		   cause->cause == other->cause && threads[cause->culprit].name == threads[other->culprit].name;
 }
 
 static void add_stall(struct summary *summary, const struct stalls *stalls, const struct stall *stall)
