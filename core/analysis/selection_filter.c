@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#define THREADS_NAMED 20
+
 static bool is_number(const char *text, int64_t *number)
 {
 	char *end;
@@ -85,21 +87,60 @@ static bool thread_matches(const struct filter *filter, const struct thread *thr
 	return has_pid && has_name;
 }
 
+// Returns what --thread or --pid could choose, or NULL if there is nothing. No one command lists that for every input.
+static char *thread_choices(const struct selection *selection, bool of_processes)
+{
+	FP_AUTO(fp_strings_deinit) struct fp_strings seen = {0};
+	FP_AUTO_FREE string_list choices = {0};
+	const struct filter of_pids = {.pids = selection->filter.pids};
+	FP_EACH (thread, &selection->profile->threads) {
+		const char *name = of_processes ? thread->process : thread->name;
+		int32_t number = of_processes ? thread->pid : thread->tid;
+		if (!selection->has_run[thread->run] || (!name && number <= 0) || !number ||
+			(!of_processes && !thread_matches(&of_pids, thread)))
+			continue;
+		FP_AUTO_FREE char *choice = name ? fp_strdup(name) : fp_format("%d", number);
+		if (!fp_strings_find(&seen, choice))
+			FP_PUSH(&choices, fp_intern(&seen, choice));
+	}
+	if (!choices.count)
+		return NULL;
+	FP_AUTO_FREE char *named = join_strings(choices.items, FP_MIN(choices.count, THREADS_NAMED), ", ");
+	if (choices.count <= THREADS_NAMED)
+		return FP_MOVE(named);
+	bool is_traced = false, has_costs = false;
+	FP_EACH (run, &selection->profile->runs)
+		is_traced |= run->is_traced;
+	FP_EACH (event, &selection->profile->events)
+		has_costs |= event->has_totals;
+	const char *advice = is_traced && !of_processes ? ", which `fieldprof threads --limit 0` lists"
+						 : has_costs && !is_traced  ? ", which `fieldprof top --by pid,process,tid,thread` lists"
+													: "";
+	return fp_format("%s and %zu more%s", named, choices.count - THREADS_NAMED, advice);
+}
+
 static struct fp_error *choose_threads(struct selection *selection)
 {
 	const struct profile *profile = selection->profile;
 	const struct filter *filter = &selection->filter;
-	bool has_any = false;
+	const struct filter of_pids = {.pids = filter->pids};
+	bool has_any = false, has_process = false;
 	for (size_t id = 0; id < profile->threads.count; id++) {
 		const struct thread *thread = &profile->threads.items[id];
 		selection->has_thread[id] = thread_matches(filter, thread);
 		has_any = has_any || (selection->has_thread[id] && selection->has_run[thread->run]);
+		has_process = has_process || (selection->has_run[thread->run] && thread_matches(&of_pids, thread));
 	}
-	const string_list *wanted_list = filter->threads.count ? &filter->threads : &filter->pids;
+	bool is_pid_wrong = filter->pids.count && !has_process;
+	const string_list *wanted_list = !is_pid_wrong ? &filter->threads : &filter->pids;
 	if (has_any || !wanted_list->items)
 		return NULL;
-	return fp_error_new("no thread matches %s %s; `fieldprof top --by pid,process,tid,thread` lists them",
-						filter->threads.count ? "--thread" : "--pid", wanted_list->items[0]);
+	FP_AUTO_FREE char *choices = thread_choices(selection, is_pid_wrong);
+	return fp_error_new("no thread matches %s %s; %s %s", is_pid_wrong ? "--pid" : "--thread", wanted_list->items[0],
+						choices ? "choose from:" : "this input names no",
+						choices        ? choices
+						: is_pid_wrong ? "processes"
+									   : "threads");
 }
 
 static struct fp_error *choose_cpus(struct selection *selection)

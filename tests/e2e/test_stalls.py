@@ -185,6 +185,25 @@ class WhatIsUsual(WithLoop):
             self.assertEqual([(stall["tid"], stall["duration"]) for stall in report["stalls"]], [(CONTROL, 25 * MS)])
             self.assertIn("lost-events", [caveat["kind"] for caveat in report["trust"]["caveats"]])
 
+    def test_the_summary_counts_together_only_stalls_in_one_state(self):
+        def naps(trace, now):
+            trace.switch(now, 0, 0)
+            trace.wake(now + 40 * MS, 0, CONTROL)
+            trace.switch(now + 40 * MS, 0, CONTROL)
+            return now + 40 * MS
+
+        trace = made.control_loop({10: naps, 20: naps, 30: made.preempted(25 * MS)})
+        # Without wake-ups and the switches of others, no stall has a known cause.
+        trace.added = [event for event in trace.added if not event.name.startswith("sched_wak")]
+        trace.added = [event._replace(values=event.values[:4] + ("swapper", 0, 120))
+                       if event.name == "sched_switch" and event.values[5] == HOG else event for event in trace.added
+                       if event.name != "sched_switch" or event.values[1] != HOG or event.values[5] == CONTROL]
+        found = [found["headline"] for found in self.json("summary", self.write("t", made.text(trace)))["conclusions"]]
+        self.assertRegex("\n".join(found), r"slept for 40.0 ms.* of 2 such stalls.*\n.*waited for a CPU for 25.0 ms")
+
+    def test_a_wrong_thread_is_answered_with_the_right_ones(self):
+        self.assertRegex(self.refusal("stalls", self.loop(), "--thread", "nosuch"), "nosuch; choose from: .*control")
+
     def test_the_summary_tells_an_inversion_once(self):
         conclusions = self.json("summary", self.loop({30: made.inversion(40 * MS)}))["conclusions"]
         self.assertEqual([(found["kind"], found["thread"]) for found in conclusions], [("stall", "control")])
