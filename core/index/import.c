@@ -1,6 +1,7 @@
 // Runs the importers over one input, records its damage, and commits the result or rolls it back.
 #include "index/import.h"
 
+#include "bundle/compressed_file.h"
 #include "bundle/identity.h"
 #include "bundle/parts.h"
 #include "index/board_state.h"
@@ -43,6 +44,23 @@ void add_input_files(struct search_paths *paths, const struct container *contain
 		search_paths_add_input_file(paths, name, relative_path, &file->blob, fp_file_head(file), file->mtime,
 									is_packed ? ORIGIN_BUNDLE : ORIGIN_USER);
 	}
+}
+
+// Puts an unpacked copy in the place of each compressed file that no importer takes as it is.
+static struct fp_error *unpack_compressed_files(struct container *container, struct fp_input *input,
+												struct unpacked_copies *copies)
+{
+	size_t kept = 0;
+	FP_EACH (slot, &input->files) {
+		struct fp_file *file = *slot;
+		if (file_is_compressed_output(file) && !importer_for(file))
+			FP_TRY(fp_error_wrap(unpacked_copy_create(copies, container, *slot, &file), "%s: %s", container->path,
+								 (*slot)->path));
+		if (file == *slot || !unpacked_copy_is_redundant(file, container))
+			input->files.items[kept++] = file;
+	}
+	input->files.count = kept;
+	return NULL;
 }
 
 // Returns the first importer's error, each having been noted as a loss.
@@ -105,13 +123,12 @@ static void count_unread_files(struct fp_sink *sink, const struct fp_input *inpu
 		FP_AUTO_FREE char *what =
 			fp_format(of_empty ? "empty, so not read: %s%s" : "not read, since no importer knows the format: %s%s",
 					  names, more ? more : "");
-		sink_count_loss(
-			sink, 0,
-			(struct fp_loss){.kind = LOSS_UNREAD_FILES,
-							 .severity = of_empty ? FP_NOTE : FP_LOSS,
-							 .what = what,
-							 .fix = of_empty ? NULL
-											 : "name such a file alone to see why; a compressed one is then unpacked"});
+		sink_count_loss(sink, 0,
+						(struct fp_loss){
+							.kind = LOSS_UNREAD_FILES,
+							.severity = of_empty ? FP_NOTE : FP_LOSS,
+							.what = what,
+							.fix = of_empty ? NULL : "name such a file alone to see why; an archive is then unpacked"});
 	}
 }
 
@@ -181,13 +198,17 @@ static void count_problems(struct fp_sink *sink)
 								 .what = "stacks have a caller that was guessed where no unwind table applies"});
 }
 
-static struct fp_error *read_container(struct writer *writer, struct container *container, struct fp_sink *sink)
+static struct fp_error *read_container(struct writer *writer, struct container *container,
+									   struct unpacked_copies *copies, struct fp_sink *sink)
 {
 	FP_AUTO(inputs_deinit) input_list inputs = {0};
 	struct fp_error *failure = NULL;
 	size_t succeeded = 0;
 	add_input_files(writer->paths, container);
 	inputs_of_container(container, &inputs);
+	// The collector compresses only what its importer expects so.
+	if (!container->is_bundle && inputs.count)
+		FP_TRY(unpack_compressed_files(container, inputs.items, copies));
 	FP_EACH (input, &inputs) {
 		if (sink->refusal)
 			break;
@@ -263,11 +284,12 @@ static struct fp_error *attempt_import(struct writer *writer, const char *path, 
 	struct db *db = writer->db;
 	FP_AUTO(container_close) struct container *container = NULL;
 	FP_TRY(container_open(path, attempt->mode, &container));
+	FP_AUTO(unpacked_copies_deinit) struct unpacked_copies copies = {.scratch = -1};
 	FP_AUTO(sink_destroy) struct fp_sink *sink = sink_create(db, writer->paths, container);
 	db_run(db, "BEGIN");
 	// A streamed member has not been checked yet, so this assumes that it is sound.
 	attempt->was_there = sink->bases.run && is_imported(writer, container);
-	struct fp_error *error = attempt->was_there ? NULL : read_container(writer, container, sink);
+	struct fp_error *error = attempt->was_there ? NULL : read_container(writer, container, &copies, sink);
 	sink_stop(sink);
 	attempt->must_restart = !error && sink->must_restart && attempt->mode == CONTAINER_STREAM;
 

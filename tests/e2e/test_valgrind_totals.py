@@ -1,5 +1,6 @@
 """A log is held against Valgrind's own totals, and is found wherever it starts. The programs run under Valgrind."""
 import gzip
+import lzma
 import re
 
 from support import Case, sh
@@ -146,12 +147,27 @@ class Totals(Case):
         self.write("logs/unit1.log", self.log("k"))
         self.write("logs/app", (self.shared / "app").read_bytes())
         self.assertNotIn("unread-files", self.caveats("logs"))
-        self.write("logs/unit2.log.gz", gzip.compress(self.log("w").encode()))
+        self.write("logs/unit2.log.gz", gzip.compress(CHATTER.encode()))
         self.write("logs/notes/chatter", CHATTER)
         self.write("logs/unit3.log", "")
         said = self.fieldprof("findings", "logs", "--fail-on", "errors").stdout
         self.assertRegex(said, r"warning: not read, .*: notes/chatter, unit2.log.gz;")
         self.assertIn("empty, so not read: unit3.log", said)
+
+    def test_compressed_logs_in_a_folder_or_an_archive_are_read(self):
+        log = self.log("w").encode()
+        packed = self.write("logs/1.log.gz", gzip.compress(log)).read_bytes()
+        self.assertEqual(self.read(self.dir / "logs"), ([("InvalidWrite", 1)], {}))
+        self.write("logs/1.log", log)
+        self.assertEqual(self.read(self.dir / "logs"), ([("InvalidWrite", 1)], {}))
+        self.write("logs/2.log.xz", lzma.compress(CHATTER.encode() + log))
+        sh("tar", "czf", self.dir / "logs.tgz", "-C", self.dir, "logs")
+        for path in "logs", "logs.tgz":
+            self.assertEqual(self.read(self.dir / path), ([("InvalidWrite", 2)], {}))
+        self.write("cut/clean.log", self.log("k"))
+        self.write("cut/1.log.gz", packed[:40])
+        said = self.fieldprof("findings", "cut", "--fail-on", "errors", status=1).stdout
+        self.assertIn("1.log.gz cannot be unpacked whole", said)
 
     def test_massif_after_other_text_twice_and_with_a_snapshot_lost(self):
         folder = valgrind(self.dir / "run", "--tool=massif", "--massif-out-file=out", self.shared / "app", "ddkK")
