@@ -21,8 +21,10 @@ static unsigned control_at(const unsigned char *at)
 // Returns how many bytes at the start are printable ASCII that needs no escape. Most texts have no others.
 static size_t plain_length(const char *text)
 {
-	return strspn(text,
-				  " !#$%&'()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[]^_`abcdefghijklmnopqrstuvwxyz{|}~");
+	size_t length = 0;
+	while (text[length] >= ' ' && text[length] <= '~' && text[length] != '"' && text[length] != '\\')
+		length++;
+	return length;
 }
 
 static void write_string(const struct json *json, const char *text)
@@ -100,6 +102,14 @@ void json_unsigned(struct json *json, const char *key, uint64_t number)
 {
 	begin_value(json, key);
 	fprintf(json->file, "%" PRIu64, number);
+}
+
+void json_thousandths(struct json *json, const char *key, int64_t thousandths)
+{
+	uint64_t magnitude = thousandths < 0 ? -(uint64_t)thousandths : (uint64_t)thousandths;
+	begin_value(json, key);
+	fprintf(json->file, magnitude % 1000 ? "%s%" PRIu64 ".%03" PRIu64 : "%s%" PRIu64, thousandths < 0 ? "-" : "",
+			magnitude / 1000, magnitude % 1000);
 }
 
 void json_double(struct json *json, const char *key, double number)

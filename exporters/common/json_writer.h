@@ -23,6 +23,8 @@ void json_close_all(struct json *json, const char *brackets);
 void json_text(struct json *json, const char *key, const char *text);
 void json_signed(struct json *json, const char *key, int64_t number);
 void json_unsigned(struct json *json, const char *key, uint64_t number);
+// Writes the number divided by 1,000, exactly, and several times as fast as json_double would.
+void json_thousandths(struct json *json, const char *key, int64_t thousandths);
 void json_double(struct json *json, const char *key, double number);
 void json_flag(struct json *json, const char *key, bool flag);
 // Starts the next value on a line of its own.

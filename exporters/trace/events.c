@@ -27,7 +27,7 @@ void open_timed_event(struct json *json, const char *phase, const char *category
 {
 	open_event(json, phase, name, track);
 	json_text(json, "cat", category);
-	json_double(json, "ts", (double)time / 1000);
+	json_thousandths(json, "ts", time);
 }
 
 void write_slice(struct json *json, const char *category, const char *name, struct track track, int64_t start,
@@ -35,7 +35,7 @@ void write_slice(struct json *json, const char *category, const char *name, stru
 {
 	open_timed_event(json, duration ? "X" : "i", category, name, track, start);
 	if (duration)
-		json_double(json, "dur", (double)duration / 1000);
+		json_thousandths(json, "dur", duration);
 	else
 		json_text(json, "s", "t");
 	json_close(json, '}');
