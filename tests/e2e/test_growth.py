@@ -2,6 +2,7 @@
 import gzip
 import math
 import os
+import re
 
 from heap_files import DHAT, call_in, gperftools_dump, heaptrack_of, jemalloc_dump
 from support import TOP, Case, sh
@@ -63,6 +64,15 @@ class Growth(HeapCase):
         self.assertEqual(self.growth(self.write("a", profile(*snapshots))), [("grab", 5 * 3600000)])
         self.assertEqual(self.growth(self.write("b", profile(*snapshots, unit="i"))), [("grab", None)])
         self.assertIn("no clock", self.fieldprof("heap", "b", "--fail-on", "growth=1G", status=1).stderr)
+
+    def test_a_start_up_with_most_of_the_instructions_hides_no_leak(self):
+        for start_up in 2500, 9000:
+            sizes = [(0, 8)] + [(start_up + n, n) for n in range(50, 999, 50)]
+            text = profile(*[(n, 0, f"detailed\nn1: {n} (heap)\n n0: {n} 0x401: grab (app.c:3)\n") for _, n in sizes],
+                           unit="i")
+            times = iter(time for time, _ in sizes)
+            path = self.write("m", re.sub(r"(?m)^time=\d+", lambda _: f"time={next(times)}", text))
+            self.assertIn("fastest in grab", self.fieldprof("heap", path, "--fail-on", "growth", status=1).stderr)
 
     def test_two_snapshots_are_compared(self):
         path = self.write("h", heaptrack_of({"up": lambda tick: tick, "same": lambda _: 5, "down": lambda t: 9 - t}, 9))

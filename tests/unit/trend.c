@@ -61,7 +61,7 @@ static size_t count_growing(shape *value_at, size_t points, double *rate)
 			double time = ((double)i + uniform(&seed)) / (double)points;
 			FP_PUSH(&series, (struct trend_point){time, value_at(time, chance, &seed)});
 		}
-		if (trend_find(&series, &trend)) {
+		if (trend_find(&series, AXIS_CLOCK, &trend)) {
 			count++;
 			sum += trend.rate;
 		}

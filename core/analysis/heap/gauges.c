@@ -55,7 +55,7 @@ static void find_trend(struct gauge *gauge, double run_end)
 	bool is_long_lived = gauge->series.count >= MANY_READINGS || length_of(gauge) >= LEAST_LIFE * run_end;
 	gauge->has_ended = end_of(gauge) < run_end;
 	gauge->keeps_growing = gauge->series.count >= FEWEST_READINGS && is_long_lived &&
-						   trend_find(&gauge->series, &gauge->trend) &&
+						   trend_find(&gauge->series, AXIS_CLOCK, &gauge->trend) &&
 						   gauge->trend.rate * length_of(gauge) >= (double)gauge->least_growth;
 }
 

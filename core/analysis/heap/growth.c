@@ -54,7 +54,7 @@ static bool replaces_others(const time_series *of_site, const time_series *of_st
 	for (size_t i = of_site->count; i--;)
 		FP_PUSH(&backwards,
 				(struct trend_point){-of_site->items[i].time, of_site->items[i].value - of_stack->items[i].value});
-	return trend_find(&backwards, &(struct trend){0});
+	return trend_find(&backwards, AXIS_CLOCK, &(struct trend){0});
 }
 
 static double gain_of(struct holdings holdings, const time_series *series, const struct trend *trend)
@@ -73,15 +73,17 @@ static double gain_of(struct holdings holdings, const time_series *series, const
 static bool find_site_trend(struct holdings holdings, time_series *of_site, time_series *of_stack,
 							struct growing_site *found)
 {
+	enum trend_axis axis =
+		text_equal(found->time_unit, "i") || text_equal(found->time_unit, "B") ? AXIS_WORK : AXIS_CLOCK;
 	fill_series(of_site, holdings);
-	bool grows_as_whole = trend_find(of_site, &found->trend);
+	bool grows_as_whole = trend_find(of_site, axis, &found->trend);
 	double best_rate = 0, best_gain = -INFINITY;
 	for (struct holdings rest = holdings; rest.count;) {
 		struct holdings path = take_group(&rest, true);
 		struct trend trend = {0};
 		if (path.count >= FEWEST_TREND_POINTS - 1 && path.count < holdings.count) {
 			fill_series(of_stack, path);
-			if (trend_find(of_stack, &trend) && !grows_as_whole && replaces_others(of_site, of_stack))
+			if (trend_find(of_stack, axis, &trend) && !grows_as_whole && replaces_others(of_site, of_stack))
 				trend.rate = 0;
 		}
 		double gain = grows_as_whole ? gain_of(path, of_site, &found->trend) : 0;

@@ -23,6 +23,8 @@
 // that doubles.
 #define LEAST_STRETCH 0.3
 #define LONGEST_PAUSE 0.6
+// A busy start-up may have most of a run's instructions, and next to none of its time.
+#define LEAST_STRETCH_OF_WORK 0.05
 // The pace in the last third of the steps' time, as a share of that in the first.
 #define LEAST_PACE 0.6
 // A pause of this share of the run, at its end, says nothing.
@@ -141,7 +143,7 @@ static double time_until_overdue(struct points steps)
 }
 
 // Returns the rate of the steps, or 0 if they are not steady to the end of `run`.
-static double steady_rate(struct points run, struct points steps, double fall)
+static double steady_rate(struct points run, struct points steps, double fall, double least_stretch)
 {
 	// The last steps may be the rising edge of a tooth.
 	double top = steps.items[steps.count - 1].value;
@@ -153,7 +155,7 @@ static double steady_rate(struct points run, struct points steps, double fall)
 	double end = time_at_share(run, 1), duration = end - run.items[0].time;
 	double rise = rise_of(steps), stretch = last->time - first->time;
 	bool are_few = steps.count < FP_MIN(MANY_STEPS, points_from(run, first->time).count);
-	if ((are_few && rise < LEAST_SHARE * last->value) || stretch < LEAST_STRETCH * duration ||
+	if ((are_few && rise < LEAST_SHARE * last->value) || stretch < least_stretch * duration ||
 		longest_pause(steps) > LONGEST_PAUSE * stretch)
 		return 0;
 	// The end of a floor is the least sure, since a later fall might have lowered it.
@@ -165,7 +167,7 @@ static double steady_rate(struct points run, struct points steps, double fall)
 }
 
 // Looks at the run from `start` on. While falls hide the floor's rise, it takes the minima of ever longer windows.
-static double rate_since(struct points run, double start)
+static double rate_since(struct points run, double start, double least_stretch)
 {
 	FP_AUTO_FREE time_series minima = {0};
 	FP_AUTO_FREE time_series floor = {0};
@@ -176,7 +178,7 @@ static double rate_since(struct points run, double start)
 		struct points steps = points_from((struct points){floor.items, floor.count}, start);
 		double fall = deepest_fall(points_from(points, time_at_share(run, START_UP))), rise = rise_of(steps);
 		if (steps.count && rise > RISE_PER_FALL * fall)
-			return rise >= least_rise ? steady_rate(run, steps, fall) : 0;
+			return rise >= least_rise ? steady_rate(run, steps, fall, least_stretch) : 0;
 		while (windows * FEWEST_IN_WINDOW > run.count)
 			windows /= 2;
 		if (windows < FEWEST_WINDOWS || fall <= 0)
@@ -186,7 +188,7 @@ static double rate_since(struct points run, double start)
 	}
 }
 
-bool trend_find(const time_series *series, struct trend *trend)
+bool trend_find(const time_series *series, enum trend_axis axis, struct trend *trend)
 {
 	// The latest part comes first, since a warm-up may hide a leak in the whole, and would inflate its rate.
 	static const double starts[] = {0.5, 0.25, 0};
@@ -196,7 +198,8 @@ bool trend_find(const time_series *series, struct trend *trend)
 	if (run.count < FEWEST_TREND_POINTS || time_at_share(run, 1) <= run.items[0].time)
 		return false;
 	for (size_t i = 0; i < FP_COUNT(starts); i++) {
-		double rate = rate_since(run, time_at_share(run, starts[i]));
+		double rate =
+			rate_since(run, time_at_share(run, starts[i]), axis == AXIS_WORK ? LEAST_STRETCH_OF_WORK : LEAST_STRETCH);
 		if (rate > 0) {
 			*trend = (struct trend){rate, run.items[0], run.items[run.count - 1]};
 			return true;

@@ -20,5 +20,8 @@ struct trend {
 	struct trend_point first, last; // of the series, without what a program frees as it exits
 };
 
+// What the times of a series count. Work is instructions run or bytes allocated.
+enum trend_axis { AXIS_CLOCK, AXIS_WORK };
+
 // Returns false, and leaves `trend` alone, unless the series keeps growing.
-bool trend_find(const time_series *series, struct trend *trend);
+bool trend_find(const time_series *series, enum trend_axis axis, struct trend *trend);
