@@ -17,6 +17,8 @@ struct filter {
 	bool by_samples;  // weigh each sample 1
 };
 
+typedef FP_ARRAY(struct cost) cost_list;
+
 struct selection {
 	const struct profile *profile;
 	struct filter filter;
@@ -28,10 +30,11 @@ struct selection {
 	bool *is_summed;                        // by event id: it is `event`, or a part of that
 	char *whole_event; // holds `event` if that is a sum of parts, and no run has an event of that name
 	FP_ARRAY(int32_t) cpus;
-	struct tasks tasks;          // loaded only if the filter concerns tasks
-	int64_t from, until;         // nanoseconds after a run's first sample
-	FP_ARRAY(struct cost) costs; // the same context and stack may come more than once
-	uint64_t samples, weight;    // sums, of `event` alone
+	struct tasks tasks;       // loaded only if the filter concerns tasks
+	int64_t from, until;      // nanoseconds after a run's first sample
+	cost_list costs;          // the same context and stack may come more than once
+	uint64_t samples, weight; // sums, of `event` alone
+	bool has_charged_calls;   // `costs` were restated by charge_calls
 };
 
 // Fails if the filter is malformed or names something that is not there. The error then lists what is.

@@ -66,6 +66,24 @@ class Written(Case):
                                  (0, "function:walk=1"), (1, "total-cost=0")):
             self.fieldprof("diff", old, new, "--fail-on", *options, status=status)
 
+    def test_library_cost_is_charged_to_the_own_caller(self):
+        def profile(copying):
+            """The C library starts main, which calls audit and tidy. Both of them call memcpy."""
+            libc, app = "ob=/lib/libc.so.6\nfl=libc.c\n", "ob=/opt/app\nfl=app.c\n"
+            to_libc = "cob=/lib/libc.so.6\ncfi=libc.c\ncfn=memcpy\ncalls=1 1\n"
+            return ("# callgrind format\nevents: Ir\n"
+                    f"{libc}fn=start\n1 10\ncob=/opt/app\ncfi=app.c\ncfn=main\ncalls=1 1\n1 {copying + 290}\n"
+                    f"fn=memcpy\n1 {copying + 200}\n"
+                    f"{app}fn=main\n1 20\ncfn=audit\ncalls=1 8\n1 {copying + 50}\ncfn=tidy\ncalls=1 9\n1 220\n"
+                    f"fn=audit\n8 40\n{to_libc}8 {copying}\nfi=/usr/include/string.h\n3 10\n"
+                    f"fl=app.c\nfn=tidy\n9 20\n{to_libc}9 200\n")
+        old, new = self.write("old", profile(100)), self.write("new", profile(700))
+        for options in (), ("--own-code",):
+            first, second = self.json("summary", new, *options)["conclusions"]
+            self.assertIn("75% of Ir is in audit (app.c:8), mostly copying: memcpy", first["headline"])
+            self.assertIn("22% of Ir is in tidy", second["headline"])
+            self.assertIn("rise is in audit (app.c:8), 150 → 750", self.fieldprof("diff", old, new, *options).stdout)
+
 
 class Recorded(BoardCase):
     tools = ("valgrind",)

@@ -67,8 +67,14 @@ void top_add_calls(const struct selection *selection, key_set keys, top_rows *ro
 	FP_EACH (row, rows)
 		labels_add(&summing.labels, &row->label);
 	FP_RESIZE(&summing.sums, rows->count);
+	size_t with_cost = rows->count;
 	selection_each_arc(selection, take_arc, &summing);
+	if (selection->has_charged_calls)
+		rows->count = with_cost;
 	for (size_t i = 0; i < rows->count; i++) {
+		// Charged costs hold the calls into libraries already.
+		if (selection->has_charged_calls)
+			summing.sums.items[i].outgoing = 0;
 		rows->items[i].total = inclusive_cost(rows->items[i].total, &summing.sums.items[i]);
 		rows->items[i].calls = summing.sums.items[i].calls;
 	}

@@ -1,6 +1,8 @@
 // Runs each comparison that both sides allow, and states as caveats what was left out of them.
 #include "analysis/diff/comparison.h"
 
+#include "analysis/cost/charged_calls.h"
+
 #define MODULES_NAMED 5
 
 #define ADD_CAVEAT(comparison, kind, fix, ...) \
@@ -154,6 +156,12 @@ static bool is_sampled(const struct comparison *comparison)
 		   (old->samples && !is_derived && !old->filter.by_samples);
 }
 
+static bool shows_own_costs(const struct selection *old, const struct selection *new)
+{
+	return (selection_has_callers(old) && selection_has_callers(new)) ||
+		   (can_charge_calls(old) && can_charge_calls(new));
+}
+
 struct fp_error *comparison_compute(struct comparison *comparison, struct cost_diff_options options)
 {
 	comparison->has_findings =
@@ -161,8 +169,8 @@ struct fp_error *comparison_compute(struct comparison *comparison, struct cost_d
 	comparison->has_heap = heap_diff_compute(comparison->selections, &comparison->heap);
 	comparison->has_crashes = crashes_diff_compute(comparison->selections, &comparison->crashes);
 	comparison->has_costs = is_sampled(comparison);
-	comparison->has_own_costs = comparison->has_costs && selection_has_callers(comparison->selections[OLD]) &&
-								selection_has_callers(comparison->selections[NEW]);
+	comparison->has_own_costs =
+		comparison->has_costs && shows_own_costs(comparison->selections[OLD], comparison->selections[NEW]);
 	// This comes first, because it moves the profiles' arrays, which the other comparison of costs borrows.
 	if (comparison->has_own_costs)
 		FP_TRY(own_diff_compute(comparison->profiles, comparison->selections, comparison->frames, options,

@@ -1,6 +1,7 @@
 // Selects each side again with only its own frames, and compares those selections like any others.
 #include "analysis/diff/own_diff.h"
 
+#include "analysis/cost/charged_calls.h"
 #include "analysis/frames/names.h"
 
 // A function that is inlined into several others is a small helper. Its cost says which of them changed.
@@ -25,6 +26,14 @@ static struct fp_error *select_through(const struct profile *profile, struct sta
 	side->profile = *profile;
 	side->profile.stack_map = map;
 	return selection_make(&side->profile, filter, &side->selection);
+}
+
+static void replace_costs(struct filtered_side *side, const cost_list *charged)
+{
+	side->selection.has_charged_calls = true;
+	side->selection.costs.count = 0;
+	FP_EACH (cost, charged)
+		FP_PUSH(&side->selection.costs, *cost)->stack = stack_shown(&side->profile, cost->recorded_stack);
 }
 
 static void filtered_side_deinit(struct filtered_side *side)
@@ -58,10 +67,19 @@ struct fp_error *own_diff_compute(struct profile *const profiles[SIDES],
 	own_only.is_by_own_function = true;
 	for (enum side side = OLD; side < SIDES; side++) {
 		struct stack_map *whole = &diff->whole[side].profile.stack_map, *own = &diff->own[side].profile.stack_map;
+		FP_AUTO_FREE cost_list charged = {0};
+		if (can_charge_calls(selections[side])) {
+			charge_calls(profiles[side], selections[side], &charged);
+			profiles[side]->recorded_stack_count = profiles[side]->stacks.count;
+		}
 		frame_filter_apply(profiles[side], &without_helpers, whole);
 		frame_filter_apply(profiles[side], &own_only, own);
 		FP_TRY(select_through(profiles[side], *whole, &selections[side]->filter, &diff->whole[side]));
 		FP_TRY(select_through(profiles[side], *own, &selections[side]->filter, &diff->own[side]));
+		if (charged.count) {
+			replace_costs(&diff->whole[side], &charged);
+			replace_costs(&diff->own[side], &charged);
+		}
 		hot_sites_find(&diff->whole[side].selection, NULL, &diff->sites[side]);
 	}
 	options.uses_short_names = true;

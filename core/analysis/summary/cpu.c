@@ -1,4 +1,5 @@
 // Concludes on where the CPU time goes: the own functions that stand out, with what their library calls are doing.
+#include "analysis/cost/charged_calls.h"
 #include "analysis/cost/cpu_use.h"
 #include "analysis/sched/traces.h"
 #include "analysis/summary/site_conclusion.h"
@@ -80,7 +81,7 @@ static void conclude_on_sites(struct summary *summary, const struct hot_sites *s
 						 summary_text(summary, "No function stands out: the costliest has %s of %s, and is %s",
 									  format_percent(share).text, whole, where_and_what(summary, sites, first)),
 						 sites, first, share / 2);
-	if (count && !selection_has_callers(selection))
+	if (count && !selection_has_callers(selection) && !selection->has_charged_calls)
 		FP_PUSH(
 			&summary->overview,
 			(const char *)"The input has no call stacks, so library and kernel cost cannot be charged to its callers");
@@ -142,8 +143,11 @@ struct fp_error *conclude_on_cpu(struct summary *summary)
 		selection = &other;
 	else if (!is_only_measure(summary))
 		return NULL;
+	FP_AUTO(charged_selection_deinit) struct charged_selection charged = {0};
+	if (can_charge_calls(selection))
+		charged_selection_init(&charged, selection);
 	FP_AUTO(hot_sites_deinit) struct hot_sites sites;
-	hot_sites_find(selection, NULL, &sites);
+	hot_sites_find(charged.selection.profile ? &charged.selection : selection, NULL, &sites);
 	const char *use = summary_keep(summary, cpu_use_sentence(selection));
 	if (use)
 		FP_PUSH(&summary->overview, use);

@@ -50,6 +50,10 @@ struct conclusion *summary_add_site(struct summary *summary, enum conclusion_kin
 	struct site_evidence evidence = hot_site_evidence(sites, site);
 	conclusion->site = site->is_whole_kernel ? (struct stack_frame){0} : site->frame;
 	conclusion->stack = evidence.stack;
+	// The stacks that were made of calls are not in the summary's profile, but that of the calling line is.
+	size_t known_stacks = summary->selection->profile->stacks.count;
+	while (conclusion->stack >= known_stacks)
+		conclusion->stack = sites->selection->profile->stacks.items[conclusion->stack].parent;
 	conclusion->path_share = evidence.path_share;
 	conclusion->thread = evidence.thread;
 	conclusion->share = (double)site->weight / (double)sites->weight;
