@@ -10,13 +10,16 @@ export async function markupStaysText(reader, page) {
 	});
 }
 
-export async function thePolicyRefusesOtherScriptsAndRequests(reader, page) {
+export async function thePolicyRefusesOtherScriptsAndRequests(reader) {
 	await reader.open("report", KNOWN);
+	// The refusals go to the console, so this needs a tab that no one listens to.
+	const page = await reader.page.context().newPage();
+	await page.goto(reader.url);
 	assert.deepEqual(await page.evaluate(async () => {
 		document.head.append(Object.assign(document.createElement("script"), {textContent: "window.hasRun = true"}));
 		return [Boolean(window.hasRun), await fetch("data:,text").then(() => true, () => false)];
 	}), [false, false]);
-	assert.ok(reader.troubles.splice(0).every(trouble => /Content.Security.Policy/.test(trouble)));
+	await page.close();
 }
 
 export async function theKeyboardAloneSuffices(reader, page) {

@@ -1,4 +1,4 @@
-"""What users stored with format 1 opens in every later release. The files in tests/formats/1 are never made again.
+"""What users stored with a released format opens in every later release. The files in tests/formats are never made again.
 
 perf.tar.gz holds scenario.py's recording, and leaky.tar.gz a Memcheck run of samples/leaky. The index holds those and
 a Massif run, with names for the first only. The store has the debug files of both programs.
@@ -30,6 +30,21 @@ VIEWS = {
     "snapshots": "run snapshot time heap extra stacks is_peak is_detailed",
     "markers": "run pid tid thread kind name seconds duration",
 }
+
+
+class Format2(Case):
+    """The index holds tests/formats/1's two bundles and the samples' crashes, trace and heap, all with their names."""
+
+    def test_the_index_is_whole_and_takes_later_inputs(self):
+        index = self.write("index.db", gzip.decompress((TOP / "tests/formats/2/index.db.gz").read_bytes()))
+        self.assertTrue(self.json("verify", index)["whole"])
+        self.fieldprof("import", self.write("r.csv", "Function,CPU Time\nf,1\n"), "-o", index)
+        self.assertEqual(self.folded(index, "--run", "1"), STACKS)
+        findings = self.json("findings", index)["findings"]
+        self.assertEqual({(found["kind"], found["line"]) for found in findings}, DEFECTS)
+        self.assertEqual(sorted(group["count"] for group in self.json("crashes", index)["groups"]), [1, 1, 2])
+        self.assertEqual(self.json("stalls", index)["stalls"][0]["culprit"]["thread"], "mapper")
+        self.assertEqual(self.json("heap", index)["tree"]["bytes"], 1304576)
 
 
 class Format1(Case):
