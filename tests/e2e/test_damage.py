@@ -99,7 +99,7 @@ class Sweep(Case):
         def ask(command, *options):
             done = self.fieldprof(command, source, *options, "--format", "json", status=(0, 1, 2), **feed)
             if done.returncode == 2:
-                self.assertRegex(done.stderr, rf"\Afieldprof: {source}: [^\n]+\n\Z")
+                self.assertRegex(done.stderr, rf"\A(fieldprof: warning: .*\n)*fieldprof: {source}: [^\n]+\n\Z")
             return json.loads(done.raw) if done.returncode < 2 else None
 
         verdict, report = ask("verify"), ask(*self.command)
@@ -120,7 +120,9 @@ class Sweep(Case):
 
     @staticmethod
     def answer(report):
-        return report.get("rows") or [finding | {"runs": None} for finding in report["findings"]]
+        if "findings" in report:
+            return [finding | {"runs": None} for finding in report["findings"]]
+        return next(report[key] for key in ("rows", "groups", "stalls") if key in report)
 
     def sweep(self, count):
         chance = random.Random(1)
@@ -141,6 +143,18 @@ class MemcheckSample(Sweep):
 class PerfSample(Sweep):
     def test_cuts_and_flips(self):
         self.begin_with("slow.tar.gz", "root/usr/bin/app", "top", "--symbols", SAMPLES / "rootfs-dbg")
+        self.sweep(3)
+
+
+class CrashSample(Sweep):
+    def test_cuts_and_flips(self):
+        self.begin_with("crashes.tar.gz", "root/usr/bin/rover", "crashes", "--symbols", SAMPLES / "rover-dbg")
+        self.sweep(2)
+
+
+class TraceSample(Sweep):
+    def test_cuts_and_flips(self):
+        self.begin_with("late.tar.gz", None, "stalls")
         self.sweep(3)
 
 

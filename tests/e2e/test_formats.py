@@ -1,4 +1,4 @@
-"""What users stored with a released format opens in every later release. The files in tests/formats are never made again.
+"""What users stored with a released format opens in every later release. These files are never made again.
 
 perf.tar.gz holds scenario.py's recording, and leaky.tar.gz a Memcheck run of samples/leaky. The index holds those and
 a Massif run, with names for the first only. The store has the debug files of both programs.
