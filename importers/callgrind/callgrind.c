@@ -218,11 +218,33 @@ static struct fp_error *import_file(struct fp_sink *sink, struct fp_file *file, 
 	return fp_error_wrap(error, "%s", reader->path);
 }
 
+// The tool's log adds nothing to a profile, but shows whether its process got as far as writing one.
+static struct fp_error *check_logs(struct fp_sink *sink, struct fp_input *input)
+{
+	for (size_t i = 0; i < fp_input_count(input); i++) {
+		struct fp_file *file = fp_input_file(input, i);
+		struct fp_bytes log = fp_file_head(file);
+		if (fp_input_won(input, file) ||
+			!(fp_bytes_contain(log, "== Callgrind, a ") || fp_bytes_contain(log, "== Cachegrind, a ")))
+			continue;
+		FP_TRY(fp_file_contents(file, &log));
+		if (fp_bytes_contain(log, " refs:"))
+			continue;
+		FP_AUTO_FREE char *what = fp_format(
+			"the process of %s may have no profile: it was killed, or replaced itself by exec", fp_file_path(file));
+		fp_count_loss(sink, FP_INFO(fp_loss, .kind = "unfinished", .severity = FP_LOSS, .what = what,
+									.fix = "stop it with SIGTERM, not SIGKILL; --trace-children=yes follows an exec"));
+	}
+	return NULL;
+}
+
 static struct fp_error *import(struct fp_sink *sink, struct fp_input *input)
 {
 	struct reader reader = {sink, .run.sink = sink};
 	end_profile(&reader);
 	struct fp_error *error = import_by_file(sink, input, import_file, &reader);
+	if (!error)
+		error = check_logs(sink, input);
 	run_finish(&reader.run);
 	fp_map_deinit(&reader.run_parts);
 	fp_strings_deinit(&reader.texts);

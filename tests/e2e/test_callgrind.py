@@ -32,6 +32,15 @@ class Written(Case):
         self.assertEqual(self.top("run,thread", "out", value="self"),
                          {(1, "thread 1"): 55, (1, "thread 2"): 110, (2, "app"): 55})
 
+    def test_the_log_beside_a_profile_is_no_unknown_file(self):
+        start = "==7== Callgrind, a call-graph generating cache profiler\n"
+        for folder, log in ("ended", start + "==7== I   refs:      55\n"), ("killed", start):
+            self.write(f"{folder}/out", callgrind())
+            self.write(f"{folder}/log", log)
+        alone = set(self.caveats("ended/out"))
+        self.assertEqual(set(self.caveats("ended")), alone)
+        self.assertEqual(set(self.caveats("killed")), alone | {"unfinished"})
+
     def test_cachegrind_says_how_to_get_names(self):
         path = self.write("c", CACHEGRIND)
         self.assertEqual(self.top("event,function", path, value="self"),
