@@ -78,6 +78,14 @@ class Written(Case):
         self.assertEqual(self.top("board,event", path), {("rover", "syscalls:sys_enter_read"): 1})
         self.assertEqual(self.caveats(path)["lost-samples"]["count"], 12)
 
+    def test_the_c_library_is_not_own_code_where_perf_gives_lines_but_no_module(self):
+        leaves = ["\t163f2f __memcpy_evex_unaligned_erms+0x2f\n  memmove-vec-unaligned-erms.S:283 (inlined)\n",
+                  "\t98a10 tcache_get+0x9\n  malloc.c:3189 (inlined)\n"
+                  "\t98a10 __GI___libc_malloc+0x9\n  malloc.c:3307 (inlined)\n"]
+        path = self.write("s", "".join(f"app     7  1.000000:          9 cycles: \n{leaf}"
+                                       "\t1143 main+0x3 (/opt/app)\n  app.c:3\n\n" for leaf in leaves))
+        self.assertEqual(self.folded(path, "--own-code"), {"app;main": 2})
+
     def test_stripped_frames_are_named_from_offsets_or_from_mappings(self):
         program = self.dir / "app"
         sh("gcc", "-O1", "-g", "-o", program, TOP / "tests/e2e/programs/grower.c")

@@ -118,6 +118,12 @@ static bool is_static_c_library(const char *file)
 						   LIST("./malloc/", "./nptl/", "nptl/", "./libio/", "./stdio-common/", "./stdlib/", "./csu/"));
 }
 
+bool is_c_library_alias(const char *function)
+{
+	return function && (starts_with_any(function, LIST("__GI_", "__libc_", "__pthread_", "_IO_", "_int_", "_dl_")) ||
+						(starts_with(function, "__") && activity_of_library_function(function)));
+}
+
 bool path_matches(const char *glob, const char *path)
 {
 	// Brackets alone are more likely a name, such as "[vdso]", than a set of characters.
@@ -158,6 +164,9 @@ enum code_kind code_of_frame(const struct profile *profile, const struct locatio
 	if (frame->code)
 		return frame->code;
 	enum code_kind code = location->kind == FP_AT_CUT ? CODE_UNKNOWN : guess(module, frame);
+	// perf script gives no module for a function whose debug name is not its symbol, nor for what is inlined into it.
+	if (code == CODE_OWN && !module->path && is_c_library_alias(physical_frame(profile, location)->function))
+		code = CODE_RUNTIME;
 	if (profile->own_globs.count && location->kind != FP_AT_CUT)
 		code = is_declared_own(profile, module, frame) ? CODE_OWN : code_is_own(code) ? CODE_RUNTIME : code;
 	return frame->code = (uint8_t)code;

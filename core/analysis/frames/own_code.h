@@ -21,7 +21,9 @@ static inline bool code_is_own(enum code_kind code)
 
 // Recognises the C library, its parts and its loader.
 bool is_c_library(const char *path);
-// Recognises those, the C++ runtimes, and the profiling tool's own libraries.
+// Recognises the C library's inner names for its functions, such as __GI___libc_malloc. The name may be NULL.
+bool is_c_library_alias(const char *function);
+// Recognises the C library, the C++ runtimes, and the profiling tool's own libraries.
 bool is_runtime_module(const struct module *module);
 // Returns whether the module lies in one of the system's library folders.
 bool is_installed_library(const char *path);
