@@ -86,6 +86,16 @@ class Written(Case):
                                        "\t1143 main+0x3 (/opt/app)\n  app.c:3\n\n" for leaf in leaves))
         self.assertEqual(self.folded(path, "--own-code"), {"app;main": 2})
 
+    def test_perfs_names_are_matched_with_those_of_another_format(self):
+        def text(function, allocator):
+            return f"app     7  1.000000:          9 cycles: \n\t98a10 {allocator}\n\t1143 {function} (/opt/app)\n\n" * 99
+        self.write("symbols", text("audit(std::vector<int>&)", "malloc (/lib/libc.so.6)"))
+        self.fieldprof("export", "symbols", "--format", "pprof", "-o", "old.pb.gz")
+        self.write("new", text("audit", "__GI___libc_malloc (inlined)"))
+        self.fieldprof("diff", "old.pb.gz", "new", "--weight", "samples", "--fail-on", "slower")
+        rows = self.json("diff", "old.pb.gz", "new", "--weight", "samples", "--noise")["functions"]
+        self.assertEqual({row["function"]: row["status"] for row in rows}, {"audit": None, "[C library]": None})
+
     def test_stripped_frames_are_named_from_offsets_or_from_mappings(self):
         program = self.dir / "app"
         sh("gcc", "-O1", "-g", "-o", program, TOP / "tests/e2e/programs/grower.c")

@@ -4,6 +4,7 @@
 
 #include "analysis/frames/merge_names.h"
 #include "analysis/frames/names.h"
+#include "analysis/frames/own_code.h"
 
 // Less unnamed cost than this, in a module or in a whole side, hides nothing that matters.
 #define NEGLIGIBLE_SHARE 0.01
@@ -20,7 +21,7 @@ static const char *name_of_unnamed(struct fp_strings *names, const char *module)
 static const char *name_of_function(const struct common_names *common, const char *function)
 {
 	FP_AUTO_FREE char *canonical = canonical_name(function);
-	FP_AUTO_FREE char *shortened = common->uses_short_names ? short_name(canonical) : NULL;
+	FP_AUTO_FREE char *shortened = common->mixes_perf_script ? plain_name(canonical) : common->uses_short_names ? short_name(canonical) : NULL;
 	return fp_intern(common->strings, shortened ? shortened : canonical);
 }
 
@@ -75,6 +76,7 @@ static void add_side(struct common_names *common, const struct selection *select
 															  .least = {NAMED_ALL, NAMED_ALL}});
 		struct module_family *family = &common->families.items[number - 1];
 		family->is_on[side] = true;
+		family->is_c_library |= is_c_library(module->path);
 		// No file could name code that lies in no module, so neither side is better off.
 		if (!module->path || module->kind == FP_MODULE_OTHER) {
 			family->is_on[other_side(side)] = true;
@@ -126,9 +128,18 @@ static void merge_renamed(struct common_names *common, enum side side)
 	merged->is_uneven = true;
 }
 
+static bool has_perf_script(const struct selection *selection)
+{
+	for (size_t id = 1; id < selection->profile->runs.count; id++)
+		if (selection->has_run[id] && text_equal(selection->profile->runs.items[id].importer, "perf-script"))
+			return true;
+	return false;
+}
+
 void common_names_find(struct common_names *common, const struct selection *const selections[SIDES])
 {
 	FP_AUTO(fp_strings_deinit) struct fp_strings keys = {0};
+	common->mixes_perf_script = has_perf_script(selections[OLD]) != has_perf_script(selections[NEW]);
 	add_side(common, selections[OLD], OLD, &keys);
 	add_side(common, selections[NEW], NEW, &keys);
 	FP_EACH (family, &common->families)
@@ -141,6 +152,11 @@ const char *common_name(struct common_names *common, enum side side, uint32_t mo
 {
 	uint32_t number = common->family_of[side][module];
 	const char *name = function ? name_of_function(common, function) : NULL;
+	if (common->mixes_perf_script &&
+		(is_c_library_alias(function) || (number && common->families.items[number - 1].is_c_library))) {
+		fp_strings_id(&common->uncompared, name);
+		return fp_intern(common->strings, C_LIBRARY_ROW);
+	}
 	if (!number)
 		return name ? name : name_of_unnamed(common->strings, NULL);
 	if (common->families.items[number - 1].merged_into)

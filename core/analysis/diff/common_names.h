@@ -5,6 +5,8 @@
 #include "analysis/diff/sides.h"
 #include "analysis/selection.h"
 
+#define C_LIBRARY_ROW "[C library]"
+
 // How many of a module's functions have names.
 enum naming { NAMED_NONE, NAMED_SOME, NAMED_ALL };
 
@@ -15,12 +17,15 @@ struct module_family {
 	enum naming least[SIDES], most; // among its members
 	double largest_share;           // of a side's cost that one member has no names for
 	bool is_uneven;                 // its members differ in naming, so that its functions are not comparable
+	bool is_c_library;
 	uint32_t merged_into;           // the index + 1 of the family that stands for this one, or 0
 };
 
 struct common_names {
 	struct fp_strings *strings; // borrowed; equal names on both sides are equal pointers into it
 	bool uses_short_names;      // parameters and template arguments are dropped
+	// Only one side has perf's own names. They may lack parameters, and be any of a C library function's aliases.
+	bool mixes_perf_script;
 	FP_ARRAY(struct module_family) families;
 	uint32_t *family_of[SIDES];   // by module: an index + 1, or 0 if it is on no chosen stack
 	struct fp_map known_to_all;   // by name and family: the functions that even its least named members show

@@ -50,6 +50,9 @@ static void explain_costs(struct comparison *comparison)
 	const struct cost_diff *costs = &comparison->costs;
 	add_outliers(comparison, costs->fleets, "cost");
 	explain_uneven_modules(comparison);
+	if (fp_strings_find(&costs->names, C_LIBRARY_ROW))
+		ADD_CAVEAT(comparison, NOT_COMPARABLE, "give both inputs as perf.data, or both as text", "%s",
+				   "the C library is compared as a whole, since perf script has other names for its functions");
 	for (enum side side = OLD; side < SIDES; side++) {
 		const struct comparable *other = &costs->sides[other_side(side)];
 		if (costs->weight[side] == NOT_MEASURED)
