@@ -88,7 +88,8 @@ class Written(Case):
 
     def test_perfs_names_are_matched_with_those_of_another_format(self):
         def text(function, allocator):
-            return f"app     7  1.000000:          9 cycles: \n\t98a10 {allocator}\n\t1143 {function} (/opt/app)\n\n" * 99
+            stack = f"\t98a10 {allocator}\n\t1143 {function} (/opt/app)\n"
+            return f"app     7  1.000000:          9 cycles: \n{stack}\n" * 99
         self.write("symbols", text("audit(std::vector<int>&)", "malloc (/lib/libc.so.6)"))
         self.fieldprof("export", "symbols", "--format", "pprof", "-o", "old.pb.gz")
         self.write("new", text("audit", "__GI___libc_malloc (inlined)"))

@@ -21,7 +21,9 @@ static const char *name_of_unnamed(struct fp_strings *names, const char *module)
 static const char *name_of_function(const struct common_names *common, const char *function)
 {
 	FP_AUTO_FREE char *canonical = canonical_name(function);
-	FP_AUTO_FREE char *shortened = common->mixes_perf_script ? plain_name(canonical) : common->uses_short_names ? short_name(canonical) : NULL;
+	FP_AUTO_FREE char *shortened = common->mixes_perf_script  ? plain_name(canonical)
+								   : common->uses_short_names ? short_name(canonical)
+															  : NULL;
 	return fp_intern(common->strings, shortened ? shortened : canonical);
 }
 

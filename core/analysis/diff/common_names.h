@@ -18,7 +18,7 @@ struct module_family {
 	double largest_share;           // of a side's cost that one member has no names for
 	bool is_uneven;                 // its members differ in naming, so that its functions are not comparable
 	bool is_c_library;
-	uint32_t merged_into;           // the index + 1 of the family that stands for this one, or 0
+	uint32_t merged_into; // the index + 1 of the family that stands for this one, or 0
 };
 
 struct common_names {
