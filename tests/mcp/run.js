@@ -55,6 +55,7 @@ const TESTS = {
 	async everyToolOnlyReadsAndGivesTheCommandLinesFigures(client) {
 		const {tools} = await client.listTools();
 		assert.equal(tools[0].name, "summary");
+		assert.deepEqual(tools.map(({name}) => name).sort(), Object.keys(CALLS).sort());
 		for (const {name, description, annotations, inputSchema} of tools) {
 			assert.equal(annotations.readOnlyHint, true);
 			assert.match(description, /^Use this to [^]*(start here|start with summary)/);

@@ -44,7 +44,7 @@ static struct parameter argument_of(struct fp_strings *strings, const char *word
 		struct parameter parameter;
 	} paths[] = {
 		{"INPUT", {"input", "a recording, as a path below the root", .is_required = true}},
-		{"BUNDLE", {"input", "a bundle, as a path below the root", .is_required = true}},
+		{"BUNDLE|STORE|INDEX", {"input", "what to check, as a path below the root", .is_required = true}},
 		{"OLD", {"old", "the earlier recording, as a path below the root", .is_required = true}},
 		{"NEW", {"new", "the later recording, as a path below the root"}},
 		{"[FOLDER]", {"input", "a folder below the root (default: the root)"}},
