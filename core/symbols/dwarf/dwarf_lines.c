@@ -1,57 +1,22 @@
 // Parses the header of a DWARF line program, and runs its state machine.
 #include "symbols/dwarf/dwarf_lines.h"
 
+#include "symbols/dwarf/debug_sections.h"
+
 #include <dwarf.h>
 
-// Reads one field. An unsupported form gives an empty result and sets `overrun`.
-static struct fp_bytes read_field(struct fp_cursor *cursor, uint64_t form, unsigned offset_size)
+struct line_sections line_sections_of(Dwarf *dwarf)
 {
-	switch (form) {
-	case DW_FORM_string:
-		return fp_read_until(cursor, 0);
-	case DW_FORM_strp:
-	case DW_FORM_line_strp:
-	case DW_FORM_strp_sup:
-	case DW_FORM_GNU_strp_alt:
-		return fp_read_bytes(cursor, offset_size);
-	case DW_FORM_udata:
-		fp_read_uleb128(cursor);
-		return fp_bytes_of("");
-	case DW_FORM_data1:
-		return fp_read_bytes(cursor, 1);
-	case DW_FORM_data2:
-		return fp_read_bytes(cursor, 2);
-	case DW_FORM_data4:
-		return fp_read_bytes(cursor, 4);
-	case DW_FORM_data8:
-		return fp_read_bytes(cursor, 8);
-	case DW_FORM_data16:
-		return fp_read_bytes(cursor, 16);
-	default:
-		return fp_read_bytes(cursor, UINT64_MAX);
-	}
+	Dwarf *supplement = dwarf_getalt(dwarf);
+	return (struct line_sections){
+		debug_sections_cursor(dwarf, ".debug_line"),
+		{debug_sections_cursor(dwarf, ".debug_line_str"), debug_sections_cursor(dwarf, ".debug_str"),
+		 supplement ? debug_sections_cursor(supplement, ".debug_str") : (struct fp_cursor){.overrun = true}}};
 }
 
-// Reads DWARF 5's table of folders, or its table of files.
-static void read_entries(struct fp_cursor *header, unsigned offset_size, struct line_program *program)
+bool line_program_open(const struct line_sections *sections, Dwarf_Die *unit, struct line_program *program)
 {
-	uint8_t field_count = fp_read_u8(header);
-	struct fp_cursor layout = *header;
-	for (int i = 0; i < 2 * field_count; i++)
-		fp_read_uleb128(header);
-	for (uint64_t count = fp_read_uleb128(header); count && field_count && header->left; count--) {
-		struct fp_cursor fields = layout;
-		for (int i = 0; i < field_count; i++) {
-			uint64_t meaning = fp_read_uleb128(&fields);
-			struct fp_bytes value = read_field(header, fp_read_uleb128(&fields), offset_size);
-			if (meaning == DW_LNCT_MD5 && value.size == 16)
-				FP_PUSH(&program->md5s, value.data);
-		}
-	}
-}
-
-bool line_program_open(struct fp_cursor lines, Dwarf_Die *unit, struct line_program *program)
-{
+	struct fp_cursor lines = sections->lines;
 	Dwarf_Attribute attribute;
 	Dwarf_Word offset;
 	*program = (struct line_program){0};
@@ -62,24 +27,23 @@ bool line_program_open(struct fp_cursor lines, Dwarf_Die *unit, struct line_prog
 	unsigned offset_size = length == UINT32_MAX ? 8 : 4;
 	struct fp_cursor *code = &program->code;
 	*code = fp_read_cursor(&lines, offset_size == 8 ? fp_read_u64(&lines) : length, 1);
-	program->version = fp_read_u16(code);
-	fp_skip(code, program->version >= 5 ? 2 : 0);
+	unsigned version = fp_read_u16(code);
+	fp_skip(code, version >= 5 ? 2 : 0);
 	struct fp_cursor header = fp_read_cursor(code, fp_read_word(code, offset_size), 1);
 	program->step = fp_read_u8(&header);
-	fp_skip(&header, program->version >= 4 ? 2 : 1);
+	fp_skip(&header, version >= 4 ? 2 : 1);
 	program->line_base = (int8_t)fp_read_u8(&header);
 	program->line_range = fp_read_u8(&header);
 	program->operand_counts = fp_read_bytes(&header, (uint64_t)fp_read_u8(&header) - 1);
-	if (header.overrun || !program->line_range || program->version < 2 || program->version > 5)
+	if (header.overrun || !program->line_range || version < 2 || version > 5)
 		return false;
-	for (int table = 0; table < 2 && program->version == 5; table++)
-		read_entries(&header, offset_size, program);
+	line_files_read(header, version, offset_size, &sections->strings, &program->files);
 	return true;
 }
 
 void line_program_deinit(struct line_program *program)
 {
-	FP_ARRAY_FREE(&program->md5s);
+	line_files_deinit(&program->files);
 }
 
 struct line_machine {

@@ -2,15 +2,17 @@
 // discarded land on live code; this keeps sequences apart.
 #pragma once
 
-#include <fieldprof/array.h>
-#include <fieldprof/cursor.h>
+#include "symbols/dwarf/line_files.h"
 
 #include <elfutils/libdw.h>
 
-struct line_program {
-	unsigned version;
-	FP_ARRAY(const uint8_t *) md5s; // by file number, 16 bytes each; empty unless the compiler gave them
+struct line_sections {
+	struct fp_cursor lines;
+	struct line_strings strings;
+};
 
+struct line_program {
+	struct line_files files;
 	struct fp_cursor code;
 	struct fp_bytes operand_counts;
 	uint8_t step, line_range;
@@ -25,7 +27,8 @@ struct line_range {
 
 typedef void line_visitor(void *context, const struct line_range *range);
 
-// Returns false if the unit has no line program, or its header is damaged. `lines` is .debug_line.
-bool line_program_open(struct fp_cursor lines, Dwarf_Die *unit, struct line_program *program);
+struct line_sections line_sections_of(Dwarf *dwarf);
+// Returns false if the unit has no line program, or its header is damaged.
+bool line_program_open(const struct line_sections *sections, Dwarf_Die *unit, struct line_program *program);
 void line_program_run(const struct line_program *program, line_visitor *visit, void *context);
 void line_program_deinit(struct line_program *program);

@@ -3,7 +3,6 @@
 #include "symbols/dwarf/dwarf_names.h"
 
 #include "base/text.h"
-#include "symbols/dwarf/debug_sections.h"
 #include "symbols/dwarf/dwarf_lines.h"
 #include "symbols/dwarf/dwarf_split.h"
 
@@ -31,14 +30,14 @@ struct lookup {
 	struct symbolization *symbolization;
 	const struct split_files *split_files;
 	uint64_t bias;
-	struct fp_cursor lines;
+	struct line_sections lines;
 	struct spot *spots;    // per address
 	FP_ARRAY(size_t) hits; // the addresses in the current unit
 	FP_ARRAY(struct scope) scopes;
 	Dwarf_Die unit;
 	struct split_unit split;
 	struct line_program program;
-	struct fp_map paths; // libdw's file name pointer -> id of the whole path
+	struct fp_map paths; // (unit's offset, file number) -> id of the whole path
 };
 
 struct range_walk {
@@ -98,14 +97,25 @@ static uint32_t claim(struct lookup *lookup, Dwarf_Die *die, uint32_t outer)
 	return scope;
 }
 
-static bool can_hold_functions(int tag)
+static bool is_block_or_namespace(int tag)
 {
-	return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_structure_type ||
-		   tag == DW_TAG_class_type || tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type ||
-		   tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+	return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+		   tag == DW_TAG_catch_block;
 }
 
-// Nested functions and methods of local classes lie inside other functions: only a `thorough` walk looks there.
+static bool is_class(int tag)
+{
+	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type ||
+		   tag == DW_TAG_enumeration_type;
+}
+
+// This asks only the DIE's abbreviation, and most functions of a C++ unit are mere declarations.
+static bool has_code(Dwarf_Die *die)
+{
+	return dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges);
+}
+
+// A few functions are defined inside other functions, or inside their class: only a `thorough` walk looks there.
 static void walk_children(struct lookup *lookup, Dwarf_Die *parent, uint32_t scope, bool thorough, int depth)
 {
 	Dwarf_Die die;
@@ -114,10 +124,10 @@ static void walk_children(struct lookup *lookup, Dwarf_Die *parent, uint32_t sco
 	do {
 		int tag = dwarf_tag(&die);
 		if (tag == DW_TAG_subprogram || (tag == DW_TAG_inlined_subroutine && scope)) {
-			uint32_t inner = claim(lookup, &die, tag == DW_TAG_subprogram ? 0 : scope);
+			uint32_t inner = has_code(&die) ? claim(lookup, &die, tag == DW_TAG_subprogram ? 0 : scope) : 0;
 			if (inner || thorough)
 				walk_children(lookup, &die, inner, thorough, depth + 1);
-		} else if (can_hold_functions(tag)) {
+		} else if (is_block_or_namespace(tag) || (thorough && is_class(tag))) {
 			walk_children(lookup, &die, scope, thorough, depth + 1);
 		}
 	} while (dwarf_siblingof(&die, &die) == 0);
@@ -163,55 +173,23 @@ static const char *function_of(struct lookup *lookup, struct scope *scope)
 	return scope->function;
 }
 
-// Drops "." and resolves ".." in place, so that one source file has one name.
-static void tidy_path(char *path)
-{
-	char *start = path + (*path == '/'), *floor = start, *end = start;
-	for (const char *at = start; *at;) {
-		size_t length = strcspn(at, "/");
-		const char *next = at + length + (at[length] == '/');
-		bool is_up = length == 2 && at[0] == '.' && at[1] == '.';
-		if (is_up && end > floor) {
-			while (end > floor && *--end != '/')
-				continue;
-		} else if (length && !(length == 1 && *at == '.')) {
-			if (end > start)
-				*end++ = '/';
-			end = (char *)memmove(end, at, length) + length;
-			floor = is_up ? end : floor;
-		}
-		at = next;
-	}
-	*end = 0;
-}
-
-static char *whole_path(struct lookup *lookup, const char *name)
-{
-	const char *folder = string_attribute(&lookup->unit, DW_AT_comp_dir);
-	// libdw has already put a relative compilation folder in front of the files that lie directly in it.
-	bool is_whole = *name == '/' || !folder || !*folder || (starts_with(name, folder) && name[strlen(folder)] == '/');
-	char *path = is_whole ? fp_strdup(name) : fp_format("%s/%s", folder, name);
-	tidy_path(path);
-	return path;
-}
-
 static const char *file_numbered(struct lookup *lookup, uint64_t number)
 {
 	struct symbolization *symbolization = lookup->symbolization;
-	Dwarf_Files *files;
-	size_t count;
-	if ((!number && lookup->program.version < 5) || dwarf_getsrcfiles(&lookup->unit, &files, &count) != 0 ||
-		number >= count)
+	const struct line_files *files = &lookup->program.files;
+	if (number >= files->files.count)
 		return NULL;
-	const char *name = dwarf_filesrc(files, number, NULL, NULL);
-	uint32_t *id = fp_map_at(&lookup->paths, (uintptr_t)name, 0);
-	if (*id)
-		return fp_strings_text(&symbolization->strings, *id);
-	FP_AUTO_FREE char *whole = whole_path(lookup, name);
-	*id = fp_strings_id(&symbolization->strings, whole);
-	const char *path = fp_strings_text(&symbolization->strings, *id);
-	FP_AUTO_FREE char *md5 =
-		number < lookup->program.md5s.count ? hex_of((struct fp_bytes){lookup->program.md5s.items[number], 16}) : NULL;
+	uint32_t id = fp_map_get(&lookup->paths, dwarf_dieoffset(&lookup->unit), (uint32_t)number);
+	if (id)
+		return fp_strings_text(&symbolization->strings, id);
+	FP_AUTO_FREE char *whole = line_files_path(files, number, string_attribute(&lookup->unit, DW_AT_comp_dir));
+	if (!whole)
+		return NULL;
+	id = fp_strings_id(&symbolization->strings, whole);
+	*fp_map_at(&lookup->paths, dwarf_dieoffset(&lookup->unit), (uint32_t)number) = id;
+	const char *path = fp_strings_text(&symbolization->strings, id);
+	const uint8_t *checksum = files->files.items[number].md5;
+	FP_AUTO_FREE char *md5 = checksum ? hex_of((struct fp_bytes){checksum, 16}) : NULL;
 	if (md5 && md5[strspn(md5, "0")])
 		FP_PUSH(&symbolization->checksums, (struct source_checksum){path, fp_intern(&symbolization->strings, md5)});
 	return path;
@@ -283,7 +261,7 @@ static void name_unit(struct lookup *lookup)
 	walk_children(lookup, top, 0, false, 0);
 	if (!all_have_scopes(lookup))
 		walk_children(lookup, top, 0, true, 0);
-	if (line_program_open(lookup->lines, &lookup->unit, &lookup->program))
+	if (line_program_open(&lookup->lines, &lookup->unit, &lookup->program))
 		line_program_run(&lookup->program, take_line, lookup);
 	FP_EACH (hit, &lookup->hits)
 		emit_frames(lookup, *hit);
@@ -293,11 +271,8 @@ static void name_unit(struct lookup *lookup)
 
 static void list_unit_sources(struct lookup *lookup)
 {
-	Dwarf_Files *files;
-	size_t count;
-	if (line_program_open(lookup->lines, &lookup->unit, &lookup->program) &&
-		dwarf_getsrcfiles(&lookup->unit, &files, &count) == 0)
-		for (size_t number = 0; number < count; number++)
+	if (line_program_open(&lookup->lines, &lookup->unit, &lookup->program))
+		for (size_t number = 0; number < lookup->program.files.files.count; number++)
 			FP_PUSH(&lookup->symbolization->frames, (struct fp_name){.file = file_numbered(lookup, number)});
 	line_program_deinit(&lookup->program);
 }
@@ -305,7 +280,7 @@ static void list_unit_sources(struct lookup *lookup)
 static void visit_units(Dwarf *dwarf, struct lookup lookup, void (*visit)(struct lookup *))
 {
 	uint8_t type;
-	lookup.lines = debug_sections_cursor(dwarf, ".debug_line");
+	lookup.lines = line_sections_of(dwarf);
 	lookup.spots = fp_alloc(lookup.symbolization->addresses.count, sizeof(*lookup.spots));
 	for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, &type, &lookup.unit, NULL) == 0;)
 		if (lookup.unit.cu && (type == DW_UT_compile || skeleton_id(&lookup.unit)))
