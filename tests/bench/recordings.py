@@ -59,7 +59,7 @@ def record_system(data):
 def recording(folder, name):
     data = folder / f"{name}.data"
     if not data.exists():
-        {"large": record_large, "system": record_system}.get(name, record_workload)(data)
+        {"large": record_large, "large-again": record_large, "system": record_system}.get(name, record_workload)(data)
     return data
 
 

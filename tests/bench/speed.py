@@ -109,6 +109,10 @@ def large(fieldprof, folder):
         "fieldprof top": [fieldprof, "top", data],
         "perf report": ["perf", "report", "--stdio", "-i", data],
     } | perf_without_inlines(data))
+    compare("large", {
+        "fieldprof top": [fieldprof, "top", data],
+        "then of another recording": [fieldprof, "top", recording(folder, "large-again")],
+    } | perf_without_inlines(recording(folder, "large-again")), shares_cache=True)
 
 
 def system(fieldprof, folder):

@@ -4,7 +4,8 @@ import shutil
 import unittest
 
 import perfdata
-from builds import BOARD_PATH, Build, SymbolCase, addresses_of, compile_app, recording_of, reference_frames, split_build
+from builds import (BOARD_PATH, SOURCES, Build, SymbolCase, addresses_of, compile_app, recording_of, reference_frames,
+                    split_build)
 from support import Elf, sh
 
 
@@ -27,6 +28,39 @@ class Dwarf(SymbolCase):
                 self.assert_resolves(build, "-s", method)
                 sh("objcopy", f"--compress-debug-sections={method}", wrong.debug, self.dir / f"wrong-{method}")
                 self.assert_nameless(build.data, "-s", f"wrong-{method}")
+
+    def test_folders_that_a_prefix_map_made_relative(self):
+        for compiler, version in ("gcc", 4), ("gcc", 5), ("clang", 4), ("clang", 5):
+            with self.subTest(compiler=compiler, version=version):
+                folder = self.dir / f"{compiler}{version}"
+                flags = f"-gdwarf-{version}", f"-fdebug-prefix-map={folder}=./app"
+                build = Build(compile_app(folder, *flags, compiler=compiler))
+                frames = self.frames(build.data, "-s", build.debug).values()
+                self.assertEqual({file for chain in frames for _, file, _ in chain} - {None},
+                                 {f"app/{name}" for name in SOURCES})
+
+    def test_a_large_section_is_decompressed_once_for_each_content(self):
+        build = Build(compile_app(self.dir))
+        sh("objcopy", "--dump-section", ".debug_str=strings", build.debug, cwd=self.dir)
+        strings = (self.dir / "strings").read_bytes() + bytes(9 << 20)
+        for name, text in ("large", strings), ("edited", strings.replace(b"twist", b"TWIST")):
+            sh("objcopy", "--update-section", f".debug_str={self.write('strings', text)}", build.debug, self.dir / name)
+            sh("objcopy", "--compress-debug-sections", self.dir / name)
+
+        self.assert_resolves(build, "-s", "large")
+        (kept,) = self.dir.glob("home/.cache/fieldprof/symbols/*.section")
+        inode = kept.stat().st_ino
+        self.assert_resolves(build, "-s", "large", data=self.copy(build.data, "second.data"))
+        self.assertEqual(kept.stat().st_ino, inode)
+
+        kept.write_bytes(kept.read_bytes().replace(b"twist", b"wrong"))
+        self.assert_resolves(build, "-s", "large", data=self.copy(build.data, "third.data"))
+        self.assertTrue(kept.read_bytes().startswith(strings))
+        self.assertIn("TWIST", {chain[0][0] for chain in self.frames(build.data, "-s", "edited").values()})
+
+        self.env["FIELDPROF_CACHE_MB"] = "1"
+        self.fieldprof("import", build.data, "-s", "large", "-o", "kept.db")
+        self.assertFalse(kept.exists())
 
     def test_a_damaged_section_is_named(self):
         build = Build(compile_app(self.dir))

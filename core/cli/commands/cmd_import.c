@@ -1,5 +1,6 @@
 // `fieldprof import` creates or extends a persistent index.
 #include "base/console.h"
+#include "base/io/cache_files.h"
 #include "cli/settings.h"
 #include "index/persistent.h"
 
@@ -11,6 +12,7 @@ static struct fp_error *run(struct invocation *invocation)
 		return fp_error_new("import needs -o INDEX, the file to create or add to");
 	FP_AUTO(import_outcome_deinit) struct import_outcome outcome = {0};
 	FP_TRY(persistent_import(index_path, &invocation->arguments, &settings.index, &outcome));
+	cache_trim(NULL);
 	FP_EACH (failure, &outcome.failures)
 		console_say("%s", fp_error_message(*failure));
 	if (outcome.failures.count)

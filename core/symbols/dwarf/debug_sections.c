@@ -40,11 +40,19 @@ static void decompress_section(void *context)
 {
 	struct decompressed_section *section = context;
 	struct fp_bytes packed = section->packed;
-	FP_AUTO_FREE uint8_t *data = section->is_too_large ? NULL : on_huge_pages(malloc(section->size + 1), section->size);
+	if (section->is_too_large)
+		return;
+	if (section_cache_find(packed, section->size, &section->cached)) {
+		section->bytes = section->cached.mapping.bytes;
+		return;
+	}
+	uint8_t *data = section->buffer = on_huge_pages(malloc(section->size + 1), section->size);
 	if (data && (section->method == COMPRESS_ZSTD
 					 ? ZSTD_decompress(data, section->size, packed.data, packed.size) == section->size
-					 : section->method == ELFCOMPRESS_ZLIB && inflate_whole(packed, data, section->size)))
-		section->bytes = (struct fp_bytes){FP_MOVE(data), section->size};
+					 : section->method == ELFCOMPRESS_ZLIB && inflate_whole(packed, data, section->size))) {
+		section->bytes = (struct fp_bytes){data, section->size};
+		section_cache_keep(&section->cached, section->bytes);
+	}
 }
 
 // Returns false if the section is absent or plain.

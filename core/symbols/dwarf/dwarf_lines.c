@@ -49,7 +49,7 @@ void line_program_deinit(struct line_program *program)
 struct line_machine {
 	uint64_t address, file;
 	uint32_t line;
-	bool has_rows, is_discarded;
+	bool has_rows, is_discarded, is_stopped;
 	struct line_range open; // the last row, which ends where the next begins
 };
 
@@ -57,7 +57,7 @@ static void add_row(struct line_machine *machine, line_visitor *visit, void *con
 {
 	machine->open.high = machine->address;
 	if (machine->has_rows && !machine->is_discarded && machine->open.high > machine->open.low)
-		visit(context, &machine->open);
+		machine->is_stopped = !visit(context, &machine->open);
 	machine->open = (struct line_range){.low = machine->address, .file = machine->file, .line = machine->line};
 	machine->has_rows = true;
 }
@@ -77,7 +77,7 @@ static void run_extended(struct fp_cursor *code, struct line_machine *machine, l
 	uint8_t opcode = fp_read_u8(&operands);
 	if (opcode == DW_LNE_end_sequence) {
 		add_row(machine, visit, context);
-		*machine = (struct line_machine){.file = 1, .line = 1};
+		*machine = (struct line_machine){.file = 1, .line = 1, .is_stopped = machine->is_stopped};
 	} else if (opcode == DW_LNE_set_address) {
 		uint64_t highest = operands.left == 4 ? UINT32_MAX : UINT64_MAX;
 		machine->address = fp_read_word(&operands, (unsigned)operands.left);
@@ -91,7 +91,7 @@ void line_program_run(const struct line_program *program, line_visitor *visit, v
 {
 	struct line_machine machine = {.file = 1, .line = 1};
 	unsigned first_special = (unsigned)program->operand_counts.size + 1;
-	for (struct fp_cursor code = program->code; code.left;) {
+	for (struct fp_cursor code = program->code; code.left && !machine.is_stopped;) {
 		unsigned opcode = fp_read_u8(&code);
 		if (opcode >= first_special) {
 			machine.address += (opcode - first_special) / program->line_range * program->step;

@@ -25,7 +25,8 @@ struct line_range {
 	uint32_t line;
 };
 
-typedef void line_visitor(void *context, const struct line_range *range);
+// Returns whether it wants more.
+typedef bool line_visitor(void *context, const struct line_range *range);
 
 struct line_sections line_sections_of(Dwarf *dwarf);
 // Returns false if the unit has no line program, or its header is damaged.

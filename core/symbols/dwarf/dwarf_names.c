@@ -31,8 +31,9 @@ struct lookup {
 	const struct split_files *split_files;
 	uint64_t bias;
 	struct line_sections lines;
-	struct spot *spots;    // per address
-	FP_ARRAY(size_t) hits; // the addresses in the current unit
+	struct spot *spots;     // per address
+	FP_ARRAY(size_t) hits;  // the addresses in the current unit
+	size_t hits_with_lines; // counted from the first, up to one that has none yet
 	FP_ARRAY(struct scope) scopes;
 	Dwarf_Die unit;
 	struct split_unit split;
@@ -201,7 +202,7 @@ static struct fp_name call_site_of(struct lookup *lookup, Dwarf_Die *inlined)
 							.line = (uint32_t)number_attribute(inlined, DW_AT_call_line, 0)};
 }
 
-static void take_line(void *context, const struct line_range *range)
+static bool take_line(void *context, const struct line_range *range)
 {
 	struct lookup *lookup = context;
 	const struct symbolization *symbolization = lookup->symbolization;
@@ -210,6 +211,10 @@ static void take_line(void *context, const struct line_range *range)
 		 i++)
 		if (!lookup->spots[i].has_line)
 			lookup->spots[i] = (struct spot){lookup->spots[i].scope, range->line, range->file, true};
+	while (lookup->hits_with_lines < lookup->hits.count &&
+		   lookup->spots[lookup->hits.items[lookup->hits_with_lines]].has_line)
+		lookup->hits_with_lines++;
+	return lookup->hits_with_lines < lookup->hits.count;
 }
 
 static void emit_frames(struct lookup *lookup, size_t index)
@@ -244,7 +249,7 @@ static bool all_have_scopes(const struct lookup *lookup)
 
 static void name_unit(struct lookup *lookup)
 {
-	lookup->hits.count = 0;
+	lookup->hits.count = lookup->hits_with_lines = 0;
 	for (struct range_walk walk = {.die = &lookup->unit}; next_range(lookup, &walk);)
 		for (size_t i = walk.first; i < walk.end; i++)
 			if (!lookup->symbolization->addresses.items[i].count)

@@ -227,7 +227,8 @@ void elf_file_close(struct elf_file **slot)
 	FP_EACH (section, &file->decompressed) {
 		future_abandon((*section)->future);
 		free((*section)->name);
-		free((void *)(*section)->bytes.data);
+		cached_section_deinit(&(*section)->cached);
+		free((*section)->buffer);
 		free(*section);
 	}
 	FP_ARRAY_FREE(&file->decompressed);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/io/blob.h"
+#include "symbols/elf/section_cache.h"
 #include "symbols/elf/segments.h"
 
 #include <fieldprof/machine.h>
@@ -38,6 +39,8 @@ struct decompressed_section {
 	uint64_t size;
 	bool is_too_large;
 	struct fp_bytes packed, bytes;
+	uint8_t *buffer; // holds `bytes`, unless the cache does
+	struct cached_section cached;
 	struct future *future; // while `bytes` is not ready
 };
 
