@@ -1,11 +1,12 @@
 """Times commands on fleets and on long lists of findings, at one and at ten times a size, to show what grows too fast.
 
-    fleet.py FIELDPROF
+    fleet.py FIELDPROF [KIND...]      The kinds are those of USUAL_SIZES; the default is all.
 """
 import os
 import random
 import subprocess
 import sys
+import tarfile
 import tempfile
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from perfdata import LOAD_BIAS, Recording  # noqa: E402
 from support import Elf, bundle_members, listing, write_tar  # noqa: E402
 
 STACKS = 200
+SAMPLES = Path(__file__).resolve().parents[2] / "samples"
 
 
 def measure(*command):
@@ -31,6 +33,22 @@ def bundles_of(count, members):
             for number in range(count)]
 
 
+def commands_on(inputs, *own):
+    """The import, the commands that every input has, and those of its own kind."""
+    common = "summary", "info", "symbols", "verify", "report -o report.html"
+    return {"import": ["import", *inputs, "-o", "all.db"]} | {
+        line.split(" -o ")[0]: [line.split()[0], "all.db", *line.split()[1:]] for line in (*common, *own)}
+
+
+def copies_of(sample, count):
+    with tarfile.open(SAMPLES / sample) as tar:
+        members = {entry.name.split("/", 1)[1]: tar.extractfile(entry).read() for entry in tar if entry.isfile()}
+    facts = dict(line.split("=", 1) for line in members.pop("manifest").decode().splitlines())
+    del members["SHA256SUMS"]
+    return [write_tar(f"{number}.tar", bundle_members(members, **facts | {"board": f"board-{number}"}))
+            for number in range(count)]
+
+
 def profiles(fieldprof, count):
     """Every board has the same stacks, each of eight of the program's functions."""
     elf, chance = Elf(fieldprof), random.Random(1)
@@ -42,9 +60,8 @@ def profiles(fieldprof, count):
     for _ in range(STACKS):
         recording.sample(1, [chance.choice(code[: 10 if depth else 3]) for depth in range(8)])
     members = {"modules": listing(elf, "/opt/app", included=False), "runs/1/perf.data": recording.file()}
-    return {"import": ["import", *bundles_of(count, lambda _: members), "--symbols", fieldprof, "-o", "all.db"],
-            "top": ["top", "all.db"], "tree": ["tree", "all.db"], "summary": ["summary", "all.db"],
-            "diff": ["diff", "all.db", "all.db"], "report": ["report", "all.db", "-o", "report.html"]}
+    return commands_on([*bundles_of(count, lambda _: members), "--symbols", fieldprof],
+                       "top", "tree", "annotate", "diff all.db", "export -o all.pb.gz")
 
 
 def crash_logs(fieldprof, count):
@@ -53,8 +70,16 @@ def crash_logs(fieldprof, count):
         return {"runs/1/dmesg": f"[   12.345678] app[{100 + number}]: segfault at 8 ip {address:016x} "
                                 "sp 00007ffc12345670 error 6 in app[401000+1000]\n"}
 
-    return {"import": ["import", *bundles_of(count, members), "-o", "all.db"], "crashes": ["crashes", "all.db"],
-            "summary": ["summary", "all.db"]}
+    return commands_on(bundles_of(count, members), "crashes", "diff all.db")
+
+
+def bundles_of_cores(fieldprof, count):
+    return commands_on([*copies_of("crashes.tar.gz", count), "--symbols", SAMPLES / "rover-dbg"],
+                       "crashes", "diff all.db")
+
+
+def traces(fieldprof, count):
+    return commands_on(copies_of("late.tar.gz", count), "threads", "stalls")
 
 
 def heap_profiles(fieldprof, count):
@@ -65,8 +90,7 @@ def heap_profiles(fieldprof, count):
                 f"n20: {20 * (number + 1)} (heap allocation functions) malloc/new/new[], --alloc-fns, etc.\n{sites}")
 
     members = {"runs/1/massif.out": "desc: (none)\ncmd: app\ntime_unit: ms\n" + "".join(map(snapshot, range(20)))}
-    return {"import": ["import", *bundles_of(count, lambda _: members), "-o", "all.db"],
-            "heap --growth": ["heap", "all.db", "--growth"], "report": ["report", "all.db", "-o", "report.html"]}
+    return commands_on(bundles_of(count, lambda _: members), "heap", "heap --growth", "diff all.db")
 
 
 def findings(fieldprof, count):
@@ -80,13 +104,17 @@ def findings(fieldprof, count):
         '<?xml version="1.0"?>\n<valgrindoutput><protocolversion>4</protocolversion><protocoltool>memcheck'
         f"</protocoltool><pid>1</pid><tool>memcheck</tool>{''.join(map(error, range(count)))}"
         "<status><state>FINISHED</state></status></valgrindoutput>\n")
-    return {"import": ["import", "log.xml", "-o", "all.db"], "findings": ["findings", "all.db", "-o", "known.supp"],
-            "findings --suppressions": ["findings", "all.db", "--suppressions", "known.supp"]}
+    return commands_on(["log.xml"], "findings -o known.supp", "findings --suppressions known.supp", "diff all.db")
 
 
-def main(fieldprof):
+USUAL_SIZES = {profiles: 1000, crash_logs: 1000, bundles_of_cores: 100, traces: 100, heap_profiles: 100, findings: 3000}
+
+
+def main(fieldprof, *wanted):
     fieldprof = str(Path(fieldprof).resolve())
-    for write_inputs, count in (profiles, 1000), (crash_logs, 1000), (heap_profiles, 100), (findings, 3000):
+    for write_inputs, count in USUAL_SIZES.items():
+        if wanted and write_inputs.__name__ not in wanted:
+            continue
         results = []
         for size in count, 10 * count:
             with tempfile.TemporaryDirectory() as folder:

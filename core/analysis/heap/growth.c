@@ -112,7 +112,7 @@ static int compare_rates(const void *left, const void *right)
 	return order ? order : FP_COMPARE(fp_pair(a->run, a->stack), fp_pair(b->run, b->stack));
 }
 
-void heap_growth_add(struct heap_growth *growth, const struct heap *heap)
+static void add_growth_of_run(struct heap_growth *growth, const struct heap *heap)
 {
 	FP_AUTO(heap_sites_deinit) struct heap_sites sites = {heap->profile};
 	FP_AUTO_ARRAY(struct holding) all = {0};
@@ -140,7 +140,6 @@ void heap_growth_add(struct heap_growth *growth, const struct heap *heap)
 		if (holdings.count >= FEWEST_TREND_POINTS - 1 && find_site_trend(holdings, &of_site, &of_stack, &found))
 			FP_PUSH(&growth->sites, found);
 	}
-	FP_SORT(&growth->sites, compare_rates);
 }
 
 void heap_growth_of_runs(struct heap_growth *growth, const struct profile *profile, const heap_runs *runs)
@@ -148,8 +147,9 @@ void heap_growth_of_runs(struct heap_growth *growth, const struct profile *profi
 	FP_EACH (run, runs) {
 		FP_AUTO(heap_deinit) struct heap heap = {0};
 		heap_load(profile, run->run, &heap);
-		heap_growth_add(growth, &heap);
+		add_growth_of_run(growth, &heap);
 	}
+	FP_SORT(&growth->sites, compare_rates);
 }
 
 void heap_growth_deinit(struct heap_growth *growth)

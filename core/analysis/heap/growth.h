@@ -19,7 +19,6 @@ struct heap_growth {
 	FP_ARRAY(uint32_t) judged_runs;      // the others have too few detailed snapshots to tell
 };
 
-void heap_growth_add(struct heap_growth *growth, const struct heap *heap);
 void heap_growth_of_runs(struct heap_growth *growth, const struct profile *profile, const heap_runs *runs);
 void heap_growth_deinit(struct heap_growth *growth);
 
