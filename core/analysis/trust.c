@@ -28,20 +28,39 @@ static double share_of(const struct assessment *assessment, uint64_t weight)
 	return assessment->selection->weight ? FP_MIN((double)weight / (double)assessment->selection->weight, 1) : 0;
 }
 
+struct caveat *trust_find_alike(const struct trust *trust, const struct caveat *caveat)
+{
+	uint32_t number = fp_map_get(&trust->caveat_by_words, fp_strings_find(&trust->strings, caveat->what),
+								 fp_strings_find(&trust->strings, caveat->kind));
+	return number ? &trust->caveats.items[number - 1] : NULL;
+}
+
+static void make_findable(struct trust *trust, const struct caveat *caveat)
+{
+	*fp_map_at(&trust->caveat_by_words, fp_strings_find(&trust->strings, caveat->what),
+			   fp_strings_find(&trust->strings, caveat->kind)) = (uint32_t)(caveat - trust->caveats.items) + 1;
+}
+
 static void add_caveat(struct assessment *assessment, struct caveat caveat)
 {
 	struct trust *trust = assessment->trust;
+	// A program without a build ID is a module of its own in each bundle of a fleet, but needs saying only once.
+	struct caveat *alike = trust_find_alike(trust, &caveat);
+	if (alike && !alike->count && !caveat.count) {
+		alike->share = alike->share < 0 ? alike->share : FP_MIN(alike->share + caveat.share, 1);
+		return;
+	}
 	caveat.kind = fp_intern(&trust->strings, caveat.kind);
 	caveat.what = fp_intern(&trust->strings, caveat.what);
 	caveat.fix = fp_intern(&trust->strings, caveat.fix);
 	trust->is_incomplete |= caveat.severity == FP_INCOMPLETE;
-	FP_PUSH(&trust->caveats, caveat);
+	make_findable(trust, FP_PUSH(&trust->caveats, caveat));
 }
 
 static void add_losses(struct assessment *assessment)
 {
 	struct trust *trust = assessment->trust;
-	FP_AUTO(fp_map_deinit) struct fp_map bundles = {0}, known = {0};
+	FP_AUTO(fp_map_deinit) struct fp_map bundles = {0};
 	for (size_t id = 1; id < assessment->profile->runs.count; id++)
 		if (assessment->selection->has_run[id])
 			*fp_map_at(&bundles, assessment->profile->runs.items[id].bundle_id, 0) = 1;
@@ -53,13 +72,11 @@ static void add_losses(struct assessment *assessment)
 		struct caveat caveat = {row->loss.kind, row->loss.severity, -1, row->loss.count, row->loss.what, row->loss.fix};
 		if (bundles.count > 1 && caveat.severity == FP_INCOMPLETE && !caveat.count)
 			caveat.what = fp_intern_format(&trust->strings, "%s: %s", base_name(row->bundle), caveat.what);
-		uint32_t *number = fp_map_at(&known, fp_strings_id(&trust->strings, caveat.what), 0);
-		if (*number) {
-			trust->caveats.items[*number - 1].count += caveat.count;
-		} else {
+		struct caveat *alike = trust_find_alike(trust, &caveat);
+		if (alike)
+			alike->count += caveat.count;
+		else
 			add_caveat(assessment, caveat);
-			*number = (uint32_t)trust->caveats.count;
-		}
 	}
 }
 
@@ -336,6 +353,8 @@ void trust_assess(const struct selection *selection, struct trust *trust)
 	add_left_out_runs(&assessment);
 	free(assessment.weights.modules);
 	FP_SORT(&trust->caveats, compare_caveats);
+	FP_EACH (caveat, &trust->caveats)
+		make_findable(trust, caveat);
 }
 
 bool caveat_could_change_answer(const struct caveat *caveat)
@@ -354,4 +373,5 @@ void trust_deinit(struct trust *trust)
 {
 	FP_ARRAY_FREE(&trust->caveats);
 	fp_strings_deinit(&trust->strings);
+	fp_map_deinit(&trust->caveat_by_words);
 }

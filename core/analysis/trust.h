@@ -21,9 +21,13 @@ struct trust {
 	double truncated_share;
 	bool is_incomplete; // some run cannot be taken as whole
 	struct fp_strings strings;
+	struct fp_map caveat_by_words; // (id of `what`, id of `kind`) -> index + 1
 };
 
 void trust_assess(const struct selection *selection, struct trust *trust);
+// Returns this trust's caveat of the same kind and words as another's, or NULL. The list must be as
+// trust_assess left it.
+struct caveat *trust_find_alike(const struct trust *trust, const struct caveat *caveat);
 // Returns whether the caveat could change what a report concludes.
 bool caveat_could_change_answer(const struct caveat *caveat);
 void trust_deinit(struct trust *trust);

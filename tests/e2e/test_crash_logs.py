@@ -22,6 +22,14 @@ class Kernel(Case):
         for crash, fault in zip(answer["crashes"], FAULTS):
             self.assertRegex(crash["headline"], f"app.*: {fault[4]}")
 
+    def test_a_program_without_names_is_one_caveat_for_a_whole_fleet(self):
+        logs = [self.write(f"{pid}.log", stamped(f"app[{pid}]: segfault at 8 ip 0000000000401010 sp 00007ffc12345670 "
+                                                 "error 6 in app[401000+1000]")) for pid in (7, 8, 9)]
+        self.fieldprof("import", *logs, "-o", "all.db")
+        answer = self.json("crashes", "all.db")
+        self.assertEqual([group["count"] for group in answer["groups"]], [3])
+        self.assertEqual([caveat["kind"] for caveat in answer["trust"]["caveats"]].count("unnamed"), 1)
+
     def test_an_oops_is_one_bug_on_every_architecture(self):
         answer = self.json("crashes", self.write("log", stamped(WARNING.join(OOPSES))))
         self.assertEqual([group["count"] for group in answer["groups"]], [len(OOPSES)])

@@ -124,11 +124,11 @@ static void add_caveat_of_side(struct comparison *comparison, enum side side, co
 {
 	struct caveat *added = FP_PUSH(&comparison->trust.caveats, *caveat);
 	added->what = fp_intern_format(&comparison->trust.strings, "%s (%s input)", caveat->what, side_name(side));
-	FP_EACH (other, &comparison->trusts[other_side(side)]->caveats)
-		if (text_equal(other->kind, caveat->kind) && text_equal(other->what, caveat->what)) {
-			added->is_on_both_sides = true;
-			added->is_repeat = other->share > caveat->share || (other->share == caveat->share && side == NEW);
-		}
+	const struct caveat *other = trust_find_alike(comparison->trusts[other_side(side)], caveat);
+	if (other) {
+		added->is_on_both_sides = true;
+		added->is_repeat = other->share > caveat->share || (other->share == caveat->share && side == NEW);
+	}
 }
 
 static void merge_trust(struct comparison *comparison)
