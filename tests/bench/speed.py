@@ -2,10 +2,11 @@
 
     speed.py FIELDPROF FOLDER [PART...]
 
-The parts are first, again, longer, bundles, large and system; the default is all. FOLDER keeps the recordings (12 GB;
-2 GB without `longer`), and those that it lacks are recorded first. ROUNDS in the environment replaces 3.
+The parts are first, again, sql, longer, bundles, large and system; the default is all. FOLDER keeps the recordings
+(12 GB; 2 GB without `longer`), and those that it lacks are recorded first. ROUNDS in the environment replaces 3.
 """
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -80,6 +81,18 @@ def again(fieldprof, folder):
         compare(name, commands, shares_cache=True)
 
 
+def sql(fieldprof, folder):
+    manual = (Path(__file__).resolve().parents[2] / "docs/index.md").read_text()
+    queries = {f"five rows of {view}": f"SELECT * FROM {view} LIMIT 5" for view in ("samples", "costs", "functions")}
+    recipes = re.findall(r"```sql\n(.*?)```", manual, re.S)
+    queries |= {f"recipe {number}": text for number, text in enumerate(recipes, 1)}
+    with tempfile.TemporaryDirectory() as scratch:
+        index = Path(scratch, "fp.db")
+        subprocess.run([fieldprof, "import", recording(folder, "fp"), "-o", index], check=True)
+        compare("fp, imported", {"fieldprof top": [fieldprof, "top", index]} | {
+            label: [fieldprof, "sql", index, query] for label, query in queries.items()})
+
+
 def longer(fieldprof, folder):
     for name in OF_WORKLOAD:
         inputs = {"fieldprof top": recording(folder, name), "ten times as long": recording(folder, name + LONGER)}
@@ -121,7 +134,7 @@ def system(fieldprof, folder):
 
 
 def main(fieldprof, folder, *wanted):
-    parts = {part.__name__: part for part in (first, again, longer, bundles, large, system)}
+    parts = {part.__name__: part for part in (first, again, sql, longer, bundles, large, system)}
     folder = Path(folder).resolve()
     folder.mkdir(parents=True, exist_ok=True)
     print("| Input | Command | Seconds | Peak MB | Times the first |\n|---|---|--:|--:|--:|")
