@@ -17,6 +17,8 @@ def line_of(mark, source=FAULTY):
 
 
 def build_faulty(output, *flags, compiler="gcc", source=FAULTY):
+    # Newer GCC moves a failing path into FUNCTION.cold, a name that JSON keeps.
+    flags += ("-fno-reorder-blocks-and-partition",) if compiler.endswith("gcc") else ()
     sh(compiler, "-O2", "-g", "-D_GNU_SOURCE", "-pthread", "-Wl,--build-id", *flags, "-o", output, source)
     return output
 

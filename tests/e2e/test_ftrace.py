@@ -1,6 +1,7 @@
 """Each of ftrace's formats, and perf's, gives the thread states that a constructed trace has."""
 import json
 import random
+import re
 import shutil
 import unittest
 
@@ -99,7 +100,7 @@ class Formats(WithTraces):
     def test_trace_cmd_reads_the_same_events_from_our_files(self):
         for name, data in ("6.dat", Kernel(4, ">").dat6(self.trace)), ("7.dat", Kernel().dat7(self.trace, False)):
             listing = sh("trace-cmd", "report", "-R", "-t", "-i", self.write(name, data))
-            times = [line.split("]")[-1].split()[0] for line in listing.split(":") if line.count("[00")]
+            times = re.findall(r"\[00\d\].*? (\d+\.\d{9}):", listing)
             self.assertEqual(times, [f"{event.time // 10**9}.{event.time % 10**9:09}" for event in self.trace.events])
 
     def test_the_text_of_trace_cmd(self):

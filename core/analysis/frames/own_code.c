@@ -52,6 +52,13 @@ bool is_installed_library(const char *path)
 	return path && starts_with_any(path, LIST("/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/"));
 }
 
+// Rust's own builds put the standard library under /rustc/, and a distribution's under a folder of its choice.
+static bool is_rust_library_source(const char *file)
+{
+	return starts_with_any(file, LIST("/rustc/", "library/core/", "library/std/", "library/alloc/")) ||
+		   contains_any(file, LIST("/rustc-1.", "/library/core/src/", "/library/std/src/", "/library/alloc/src/"));
+}
+
 static bool is_runtime_source(const char *file)
 {
 	const char *name = base_name(file);
@@ -59,7 +66,7 @@ static bool is_runtime_source(const char *file)
 					 LIST("/usr/include/", "/include/c++/", "/lib/gcc/", "/lib/gcc-cross/", "/lib/clang/",
 						  "libstdc++-v3/", "/libgcc/", "/libsanitizer/", "compiler-rt/", "/sysdeps/", "/glibc-",
 						  "/musl-1.", "/rustlib/src/", "/rust/deps/", "jemalloc", "/gperftools", "vg_replace_")) ||
-		starts_with_any(file, LIST("/rustc/", "library/core/", "library/std/", "library/alloc/")))
+		is_rust_library_source(file))
 		return true;
 	// A text log gives only the last component of a path.
 	return ends_with(name, ".tcc") ||
