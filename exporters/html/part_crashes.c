@@ -1,9 +1,11 @@
-// Writes crash groups into the page's payload, each with the stacks of one crash. Registers stay out.
+// Writes crash groups into the page's payload, each with the stacks of a few crashes. Registers stay out.
 #include "analysis/frames/names.h"
 #include "base/format.h"
 #include "common/crash_text.h"
 #include "common/finding_text.h"
 #include "html/parts.h"
+
+#define MOST_EXAMPLES 10
 
 static void write_stack_frame(struct page *page, const struct profile *profile, const struct shown_stack *stack,
 							  const struct shown_frame *shown)
@@ -74,19 +76,40 @@ static void write_members(struct json *json, const struct crash_group *group)
 	json_close(json, ']');
 }
 
-static void write_crash_group(struct page *page, const struct profile *profile, const struct crash_group *group)
+static void write_example(struct page *page, const struct profile *profile, const struct crash *crash)
 {
 	struct json *json = &page->payload.json;
-	const struct crash *crash = group->example;
 	FP_AUTO_FREE char *circumstances = crash_circumstances(profile, crash);
-	json_text(json, "fingerprint", group->fingerprint);
-	json_flag(json, "isNamed", crash->is_named);
-	json_text(json, "title", group->title);
+	json_open(json, NULL, '{');
+	json_unsigned(json, "run", crash->record.run);
 	json_text(json, "headline", crash->headline);
 	json_text(json, "circumstances", circumstances);
 	json_text(json, "message", crash->record.details.message);
-	write_members(json, group);
 	write_stacks(page, profile, crash);
+	json_close(json, '}');
+}
+
+// The group's own example comes first. The others are for a reader who chooses another run.
+static void write_examples(struct page *page, const struct profile *profile, const struct crash_group *group)
+{
+	FP_AUTO(fp_map_deinit) struct fp_map runs = {0};
+	json_open(&page->payload.json, "examples", '[');
+	write_example(page, profile, group->example);
+	*fp_map_at(&runs, group->example->record.run, 0) = 1;
+	FP_EACH (member, &group->members)
+		if (runs.count < MOST_EXAMPLES && !(*fp_map_at(&runs, (*member)->record.run, 0))++)
+			write_example(page, profile, *member);
+	json_close(&page->payload.json, ']');
+}
+
+static void write_crash_group(struct page *page, const struct profile *profile, const struct crash_group *group)
+{
+	struct json *json = &page->payload.json;
+	json_text(json, "fingerprint", group->fingerprint);
+	json_flag(json, "isNamed", group->example->is_named);
+	json_text(json, "title", group->title);
+	write_members(json, group);
+	write_examples(page, profile, group);
 }
 
 void write_crashes(struct page *page, const struct crashes *crashes)

@@ -27,7 +27,7 @@ void write_growth(struct page *page, const struct profile *profile, const heap_r
 	FP_EACH (site, &growth.sites) {
 		json_open(json, NULL, '{');
 		json_unsigned(json, "run", site->run);
-		json_unsigned(json, "site", stack_table_site(&page->stacks, profile, &site->site));
+		json_unsigned(json, "site", stack_table_cost_site(&page->stacks, profile, &site->site));
 		write_kept_text(json, "rate", growth_rate_text(site));
 		json_unsigned(json, "first", whole_amount(site->trend.first.value));
 		json_unsigned(json, "last", whole_amount(site->trend.last.value));

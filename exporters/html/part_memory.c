@@ -73,7 +73,7 @@ static uint32_t allocating_function(struct page *page, const stack_frames *frame
 {
 	const struct stack_frame *site = allocation_site(frames), none = {0};
 	site = site ? site : frames->count ? frames->items : &none;
-	return stack_table_function(&page->stacks, (struct table_function){site->function, site->module});
+	return stack_table_function(&page->stacks, (struct table_function){stack_frame_title(site), site->module});
 }
 
 static void write_snapshot(struct page *page, const struct heap *heap, const struct heap_snapshot *snapshot)

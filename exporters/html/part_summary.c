@@ -7,17 +7,15 @@ static void write_conclusion(struct page *page, const struct summary *summary, c
 	struct json *json = &page->payload.json;
 	const struct stack_frame *site = &conclusion->site;
 	FP_AUTO_FREE char *path = conclusion_path_text(summary, conclusion), *fleet = conclusion_fleet_text(conclusion);
-	struct stack_frame titled = *site;
-	titled.function = site->function ? site->function : site->range;
 	json_open(json, NULL, '{');
 	json_text(json, "kind", conclusion_kind_name(conclusion->kind));
 	json_text(json, "headline", conclusion->headline);
 	json_text(json, "path", path);
 	json_text(json, "fleet", fleet);
 	json_text(json, "nextRecording", conclusion->next_recording);
-	json_unsigned(json, "site",
-				  site->function || site->module ? stack_table_site(&page->stacks, summary->selection->profile, &titled)
-												 : 0);
+	json_unsigned(
+		json, "site",
+		site->function || site->module ? stack_table_cost_site(&page->stacks, summary->selection->profile, site) : 0);
 	json_text(json, "event", conclusion->event);
 	json_text(json, "fingerprint", conclusion->fingerprint);
 	json_unsigned(json, "run", conclusion->run);

@@ -75,6 +75,14 @@ uint32_t stack_table_site(struct stack_table *table, const struct profile *profi
 	return site_id(table, profile, frame, false);
 }
 
+uint32_t stack_table_cost_site(struct stack_table *table, const struct profile *profile,
+							   const struct stack_frame *frame)
+{
+	struct stack_frame titled = *frame;
+	titled.function = stack_frame_title(frame);
+	return stack_table_site(table, profile, &titled);
+}
+
 static uint32_t child_of(struct stack_table *table, uint32_t parent, uint32_t site)
 {
 	uint32_t *id = fp_map_at(&table->node_ids, parent, site);
@@ -127,7 +135,7 @@ uint32_t stack_table_node_of_frames(struct stack_table *table, const struct prof
 {
 	uint32_t node = frames->count ? 0 : stack_table_node(table, profile, 0);
 	for (size_t i = frames->count; i--;)
-		node = child_of(table, node, stack_table_site(table, profile, &frames->items[i]));
+		node = child_of(table, node, stack_table_cost_site(table, profile, &frames->items[i]));
 	return node;
 }
 

@@ -36,6 +36,9 @@ struct stack_table {
 // Names are told apart by their pointers. The profiles must outlive the table.
 uint32_t stack_table_function(struct stack_table *table, struct table_function function);
 uint32_t stack_table_site(struct stack_table *table, const struct profile *profile, const struct stack_frame *frame);
+// Does the same, but names unnamed code by its range, as the views of cost do. Links into those views need this.
+uint32_t stack_table_cost_site(struct stack_table *table, const struct profile *profile,
+							   const struct stack_frame *frame);
 // Returns the node of the innermost frame.
 uint32_t stack_table_node(struct stack_table *table, const struct profile *profile, uint32_t stack);
 uint32_t stack_table_node_of_frames(struct stack_table *table, const struct profile *profile,

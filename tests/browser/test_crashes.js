@@ -33,3 +33,17 @@ export async function aComparisonListsNewAndGoneCrashes(reader) {
 	assert.deepEqual(rows.map(([fate, title, counts]) => [fate, title.split(" ")[0], counts]),
 		[["new", "deadlock", "0 → 1"], ["gone", "failed", "1 → 0"], ["remaining", "null", "1 → 1"]]);
 }
+
+export async function aChosenRunShowsItsOwnCrash(reader, page) {
+	await reader.open("report", CRASHES);
+	await reader.show("crashes");
+	for (const run of ["1", "3"]) {
+		const [{tid}] = json("crashes", CRASHES, "--run", run).crashes;
+		await page.selectOption("#run", run);
+		assert.match(await reader.text("#finding-detail"), new RegExp(`in thread ${tid} `));
+		assert.equal(await reader.text("#tab-crashes .badge"), "1");
+	}
+	await reader.open("report", CRASHES.slice(0, 3));
+	await reader.show("crashes");
+	assert.match(await reader.text("#finding-detail"), /--source DIR/);
+}

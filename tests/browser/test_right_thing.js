@@ -1,7 +1,7 @@
 // Each view shows what its title and the filters say, and says so when it has nothing.
 import assert from "node:assert/strict";
-import {json} from "./harness.js";
-import {flameRow, KNOWN, LEAKY, MIXED, threeRuns} from "./samples.js";
+import {json, percent} from "./harness.js";
+import {flameRow, GROWING, KNOWN, LEAKY, MIXED, SYSROOT, threeRuns} from "./samples.js";
 
 export async function theSummaryLeadsAndEachConclusionOpensItsEvidence(reader, page) {
 	const input = threeRuns(), {conclusions} = json("summary", input[0]);
@@ -71,6 +71,9 @@ export async function aSearchIsLiteralFirstAndStaysInItsView(reader, page) {
 	assert.match(shownName, /<…>/);
 	await page.fill("#search", `${shownName} `);
 	assert.equal((await reader.rows())[0][0], shownName);
+	assert.equal(await reader.text("#search-note"), "");
+	await page.fill("#search", (await page.locator("a.function").first().getAttribute("title")).match(/<[^…]*>/)[0]);
+	assert.match(await reader.text("#search-note"), /not shown/);
 }
 
 export async function lanesHeedTheRangeAndTheEventAndAreAsFullAsTheThreadIsBusy(reader, page) {
@@ -104,6 +107,36 @@ export async function eachRunHasItsOwnEventsCaveatsAndDate(reader, page) {
 	assert.match(await reader.card("Can I believe").textContent(), /callers in/);
 	assert.equal(await page.inputValue("#event"), "cycles");
 	assert.equal(await reader.card("Worst findings").count(), 0);
+}
+
+export async function aViewThatOnlyOtherRunsFillLeadsBackToThem(reader, page) {
+	await reader.open("report", threeRuns());
+	await reader.show("heap");
+	await page.selectOption("#snapshot", {index: 1});
+	assert.match(await reader.card("Allocation sites").textContent(), /not to those of this snapshot/);
+	await page.selectOption("#run", "1");
+	await reader.show("findings");
+	assert.equal(await page.locator("#tab-findings .badge").count(), 0);
+	await page.click("#all-runs");
+	assert.equal(await reader.text("#tab-findings .badge"), String(json("findings", threeRuns()).findings.length));
+}
+
+export async function anAllocatorWithoutANameOpensWithItsBytes(reader, page) {
+	await reader.open("report", GROWING[0]);
+	await reader.show("heap");
+	await reader.card("Allocation sites").locator("a.function").first().click();
+	await page.waitForSelector("main[data-view=calls]");
+	assert.match(await reader.text(".facts"), /\[leaky\+0x.*Total1.00 MiB/);
+}
+
+export async function aChangedFunctionLeadsToItsSideOfTheFlameGraph(reader, page) {
+	await reader.open("diff", "old.tar", "new.tar", SYSROOT);
+	await page.locator('a.function:text-is("draw")').first().click();
+	await page.waitForSelector("main[data-view=flame]");
+	const old = json("top", KNOWN), {total} = old.rows.find(row => row.function === "draw");
+	assert.equal(await reader.text("#matched"), `${percent(total, old.rows.reduce((sum, row) => sum + row.self, 0))} matched`);
+	await page.click("#old");
+	assert.equal(await reader.text("#matched"), "Only in the old input");
 }
 
 export async function theHeapChartStepsZoomsAndNamesTheCallersOfAWrapper(reader, page) {

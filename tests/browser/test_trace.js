@@ -57,3 +57,19 @@ export async function aLongTraceKeepsItsDetailAroundTheStalls(reader, page) {
 	assert.match(await reader.hover("#tracks", 0.5, await laneOf(page, "CPU 0")), /^can-rx 0 .* running for 25\.0 ms/);
 	assert.match(await reader.hover("#tracks", 0.245, await laneOf(page, "control")), /^control .* running for 500 µs/);
 }
+
+export async function onPaperEachTrackStaysBesideItsName(reader, page) {
+	await reader.open("report", LATE);
+	await reader.show("stalls");
+	await page.mouse.click(...await reader.pointIn("#tracks", 0.7, await laneOf(page, "control")));
+	assert.match(await reader.printedText(), /woken by\s+logger/);
+	await page.emulateMedia({media: "print"});
+	const heights = await page.evaluate(() => {
+		document.querySelector("main").style.width = "500px";
+		return [document.getElementById("tracks").clientHeight,
+			[...document.querySelectorAll(".track-names div")].reduce((sum, name) => sum + name.clientHeight, 0)];
+	});
+	await page.emulateMedia({media: null});
+	assert.equal(heights[0], heights[1]);
+}
+onPaperEachTrackStaysBesideItsName.browsers = ["chromium"];

@@ -32,6 +32,12 @@ static inline bool frame_is_own(const struct stack_frame *frame)
 	return code_is_own(frame->code);
 }
 
+// Returns the function's name, or else that of its range, or NULL.
+static inline const char *stack_frame_title(const struct stack_frame *frame)
+{
+	return frame->function ? frame->function : frame->range;
+}
+
 // Returns "parse (app.c:31)", or as much of that as is known. The caller frees it.
 char *frame_description(const struct stack_frame *frame);
 

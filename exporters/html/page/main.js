@@ -11,17 +11,20 @@ import {bottomUp, topDown} from "./tree.js";
 import {badge, dropDown, stateLink} from "./widgets.js";
 import {callsEvidence, callsView} from "./view_calls.js";
 import {comparisonViews} from "./view_comparison.js";
-import {crashesEvidence, crashesView} from "./view_crashes.js";
-import {findingsEvidence, findingsView} from "./view_findings.js";
+import {crashesEvidence, crashesView, shownCrashGroups} from "./view_crashes.js";
+import {findingsEvidence, findingsView, shownFindings} from "./view_findings.js";
 import {flameView} from "./view_flame.js";
 import {functionsView, treeView} from "./view_functions.js";
 import {heapEvidence, heapView} from "./view_heap.js";
 import {overviewEvidence, overviewView} from "./view_overview.js";
 import {sourceEvidence, sourceView} from "./view_source.js";
-import {stallEvidence, stallsView} from "./view_stalls.js";
+import {shownStallCount, stallEvidence, stallsView} from "./view_stalls.js";
 import {symbolsView} from "./view_symbols.js";
 import {timelineView} from "./view_timeline.js";
 import {watchView} from "./view_watch.js";
+
+/** A run of another tool has not counted none. @param {number} count */
+const countInRun = count => count || !chosenRun() ? count : undefined;
 
 /** @returns {(View | false | undefined)[]} */
 function recordingViews() {
@@ -31,14 +34,14 @@ function recordingViews() {
 	return [
 		{id: "overview", title: "Overview", lead: () => [summaryCard(views)], render: overviewView, evidence: overviewEvidence,
 			isFiltered: hasCost},
-		crashes && {id: "crashes", title: "Crashes", count: crashes.length, render: () => crashesView(crashes),
-			evidence: crashesEvidence},
-		findings && {id: "findings", title: "Findings", count: findings.all.length, render: findingsView,
+		crashes && {id: "crashes", title: "Crashes", count: () => countInRun(shownCrashGroups(crashes).length),
+			render: () => crashesView(crashes), evidence: crashesEvidence},
+		findings && {id: "findings", title: "Findings", count: () => shownFindings()?.all.length, render: findingsView,
 			evidence: findingsEvidence},
 		data.heaps.length > 0 && {id: "heap", title: "Heap", render: heapView, evidence: heapEvidence},
-		watch && {id: "watch", title: "Watch", count: watch.growing.length, render: () => watchView(watch),
+		watch && {id: "watch", title: "Watch", count: () => watch.growing.length, render: () => watchView(watch),
 			evidence: ({kind, site}) => kind === "growth" && !site && {}},
-		trace && {id: "stalls", title: "Stalls", count: trace.stallCount, render: () => stallsView(trace),
+		trace && {id: "stalls", title: "Stalls", count: () => shownStallCount(trace), render: () => stallsView(trace),
 			evidence: conclusion => stallEvidence(trace, conclusion)},
 		ofCost("flame", "Flame graph", flameView),
 		data.events.some(hasTimes) && ofCost("timeline", "Timeline", timelineView),
@@ -79,7 +82,7 @@ function masthead(current) {
 			el("button", {id: "theme", onclick: () => go({theme: isDark() ? "light" : "dark"})}, isDark() ? "Light" : "Dark")),
 		el("nav", {"aria-label": "Views"}, views.map(view =>
 			stateLink({view: view.id}, {id: `tab-${view.id}`, "aria-current": view === current && "page"},
-				view.title, view.count !== undefined && badge(String(view.count))))));
+				view.title, view.count?.() !== undefined && badge(String(view.count()))))));
 }
 
 /** @type {View | undefined} */

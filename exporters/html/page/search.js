@@ -29,30 +29,39 @@ function patternOf(typed) {
 }
 
 /**
- * Says of each item whether it matches, or gives null without a search. The search is taken literally, in any case.
- * Only if that finds nothing is it tried as a regular expression.
- * @template T @param {T[]} items @param {(item: T) => string[]} textsOf
+ * Says of each item whether it matches, or gives null without a search. The search is taken literally, in any case, first
+ * among the texts as they are shown and then among the whole ones. Only if neither has it is it a regular expression.
+ * @template T @param {T[]} items @param {(item: T, isWhole: boolean) => string[]} textsOf
  */
 export function searchAmong(items, textsOf) {
-	const typed = chosen("search").trim(), lowered = typed.toLowerCase();
+	const typed = chosen("search").trim(), lowered = typed.toLowerCase(), pattern = patternOf(typed);
 	searchNote.textContent = "";
 	if (!typed)
 		return null;
-	const texts = items.map(textsOf), literal = texts.map(own => own.some(text => text.toLowerCase().includes(lowered)));
-	const pattern = literal.includes(true) ? null : patternOf(typed);
-	const matches = pattern ? texts.map(own => own.some(text => pattern.test(text))) : literal;
-	searchNote.textContent = !matches.includes(true) ? "No match" : pattern ? "As a regular expression" : "";
-	return matches;
+	const holdsTyped = (/** @type {string} */ text) => text.toLowerCase().includes(lowered);
+	const fitsPattern = (/** @type {string} */ text) => Boolean(pattern?.test(text));
+	/** @type {[test: (text: string) => boolean, isWhole: boolean, note: string][]} */
+	const attempts = [[holdsTyped, false, ""], [holdsTyped, true, "In parts of names that are not shown"],
+		[fitsPattern, false, "As a regular expression"], [fitsPattern, true, "As a regular expression, in whole names"]];
+	for (const [test, isWhole, note] of attempts) {
+		const matches = items.map(item => textsOf(item, isWhole).some(test));
+		searchNote.textContent = note;
+		if (matches.includes(true))
+			return matches;
+	}
+	searchNote.textContent = "No match";
+	return items.map(() => false);
 }
 
-/** The items that match. @template T @param {T[]} items @param {(item: T) => string[]} textsOf */
+/** The items that match. @template T @param {T[]} items @param {(item: T, isWhole: boolean) => string[]} textsOf */
 export function found(items, textsOf) {
 	const matches = searchAmong(items, textsOf);
 	return matches ? items.filter((_item, i) => matches[i]) : items;
 }
 
-/** A function is found by its name, as shown or whole, and by the whole name of its module. @param {number} fn */
-export function functionTexts(fn) {
+/** A function is found by its name, and by the whole name of its module. @param {number} fn @param {boolean} isWhole */
+export function functionTexts(fn, isWhole) {
 	const {name, module} = data.functions[fn], moduleName = baseName(module);
-	return fn ? [nameOf(fn), name, moduleName.toLowerCase() === chosen("search").trim().toLowerCase() ? moduleName : ""] : [];
+	const isModuleSought = moduleName.toLowerCase() === chosen("search").trim().toLowerCase();
+	return fn ? [isWhole ? name : nameOf(fn), isModuleSought ? moduleName : ""] : [];
 }

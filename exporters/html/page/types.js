@@ -35,9 +35,10 @@
  * @typedef {{hasLeakCheck: boolean, lost: number, possiblyLost: number, reachable: number, all: Finding[]}} Findings
  *
  * @typedef {{title: string, ending: ?string, frames: Frame[]}} CrashStack
- * @typedef {{fingerprint: string, isNamed: boolean, title: string, headline: string, circumstances: string,
- *     message: ?string, members: {run: number, time: ?string}[], blamed: CrashStack[], others: CrashStack[],
- *     fate?: string, countBySide?: Pair}} CrashGroup the texts and stacks are those of one member
+ * @typedef {{run: number, headline: string, circumstances: string, message: ?string, blamed: CrashStack[],
+ *     others: CrashStack[]}} Crash
+ * @typedef {{fingerprint: string, isNamed: boolean, title: string, members: {run: number, time: ?string}[],
+ *     examples: Crash[], fate?: string, countBySide?: Pair}} CrashGroup each example is of another run
  *
  * @typedef {{number: number, time: number, heap: number, extra: number, stacks: number, isDetailed: boolean,
  *     isPeak: boolean, allocations: Column}} Snapshot `allocations` are triples of node, function and bytes
@@ -104,7 +105,7 @@
  * @typedef {object} View
  * @property {string} id
  * @property {string} title
- * @property {number} [count] shown on its tab
+ * @property {() => number | undefined} [count] shown on its tab; undefined if the chosen run has nothing to count
  * @property {boolean} [isFiltered] the filter bar stands above it, and all that it shows heeds that
  * @property {() => Child[]} [lead] what stands above the filter bar, because no filter changes it
  * @property {() => Child[]} render

@@ -1,12 +1,12 @@
 // What changed between two recordings.
 import {changeColour, isDark} from "./colours.js";
-import {data, nodes, unpack} from "./data.js";
+import {data, nameOf, nodes, unpack} from "./data.js";
 import {el, fill, styled} from "./dom.js";
 import {foldToggle} from "./frame_tools.js";
 import {found, functionTexts, searchBox} from "./search.js";
 import {chosen} from "./state.js";
 import {trustCard} from "./trust.js";
-import {badge, card, functionLink, moreLink, notice, swatch, table, tile, toggle} from "./widgets.js";
+import {badge, card, functionLink, moreLink, notice, stateLink, swatch, table, tile, toggle} from "./widgets.js";
 import {crashesView, crashTable} from "./view_crashes.js";
 import {findingsBrowser, findingTable} from "./view_findings.js";
 import {flameCard} from "./view_flame.js";
@@ -35,11 +35,17 @@ function changeBadges({self, status, isFlagged, isWholeModule}) {
 	return [status && badge(status, isFlagged ? changeTone(self) : ""), isWholeModule && badge("functions not comparable", "")];
 }
 
+/** Leads to the function in the flame graph, with the old widths if it is gone. @param {FunctionChange} change */
+function changeLink({fn, total}) {
+	return stateLink({view: "flame", search: nameOf(fn), old: total[1] === 0}, {class: "function", title: data.functions[fn].name},
+		nameOf(fn));
+}
+
 /** @param {CostChanges} costs @param {FunctionChange[]} shown */
 function changeTable({functions, unit}, shown, heading = "Self Δ") {
 	const largest = largestChange([...functions, ...shown].map(({self}) => self));
 	return table([
-		["Function", "wide", change => [functionLink(change.fn), ...changeBadges(change)]],
+		["Function", "wide", change => [changeLink(change), ...changeBadges(change)]],
 		[heading, "", ({self}) => changeBar(self, largest, unit)],
 		["Old", "number", ({self}) => measuredText(self[0], unit)],
 		["New", "number", ({self}) => measuredText(self[1], unit)],
@@ -50,7 +56,8 @@ function changeTable({functions, unit}, shown, heading = "Self Δ") {
 /** @param {CostChanges} costs */
 function changesCard(costs) {
 	const list = el("div");
-	const update = () => fill(list, [changeTable(costs, found(costs.functions, ({fn}) => functionTexts(fn)))]);
+	const sought = () => found(costs.functions, ({fn}, isWhole) => functionTexts(fn, isWhole));
+	const update = () => fill(list, [changeTable(costs, sought())]);
 	update();
 	const noise = costs.hasSpread ? "the spread between runs" : "sampling noise";
 	return card("Change by function", [searchBox(update)],
@@ -135,8 +142,9 @@ export function comparisonViews(comparison) {
 		{id: "overview", title: "Overview", render: () => comparisonOverview(comparison)},
 		costs && {id: "flame", title: "Flame graph", render: () => [differentialFlame(costs)]},
 		costs && {id: "functions", title: "Functions", render: () => [changesCard(costs)]},
-		crashes && {id: "crashes", title: "Crashes", count: crashes.length, render: () => crashesView(crashes)},
-		findings && {id: "findings", title: "Findings", count: findings.all.length, render: () => [findingsBrowser(findings.all)]},
+		crashes && {id: "crashes", title: "Crashes", count: () => crashes.length, render: () => crashesView(crashes)},
+		findings && {id: "findings", title: "Findings", count: () => findings.all.length,
+			render: () => [findingsBrowser(findings.all)]},
 		heap && {id: "heap", title: "Heap", render: () => [peakChangesCard(heap, heap.sites)]},
 	];
 }

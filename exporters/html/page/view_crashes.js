@@ -1,10 +1,10 @@
 // Crashes and hangs, grouped by bug, each with the stacks and source of one of its crashes.
-import {data} from "./data.js";
+import {data, sites} from "./data.js";
 import {el} from "./dom.js";
 import {isRunShown, runsOf, runTitle} from "./runs.js";
 import {chosen, isPrinting} from "./state.js";
 import {stackBlock} from "./view_findings.js";
-import {badge, card, emptyNote, listPane, notice, stateLink, table} from "./widgets.js";
+import {badge, card, emptyNote, listPane, notice, notInThisRun, stateLink, table} from "./widgets.js";
 import {counted, countText} from "./words.js";
 
 const CRASHES_AT_FIRST = 10;
@@ -60,24 +60,36 @@ function crashOccurrences(group) {
 			CRASHES_AT_FIRST));
 }
 
+/** @param {CrashStack[]} stacks */
+function lacksSource(stacks) {
+	const places = stacks.flatMap(({frames}) => frames.map(({site}) => sites[site])).filter(({isOwn, file}) => isOwn && file);
+	return data.hasSource && places.length > 0 && !places.some(({file}) => data.files[file].lines);
+}
+
 /** @param {CrashGroup} group */
 function crashDetail(group) {
-	const {fingerprint, isNamed, headline, circumstances, message, blamed, others} = group;
+	const {fingerprint, isNamed, examples} = group;
+	const {run, headline, circumstances, message, blamed, others} = examples.find(one => isRunShown(one.run)) ?? examples[0];
 	return card("What happened", [el("code", {class: "faint fingerprint", title: "Fingerprint"}, fingerprint)],
+		!isRunShown(run) && notice(`This is the same bug in run ${run}. For the chosen run's own crash, make a report with --run.`),
 		el("p", "message headline", `${headline}.`), el("p", "message faint", circumstances),
 		message && el("p", "message", el("code", "", message)),
 		!isNamed && notice("Names are missing, so this fingerprint holds for this build only."),
 		blamed.map(crashStackBlock),
+		lacksSource(blamed) && el("p", "message faint", "To see the code here, make the report with --source DIR."),
 		others.length > 0 && el("details", {class: "stack other-threads", open: isPrinting()},
 			el("summary", "", counted(others.length, "other thread")), others.map(crashStackBlock)),
 		crashSpread(group), crashOccurrences(group));
 }
 
+/** @param {CrashGroup[]} all */
+export const shownCrashGroups = all => all.filter(group => shownMembers(group).length);
+
 /** On paper, every bug has its detail. @param {CrashGroup[]} all */
 export function crashesView(all) {
-	const groups = all.filter(group => shownMembers(group).length);
+	const groups = shownCrashGroups(all);
 	if (!groups.length)
-		return [card("Crashes", [], emptyNote("There are no crashes."))];
+		return [card("Crashes", [], all.length ? notInThisRun("This run holds no crash.") : emptyNote("There are no crashes."))];
 	const wanted = groups.find(({fingerprint}) => fingerprint === chosen("crash")), current = wanted ?? groups[0];
 	return [el("div", "columns even", card("Crashes, by bug", [], listPane("crash-list", crashTable(groups, current))),
 		el("div", {id: "finding-detail"}, chosen("crash") && !wanted && notice("The chosen bug is not in this list."),

@@ -8,7 +8,7 @@ import {chosenRun, isRunShown, runsOf, runsTitle} from "./runs.js";
 import {searchBox} from "./search.js";
 import {siteVerdicts} from "./shown_stacks.js";
 import {chosen, isPrinting, NO_FILTERS} from "./state.js";
-import {badge, card, dropDown, emptyNote, listPane, notice, stateLink, table, tile} from "./widgets.js";
+import {badge, card, dropDown, emptyNote, listPane, notice, notInThisRun, stateLink, table, tile} from "./widgets.js";
 import {bytesText, changeText, counted, countText} from "./words.js";
 
 /** @type {Record<string, string>} */
@@ -128,7 +128,7 @@ export function findingTiles({all, hasLeakCheck, lost, possiblyLost, reachable})
 export function findingsView() {
 	const findings = shownFindings();
 	return findings ? [frameFilterBar(), el("div", "tiles", findingTiles(findings)), findingsBrowser(findings.all)]
-		: [card("Findings", [], emptyNote("This run reported no findings."))];
+		: [card("Findings", [], notInThisRun("This run has no findings, or did not look for any."))];
 }
 
 /** @param {Conclusion} conclusion */

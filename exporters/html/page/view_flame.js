@@ -38,8 +38,8 @@ function matchTools(aggregated, matches) {
 /** @param {string} title @param {Float64Array} byNode @param {import("./flame.js").FlameStyle} style
  * @param {Child[]} legend @param {FlameExtras} extras */
 export function flameCard(title, byNode, style, legend, {other, tools = [], note, where} = {}) {
-	const aggregated = aggregate("functions", byNode);
-	const root = grownTree(chosen("inverted") ? bottomUp : topDown, aggregated, other && aggregate("functions", other));
+	const aggregated = aggregate("functions", byNode), otherSide = other && aggregate("functions", other);
+	const root = grownTree(chosen("inverted") ? bottomUp : topDown, aggregated, otherSide);
 	if (!root.total)
 		return card(title, tools, emptyNote("No cost passes the filters."));
 	/** @type {?boolean[]} */
@@ -47,14 +47,18 @@ export function flameCard(title, byNode, style, legend, {other, tools = [], note
 	const flame = flameCanvas(root, style, () => matches), matched = el("span", "tools");
 	function findMatches() {
 		matches = searchAmong([...data.functions.keys()], functionTexts);
-		fill(matched, matches ? matchTools(aggregated, matches) : []);
+		const isElsewhere = matches && otherSide && !matchingPaths(aggregated, matches, false).weight &&
+			matchingPaths(otherSide, matches, false).weight > 0;
+		fill(matched, isElsewhere ? [el("output", {id: "matched"}, `Only in the ${chosen("old") ? "new" : "old"} input`)]
+			: matches ? matchTools(aggregated, matches) : []);
 	}
 	findMatches();
 	const search = searchBox(() => {
 		findMatches();
 		flame.paint();
 	});
-	const zoomed = flame.focus === root ? [el("span", "faint", "Click a frame to zoom in on it, or to filter by it.")]
+	const hint = `Click a frame to zoom in on it${data.comparison ? "" : ", or to filter by it"}.`;
+	const zoomed = flame.focus === root ? [el("span", "faint", hint)]
 		: [functionLink(flame.focus.fn, where), ...frameActions(flame.focus.fn),
 			el("button", {id: "unzoom", onclick: () => go({zoom: null})}, "Reset zoom")];
 	return card(title, [search, matched, ...tools, toggle("inverted", "Inverted")], note, el("div", "legend", legend),

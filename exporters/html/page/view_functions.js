@@ -33,7 +33,7 @@ export function functionsView() {
 	const {weight, event} = currentCost(), sums = functionCosts(currentCost()), list = el("div");
 	if (chosen("by-total"))
 		sums.sort((a, b) => b.total - a.total);
-	const update = () => fill(list, [functionTable(found(sums, ({key}) => functionTexts(key)), weight, event)]);
+	const update = () => fill(list, [functionTable(found(sums, ({key}, isWhole) => functionTexts(key, isWhole)), weight, event)]);
 	update();
 	return [card("Hottest functions", [searchBox(update), hasTotals(event) && toggle("by-total", "Sort by total")], list)];
 }

@@ -10,7 +10,7 @@ import {isRunShown, runsOf, runsTitle} from "./runs.js";
 import {chosen, go} from "./state.js";
 import {bottomUp} from "./tree.js";
 import {treeTable} from "./tree_table.js";
-import {card, dropDown, emptyNote} from "./widgets.js";
+import {card, dropDown, emptyNote, notice, notInThisRun} from "./widgets.js";
 import {moduleFlame} from "./view_flame.js";
 import {bytesText} from "./words.js";
 
@@ -43,6 +43,8 @@ function snapshotCards(snapshot, heap) {
 		frameFilterBar(),
 		moduleFlame(title, byNode, "bytes", {note: el("p", "message faint", parts), where: heapEvent(heap)}),
 		card("Allocation sites, and their callers", [],
+			!snapshot.isPeak && heapEvent(heap) &&
+				notice(`A function's link leads to its ${heapEvent(heap)?.event} bytes, not to those of this snapshot.`),
 			treeTable(bottomUp(aggregate("functions", byNode)), "bytes", heapEvent(heap))),
 	];
 }
@@ -50,7 +52,7 @@ function snapshotCards(snapshot, heap) {
 export function heapView() {
 	const heap = currentHeap();
 	if (!heap)
-		return [card("Heap over time", [], emptyNote("This run has no heap profile."))];
+		return [card("Heap over time", [], notInThisRun("This run has no heap profile."))];
 	const isZoomed = heapSpan(heap).some((end, i) => end !== wholeHeapTime(heap)[i]);
 	const shown = heap.snapshots.find(({number}) => String(number) === chosen("snapshot")) ?? peakOf(heap);
 	return [el("div", "columns", card("Heap over time", [

@@ -51,6 +51,15 @@ function currentTrust() {
 	return event ? {trust: event.trust, runs: runsOf(event.runs)} : {trust: data.trust, runs: data.runs};
 }
 
+/** The summary is of all runs, so what could change its answer is shown too. @param {Trust} shown @param {Run[]} runs */
+function caveatsOfOtherRuns(shown, runs) {
+	if (chosenRun() || runs.length === data.runs.length)
+		return [];
+	const others = data.events.filter(event => !runs.some(({id}) => event.runs.includes(id))).map(({trust}) => trust);
+	const byWords = new Map([data.trust, ...others].flatMap(({caveats}) => caveats).map(caveat => [caveat.what, caveat]));
+	return [...byWords.values()].filter(({what, matters}) => matters && !shown.caveats.some(caveat => caveat.what === what));
+}
+
 function verdictsCard() {
 	const rows = moduleRows().slice(0, ROWS_IN_BRIEF);
 	return rows.length > 0 && card("Build IDs", [moreLink("symbols", "All modules")], rows.map(module =>
@@ -60,13 +69,13 @@ function verdictsCard() {
 function costSummary() {
 	const {weight, samples, unit, event} = currentCost(), sums = functionCosts(currentCost());
 	const {namedShare, cutShare} = currentTrust().trust, title = unit === "bytes" ? "Largest allocators" : "Hottest functions";
-	const isCostMeasured = weight > 0;
+	const isCostMeasured = weight > 0, callersText = event.arcs.nodes[1] ? "only direct callers" : "so callers are not known";
 	return {
 		tiles: [
 			tile(event.name, amountText(weight, unit), samplesText(event, samples)),
 			isCostMeasured && tile("Has names", shareText(namedShare), "of all that was recorded",
 				namedShare < 0.9 ? "warning" : event.hasStacks ? "good" : ""),
-			!event.hasStacks ? tile("Call stacks", "none", "so callers are not known", "warning") : isCostMeasured &&
+			!event.hasStacks ? tile("Call stacks", "none", callersText, "warning") : isCostMeasured &&
 				tile("Truncated stacks", shareText(cutShare), "of all that was recorded", cutShare > 0.05 ? "warning" : "good"),
 		],
 		card: card(title, [moreLink("functions", "All functions")], functionTable(sums.slice(0, ROWS_IN_BRIEF), weight, event)),
@@ -93,7 +102,8 @@ export function overviewView() {
 				heap && card("Heap over time", [moreLink("heap", "Snapshots")], heapScope(heap),
 					heapChart(heap, peakOf(heap), 200)),
 				leads ? cost.event.hasStacks && flameView() : cost?.card, runsCard()),
-			el("div", "", trustCard(trust, data.runs.length > 1 && runsTitle(runs)), verdictsCard())),
+			el("div", "", trustCard(trust, data.runs.length > 1 && runsTitle(runs), caveatsOfOtherRuns(trust, runs)),
+				verdictsCard())),
 	];
 }
 

@@ -7,7 +7,7 @@ import {timeMarks} from "./time_axis.js";
 import {hideTooltip, showTooltip} from "./tooltip.js";
 import {paintTrace, stateColour, TRACE_LANE, trackHeight} from "./trace_canvas.js";
 import {kindOf, SPAN, SPAN_FLAGS, SPAN_KINDS, spanAt, spansOf, tracksOf} from "./trace_tracks.js";
-import {badge, card, emptyNote, listPane, notice, stateLink, swatch, toggle} from "./widgets.js";
+import {badge, card, emptyNote, listPane, notice, notInThisRun, stateLink, swatch, toggle} from "./widgets.js";
 import {amountText, counted} from "./words.js";
 
 const THREADS_AT_FIRST = 12, MOST_THREAD_TRACKS = 300, NARROWEST_RANGE = 1000, SHORTEST_DRAG = 4;
@@ -44,8 +44,8 @@ function stallList(trace, stalls, current) {
 			stateLink(stallChoices(trace.stalls.indexOf(stall)),
 				{id: `stall-${trace.stalls.indexOf(stall)}`, "aria-current": stall === current}, stall.what),
 			stall.isSecondary && badge("secondary"),
-			el("small", "faint", `At ${stall.wallClock ?? momentText(stall.start)}. Cause: ${stall.cause}`,
-				stall.culpritSite && `, in ${stall.culpritSite}`, "."))))));
+			el("small", "faint", `At ${momentText(stall.start)}`, stall.wallClock && ` (${stall.wallClock})`,
+				`. Cause: ${stall.cause}`, stall.culpritSite && `, in ${stall.culpritSite}`, "."))))));
 }
 
 /** @param {Scene} scene @param {number} span */
@@ -192,13 +192,22 @@ function threadTracksShown(threads, stalls, stall, picked) {
 	return [...new Set([...shown, picked ?? 0])].flatMap(id => threads.get(id) ?? []);
 }
 
+/** A report lists only so many stalls, so a chosen run's are not counted once it has left some out. @param {Trace} trace */
+export function shownStallCount({runs, stalls, stallCount, threads}) {
+	const listed = stalls.filter(({isSecondary}) => !isSecondary), run = chosenRun();
+	if (!run)
+		return stallCount;
+	return listed.length === stallCount && runs.some(({id}) => id === run.id)
+		? listed.filter(({thread}) => threads[thread].run === run.id).length : undefined;
+}
+
 /** @param {Trace} trace */
 export function stallsView(trace) {
 	const wanted = chosenRun()?.id, stalls = trace.stalls.filter(({thread}) => isRunShown(trace.threads[thread].run));
 	const stall = stalls.find(one => one === trace.stalls[chosenNumbers("stall")[0]]) ?? stalls[0];
 	const run = trace.runs.find(({id}) => id === (stall ? trace.threads[stall.thread].run : wanted ?? id));
 	if (!run)
-		return [card("Stalls", [], emptyNote("This run is no scheduling trace."))];
+		return [card("Stalls", [], notInThisRun("This run is no scheduling trace."))];
 	const spans = spansOf(trace), {threads, cpus} = tracksOfRun(trace, run.id);
 	const [pickedThread, lane, time] = chosenNumbers("span");
 	const around = stall && movedRange([stall.start, stall.end], 2);

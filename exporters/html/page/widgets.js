@@ -45,6 +45,10 @@ export function stateLink(changes, attributes, ...children) {
 	return link;
 }
 
+/** For a view that only other runs fill. @param {string} text */
+export const notInThisRun = text =>
+	el("p", "empty", `${text} `, stateLink({run: null}, {id: "all-runs", class: "more"}, "Show all runs →"));
+
 /** @param {string} view @param {string} text */
 export const moreLink = (view, text) => stateLink({view}, {class: "more"}, `${text} →`);
 
