@@ -2,7 +2,7 @@
 import {cachedLast} from "./data.js";
 import {el, fill, styled, whenSized} from "./dom.js";
 import {chosenRun, isRunShown} from "./runs.js";
-import {chosen, chosenNumbers, chosenRange, go, remember} from "./state.js";
+import {chosen, chosenNumbers, chosenRange, go, isPrinting, remember} from "./state.js";
 import {timeMarks} from "./time_axis.js";
 import {hideTooltip, showTooltip} from "./tooltip.js";
 import {paintTrace, stateColour, TRACE_LANE, trackHeight} from "./trace_canvas.js";
@@ -11,6 +11,8 @@ import {badge, card, emptyNote, listPane, notice, notInThisRun, stateLink, swatc
 import {amountText, counted} from "./words.js";
 
 const THREADS_AT_FIRST = 12, MOST_THREAD_TRACKS = 300, NARROWEST_RANGE = 1000, SHORTEST_DRAG = 4;
+// The tracks are drawn before the page is laid out for paper, and would be squeezed if they were wider than this.
+const PAPER_WIDTH = "670px";
 
 /** @typedef {import("./trace_canvas.js").TraceScene} Scene */
 
@@ -228,6 +230,6 @@ export function stallsView(trace) {
 				"A report with --time A-B has every span of a short range."),
 			el("div", "legend",
 				SPAN_KINDS.slice(0, SPAN.slice).map((name, kind) => el("span", "module", swatch(stateColour(kind)), name))),
-			pickedSpan(scene), area),
+			pickedSpan(scene), isPrinting() ? styled(area, {maxWidth: PAPER_WIDTH}) : area),
 	];
 }
