@@ -90,26 +90,28 @@ static void write_example(struct page *page, const struct profile *profile, cons
 }
 
 // The group's own example comes first. The others are for a reader who chooses another run.
-static void write_examples(struct page *page, const struct profile *profile, const struct crash_group *group)
+static void write_examples(struct page *page, const struct profile *profile, const struct crash_group *group,
+						   size_t most)
 {
 	FP_AUTO(fp_map_deinit) struct fp_map runs = {0};
 	json_open(&page->payload.json, "examples", '[');
 	write_example(page, profile, group->example);
 	*fp_map_at(&runs, group->example->record.run, 0) = 1;
 	FP_EACH (member, &group->members)
-		if (runs.count < MOST_EXAMPLES && !(*fp_map_at(&runs, (*member)->record.run, 0))++)
+		if (runs.count < most && !(*fp_map_at(&runs, (*member)->record.run, 0))++)
 			write_example(page, profile, *member);
 	json_close(&page->payload.json, ']');
 }
 
-static void write_crash_group(struct page *page, const struct profile *profile, const struct crash_group *group)
+static void write_crash_group(struct page *page, const struct profile *profile, const struct crash_group *group,
+							  size_t most_examples)
 {
 	struct json *json = &page->payload.json;
 	json_text(json, "fingerprint", group->fingerprint);
 	json_flag(json, "isNamed", group->example->is_named);
 	json_text(json, "title", group->title);
 	write_members(json, group);
-	write_examples(page, profile, group);
+	write_examples(page, profile, group, most_examples);
 }
 
 void write_crashes(struct page *page, const struct crashes *crashes)
@@ -120,7 +122,7 @@ void write_crashes(struct page *page, const struct crashes *crashes)
 	json_open(json, "crashes", '[');
 	FP_EACH (group, &crashes->groups) {
 		json_open(json, NULL, '{');
-		write_crash_group(page, crashes->profile, group);
+		write_crash_group(page, crashes->profile, group, MOST_EXAMPLES);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -137,7 +139,8 @@ void write_crash_changes(struct page *page, const struct crashes_diff *diff)
 		for (enum side side = OLD; side < SIDES; side++)
 			json_unsigned(json, NULL, change->count[side]);
 		json_close(json, ']');
-		write_crash_group(page, diff->sides[change->count[NEW] ? NEW : OLD].profile, change->group);
+		// A comparison has no list of runs to choose from.
+		write_crash_group(page, diff->sides[change->count[NEW] ? NEW : OLD].profile, change->group, 1);
 		json_close(json, '}');
 	}
 	json_close(json, ']');

@@ -62,7 +62,7 @@ static uint32_t site_number(struct hot_sites *sites, struct grouping *grouping, 
 		FP_AUTO_FREE char *name = module_family_name(&sites->selection->profile->modules.items[frame.module_id]);
 		*family = fp_strings_id(&grouping->families, name);
 	}
-	const char *name = frame.function ? frame.function : frame.range;
+	const char *name = stack_frame_title(&frame);
 	uint32_t *number = is_whole_kernel ? fp_map_at(&grouping->site_by_name, 0, 0)
 									   : fp_map_at(&grouping->site_by_name, (uintptr_t)name, *family);
 	if (!*number) {

@@ -22,7 +22,7 @@ static bool take_wait(void *context, const struct span *span)
 		return true;
 	struct stack_frame frame =
 		stack_frame_at(profile, leaf_of(profile, attribution->site_stack), attribution->site_depth);
-	const char *title = frame.function ? frame.function : frame.range ? frame.range : frame.module;
+	const char *title = stack_frame_title(&frame) ? stack_frame_title(&frame) : frame.module;
 	uint32_t *number = fp_map_at(&grouping->by_frame, (uintptr_t)title, frame.line);
 	if (!*number) {
 		FP_PUSH(grouping->sites, (struct wait_site){frame, attribution->callee});

@@ -40,6 +40,15 @@ struct fp_error *cache_seal(int fd)
 	return write_all(fd, &checksum, sizeof(checksum));
 }
 
+struct fp_error *cache_write(const char *path, struct fp_bytes bytes)
+{
+	FP_AUTO(atomic_file_deinit) struct atomic_file atomic = {0};
+	FP_TRY(atomic_file_open(&atomic, path));
+	FP_TRY(write_all(atomic.fd, bytes.data, bytes.size));
+	FP_TRY(cache_seal(atomic.fd));
+	return atomic_file_commit(&atomic);
+}
+
 static struct fp_error *map_sealed(const char *path, struct mapping *mapping)
 {
 	FP_AUTO(close_fd) int fd = -1;

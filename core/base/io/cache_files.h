@@ -9,6 +9,8 @@ char *cache_folder(void);
 char *cache_entry_path(const char *folder, const char *key, const char *extension);
 // Appends a checksum to a finished cache file.
 struct fp_error *cache_seal(int fd);
+// Replaces a cache file with these bytes and their checksum.
+struct fp_error *cache_write(const char *path, struct fp_bytes bytes);
 // Maps a file that has such a checksum, and records the use. Returns false if the file is absent or damaged.
 bool cache_map(const char *path, struct mapping *mapping);
 // The time of last use decides what a full cache drops.

@@ -1,9 +1,7 @@
 // Names a cached section by its compressed bytes: a build ID would not do, as dwz and debugedit leave it unchanged.
 #include "symbols/elf/section_cache.h"
 
-#include "base/io/atomic_file.h"
 #include "base/io/cache_files.h"
-#include "base/io/files.h"
 #include "base/text.h"
 #include "base/threads.h"
 
@@ -26,19 +24,11 @@ bool section_cache_find(struct fp_bytes packed, uint64_t size, struct cached_sec
 	return false;
 }
 
-static struct fp_error *write_sealed(const struct cached_section *section)
-{
-	FP_AUTO(atomic_file_deinit) struct atomic_file atomic = {0};
-	FP_TRY(atomic_file_open(&atomic, section->path));
-	FP_TRY(write_all(atomic.fd, section->to_write.data, section->to_write.size));
-	FP_TRY(cache_seal(atomic.fd));
-	return atomic_file_commit(&atomic);
-}
-
 // A cache that cannot be written only costs time.
-static void write_section(void *section)
+static void write_section(void *context)
 {
-	fp_error_free(write_sealed(section));
+	const struct cached_section *section = context;
+	fp_error_free(cache_write(section->path, section->to_write));
 }
 
 void section_cache_keep(struct cached_section *section, struct fp_bytes bytes)

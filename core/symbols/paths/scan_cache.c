@@ -5,7 +5,6 @@
 #include "symbols/paths/scan_cache.h"
 
 #include "base/console.h"
-#include "base/io/atomic_file.h"
 #include "base/io/cache_files.h"
 #include "base/io/files.h"
 #include "base/text.h"
@@ -210,15 +209,6 @@ static void scan_file(void *context, const char *path, const char *relative, con
 		digest_field(&scanner->signature, "%s", key);
 }
 
-static struct fp_error *remember(const struct scan *scan, const char *path)
-{
-	FP_AUTO(atomic_file_deinit) struct atomic_file atomic = {0};
-	FP_TRY(atomic_file_open(&atomic, path));
-	FP_TRY(write_all(atomic.fd, scan->records, scan->size));
-	FP_TRY(cache_seal(atomic.fd));
-	return atomic_file_commit(&atomic);
-}
-
 static char *whole_cache_prefix(const char *root)
 {
 	FP_AUTO_FREE char *folder = cache_folder();
@@ -253,7 +243,7 @@ struct fp_error *scan_cache_load(const char *path, struct scan *scan)
 	FP_ARRAY_FREE(&scanner.known_bodies);
 	FP_TRY(error ? error : scanner.error);
 	if (cached && (before.size != scan->size || memcmp(before.data, scan->records, before.size) != 0))
-		fp_error_free(remember(scan, cached));
+		fp_error_free(cache_write(cached, (struct fp_bytes){(const uint8_t *)scan->records, scan->size}));
 	return NULL;
 }
 

@@ -248,7 +248,7 @@ void view_wait_sites(const struct stalls_view *view, const wait_sites *sites)
 		const struct wait_site *site = &sites->items[i];
 		const struct stack_frame *frame = &site->frame;
 		TABLE_ADD_CELLS(table, cell_count(site->lengths.count), cell_time(site->median), cell_time(site->worst),
-						cell_time(site->total), cell_function(frame->function ? frame->function : frame->range),
+						cell_time(site->total), cell_function(stack_frame_title(frame)),
 						cell_path(document_keep(document, frame_place_text(frame, false))), cell_path(frame->file),
 						frame->line ? cell_number(frame->line) : cell_null, cell_function(site->callee),
 						cell_text(view->selection->profile->threads.items[site->thread].name));

@@ -38,8 +38,7 @@ static struct table *path_table(struct document *document, const struct profile 
 	stack_expand_whole(profile, stack, &frames);
 	for (size_t i = frames.count; i--;) {
 		const struct stack_frame *frame = &frames.items[i];
-		table_add(table, cell_text(document_keep(
-							 document, frame_name(frame->function ? frame->function : frame->range, frame->module))));
+		table_add(table, cell_text(document_keep(document, frame_name(stack_frame_title(frame), frame->module))));
 	}
 	return table;
 }

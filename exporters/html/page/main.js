@@ -23,7 +23,7 @@ import {symbolsView} from "./view_symbols.js";
 import {timelineView} from "./view_timeline.js";
 import {watchView} from "./view_watch.js";
 
-/** A run of another tool has not counted none. @param {number} count */
+/** The chosen run may be of a tool that looks for no crashes, so its tab shows no zero. @param {number} count */
 const countInRun = count => count || !chosenRun() ? count : undefined;
 
 /** @returns {(View | false | undefined)[]} */
@@ -70,6 +70,9 @@ function runSwitcher() {
 		dropDown("run", "Run", [["", `All ${options.length} runs`], ...options], String(chosenRun()?.id ?? ""));
 }
 
+/** @param {number | undefined} count */
+const countBadge = count => count !== undefined && badge(String(count));
+
 /** @param {View} current */
 function masthead(current) {
 	const logo = svg("svg", {viewBox: "0 0 24 24", class: "logo", "aria-hidden": true},
@@ -82,7 +85,7 @@ function masthead(current) {
 			el("button", {id: "theme", onclick: () => go({theme: isDark() ? "light" : "dark"})}, isDark() ? "Light" : "Dark")),
 		el("nav", {"aria-label": "Views"}, views.map(view =>
 			stateLink({view: view.id}, {id: `tab-${view.id}`, "aria-current": view === current && "page"},
-				view.title, view.count?.() !== undefined && badge(String(view.count()))))));
+				view.title, countBadge(view.count?.())))));
 }
 
 /** @type {View | undefined} */

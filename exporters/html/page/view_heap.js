@@ -39,13 +39,14 @@ function snapshotCards(snapshot, heap) {
 	const besides = [snapshot.extra && `${bytesText(snapshot.extra)} of overhead`,
 		snapshot.stacks && `${bytesText(snapshot.stacks)} of stacks`].filter(Boolean).join(" and ");
 	const parts = `After ${heapTimeText(heap, snapshot.time)}.${besides && ` Besides: ${besides}.`}`;
+	const where = heapEvent(heap);
 	return [
 		frameFilterBar(),
-		moduleFlame(title, byNode, "bytes", {note: el("p", "message faint", parts), where: heapEvent(heap)}),
+		moduleFlame(title, byNode, "bytes", {note: el("p", "message faint", parts), where}),
 		card("Allocation sites, and their callers", [],
-			!snapshot.isPeak && heapEvent(heap) &&
-				notice(`A function's link leads to its ${heapEvent(heap)?.event} bytes, not to those of this snapshot.`),
-			treeTable(bottomUp(aggregate("functions", byNode)), "bytes", heapEvent(heap))),
+			!snapshot.isPeak && where &&
+				notice(`A function's link leads to its ${where.event} bytes, not to those of this snapshot.`),
+			treeTable(bottomUp(aggregate("functions", byNode)), "bytes", where)),
 	];
 }
 
