@@ -39,6 +39,20 @@ class Dwarf(SymbolCase):
                 self.assertEqual({file for chain in frames for _, file, _ in chain} - {None},
                                  {f"app/{name}" for name in SOURCES})
 
+    def test_a_file_whose_folder_cannot_be_read_has_no_path(self):
+        self.write("lib/a.c", "int main(void) { return 0; }\n")
+        sh("gcc", "-gdwarf-5", "lib/a.c", cwd=self.dir)
+        elf = Elf(self.dir / "a.out")
+        data = self.write("perf.data", recording_of(elf, [elf.address("main")]))
+        self.assertEqual(list(self.frames(data, "-s", "a.out").values()), [[("main", f"{self.dir}/lib/a.c", 1)]])
+        sh("objcopy", "--dump-section", ".debug_line=lines", "a.out", cwd=self.dir)
+        lines = bytearray((self.dir / "lines").read_bytes())
+        # The header has 30 fixed bytes, 4 that describe and count the folders, and then an offset for each folder.
+        lines[38:42] = b"\x7f" * 4
+        sh("objcopy", "--update-section", f".debug_line={self.write('lines', bytes(lines))}", "a.out", "damaged",
+           cwd=self.dir)
+        self.assertEqual([chain[0][:2] for chain in self.frames(data, "-s", "damaged").values()], [("main", None)])
+
     def test_a_large_section_is_decompressed_once_for_each_content(self):
         build = Build(compile_app(self.dir))
         sh("objcopy", "--dump-section", ".debug_str=strings", build.debug, cwd=self.dir)

@@ -8,13 +8,14 @@
 
 #define MD5_SIZE 16
 
-static struct fp_bytes name_at(struct fp_cursor section, uint64_t offset)
+// Reads the offset of a name in `section`. One that leads to no name sets `overrun`: a file must not lose its folder.
+static struct fp_bytes read_name_in(struct fp_cursor section, struct fp_cursor *header, unsigned offset_size)
 {
-	fp_skip(&section, offset);
+	fp_skip(&section, fp_read_word(header, offset_size));
 	struct fp_cursor longest = fp_read_cursor(&section, FP_MIN(section.left, PATH_MAX), 1);
 	size_t room = longest.left;
 	struct fp_bytes name = fp_read_until(&longest, 0);
-	return name.size < room ? name : fp_bytes_of("");
+	return name.size < room ? name : fp_read_bytes(header, UINT64_MAX);
 }
 
 struct field {
@@ -30,12 +31,12 @@ static struct field read_field(struct fp_cursor *header, uint64_t form, unsigned
 	case DW_FORM_string:
 		return (struct field){fp_read_until(header, 0)};
 	case DW_FORM_line_strp:
-		return (struct field){name_at(strings->line_str, fp_read_word(header, offset_size))};
+		return (struct field){read_name_in(strings->line_str, header, offset_size)};
 	case DW_FORM_strp:
-		return (struct field){name_at(strings->str, fp_read_word(header, offset_size))};
+		return (struct field){read_name_in(strings->str, header, offset_size)};
 	case DW_FORM_strp_sup:
 	case DW_FORM_GNU_strp_alt:
-		return (struct field){name_at(strings->supplement_str, fp_read_word(header, offset_size))};
+		return (struct field){read_name_in(strings->supplement_str, header, offset_size)};
 	case DW_FORM_udata:
 		return (struct field){.number = fp_read_uleb128(header)};
 	case DW_FORM_data1:

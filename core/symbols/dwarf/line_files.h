@@ -10,7 +10,7 @@ struct line_strings {
 	struct fp_cursor line_str, str, supplement_str;
 };
 
-// A file or a folder. Its name is empty if it cannot be read.
+// A file or a folder.
 struct line_entry {
 	struct fp_bytes name;
 	uint64_t folder;
