@@ -48,6 +48,7 @@ static void add_caveat(struct assessment *assessment, struct caveat caveat)
 	struct caveat *alike = trust_find_alike(trust, &caveat);
 	if (alike && !alike->count && !caveat.count) {
 		alike->share = alike->share < 0 ? alike->share : FP_MIN(alike->share + caveat.share, 1);
+		alike->severity = FP_MAX(alike->severity, caveat.severity);
 		return;
 	}
 	caveat.kind = fp_intern(&trust->strings, caveat.kind);
