@@ -139,6 +139,8 @@ tick() {
 	exec >/dev/null 2>&1 5>&- 9>&-
 	trap '' INT HUP
 	trap 'kill $!; exit' TERM
+	# A TERM that came before this trap may be lost.
+	[ ! -e "$tmp/ended" ] || exit
 	until [ -s "${first_output:-$data}" ] || [ -e "$tmp/stopping" ]; do
 		sleep 0.1 || sleep 1
 	done
@@ -179,6 +181,7 @@ record() {
 	say "recording${duration:+ for $duration s}; Ctrl-C stops it and packs"
 	$await_run
 	trap '' INT TERM HUP ALRM USR1
+	true >"$tmp/ended"
 	quiet kill "$ticker"
 	quiet wait "$ticker"
 	hold_mapped_files
