@@ -1,7 +1,7 @@
 // Each view shows what its title and the filters say, and says so when it has nothing.
 import assert from "node:assert/strict";
-import {json, percent} from "./harness.js";
-import {flameRow, GROWING, KNOWN, LEAKY, MIXED, SYSROOT, threeRuns} from "./samples.js";
+import {fieldprof, json, percent} from "./harness.js";
+import {flameRow, GROWING, KNOWN, LEAKY, MIXED, SLOW, SYSROOT, threeRuns} from "./samples.js";
 
 export async function theSummaryLeadsAndEachConclusionOpensItsEvidence(reader, page) {
 	const input = threeRuns(), {conclusions} = json("summary", input[0]);
@@ -119,6 +119,16 @@ export async function aViewThatOnlyOtherRunsFillLeadsBackToThem(reader, page) {
 	assert.equal(await page.locator("#tab-findings .badge").count(), 0);
 	await page.click("#all-runs");
 	assert.equal(await reader.text("#tab-findings .badge"), String(json("findings", threeRuns()).findings.length));
+}
+
+export async function withAllRunsChosenTheOtherRunsWarningsAreShownToo(reader, page) {
+	fieldprof("import", SLOW.slice(0, 3), LEAKY[0], "-o", "unnamed-leaks.db");
+	await reader.open("report", "unnamed-leaks.db");
+	assert.match(await reader.text("#trust-scope"), /^Run 1 · perf/);
+	assert.match(await reader.text("#other-caveats"), /no name, in .*leaky/);
+	assert.equal(await reader.card("Can I believe").locator("header .badge").textContent(), "With reservations");
+	await page.selectOption("#run", "1");
+	assert.equal(await page.locator("#other-caveats").count(), 0);
 }
 
 export async function anAllocatorWithoutANameOpensWithItsBytes(reader, page) {

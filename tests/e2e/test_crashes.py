@@ -57,6 +57,17 @@ class Causes(Dumped):
                 self.assertEqual(own(crash["threads"][0])[-1], ("main", line_of("main")))
                 self.assertFalse(any(frame["guessed"] for frame in crash["threads"][0]["frames"]))
 
+    def test_the_cold_part_of_a_function_is_that_function(self):
+        source = self.write("cold.c", "#include <stdlib.h>\n"
+                            "__attribute__((noipa)) int check(int n) { if (n > 0) abort(); return n; }\n"
+                            "int main(int count, char **words) { return check(count) + !words; }\n")
+        sh("gcc", "-O2", "-g", "-Wl,--build-id", source, "-o", self.dir / "split")
+        self.assertIn("check.cold", Elf(self.dir / "split").symbols)
+        split = self.core("any", self.dir / "split")
+        whole = self.core("any", build_faulty(self.dir / "whole", source=source))
+        self.assertIn(" in check (cold.c:2)", self.fieldprof("crashes", split).stdout.splitlines()[0])
+        self.assertEqual(self.crash(split)["fingerprint"], self.crash(whole)["fingerprint"])
+
     def test_a_write_to_a_read_only_page(self):
         self.assertIn("write to read-only memory in set_speed", self.crash(self.core("read-only"))["headline"])
 

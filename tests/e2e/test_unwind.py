@@ -30,9 +30,10 @@ CLANG_AARCH64 = {"large_frame": 4, "variable_frame": 1, "handler": 2}
 CLANG_THUMB = {"large_frame": 1}
 CLANG_RISCV = {"large_frame": 1, "variable_frame": 3, "handler": 1}
 CLANG_MIPS = {"variable_frame": 3}
-# Clang 19 also saves the link register after it has moved the stack pointer, and before that rule.
-CLANG_PPC = {"large_frame": 3, "variable_frame": 9}
-CLANG_PPC64 = {"run": 3, "large_frame": 4, "variable_frame": 3}
+# Later ones (seen in 19) also save the link register after they have moved the stack pointer, and before that rule.
+LATE_LINK_SAVE = int(int(sh("clang", "-dumpversion").split(".")[0]) > 14)
+CLANG_PPC = {"large_frame": 2 + LATE_LINK_SAVE, "variable_frame": 8 + LATE_LINK_SAVE}
+CLANG_PPC64 = {"run": 3, "large_frame": 3 + LATE_LINK_SAVE, "variable_frame": 2 + LATE_LINK_SAVE}
 # Without tables, nothing shows that the frame pointer has been pushed but not yet set.
 BEFORE_FRAME_POINTER = dict.fromkeys(CALLERS, 1)
 
