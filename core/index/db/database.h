@@ -24,7 +24,7 @@ struct db {
 	bool has_failed; // stays set after db_status
 	bool is_garbled; // a failure showed the file to be damaged
 	int format;
-	bool is_packed; // its samples and totals are in batches (sample_batch.h), as only the cache has them
+	bool is_packed; // its samples, totals, spans, stacks and frames are in batches alone, as only the cache has them
 	bool can_scan;
 	struct db_scan scan; // the one that is running
 	struct fp_map prepared_by_text;
@@ -89,6 +89,12 @@ static inline int64_t row_int(sqlite3_stmt *row, int column)
 static inline int64_t row_int_or(sqlite3_stmt *row, int column, int64_t if_null)
 {
 	return sqlite3_column_type(row, column) == SQLITE_NULL ? if_null : sqlite3_column_int64(row, column);
+}
+
+// An id that does not fit is damage, and must not alias a valid one.
+static inline uint32_t db_id_of(int64_t value)
+{
+	return (uint64_t)value <= UINT32_MAX ? (uint32_t)value : 0;
 }
 
 #define DB_SCAN_COLUMNS 8

@@ -3,6 +3,7 @@
 
 #include "base/io/files.h"
 #include "base/version.h"
+#include "index/db/frame_rows.h"
 #include "index/db/migrate.h"
 #include "index/db/sample_batch.h"
 #include "index/db/schema.h"
@@ -129,7 +130,7 @@ struct fp_error *db_create(const char *path, const char *name, enum sample_stora
 		fp_format("PRAGMA page_size = 16384; PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;"
 				  "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d;\n%s\n%s COMMIT",
 				  db->is_packed ? PACKED_INDEX_ID : INDEX_ID, INDEX_FORMAT, schema_script(INDEX_FORMAT),
-				  db->is_packed ? SAMPLE_BATCH_SCHEMA SPAN_BATCH_SCHEMA : "");
+				  db->is_packed ? SAMPLE_BATCH_SCHEMA FRAME_BATCH_SCHEMA SPAN_BATCH_SCHEMA : "");
 	db_execute(db, script);
 	return hand_over(db, result);
 }

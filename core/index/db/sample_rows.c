@@ -20,16 +20,10 @@ struct scan {
 	void *context;
 };
 
-// An id that does not fit is damage, and must not alias a valid one.
-static uint32_t id_of(int64_t value)
-{
-	return (uint64_t)value <= UINT32_MAX ? (uint32_t)value : 0;
-}
-
 static void take_row(void *context, const int64_t *values)
 {
 	const struct scan *scan = context;
-	scan->visit(scan->context, &(struct weight_row){id_of(values[0]), id_of(values[1]), id_of(values[2]),
+	scan->visit(scan->context, &(struct weight_row){db_id_of(values[0]), db_id_of(values[1]), db_id_of(values[2]),
 													(int32_t)((uint64_t)values[3] - 1), (uint64_t)values[4],
 													(uint64_t)values[5], values[6]});
 }

@@ -3,7 +3,6 @@
 
 #include "base/machine.h"
 #include "index/db/finding_rows.h"
-#include "symbols/elf/demangle.h"
 
 static void load_names(struct writer *writer, sqlite3_stmt *rows, struct fp_strings *names)
 {
@@ -185,28 +184,6 @@ void writer_store_identity(struct writer *writer, const struct stored_module *mo
 		db_int(identity.binary_verified), db_int(module->row));
 }
 
-static uint32_t function_row(struct writer *writer, const char *symbol, bool is_ada)
-{
-	size_t known = writer->functions.texts.count;
-	uint32_t id = fp_strings_id(&writer->functions, symbol);
-	if (id > known) {
-		FP_AUTO_FREE char *demangled = demangle(symbol);
-		if (!demangled && is_ada)
-			demangled = demangle_ada(symbol);
-		db_run(writer->db, "INSERT INTO function VALUES (?, ?, ?)", db_int(id), db_text(symbol), db_text(demangled));
-	}
-	return id;
-}
-
-static uint32_t file_row(struct writer *writer, const char *path)
-{
-	size_t known = writer->files.texts.count;
-	uint32_t id = fp_strings_id(&writer->files, path);
-	if (id > known)
-		db_run(writer->db, "INSERT INTO source_file VALUES (?, ?)", db_int(id), db_text(path));
-	return id;
-}
-
 struct bulk *writer_open_locations(struct writer *writer)
 {
 	return bulk_create(
@@ -220,19 +197,4 @@ void writer_store_location(struct bulk *locations, int64_t module, struct stored
 	BULK_ADD(locations, location->row, module, location->kind, BULK_NUMBER(location->address), location->is_caller,
 			 elf_address, location->status, location->tool_name, range_start);
 	location->is_new = false;
-}
-
-struct bulk *writer_open_frames(struct writer *writer)
-{
-	return bulk_create(writer->db, "frame (location_id, depth, function_id, file_id, line)", 5);
-}
-
-void writer_store_frames(struct writer *writer, struct bulk *frames, int64_t location, const struct fp_name *names,
-						 size_t count, bool is_ada)
-{
-	for (size_t depth = 0; depth < count; depth++) {
-		uint32_t function = function_row(writer, names[depth].function, is_ada || is_ada_source(names[depth].file));
-		uint32_t file = file_row(writer, names[depth].file);
-		BULK_ADD(frames, location, (int64_t)depth, BULK_ID(function), BULK_ID(file), BULK_ID(names[depth].line));
-	}
 }

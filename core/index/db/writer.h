@@ -69,10 +69,6 @@ void writer_store_identity(struct writer *writer, const struct stored_module *mo
 void writer_release_module(struct stored_module *module);
 // Rows reach the index when the result is destroyed.
 struct bulk *writer_open_locations(struct writer *writer);
-struct bulk *writer_open_frames(struct writer *writer);
 // `module`, `elf_address` and `range_start` may be BULK_NULL.
 void writer_store_location(struct bulk *locations, int64_t module, struct stored_location *location,
 						   int64_t elf_address, int64_t range_start);
-// Stores the frames of a location that has none yet. `names` has the innermost first.
-void writer_store_frames(struct writer *writer, struct bulk *frames, int64_t location, const struct fp_name *names,
-						 size_t count, bool is_ada);

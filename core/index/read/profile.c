@@ -2,6 +2,7 @@
 #include "index/read/profile.h"
 
 #include "base/text.h"
+#include "index/db/frame_rows.h"
 
 struct loader {
 	struct profile *profile;
@@ -127,17 +128,17 @@ struct frame_loader {
 	uint32_t last_location;
 };
 
-static void take_frame(void *context, const int64_t *values)
+static void take_frame(void *context, const struct frame_row *row)
 {
 	struct frame_loader *frames = context;
 	struct profile *profile = frames->loader->profile;
-	uint32_t id = PROFILE_ID(&profile->locations, values[0]);
+	uint32_t id = PROFILE_ID(&profile->locations, row->location);
 	if (!id)
 		return;
 	struct location *location = &profile->locations.items[id];
-	struct frame frame = frames->functions.items[PROFILE_ID(&frames->functions, values[1])];
-	frame.file = frames->files.items[PROFILE_ID(&frames->files, values[2])];
-	frame.line = (uint32_t)values[3];
+	struct frame frame = frames->functions.items[PROFILE_ID(&frames->functions, row->function)];
+	frame.file = frames->files.items[PROFILE_ID(&frames->files, row->file)];
+	frame.line = row->line;
 	if (id != frames->last_location) {
 		location->first_frame = (uint32_t)profile->frames.count;
 		location->frame_count = 0;
@@ -164,7 +165,7 @@ static void load_frames(const struct loader *loader)
 	}
 	FOR_EACH_ROW (row, profile->db, "SELECT id, path FROM source_file")
 		*SLOT(loader, &frames.files, row_int(row, 0)) = text_at(loader, row, 1);
-	db_scan(profile->db, "SELECT scan(location_id, function_id, file_id, line) FROM frame", take_frame, &frames);
+	frame_rows_scan(profile->db, take_frame, &frames);
 	FP_ARRAY_FREE(&frames.functions);
 	FP_ARRAY_FREE(&frames.files);
 	// Each nameless location gets a frame of its own, so that a frame's index tells its module too.

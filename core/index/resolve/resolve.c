@@ -8,6 +8,7 @@
 
 #include "base/console.h"
 #include "base/threads.h"
+#include "index/db/frame_writer.h"
 #include "index/resolve/address_translation.h"
 
 struct job {
@@ -124,7 +125,8 @@ static void store_verdicts(struct db *db, struct stored_module *module)
 }
 
 struct tables {
-	struct bulk *locations, *frames;
+	struct bulk *locations;
+	struct frame_writer *frames;
 };
 
 static void store_named(struct writer *writer, struct tables tables, const struct job *job,
@@ -133,9 +135,9 @@ static void store_named(struct writer *writer, struct tables tables, const struc
 	const struct module_files *files = job->module->files;
 	uint64_t address = named->address + (module_names_file(files) ? files->elf_base : files->shown_base);
 	if (named->count && (location->tool_name || location->status >= SYMBOLS_DYNSYM))
-		db_run(writer->db, "DELETE FROM frame WHERE location_id = ?", db_int(location->row));
+		frame_rows_replace(&tables.frames->rows, location->row);
 	if (named->count)
-		writer_store_frames(writer, tables.frames, location->row, &job->symbolization.frames.items[named->first],
+		frame_writer_add(tables.frames, location->row, &job->symbolization.frames.items[named->first],
 							named->count, job->symbolization.is_ada);
 	// Names from incomplete DWARF may be improved by a later search.
 	location->tool_name = TOOL_NAME_NONE;
@@ -183,6 +185,17 @@ static int compare_rows(const void *a, const void *b)
 	return FP_COMPARE(((const struct job *)a)->module->row, ((const struct job *)b)->module->row);
 }
 
+static void store_jobs(struct resolution *resolution)
+{
+	struct frame_writer frames = frame_writer_open(resolution->writer);
+	struct tables tables = {writer_open_locations(resolution->writer), &frames};
+	FP_SORT(&resolution->jobs, compare_rows);
+	FP_EACH (job, &resolution->jobs)
+		store_job(resolution->writer, tables, job);
+	bulk_destroy(tables.locations);
+	frame_writer_close(&frames);
+}
+
 // Sorts the largest job first, so that it does not start last.
 static int compare_jobs(const void *left, const void *right)
 {
@@ -213,18 +226,14 @@ void writer_resolve(struct writer *writer, void (*meanwhile)(void *context), voi
 		job->run_has_map_offsets = votes > 0;
 	FP_SORT(&resolution.jobs, compare_jobs);
 	parallel_for(FIRST_MODULE_TASK + resolution.jobs.count, run_task, &resolution);
-	FP_SORT(&resolution.jobs, compare_rows);
-	struct tables tables = {writer_open_locations(writer), writer_open_frames(writer)};
+	store_jobs(&resolution);
 	FP_EACH (job, &resolution.jobs) {
-		store_job(writer, tables, job);
 		symbolization_deinit(&job->symbolization);
 		FP_ARRAY_FREE(&job->translated);
 		job->module->is_pending = false;
 		if (!job->module->is_shared)
 			writer_release_module(job->module);
 	}
-	bulk_destroy(tables.locations);
-	bulk_destroy(tables.frames);
 	FP_ARRAY_FREE(&resolution.jobs);
 }
 

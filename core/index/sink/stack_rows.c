@@ -1,6 +1,7 @@
 // Stores the locations and stacks of a sink, and hands its modules to the writer.
 #include "index/sink/stack_rows.h"
 
+#include "index/db/frame_writer.h"
 #include "index/sink/modules.h"
 #include "index/sink/records.h"
 #include "index/sink/stacks.h"
@@ -12,7 +13,8 @@
 struct store {
 	struct fp_sink *sink;
 	struct writer *writer;
-	struct bulk *locations, *frames;
+	struct bulk *locations;
+	struct frame_writer frames;
 	int64_t last_location;
 	int64_t *location_rows; // by location id; NULL's marker for 0
 };
@@ -64,7 +66,7 @@ static int64_t store_location(struct store *store, const struct sink_location *l
 	if (!module)
 		writer_store_location(store->locations, BULK_NULL, &stored, BULK_NULL, BULK_NULL);
 	if (name_count)
-		writer_store_frames(store->writer, store->frames, row, names, name_count, false);
+		frame_writer_add(&store->frames, row, names, name_count, false);
 	if (module)
 		FP_PUSH(&module->locations, stored);
 	if (module && !name_count)
@@ -123,7 +125,7 @@ bool sink_store_stacks(struct fp_sink *sink, const struct shared_rows *shared, c
 	uint32_t *rows = sink->stack_rows = fp_alloc(sink->stacks->all.count + 1, sizeof(*rows));
 	int64_t last_row = sink->bases.stack;
 	// Rows get the next free ids by themselves, which is faster than naming them.
-	struct bulk *bulk = bulk_create(sink->db, "stack (parent_id, location_id)", 2);
+	struct bulk *bulk = sink->db->is_packed ? NULL : bulk_create(sink->db, "stack (parent_id, location_id)", 2);
 	for (size_t id = 1; id <= sink->stacks->all.count; id++) {
 		const struct sink_stack *stack = &sink->stacks->all.items[id - 1];
 		int64_t location = location_rows[stack->location];
@@ -131,7 +133,8 @@ bool sink_store_stacks(struct fp_sink *sink, const struct shared_rows *shared, c
 		if (rows[id])
 			continue;
 		rows[id] = (uint32_t)++last_row;
-		BULK_ADD(bulk, SINK_STACK_ROW(sink, stack->callers), location);
+		if (bulk)
+			BULK_ADD(bulk, SINK_STACK_ROW(sink, stack->callers), location);
 		FP_PUSH(&links, htole32(rows[stack->callers]));
 		FP_PUSH(&links, htole32((uint32_t)location));
 		if (links.count < 2 * (size_t)STACKS_PER_BATCH)
@@ -149,11 +152,11 @@ int64_t *sink_store_locations(struct fp_sink *sink, struct writer *writer)
 	struct store store = {sink,
 						  writer,
 						  writer_open_locations(writer),
-						  writer_open_frames(writer),
+						  frame_writer_open(writer),
 						  .last_location = db_run(sink->db, "SELECT max(id) FROM location"),
 						  .location_rows = fp_alloc(sink->stacks->locations.count + 1, sizeof(int64_t))};
 	store_locations(&store);
 	bulk_destroy(store.locations);
-	bulk_destroy(store.frames);
+	frame_writer_close(&store.frames);
 	return store.location_rows;
 }
