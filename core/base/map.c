@@ -1,5 +1,5 @@
 // Implements the open-addressing hash map and the string table.
-#include <fieldprof/map.h>
+#include "base/map.h"
 
 #include <string.h>
 #include <sys/auxv.h>
@@ -19,10 +19,14 @@ static inline uint64_t mix(uint64_t value)
 	return value ^ value >> 32;
 }
 
+static inline size_t first_slot(const struct fp_map *map, uint64_t key, uint32_t subkey)
+{
+	return mix((key ^ seed) + subkey * (seed | 1)) & (map->capacity - 1);
+}
+
 static inline struct fp_map_slot *slot_for(const struct fp_map *map, uint64_t key, uint32_t subkey)
 {
-	size_t mask = map->capacity - 1;
-	for (size_t at = mix((key ^ seed) + subkey * (seed | 1)) & mask;; at = (at + 1) & mask) {
+	for (size_t at = first_slot(map, key, subkey);; at = (at + 1) & (map->capacity - 1)) {
 		struct fp_map_slot *slot = &map->slots[at];
 		if (!slot->value || (slot->key == key && slot->subkey == subkey))
 			return slot;
@@ -38,6 +42,16 @@ static void grow(struct fp_map *map)
 		if (old.slots[i].value)
 			*slot_for(map, old.slots[i].key, old.slots[i].subkey) = old.slots[i];
 	free(old.slots);
+}
+
+void map_prefetch(const struct fp_map *map, uint64_t key, uint32_t subkey)
+{
+	if (!map->capacity)
+		return;
+	// A search often runs on into the next line of the cache.
+	size_t at = first_slot(map, key, subkey);
+	__builtin_prefetch(&map->slots[at]);
+	__builtin_prefetch(&map->slots[(at + 2) & (map->capacity - 1)]);
 }
 
 uint32_t fp_map_get(const struct fp_map *map, uint64_t key, uint32_t subkey)

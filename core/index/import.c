@@ -9,6 +9,7 @@
 #include "index/sink/crashes.h"
 #include "index/sink/records.h"
 #include "index/sink/runs.h"
+#include "index/sink/samples.h"
 #include "index/sink/sink.h"
 #include "index/sink/stacks.h"
 #include "symbols/elf/jit_map.h"
@@ -83,6 +84,7 @@ static struct fp_error *run_importers(struct fp_sink *sink, struct fp_input *inp
 		sink->importer = importer->name;
 		sink->input = input;
 		struct fp_error *error = importer->import(sink, input);
+		sink_samples_flush(sink);
 		*succeeded += !error;
 		if (error)
 			sink_count_loss(
@@ -228,7 +230,8 @@ static struct fp_error *read_container(struct writer *writer, struct container *
 	sink_check_depth(sink);
 	struct fp_error *refusal =
 		sink->refusal ? fp_error_wrap(FP_MOVE(sink->refusal), "%s", container->path) : container_finish(container);
-	if (refusal || succeeded || sink_has_records(sink->records) || sink_has_crashes(sink->crashes)) {
+	if (refusal || succeeded || sink_has_samples(sink->samples) || sink_has_records(sink->records) ||
+		sink_has_crashes(sink->crashes)) {
 		fp_error_free(failure);
 		count_problems(sink);
 		judge_board_state(sink);

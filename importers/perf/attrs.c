@@ -99,6 +99,7 @@ void attrs_add(struct recording *recording, struct fp_cursor cursor, struct fp_c
 	attr.max_chain = fp_read_u16(&cursor);
 	if (!attr.max_chain)
 		attr.max_chain = DEFAULT_MAX_CHAIN;
+	attr.time_offset = bytes_of(attr.sample_type, SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID);
 	attr.stamp_size =
 		bytes_of(attr.sample_type, SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU);
 
@@ -193,6 +194,12 @@ struct stamp stamp_of_record(const struct attr *attr, const struct record *recor
 
 uint64_t time_of_record(const struct recording *recording, const struct record *record)
 {
-	struct stamp stamp = stamp_of_record(attr_of_record(recording, record), record);
-	return stamp.is_appended ? ORDER_LAST : stamp.time;
+	const struct attr *attr = attr_of_record(recording, record);
+	if (record->type != RECORD_SAMPLE || !attr || !(attr->sample_type & SAMPLE_TIME))
+		return stamp_of_record(attr, record).time;
+	// Every sample is asked twice, so its other fields are left alone.
+	struct fp_cursor cursor = record->body;
+	fp_skip(&cursor, attr->time_offset);
+	uint64_t time = fp_read_u64(&cursor);
+	return time >= OFF_CPU_TIMESTAMP ? ORDER_LAST : time > INT64_MAX ? 0 : time;
 }

@@ -27,7 +27,9 @@ bool add_bpf_wait(struct recording *recording, const struct attr *attr, struct b
 {
 	if ((attr->sample_type & SAMPLE_RAW) && !read_raw_layout(recording, &wait))
 		return false;
-	struct fp_capture capture = read_callchain(recording, wait.chain, false, 0).capture;
+	struct callchain chain;
+	read_callchain(recording, &wait.chain, false, 0, &chain);
+	struct fp_capture capture = chain.capture;
 	struct fp_registers registers = {.arch = recording->arch};
 	capture.pid = wait.stamp.pid;
 	capture.registers = &registers;

@@ -1,8 +1,10 @@
 // A call chain as the kernel records it: addresses, leaf first, with markers that say whose they are.
 #include "recording.h"
 
-struct callchain read_callchain(struct recording *recording, struct fp_cursor entries, bool in_kernel, size_t spare)
+void read_callchain(struct recording *recording, const struct fp_cursor *recorded, bool in_kernel, size_t spare,
+					struct callchain *chain)
 {
+	struct fp_cursor entries = *recorded;
 	size_t room = entries.left / 8 + spare, kernel_depth = 0, user_depth = 0;
 	if (recording->chain.count <= room * 2)
 		FP_RESIZE(&recording->chain, room * 2 + 1);
@@ -19,11 +21,12 @@ struct callchain read_callchain(struct recording *recording, struct fp_cursor en
 			break;
 		}
 	}
-	return (struct callchain){
-		.capture = *FP_INFO(fp_capture, .kernel_chain = kernel, .user_chain = user, .kernel_depth = kernel_depth,
-							.user_depth = user_depth),
-		.kernel = kernel,
-		.user = user,
-		.cookie = cookie,
-	};
+	chain->capture = (struct fp_capture){.size = sizeof(struct fp_capture),
+										 .kernel_chain = kernel,
+										 .user_chain = user,
+										 .kernel_depth = kernel_depth,
+										 .user_depth = user_depth};
+	chain->kernel = kernel;
+	chain->user = user;
+	chain->cookie = cookie;
 }

@@ -109,7 +109,8 @@ void read_deferred_callchain(struct recording *recording, struct stamp stamp, st
 		return;
 	struct task *task = task_of(recording, stamp.pid, stamp.tid);
 	struct deferred *deferred = deferred_with_cookie(recording, task, cookie);
-	struct callchain chain = read_callchain(recording, entries, false, 0);
+	struct callchain chain;
+	read_callchain(recording, &entries, false, 0, &chain);
 	deferred->has_user_chain = true;
 	deferred->user_chain.count = 0;
 	for (size_t i = 0; i < chain.capture.user_depth; i++)

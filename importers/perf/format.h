@@ -154,7 +154,7 @@ struct record {
 };
 
 // `records` advances only past a whole record. A `length` below the header's size means damage.
-static inline struct record read_record(struct fp_cursor *records)
+static inline __attribute__((always_inline)) struct record read_record(struct fp_cursor *records)
 {
 	struct fp_cursor cursor = *records;
 	struct record record;

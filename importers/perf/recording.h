@@ -20,6 +20,7 @@ struct attr {
 	uint64_t sample_type, read_format, flags, branch_options, user_registers;
 	uint16_t max_chain;
 	uint32_t user_stack_size;
+	unsigned time_offset;   // in a sample
 	unsigned stamp_size;    // of a sample's fields between its address and its period
 	bool marks_leaving_cpu; // it fires at every context switch, in the thread that goes to sleep
 	bool is_bpf_off_cpu;    // it is the event of `perf record --off-cpu`
@@ -257,7 +258,8 @@ struct callchain {
 };
 
 // Splits a recorded chain into its kernel and user parts, each with room for `spare` more entries.
-struct callchain read_callchain(struct recording *recording, struct fp_cursor entries, bool in_kernel, size_t spare);
+void read_callchain(struct recording *recording, const struct fp_cursor *entries, bool in_kernel, size_t spare,
+					struct callchain *chain);
 
 // deferred.c
 // Holds the stack back until the record with its user part arrives.
@@ -270,8 +272,8 @@ void read_deferred_callchain(struct recording *recording, struct stamp stamp, st
 // Reports what still waits for a user part, which will not come any more, and frees the task's part in this.
 void deferred_finish(struct recording *recording, struct task *task);
 
-// registers.c. `values` holds one per set bit of `mask`.
-void translate_registers(struct recording *recording, uint64_t abi, uint64_t mask, struct fp_cursor values,
+// registers.c. `recorded` holds one value per set bit of `mask`.
+void translate_registers(struct recording *recording, uint64_t abi, uint64_t mask, const struct fp_cursor *recorded,
 						 struct fp_registers *registers);
 
 // off_cpu.c

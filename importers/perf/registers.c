@@ -83,7 +83,7 @@ static void settle_arch(struct recording *recording, uint64_t mask)
 			recording->arch = usual[i].arch;
 }
 
-void translate_registers(struct recording *recording, uint64_t abi, uint64_t mask, struct fp_cursor values,
+void translate_registers(struct recording *recording, uint64_t abi, uint64_t mask, const struct fp_cursor *recorded,
 						 struct fp_registers *registers)
 {
 	if (!recording->arch_is_settled)
@@ -95,6 +95,7 @@ void translate_registers(struct recording *recording, uint64_t abi, uint64_t mas
 	if (!numbering || !abi)
 		return;
 
+	struct fp_cursor values = *recorded;
 	uint64_t by_bit[64], width = abi & SAMPLE_REGS_ABI_32 ? UINT32_MAX : UINT64_MAX;
 	for (uint64_t left = mask; left; left &= left - 1) {
 		unsigned bit = (unsigned)__builtin_ctzll(left);

@@ -53,7 +53,10 @@ static void skip_simd_registers(struct fp_cursor *body)
 
 static bool parse_sample(const struct attr *attr, struct fp_cursor body, struct sample *sample)
 {
+	// GCC would zero a struct of this size with `rep stos`, which takes longer than all the rest.
+	static const struct sample empty;
 	uint64_t type = attr->sample_type;
+	*sample = empty;
 	read_if(&body, type & SAMPLE_IDENTIFIER);
 	sample->ip = read_if(&body, type & SAMPLE_IP);
 	fp_skip(&body, attr->stamp_size);
@@ -118,16 +121,12 @@ static void take_stack_copy(const struct sample *sample, struct fp_capture *capt
 	}
 }
 
-static struct sampled_stack stack_of_sample(struct recording *recording, const struct attr *attr,
-											const struct sample *sample, struct task *task, unsigned mode)
+// Fills in all of the chain's capture but the pid. It points to `registers`.
+static void capture_sample(struct recording *recording, const struct attr *attr, const struct sample *sample,
+						   bool in_kernel, struct callchain *chain, struct fp_registers *registers)
 {
-	if (mode > MISC_USER)
-		return (struct sampled_stack){foreign_stack(recording, mode, sample->ip)};
-	bool in_kernel = mode == MISC_KERNEL;
-	struct callchain chain =
-		read_callchain(recording, sample->chain, in_kernel, sample->branches.left / BRANCH_SIZE + 1);
-	struct fp_capture *capture = &chain.capture;
-	capture->pid = task->pid;
+	read_callchain(recording, &sample->chain, in_kernel, sample->branches.left / BRANCH_SIZE + 1, chain);
+	struct fp_capture *capture = &chain->capture;
 	capture->is_frame_chain = (attr->sample_type & SAMPLE_CALLCHAIN) && !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER);
 	if (capture->user_depth && capture->kernel_depth + capture->user_depth >= attr->max_chain)
 		capture->cut = FP_CUT_DEPTH;
@@ -135,20 +134,16 @@ static struct sampled_stack stack_of_sample(struct recording *recording, const s
 	// The sample's own address is the leaf. The chain repeats it, or for a precise event has a later one.
 	if (attr->sample_type & SAMPLE_IP) {
 		size_t *depth = in_kernel ? &capture->kernel_depth : &capture->user_depth;
-		*(in_kernel ? chain.kernel : chain.user) = sample->ip;
+		*(in_kernel ? chain->kernel : chain->user) = sample->ip;
 		*depth = FP_MAX(*depth, 1);
 		capture->kernel_depth = in_kernel ? capture->kernel_depth : 0;
 	}
 	if ((attr->branch_options & SAMPLE_BRANCH_CALL_STACK) && capture->user_depth)
-		take_branch_calls(sample->branches, chain.user, capture);
+		take_branch_calls(sample->branches, chain->user, capture);
 
-	struct fp_registers registers;
-	translate_registers(recording, sample->register_abi, attr->user_registers, sample->registers, &registers);
-	capture->registers = &registers;
+	translate_registers(recording, sample->register_abi, attr->user_registers, &sample->registers, registers);
+	capture->registers = registers;
 	take_stack_copy(sample, capture);
-	if (chain.cookie && !capture->stack.data)
-		return defer_stack(recording, task, attr, &chain);
-	return (struct sampled_stack){fp_stack_of(recording->sink, capture)};
 }
 
 // Each member's count runs on, so its weight is the rise since it was last read.
@@ -178,11 +173,20 @@ static void add_group_members(struct recording *recording, const struct attr *at
 	}
 }
 
+static bool counts_group(const struct attr *attr)
+{
+	return (attr->sample_type & SAMPLE_READ) && (attr->read_format & FORMAT_ID);
+}
+
+static bool is_of_scheduler(const struct recording *recording, const struct attr *attr)
+{
+	return tracepoint_type_of(recording, attr) != TP_OTHER && records_every_event(attr);
+}
+
 static void add_sample(struct recording *recording, const struct attr *attr, struct sample *sample, struct stamp stamp,
 					   unsigned mode)
 {
 	struct task *task = task_of(recording, stamp.pid, stamp.tid);
-	struct sampled_stack stack = stack_of_sample(recording, attr, sample, task, mode);
 	struct fp_sample out = {
 		.size = sizeof(out),
 		.event = attr->event,
@@ -192,13 +196,30 @@ static void add_sample(struct recording *recording, const struct attr *attr, str
 		.count = 1,
 		.weight = sample->period,
 	};
-	if ((attr->sample_type & SAMPLE_READ) && (attr->read_format & FORMAT_ID))
+	struct sampled_stack stack = {0};
+	if (mode > MISC_USER) {
+		stack.stack = foreign_stack(recording, mode, sample->ip);
+	} else {
+		struct callchain chain;
+		struct fp_registers registers;
+		capture_sample(recording, attr, sample, mode == MISC_KERNEL, &chain, &registers);
+		chain.capture.pid = task->pid;
+		if (chain.cookie && !chain.capture.stack.data) {
+			stack = defer_stack(recording, task, attr, &chain);
+		} else if (counts_group(attr) || attr->marks_leaving_cpu || is_of_scheduler(recording, attr)) {
+			stack.stack = fp_stack_of(recording->sink, &chain.capture);
+		} else {
+			fp_add_captured_sample(recording->sink, &chain.capture, &out);
+			return;
+		}
+	}
+	if (counts_group(attr))
 		add_group_members(recording, attr, sample, task, stack, &out);
 	else
 		add_task_sample(recording, task, stack, out);
 	if (attr->marks_leaving_cpu)
 		off_cpu_sample(recording, attr, stamp, stack, sample->payload);
-	if (tracepoint_type_of(recording, attr) != TP_OTHER && records_every_event(attr))
+	if (is_of_scheduler(recording, attr))
 		scheduling_sample(recording, stamp, attr->sample_type & SAMPLE_CALLCHAIN ? stack.stack : 0, sample->payload);
 }
 
@@ -210,7 +231,7 @@ static void count_bad_sample(struct recording *recording, const char *what)
 void read_sample(struct recording *recording, struct attr *attr, struct record *record)
 {
 	static const char too_short[] = "samples are shorter than their own fields, and were skipped";
-	struct sample sample = {0};
+	struct sample sample;
 	if (!attr || !parse_sample(attr, record->body, &sample)) {
 		count_bad_sample(recording,
 						 attr ? too_short : "samples belong to no event that the file describes, and were skipped");

@@ -255,6 +255,8 @@ struct fp_sample {
 };
 
 void fp_add_sample(struct fp_sink *sink, const struct fp_sample *sample);
+// Adds the sample with the capture's stack in place of its own. This is faster than fp_stack_of and fp_add_sample.
+void fp_add_captured_sample(struct fp_sink *sink, const struct fp_capture *capture, const struct fp_sample *sample);
 
 // A caller and its callee, from a tool that keeps no whole stacks.
 struct fp_arc {

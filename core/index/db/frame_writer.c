@@ -46,7 +46,8 @@ void frame_writer_add(struct frame_writer *frames, int64_t location, const struc
 {
 	for (uint32_t depth = 0; depth < count; depth++) {
 		uint32_t function = function_row(frames, &names[depth], is_ada), file = file_row(frames, names[depth].file);
-		frame_rows_add(&frames->rows, &(struct frame_row){(uint32_t)location, depth, function, file, names[depth].line});
+		frame_rows_add(&frames->rows,
+					   &(struct frame_row){(uint32_t)location, depth, function, file, names[depth].line});
 	}
 }
 

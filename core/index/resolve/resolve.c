@@ -137,8 +137,8 @@ static void store_named(struct writer *writer, struct tables tables, const struc
 	if (named->count && (location->tool_name || location->status >= SYMBOLS_DYNSYM))
 		frame_rows_replace(&tables.frames->rows, location->row);
 	if (named->count)
-		frame_writer_add(tables.frames, location->row, &job->symbolization.frames.items[named->first],
-							named->count, job->symbolization.is_ada);
+		frame_writer_add(tables.frames, location->row, &job->symbolization.frames.items[named->first], named->count,
+						 job->symbolization.is_ada);
 	// Names from incomplete DWARF may be improved by a later search.
 	location->tool_name = TOOL_NAME_NONE;
 	location->status = (uint8_t)(files->missing_dwarf ? FP_MIN(files->status, SYMBOLS_SYMTAB) : files->status);

@@ -4,6 +4,7 @@
 #include "index/sink/address_space.h"
 #include "index/sink/modules.h"
 #include "index/sink/runs.h"
+#include "index/sink/samples.h"
 #include "index/sink/stacks.h"
 
 #define CACHE_BITS 15
@@ -28,6 +29,7 @@ struct capturer {
 	struct unwound unwound;
 	struct cached_address cache[1 << CACHE_BITS];
 	fp_location frames[2 * MAX_STACK_DEPTH]; // the kernel's, then the user's
+	struct hashed_frame hashed[2 * MAX_STACK_DEPTH];
 };
 
 static enum fp_address_kind address_kind_of(enum fp_module_kind kind)
@@ -186,32 +188,45 @@ void fp_fork_maps(struct fp_sink *sink, int32_t pid, int32_t parent)
 	*space_of(capturer, pid) = from;
 }
 
-fp_stack fp_stack_of(struct fp_sink *sink, const struct fp_capture *given)
+// The result is valid until the next call.
+static struct frames_on_root frames_of(struct fp_sink *sink, const struct fp_capture *capture)
 {
-	struct fp_capture capture = SINK_TAKE(given);
 	struct capturer *capturer = capturer_of(sink);
 	struct unwound *unwound = &capturer->unwound;
-	capturer->space = space_of(capturer, capture.pid);
-	if (capture.registers && capture.memory)
-		unwind_dump(&capturer->view, &capture, unwound);
-	else if (capture.registers && capture.stack.data)
-		unwind_stack(&capturer->view, &capture, unwound);
+	capturer->space = space_of(capturer, capture->pid);
+	if (capture->registers && capture->memory)
+		unwind_dump(&capturer->view, capture, unwound);
+	else if (capture->registers && capture->stack.data)
+		unwind_stack(&capturer->view, capture, unwound);
 	else
-		unwind_chain(&capturer->view, &capture, unwound);
+		unwind_chain(&capturer->view, capture, unwound);
 	sink_run_at(sink, capturer->run)->guessed_stacks += unwound->has_guess;
-	if (capture.guessed_frames)
-		*capture.guessed_frames = capture.registers && capture.memory ? unwound->guessed_frames : 0;
+	if (capture->guessed_frames)
+		*capture->guessed_frames = capture->registers && capture->memory ? unwound->guessed_frames : 0;
 
-	size_t kernel_depth = FP_MIN(capture.kernel_depth, MAX_STACK_DEPTH);
+	size_t kernel_depth = FP_MIN(capture->kernel_depth, MAX_STACK_DEPTH);
 	fp_stack root = fp_cut_root(sink, unwound->cut);
 	if (!kernel_depth)
-		return sink_push_frames(sink, root, unwound->frames, unwound->depth);
+		return (struct frames_on_root){root, unwound->frames, unwound->depth};
 	if (!capturer->has_seen_kernel)
 		sink_expect_kernel(sink);
 	capturer->has_seen_kernel = true;
 	capturer->space = space_of(capturer, FP_KERNEL_PID);
 	for (size_t i = 0; i < kernel_depth; i++)
-		capturer->frames[i] = locate(&capturer->view, capture.kernel_chain[i] - (i > 0), i > 0);
+		capturer->frames[i] = locate(&capturer->view, capture->kernel_chain[i] - (i > 0), i > 0);
 	memcpy(capturer->frames + kernel_depth, unwound->frames, unwound->depth * sizeof(fp_location));
-	return sink_push_frames(sink, root, capturer->frames, kernel_depth + unwound->depth);
+	return (struct frames_on_root){root, capturer->frames, kernel_depth + unwound->depth};
+}
+
+fp_stack fp_stack_of(struct fp_sink *sink, const struct fp_capture *capture)
+{
+	struct frames_on_root frames = frames_of(sink, SINK_VIEW(capture));
+	struct hashed_frame *hashed = sink->capturer->hashed;
+	sink_hash_frames(sink, frames, hashed);
+	return sink_push_frames(sink, frames.root, hashed, frames.depth);
+}
+
+void fp_add_captured_sample(struct fp_sink *sink, const struct fp_capture *capture, const struct fp_sample *sample)
+{
+	sink_add_sample_on(sink, SINK_VIEW(sample), frames_of(sink, SINK_VIEW(capture)));
 }

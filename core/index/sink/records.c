@@ -1,8 +1,7 @@
-// Implements the importer interface's measurements, and stores them.
+// Implements the importer interface's measurements other than samples, and stores them.
 #include "index/sink/records.h"
 
 #include "index/db/finding_rows.h"
-#include "index/db/sample_log.h"
 #include "index/sink/runs.h"
 #include "index/sink/stacks.h"
 
@@ -30,7 +29,6 @@ struct sink_marker {
 };
 
 struct sink_records {
-	struct sample_log *samples; // NULL until there is one
 	FP_ARRAY(struct fp_arc) arcs;
 	FP_ARRAY(struct sink_finding) findings;
 	FP_ARRAY(struct fp_finding_stack) finding_stacks;
@@ -46,15 +44,8 @@ struct sink_records *sink_records_create(void)
 	return FP_NEW(struct sink_records);
 }
 
-void sink_records_stop(struct sink_records *records)
-{
-	if (records->samples)
-		sample_log_stop(records->samples);
-}
-
 void sink_records_destroy(struct sink_records *records)
 {
-	sample_log_destroy(records->samples);
 	FP_ARRAY_FREE(&records->arcs);
 	FP_ARRAY_FREE(&records->findings);
 	FP_ARRAY_FREE(&records->finding_stacks);
@@ -68,50 +59,13 @@ void sink_records_destroy(struct sink_records *records)
 
 bool sink_has_records(const struct sink_records *records)
 {
-	return records->samples || records->findings.count || records->snapshots.count || records->gauges.count ||
-		   records->arcs.count;
+	return records->findings.count || records->snapshots.count || records->gauges.count || records->arcs.count;
 }
 
 void sink_records_mark_locations(const struct sink_records *records, bool *is_used)
 {
 	FP_EACH (arc, &records->arcs)
 		is_used[arc->caller] = is_used[arc->callee] = true;
-}
-
-static struct sample_log *log_of(struct fp_sink *sink)
-{
-	if (!sink->records->samples)
-		sink->records->samples = sample_log_create(sink->db, sink->bases.stack);
-	return sink->records->samples;
-}
-
-void sink_add_spans(struct fp_sink *sink, struct span_batch *spans)
-{
-	sample_log_add_spans(log_of(sink), spans);
-}
-
-void fp_add_sample(struct fp_sink *sink, const struct fp_sample *given)
-{
-	struct fp_sample sample = SINK_TAKE(given);
-	uint32_t run_id = sink_run_of_event(sink, sample.event);
-	if (!run_id)
-		return;
-	struct sink_run *run = sink_run_at(sink, run_id);
-	if (sample.time != FP_NO_TIME) {
-		run->first_time = FP_MIN(run->first_time, sample.time);
-		run->last_time = FP_MAX(run->last_time, sample.time);
-	}
-	sample_log_add(
-		log_of(sink),
-		&(struct weight_row){
-			.event = (uint32_t)sink->bases.event + sample.event,
-			.thread = sink_checked_thread(sink, sample.thread) ? (uint32_t)sink->bases.thread + sample.thread : 0,
-			.stack = SINK_ID(&sink->stacks->all, sample.stack),
-			.cpu = FP_MAX(sample.cpu, -1),
-			.count = sample.count,
-			.weight = sample.weight,
-			.time = sample.time,
-		});
 }
 
 void fp_add_arc(struct fp_sink *sink, const struct fp_arc *given)
@@ -253,8 +207,6 @@ static void store_arcs(const struct fp_sink *sink, const int64_t *location_rows)
 
 void sink_records_store(const struct fp_sink *sink, const int64_t *location_rows)
 {
-	if (sink->records->samples)
-		sample_log_store_totals(sink->records->samples);
 	store_arcs(sink, location_rows);
 	store_findings(sink);
 	store_snapshots(sink);

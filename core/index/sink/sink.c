@@ -7,6 +7,7 @@
 #include "index/sink/modules.h"
 #include "index/sink/records.h"
 #include "index/sink/runs.h"
+#include "index/sink/samples.h"
 #include "index/sink/stack_rows.h"
 #include "index/sink/stacks.h"
 #include "index/sink/trace.h"
@@ -23,6 +24,7 @@ struct fp_sink *sink_create(struct db *db, struct search_paths *paths, const str
 	sink->runs = sink_runs_create();
 	sink->modules = sink_modules_create(sink);
 	sink->stacks = FP_NEW(struct sink_stacks);
+	sink->samples = sink_samples_create();
 	sink->records = sink_records_create();
 	sink->crashes = sink_crashes_create();
 	return sink;
@@ -31,7 +33,7 @@ struct fp_sink *sink_create(struct db *db, struct search_paths *paths, const str
 void sink_stop(struct fp_sink *sink)
 {
 	sink_trace_stop(sink);
-	sink_records_stop(sink->records);
+	sink_samples_stop(sink->samples);
 	capturer_destroy(FP_MOVE(sink->capturer));
 	sink_stacks_stop(sink->stacks);
 	sink_modules_stop(sink->modules);
@@ -49,6 +51,7 @@ static void store_measurements(void *context)
 	const struct measurements *measurements = context;
 	struct fp_sink *sink = measurements->sink;
 	bool shares_stacks = sink_store_stacks(sink, measurements->shared, measurements->location_rows);
+	sink_samples_store_totals(sink->samples);
 	sink_records_store(sink, measurements->location_rows);
 	sink_crashes_store(sink);
 	if (shares_stacks)
@@ -71,6 +74,7 @@ void sink_destroy(struct fp_sink **slot)
 	if (!sink)
 		return;
 	sink_stop(sink);
+	sink_samples_destroy(sink->samples);
 	sink_records_destroy(sink->records);
 	sink_crashes_destroy(sink->crashes);
 	sink_stacks_destroy(sink->stacks);

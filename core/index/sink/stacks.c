@@ -2,6 +2,7 @@
 #include "index/sink/stacks.h"
 
 #include "base/bounds.h"
+#include "base/map.h"
 #include "index/sink/modules.h"
 
 void sink_stacks_stop(struct sink_stacks *stacks)
@@ -88,31 +89,46 @@ static uint64_t hash_of(const struct fp_sink *sink, fp_stack stack)
 	return stack ? sink->stacks->all.items[stack - 1].hash : (uintptr_t)sink * 0xd6e8feb86659fd93U;
 }
 
+static fp_stack push_hashed(struct sink_stacks *stacks, fp_stack callers, struct hashed_frame callee)
+{
+	uint32_t *id = fp_map_at(&stacks->stack_ids, callee.hash, callee.location);
+	if (!*id) {
+		FP_PUSH(&stacks->all, (struct sink_stack){callers, callee.location, callee.hash});
+		*id = (uint32_t)stacks->all.count;
+	}
+	return *id;
+}
+
 fp_stack fp_push_frame(struct fp_sink *sink, fp_stack callers, fp_location callee)
 {
 	callers = SINK_ID(&sink->stacks->all, callers);
 	if (!SINK_ID(&sink->stacks->locations, callee))
 		return callers;
-	uint64_t hash = extend_hash(hash_of(sink, callers), callee);
-	uint32_t *id = fp_map_at(&sink->stacks->stack_ids, hash, callee);
-	if (!*id) {
-		FP_PUSH(&sink->stacks->all, (struct sink_stack){callers, callee, hash});
-		*id = (uint32_t)sink->stacks->all.count;
-	}
-	return *id;
+	return push_hashed(sink->stacks, callers,
+					   (struct hashed_frame){extend_hash(hash_of(sink, callers), callee), callee});
 }
 
-fp_stack sink_push_frames(struct fp_sink *sink, fp_stack callers, const fp_location *frames, size_t depth)
+void sink_hash_frames(const struct fp_sink *sink, struct frames_on_root frames, struct hashed_frame *hashed)
 {
-	uint64_t hashes[2 * MAX_STACK_DEPTH], hash = hash_of(sink, callers);
-	for (size_t i = depth; i--;)
-		hashes[i] = hash = extend_hash(hash, frames[i]);
+	uint64_t hash = hash_of(sink, frames.root);
+	for (size_t i = frames.depth; i--;) {
+		hash = extend_hash(hash, frames.locations[i]);
+		hashed[i] = (struct hashed_frame){hash, frames.locations[i]};
+	}
+	// Most new stacks are new only in their leaf.
+	for (size_t i = 0; i < FP_MIN(frames.depth, 2); i++)
+		map_prefetch(&sink->stacks->stack_ids, hashed[i].hash, hashed[i].location);
+}
+
+fp_stack sink_push_frames(struct fp_sink *sink, fp_stack root, const struct hashed_frame *frames, size_t depth)
+{
 	size_t unknown = 0;
 	fp_stack stack = 0;
-	while (unknown < depth && !(stack = fp_map_get(&sink->stacks->stack_ids, hashes[unknown], frames[unknown])))
+	while (unknown < depth &&
+		   !(stack = fp_map_get(&sink->stacks->stack_ids, frames[unknown].hash, frames[unknown].location)))
 		unknown++;
-	for (stack = stack ? stack : callers; unknown--;)
-		stack = fp_push_frame(sink, stack, frames[unknown]);
+	for (stack = stack ? stack : root; unknown--;)
+		stack = push_hashed(sink->stacks, stack, frames[unknown]);
 	return stack;
 }
 
@@ -145,7 +161,7 @@ static fp_location truncation_mark(struct fp_sink *sink, enum fp_cut why)
 		[FP_CUT_STACK_SWITCH] = "[stack switch]",
 		[FP_CUT_NOT_DUMPED] = "[stack not saved]",
 	};
-	why = (size_t)why < FP_COUNT(names) ? why : FP_CUT_BAD_FRAME;
+	_Static_assert(FP_COUNT(names) == LAST_CUT + 1, "every cut has a name");
 	fp_location id = sink_location(sink, 0, FP_AT_CUT, why, false);
 	struct sink_location *location = &sink->stacks->locations.items[id - 1];
 	if (!location->name_count) {
@@ -158,8 +174,11 @@ static fp_location truncation_mark(struct fp_sink *sink, enum fp_cut why)
 
 fp_stack fp_cut_root(struct fp_sink *sink, enum fp_cut why)
 {
-	if (why == FP_CUT_NONE)
-		return 0;
-	fp_stack root = fp_push_frame(sink, 0, truncation_mark(sink, FP_CUT_NONE));
-	return fp_push_frame(sink, root, truncation_mark(sink, why));
+	why = (size_t)why <= LAST_CUT ? why : FP_CUT_BAD_FRAME;
+	fp_stack *root = &sink->stacks->cut_roots[why];
+	if (why != FP_CUT_NONE && !*root) {
+		fp_stack common = fp_push_frame(sink, 0, truncation_mark(sink, FP_CUT_NONE));
+		*root = fp_push_frame(sink, common, truncation_mark(sink, why));
+	}
+	return *root;
 }

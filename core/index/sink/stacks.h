@@ -4,6 +4,8 @@
 #include "index/sink/state.h"
 #include "unwind/unwind.h"
 
+#define LAST_CUT FP_CUT_NOT_DUMPED
+
 struct sink_location {
 	uint64_t address;
 	fp_module module;
@@ -24,6 +26,7 @@ struct sink_stacks {
 	FP_ARRAY(struct sink_location) locations;
 	FP_ARRAY(struct fp_name) names;
 	struct fp_map stack_ids, location_ids, named_location_ids;
+	fp_stack cut_roots[LAST_CUT + 1]; // 0 until used
 };
 
 void sink_stacks_stop(struct sink_stacks *stacks);
@@ -32,8 +35,21 @@ void sink_stacks_destroy(struct sink_stacks *stacks);
 // Returns the location without names that has this address.
 fp_location sink_location(struct fp_sink *sink, fp_module module, enum fp_address_kind kind, uint64_t address,
 						  bool is_caller);
-// Does what fp_push_frame does for each of `frames` (leaf first), but with one look-up for a stack that is already
-// known. `depth` is at most twice MAX_STACK_DEPTH.
-fp_stack sink_push_frames(struct fp_sink *sink, fp_stack callers, const fp_location *frames, size_t depth);
+
+struct frames_on_root {
+	fp_stack root;
+	const fp_location *locations; // leaf first
+	size_t depth;
+};
+
+struct hashed_frame {
+	uint64_t hash; // of the stack that ends in it
+	fp_location location;
+};
+
+// Prepares the frames for sink_push_frames, and starts to fetch what that will look at.
+void sink_hash_frames(const struct fp_sink *sink, struct frames_on_root frames, struct hashed_frame *hashed);
+// Does what fp_push_frame does for each frame, but with one look-up for a stack that is already known.
+fp_stack sink_push_frames(struct fp_sink *sink, fp_stack root, const struct hashed_frame *frames, size_t depth);
 // Sets the sink's `refusal` if a stack is deeper than the limit.
 void sink_check_depth(struct fp_sink *sink);

@@ -33,6 +33,7 @@ struct fp_sink {
 	struct sink_runs *runs;
 	struct sink_modules *modules;
 	struct sink_stacks *stacks;
+	struct sink_samples *samples;
 	struct sink_records *records;
 	struct sink_crashes *crashes;
 	struct sink_trace *trace;  // NULL until an importer reports a trace event
@@ -53,6 +54,12 @@ uint32_t sink_key(struct fp_sink *sink, uint64_t key, uint32_t subkey);
 // A stack may have the row of an earlier input's, so these look it up.
 #define SINK_STACK_ROW(sink, id) ((id) ? (int64_t)(sink)->stack_rows[id] : BULK_NULL)
 #define SINK_STACK_VALUE(sink, id) ((id) ? db_int((sink)->stack_rows[id]) : db_null)
+
+// Yields a pointer to a struct from an importer of any age, or to a copy in which the fields that it does not know are
+// zero. The copy lasts to the end of the block.
+#define SINK_VIEW(given) \
+	((given)->size >= sizeof(*(given)) ? (given) \
+									   : memcpy(&(__typeof__(((void)0, *(given)))){0}, (given), (given)->size))
 
 // Copies a struct from an importer of any age: fields that it does not know read as zero.
 #define SINK_TAKE(pointer) \

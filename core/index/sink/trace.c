@@ -5,8 +5,8 @@
 
 #include "base/bounds.h"
 #include "index/db/span_rows.h"
-#include "index/sink/records.h"
 #include "index/sink/runs.h"
+#include "index/sink/samples.h"
 #include "index/sink/stacks.h"
 
 // perf starts and stops on one CPU after the other, which loses a few short states. Below this they are only a note.
