@@ -80,12 +80,12 @@ bool fp_read_literal(struct fp_cursor *cursor, const char *literal)
 	return true;
 }
 
+// Returns more than 15 for any other byte. A table has no branch to mispredict among mixed digits and letters.
 static unsigned digit_value(uint8_t byte)
 {
-	if (byte >= '0' && byte <= '9')
-		return byte - '0';
-	unsigned letter = (byte | 0x20U) - 'a';
-	return letter < 6 ? letter + 10 : 16;
+	static const uint8_t plus_one[256] = {['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+										  12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
+	return plus_one[byte] - 1U;
 }
 
 bool fp_read_number(struct fp_cursor *cursor, unsigned base, uint64_t *number)
@@ -110,13 +110,16 @@ bool fp_read_number(struct fp_cursor *cursor, unsigned base, uint64_t *number)
 
 bool fp_bytes_start_with(struct fp_bytes bytes, const char *prefix)
 {
-	size_t length = strlen(prefix);
-	return !length || (bytes.size >= length && memcmp(bytes.data, prefix, length) == 0);
+	// Most calls fail at the first byte, long before strlen and memcmp would have returned.
+	for (size_t i = 0; prefix[i]; i++)
+		if (i == bytes.size || bytes.data[i] != (uint8_t)prefix[i])
+			return false;
+	return true;
 }
 
 bool fp_bytes_equal(struct fp_bytes bytes, const char *text)
 {
-	return bytes.size == strlen(text) && fp_bytes_start_with(bytes, text);
+	return fp_bytes_start_with(bytes, text) && bytes.size == strlen(text);
 }
 
 bool fp_bytes_contain(struct fp_bytes bytes, const char *text)

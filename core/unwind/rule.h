@@ -77,19 +77,17 @@ static inline uint64_t frame_wrap(const struct frame_state *frame, uint64_t valu
 	return frame->arch->word_size == 4 ? (uint32_t)value : value;
 }
 
-static inline bool frame_load(struct frame_state *frame, uint64_t address, uint64_t *value)
+// Loads a word that the copy of the stack does not hold.
+bool frame_load_elsewhere(struct frame_state *frame, uint64_t address, uint64_t *value);
+
+static inline __attribute__((always_inline)) bool frame_load(struct frame_state *frame, uint64_t address,
+															 uint64_t *value)
 {
 	struct fp_cursor cursor = frame->stack;
 	address = frame_wrap(frame, address);
 	fp_skip(&cursor, address - frame->stack_start);
 	*value = fp_read_word(&cursor, frame->arch->word_size);
-	if (cursor.overrun && frame->memory) {
-		cursor = fp_cursor_over(frame->memory->from(frame->memory, address), cursor.big_endian);
-		*value = fp_read_word(&cursor, frame->arch->word_size);
-	}
-	if (cursor.overrun && address >= frame->stack_start)
-		frame->ran_off_copy = true;
-	return !cursor.overrun;
+	return !cursor.overrun || frame_load_elsewhere(frame, address, value);
 }
 
 // The slot of a DWARF register, or NO_SLOT.

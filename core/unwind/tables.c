@@ -6,6 +6,8 @@
 #include "unwind/cfi.h"
 #include "unwind/exidx.h"
 
+#include <fieldprof/map.h>
+
 #define CALL_WINDOW 8
 
 struct unwind_tables {
@@ -15,6 +17,7 @@ struct unwind_tables {
 	uint64_t debug_bias;
 	struct exidx exidx;
 	FP_ARRAY(struct rule *) rules;
+	struct fp_map step_lists, rule_by_steps; // the first numbers each list of steps; the second has index + 1
 };
 
 // libdw before 0.192 has no MIPS back end and decodes nothing without one. Any other serves, as it only supplies
@@ -68,6 +71,8 @@ void unwind_tables_destroy(struct unwind_tables *tables)
 	FP_EACH (rule, &tables->rules)
 		free(*rule);
 	FP_ARRAY_FREE(&tables->rules);
+	fp_map_deinit(&tables->step_lists);
+	fp_map_deinit(&tables->rule_by_steps);
 	FP_ARRAY_FREE(&tables->code.loads);
 	if (tables->eh_frame)
 		dwarf_cfi_end(tables->eh_frame);
@@ -161,12 +166,46 @@ bool unwind_tables_follows_call(const struct unwind_tables *tables, uint64_t ret
 	return !window.overrun && tables->arch->ends_in_call(window);
 }
 
+// Returns the number of the list that is list `before` with this step added.
+static uint32_t add_to_list(struct unwind_tables *tables, uint32_t before, const struct step *step)
+{
+	uint64_t fields = fp_pair((uint32_t)step->offset, (uint32_t)(step->slot << 16 | step->how << 8 | step->source));
+	uint32_t *number = fp_map_at(&tables->step_lists, fields, before);
+	return *number ? *number : (*number = (uint32_t)tables->step_lists.count);
+}
+
+static bool is_plain(const struct rule *rule)
+{
+	bool has_expression = rule->cfa.ops || rule->return_address.ops;
+	for (size_t i = 0; i < rule->step_count; i++)
+		has_expression |= rule->steps[i].ops != NULL;
+	return !has_expression && !rule->second_choice;
+}
+
+// Takes over the rule. Thousands of addresses have a few dozen rules between them, and one copy of each stays in the
+// processor's cache.
+static const struct rule *intern_rule(struct unwind_tables *tables, struct rule *rule)
+{
+	if (!is_plain(rule))
+		return *FP_PUSH(&tables->rules, rule);
+	uint32_t list = add_to_list(tables, add_to_list(tables, 0, &rule->cfa), &rule->return_address);
+	for (size_t i = 0; i < rule->step_count; i++)
+		list = add_to_list(tables, list, &rule->steps[i]);
+	uint32_t flags = (uint32_t)(rule->is_signal_frame << 2 | rule->holds_at_calls_only << 1 | rule->is_guess);
+	uint32_t *known = fp_map_at(&tables->rule_by_steps, list, flags);
+	if (*known) {
+		free(rule);
+	} else {
+		FP_PUSH(&tables->rules, rule);
+		*known = (uint32_t)tables->rules.count;
+	}
+	return tables->rules.items[*known - 1];
+}
+
 static struct site site_with_rule(struct unwind_tables *tables, uint64_t address, bool is_caller, struct rule *rule)
 {
-	if (rule)
-		FP_PUSH(&tables->rules, rule);
 	return (struct site){
-		.rule = rule,
+		.rule = rule ? intern_rule(tables, rule) : NULL,
 		.arch = tables->arch,
 		.is_mapped = true,
 		.has_code = tables->code.file.size > 0,

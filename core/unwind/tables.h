@@ -15,6 +15,13 @@ struct site {
 	bool is_stack_base;  // in a function that threads start from
 };
 
+// A bit for each flag, to tell sites apart.
+static inline uint32_t site_flags(const struct site *site)
+{
+	return (uint32_t)(site->is_mapped | site->is_in_vdso << 1 | site->is_generated << 2 | site->switches_stack << 3 |
+					  site->has_code << 4 | site->follows_call << 5 | site->is_stack_base << 6);
+}
+
 struct unwind_tables;
 
 // `binary` is the runtime file and `debug_frames` any DWARF with a .debug_frame; either may be NULL. Both must

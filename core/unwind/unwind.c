@@ -56,8 +56,14 @@ static bool apply_rule(struct frame_state *frame, const struct rule *rule)
 	// A stack grows down, except across a signal, whose handler may have a stack of its own.
 	if (!rule->is_signal_frame && frame_register(frame, arch->sp, &sp) && cfa - arch->cfa_above_sp < sp)
 		return false;
-	for (size_t i = 0; i < rule->step_count; i++)
-		recovered |= (uint64_t)recover(frame, &rule->steps[i], cfa, &values[i]) << i;
+	for (size_t i = 0; i < rule->step_count; i++) {
+		const struct step *step = &rule->steps[i];
+		// Nearly every step is a load, which thus needs no call.
+		bool is_recovered = step->how == RECOVER_LOAD
+								? frame_load(frame, cfa + (uint64_t)(int64_t)step->offset, &values[i])
+								: recover(frame, step, cfa, &values[i]);
+		recovered |= (uint64_t)is_recovered << i;
+	}
 
 	forget_register(frame, rule->is_signal_frame ? NO_SLOT : arch->link);
 	set_register(frame, arch->sp, cfa - arch->cfa_above_sp);
@@ -244,17 +250,19 @@ bool walk_start(struct walk *walk, struct process_view *view, const struct fp_ca
 		result->cut = FP_CUT_UNKNOWN_ARCH;
 		return false;
 	}
-	*walk = (struct walk){.view = view};
-	walk->frame = (struct frame_state){
-		.arch = arch,
-		.pc = registers->pc,
-		.known = registers->known,
-		.stack = fp_cursor_over(capture->stack, registers->big_endian),
-		.memory = capture->memory,
-		.return_mask = return_address_mask(view, arch),
-		.stack_start = registers->slots[arch->sp],
-	};
-	memcpy(walk->frame.slots, registers->slots, sizeof(walk->frame.slots));
+	// The fields are set one by one, because zeroing the slots first would take as long as unwinding a frame.
+	walk->view = view;
+	walk->callee_had_table = false;
+	struct frame_state *frame = &walk->frame;
+	frame->arch = arch;
+	frame->pc = registers->pc;
+	frame->known = registers->known;
+	frame->stack = fp_cursor_over(capture->stack, registers->big_endian);
+	frame->stack_start = registers->slots[arch->sp];
+	frame->memory = capture->memory;
+	frame->return_mask = return_address_mask(view, arch);
+	frame->ran_off_copy = false;
+	memcpy(frame->slots, registers->slots, sizeof(frame->slots));
 	arrive(walk, true);
 	narrow_if_32_bit(walk);
 	return true;

@@ -21,11 +21,8 @@ void read_callchain(struct recording *recording, const struct fp_cursor *recorde
 			break;
 		}
 	}
-	chain->capture = (struct fp_capture){.size = sizeof(struct fp_capture),
-										 .kernel_chain = kernel,
-										 .user_chain = user,
-										 .kernel_depth = kernel_depth,
-										 .user_depth = user_depth};
+	chain->capture = *FP_INFO(fp_capture, .kernel_chain = kernel, .user_chain = user, .kernel_depth = kernel_depth,
+							  .user_depth = user_depth);
 	chain->kernel = kernel;
 	chain->user = user;
 	chain->cookie = cookie;

@@ -121,6 +121,7 @@ struct recording {
 
 	FP_ARRAY(struct task) tasks;
 	struct fp_map task_by_tid;
+	uint32_t recent_tasks[64]; // a cache of that map, by the low bits of the tid
 
 	FP_ARRAY(struct build_id) build_ids;
 	struct fp_map build_id_by_path; // by the interned path's address

@@ -6,7 +6,7 @@
 #define HELD_OF_DIRECTORY (96ULL << 20)
 #define HELD_OF_FILE (2048ULL << 20)
 // So many bytes of a large record are prefetched: its fixed fields, its registers and its first frames.
-#define WORTH_FETCHING 2560
+#define WORTH_FETCHING 3584
 
 static void count_unknown(struct recording *recording, uint32_t type)
 {
@@ -76,9 +76,12 @@ static uint64_t deliver(void *context, struct fp_bytes *records)
 	struct record record = read_record(&cursor);
 	// A mapped file may have been written to since it was divided into records.
 	*records = record.body.overrun ? (struct fp_bytes){0} : fp_rest(&cursor);
-	// By now the next record has left the processor's cache.
+	// By now the next record has left the processor's cache. It is read once, so it should displace nothing there. Its
+	// last word says how much of the stack is valid, and it is probably as long as this one.
+	if (record.length <= records->size)
+		__builtin_prefetch(records->data + record.length - 8, 0, 0);
 	for (size_t at = 0; at < FP_MIN(records->size, FP_MIN(record.length * 3, WORTH_FETCHING)); at += 64)
-		__builtin_prefetch(records->data + at);
+		__builtin_prefetch(records->data + at, 0, 0);
 	read_kernel_record(recording, &record);
 	record = read_record(&cursor);
 	return records->size ? time_of_record(recording, &record) : 0;

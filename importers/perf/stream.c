@@ -15,6 +15,8 @@
 #define HUGE_PAGE (2 << 20)
 #define CHUNK_SIZE (2 * HUGE_PAGE - sizeof(struct chunk))
 #define READ_SIZE (1 << 20)
+// Each unmapping interrupts the other threads and empties their TLBs, so it should be rare.
+#define MAP_SIZE (4 << 20)
 #define LEAST_ROOM (1 << 16)
 #define MAX_RECORD_SIZE (256 << 20)
 #define SLICES_AHEAD 12
@@ -144,7 +146,7 @@ static struct slice *take_slice(struct record_stream *stream, struct window *win
 	struct fp_cursor records = unread(stream, window);
 	const uint8_t *start = records.at;
 	size_t size = 0;
-	for (;;) {
+	while (size < READ_SIZE) {
 		struct record record = read_record(&records);
 		if (!size && (record.length < RECORD_HEADER_SIZE || record.length > MAX_RECORD_SIZE))
 			set_damage(stream, fp_format("a record has an impossible size; the last %" PRIu64 " bytes were not read",
@@ -204,7 +206,7 @@ static bool map_more(struct record_stream *stream)
 {
 	struct window *window = &stream->plain;
 	struct fp_cursor file = fp_cursor_over(stream->contents, false);
-	size_t tail = window->end - window->begin, wanted = FP_MIN(READ_SIZE, stream->end - stream->offset);
+	size_t tail = window->end - window->begin, wanted = FP_MIN(MAP_SIZE, stream->end - stream->offset);
 	drop_chunks(stream);
 	fp_skip(&file, stream->offset - tail);
 	struct fp_bytes part = fp_read_bytes(&file, tail + wanted);

@@ -3,12 +3,15 @@
 
 static uint32_t task_number(struct recording *recording, int32_t pid, int32_t tid)
 {
+	uint32_t *recent = &recording->recent_tasks[(uint32_t)tid % FP_COUNT(recording->recent_tasks)];
+	if (*recent && recording->tasks.items[*recent - 1].tid == tid)
+		return *recent;
 	uint32_t *number = fp_map_at(&recording->task_by_tid, (uint32_t)tid, 0);
 	if (!*number) {
 		FP_PUSH(&recording->tasks, (struct task){.pid = pid, .tid = tid, .name = tid == 0 ? "swapper" : NULL});
 		*number = (uint32_t)recording->tasks.count;
 	}
-	return *number;
+	return *recent = *number;
 }
 
 struct task *task_of(struct recording *recording, int32_t pid, int32_t tid)

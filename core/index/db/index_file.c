@@ -126,10 +126,11 @@ struct fp_error *db_create(const char *path, const char *name, enum sample_stora
 	struct db *db = connect_to(path, name, "unix-none");
 	db->format = INDEX_FORMAT;
 	db->is_packed = storage == SAMPLES_PACKED;
+	struct fp_bytes schema = schema_script_for(db);
 	FP_AUTO_FREE char *script =
 		fp_format("PRAGMA page_size = 16384; PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;"
-				  "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d;\n%s\n%s COMMIT",
-				  db->is_packed ? PACKED_INDEX_ID : INDEX_ID, INDEX_FORMAT, schema_script(INDEX_FORMAT),
+				  "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d;\n%.*s\n%s COMMIT",
+				  db->is_packed ? PACKED_INDEX_ID : INDEX_ID, INDEX_FORMAT, (int)schema.size, schema.data,
 				  db->is_packed ? SAMPLE_BATCH_SCHEMA FRAME_BATCH_SCHEMA SPAN_BATCH_SCHEMA : "");
 	db_execute(db, script);
 	return hand_over(db, result);

@@ -15,6 +15,14 @@ const char *schema_script(int format)
 	return format == INDEX_FORMAT ? index_schema : index_schema_1;
 }
 
+struct fp_bytes schema_script_for(const struct db *db)
+{
+	const char *script = schema_script(db->format);
+	// The views come last.
+	return (struct fp_bytes){(const uint8_t *)script,
+							 db->is_packed ? (size_t)(strstr(script, "\nCREATE VIEW ") - script) : strlen(script)};
+}
+
 // Returns the next statement, with one blank for each run of blanks and comments.
 static char *read_statement(struct fp_cursor *script)
 {
@@ -47,13 +55,18 @@ char *schema_normalise(const char *statement)
 	return read_statement(&script);
 }
 
-void schema_statements(int format, struct fp_strings *statements)
+static void add_statements(struct fp_bytes text, struct fp_strings *statements)
 {
-	for (struct fp_cursor script = fp_cursor_over(fp_bytes_of(schema_script(format)), false); script.left;) {
+	for (struct fp_cursor script = fp_cursor_over(text, false); script.left;) {
 		FP_AUTO_FREE char *statement = read_statement(&script);
 		if (*statement)
 			fp_strings_id(statements, statement);
 	}
+}
+
+void schema_statements(int format, struct fp_strings *statements)
+{
+	add_statements(fp_bytes_of(schema_script(format)), statements);
 }
 
 // Accepts the objects that a user may add, which run no code unless a query names them. An index must have no
@@ -70,7 +83,7 @@ bool schema_is_valid(struct db *db)
 {
 	FP_AUTO(fp_strings_deinit) struct fp_strings expected = {0}, found = {0};
 	bool is_safe = true;
-	schema_statements(db->format, &expected);
+	add_statements(schema_script_for(db), &expected);
 	FOR_EACH_ROW (row, db, "SELECT sql FROM sqlite_schema WHERE sql NOTNULL") {
 		FP_AUTO_FREE char *statement = schema_normalise(row_text(row, 0));
 		if (fp_strings_find(&expected, statement))

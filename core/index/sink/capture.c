@@ -24,6 +24,8 @@ struct capturer {
 	FP_ARRAY(struct address_space) spaces;
 	map_pool maps;
 	struct fp_map space_by_pid;
+	int32_t last_pid; // that space_of was asked for
+	struct address_space *last_space;
 	uint32_t run, last_version;
 	bool has_seen_kernel;
 	struct unwound unwound;
@@ -98,15 +100,28 @@ static struct site find_site(struct fp_sink *sink, const struct sink_location *l
 	return site;
 }
 
-static struct site site_of(struct process_view *view, fp_location id)
+static __attribute__((noinline)) void add_site(struct fp_sink *sink, fp_location location)
+{
+	struct sink_stacks *stacks = sink->stacks;
+	struct site site = find_site(sink, &stacks->locations.items[location - 1]);
+	// A rule belongs to one binary, so it tells the architecture too.
+	uint32_t *id =
+		fp_map_at(&stacks->site_ids, site.rule ? (uintptr_t)site.rule : (uintptr_t)site.arch, site_flags(&site));
+	if (!*id) {
+		FP_PUSH(&stacks->sites, site);
+		*id = (uint32_t)stacks->sites.count;
+	}
+	FP_RESIZE(&stacks->site_by_location, stacks->locations.count + 1);
+	stacks->site_by_location.items[location] = *id;
+}
+
+static struct site site_of(struct process_view *view, fp_location location)
 {
 	struct fp_sink *sink = ((struct capturer *)view)->sink;
-	struct sink_location *location = &sink->stacks->locations.items[id - 1];
-	if (!location->has_site) {
-		location->site = find_site(sink, location);
-		location->has_site = true;
-	}
-	return location->site;
+	const struct sink_stacks *stacks = sink->stacks;
+	if (location >= stacks->site_by_location.count || !stacks->site_by_location.items[location])
+		add_site(sink, location);
+	return stacks->sites.items[stacks->site_by_location.items[location] - 1];
 }
 
 static fp_location signal_mark(struct process_view *view, fp_location trampoline)
@@ -149,12 +164,16 @@ void capturer_destroy(struct capturer *capturer)
 // The result is valid until the next call.
 static struct address_space *space_of(struct capturer *capturer, int32_t pid)
 {
-	uint32_t *id = fp_map_at(&capturer->space_by_pid, (uint32_t)pid, 0);
-	if (!*id) {
-		FP_PUSH(&capturer->spaces, (struct address_space){0});
-		*id = (uint32_t)capturer->spaces.count;
+	if (!capturer->last_space || capturer->last_pid != pid) {
+		uint32_t *id = fp_map_at(&capturer->space_by_pid, (uint32_t)pid, 0);
+		if (!*id) {
+			FP_PUSH(&capturer->spaces, (struct address_space){0});
+			*id = (uint32_t)capturer->spaces.count;
+		}
+		capturer->last_pid = pid;
+		capturer->last_space = &capturer->spaces.items[*id - 1];
 	}
-	return &capturer->spaces.items[*id - 1];
+	return capturer->last_space;
 }
 
 static void remember_code_map(struct module_identity *identity, uint64_t offset, uint64_t size)

@@ -7,6 +7,9 @@
 
 void sink_stacks_stop(struct sink_stacks *stacks)
 {
+	FP_ARRAY_FREE(&stacks->sites);
+	FP_ARRAY_FREE(&stacks->site_by_location);
+	fp_map_deinit(&stacks->site_ids);
 	fp_map_deinit(&stacks->stack_ids);
 	fp_map_deinit(&stacks->location_ids);
 	fp_map_deinit(&stacks->named_location_ids);

@@ -10,9 +10,8 @@ struct sink_location {
 	uint64_t address;
 	fp_module module;
 	uint8_t kind;
-	bool is_caller, has_site;
+	bool is_caller;
 	uint32_t first_name, name_count;
-	struct site site;
 };
 
 struct sink_stack {
@@ -25,7 +24,11 @@ struct sink_stacks {
 	FP_ARRAY(struct sink_stack) all;
 	FP_ARRAY(struct sink_location) locations;
 	FP_ARRAY(struct fp_name) names;
-	struct fp_map stack_ids, location_ids, named_location_ids;
+	// What the unwinder knows of a location. There are few distinct sites, so these arrays stay in the processor's
+	// cache.
+	FP_ARRAY(struct site) sites;
+	FP_ARRAY(uint32_t) site_by_location; // index + 1; 0 or absent until it is asked for
+	struct fp_map site_ids, stack_ids, location_ids, named_location_ids;
 	fp_stack cut_roots[LAST_CUT + 1]; // 0 until used
 };
 
