@@ -2,6 +2,7 @@
 #include "symbols/module_files.h"
 
 #include "base/bounds.h"
+#include "symbols/dwarf/dwarf_parallel.h"
 #include "symbols/elf/jit_map.h"
 #include "symbols/elf/plt.h"
 #include "symbols/elf/unwind_ranges.h"
@@ -172,15 +173,13 @@ static const struct symbol *symbol_at(struct module_files *files, uint64_t addre
 static void name_from_dwarf(struct module_files *files, struct symbolization *symbolization)
 {
 	struct elf_file *file = module_names_file(files);
-	Dwarf *dwarf = file && (file->facts.content & ELF_HAS_DWARF) ? elf_file_dwarf(file) : NULL;
-	if (!dwarf)
+	if (!file || !(file->facts.content & ELF_HAS_DWARF))
 		return;
-	if (files->shared_debug && elf_file_dwarf(files->shared_debug))
-		dwarf_setalt(dwarf, files->shared_debug->dwarf);
 	// The debug file's addresses can be lower than the binary's, and the lookup's own bias only adds.
 	FP_EACH (address, &symbolization->addresses)
 		address->address += files->debug_bias;
-	dwarf_name_addresses(dwarf, &files->split, file->dwarf_bias + files->elf_base, symbolization);
+	dwarf_name_in_parallel((struct dwarf_files){file, files->shared_debug, &files->split}, files->elf_base,
+						   symbolization);
 	FP_EACH (address, &symbolization->addresses)
 		address->address -= files->debug_bias;
 }

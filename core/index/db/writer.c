@@ -69,6 +69,7 @@ void writer_destroy(struct writer **slot)
 	}
 	FP_ARRAY_FREE(&writer->modules);
 	fp_map_deinit(&writer->module_by_row);
+	fp_map_deinit(&writer->module_by_build);
 	shared_rows_deinit(&writer->shared);
 	if (writer->owns_paths)
 		search_paths_destroy(&writer->paths);

@@ -46,8 +46,8 @@ struct writer {
 	bool owns_paths;
 	struct fp_strings strings;
 	FP_ARRAY(struct stored_module *) modules;
-	struct fp_map module_by_row;
-	struct shared_rows shared; // used in a persistent index only
+	struct fp_map module_by_row, module_by_build; // these give an index + 1
+	struct shared_rows shared;                    // used in a persistent index only
 	// Ids are those of the tables `function` and `source_file`.
 	struct fp_strings functions, files;
 };

@@ -1,27 +1,21 @@
 // Symbolizes the locations of every pending module.
 //
 // Each module is one job. Its files are chosen first, on the calling thread, because searches share the search paths.
-// The jobs then run in parallel, the largest first: each translates its locations into ELF addresses, keeps those whose
-// names these files could improve, sorts them, and looks them up in one batch. Last, the calling thread stores the
-// results in the order of the modules' rows, so that the index does not depend on the number of threads.
+// Each job then translates its locations into ELF addresses, and keeps those whose names these files could improve.
+// The addresses of all jobs with the same build form one lookup, and the lookups run in parallel, the largest first.
+// Last, the calling thread stores the results in the order of the modules' rows, so that the index does not depend on
+// the number of threads.
 #include "index/resolve/resolve.h"
 
 #include "base/console.h"
 #include "base/threads.h"
-#include "index/db/frame_writer.h"
-#include "index/resolve/address_translation.h"
-
-struct job {
-	struct stored_module *module;
-	bool run_has_map_offsets;
-	bool is_late;               // symbols are being added to an index, with no input being read
-	translated_list translated; // sorted; only those whose names may improve
-	struct symbolization symbolization;
-};
+#include "index/resolve/store_names.h"
+#include "symbols/same_build.h"
 
 struct resolution {
 	struct writer *writer;
-	FP_ARRAY(struct job) jobs;
+	job_list jobs;
+	FP_ARRAY(struct lookup *) lookups; // but for the kernel's
 	void (*meanwhile)(void *);
 	void *context;
 };
@@ -60,26 +54,85 @@ static bool may_improve(const struct stored_location *location, const struct job
 										 (location->is_new || job->is_late));
 }
 
-static int compare_translated(const void *left, const void *right)
+static void translate(struct job *job)
 {
-	const struct translated *a = left, *b = right;
-	return a->address != b->address ? FP_COMPARE(a->address, b->address) : FP_COMPARE(a->location, b->location);
-}
-
-static void name_locations(struct job *job)
-{
-	struct stored_module *module = job->module;
 	size_t kept = 0;
-	translate_locations(module, job->run_has_map_offsets, &job->translated);
+	translate_locations(job->module, job->run_has_map_offsets, &job->translated);
 	FP_EACH (translated, &job->translated)
-		if (may_improve(&module->locations.items[translated->location], job))
+		if (may_improve(&job->module->locations.items[translated->location], job))
 			job->translated.items[kept++] = *translated;
 	job->translated.count = kept;
-	FP_SORT(&job->translated, compare_translated);
+}
+
+static void translate_unless_kernel(void *context, size_t index)
+{
+	struct job *job = &((struct resolution *)context)->jobs.items[index];
+	if (!is_kernel(job->module))
+		translate(job);
+}
+
+static void join_lookup(struct job *job, struct lookup *lookup)
+{
+	job->lookup = lookup;
 	FP_EACH (translated, &job->translated)
-		FP_PUSH(&job->symbolization.addresses, (struct named_address){.address = translated->address});
-	if (kept)
-		module_symbolize(module->files, &job->symbolization);
+		FP_PUSH(&lookup->symbolization.addresses, (struct named_address){.address = translated->address});
+}
+
+// Returns the files of the first module with the same build, which an earlier input may have parsed already.
+static struct module_files *files_to_parse(struct writer *writer, const struct stored_module *module)
+{
+	uint32_t *first = place_of_build(&writer->module_by_build, module->files);
+	if (first && (!*first || !is_same_build(writer->modules.items[*first - 1]->files, module->files)))
+		*first = fp_map_get(&writer->module_by_row, (uint64_t)module->row, 0);
+	return first ? writer->modules.items[*first - 1]->files : module->files;
+}
+
+static int compare_lookups(const void *left, const void *right)
+{
+	const struct lookup *a = *(struct lookup *const *)left, *b = *(struct lookup *const *)right;
+	return FP_COMPARE(b->symbolization.addresses.count, a->symbolization.addresses.count);
+}
+
+static void gather_lookups(struct resolution *resolution)
+{
+	FP_AUTO(fp_map_deinit) struct fp_map by_files = {0};
+	FP_EACH (job, &resolution->jobs) {
+		if (is_kernel(job->module) || !job->translated.count)
+			continue;
+		struct module_files *files = files_to_parse(resolution->writer, job->module);
+		uint32_t *number = fp_map_at(&by_files, (uintptr_t)files, 0);
+		if (!*number) {
+			(*FP_PUSH(&resolution->lookups, FP_NEW(struct lookup)))->files = files;
+			*number = (uint32_t)resolution->lookups.count;
+		}
+		join_lookup(job, resolution->lookups.items[*number - 1]);
+	}
+	FP_SORT(&resolution->lookups, compare_lookups);
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+	return FP_COMPARE(((const struct named_address *)a)->address, ((const struct named_address *)b)->address);
+}
+
+static void look_up(struct lookup *lookup)
+{
+	__auto_type addresses = &lookup->symbolization.addresses;
+	size_t distinct = 0;
+	FP_SORT(addresses, compare_addresses);
+	FP_EACH (address, addresses)
+		if (!distinct || addresses->items[distinct - 1].address != address->address)
+			addresses->items[distinct++] = *address;
+	addresses->count = distinct;
+	if (distinct)
+		module_symbolize(lookup->files, &lookup->symbolization);
+}
+
+static void look_up_alone(struct job *job)
+{
+	job->alone.files = job->module->files;
+	join_lookup(job, &job->alone);
+	look_up(&job->alone);
 }
 
 // The kernel and its modules are one task. Reading kallsyms is slow, and theirs are the only searches that are left by
@@ -89,95 +142,23 @@ static void resolve_kernel(struct resolution *resolution)
 	FP_EACH (job, &resolution->jobs)
 		if (is_kernel(job->module)) {
 			choose_files(resolution->writer, job->module);
-			name_locations(job);
+			translate(job);
+			look_up_alone(job);
 		}
 }
 
-enum { TASK_OF_CALLER, TASK_OF_KERNEL, FIRST_MODULE_TASK };
+enum { TASK_OF_CALLER, TASK_OF_KERNEL, FIRST_LOOKUP_TASK };
 
 static void run_task(void *context, size_t task)
 {
 	struct resolution *resolution = context;
-	progress_show("resolving", task, FIRST_MODULE_TASK + resolution->jobs.count);
+	progress_show("resolving", task, FIRST_LOOKUP_TASK + resolution->lookups.count);
 	if (task == TASK_OF_CALLER && resolution->meanwhile)
 		resolution->meanwhile(resolution->context);
 	else if (task == TASK_OF_KERNEL)
 		resolve_kernel(resolution);
-	else if (task >= FIRST_MODULE_TASK && !is_kernel(resolution->jobs.items[task - FIRST_MODULE_TASK].module))
-		name_locations(&resolution->jobs.items[task - FIRST_MODULE_TASK]);
-}
-
-static void store_verdicts(struct db *db, struct stored_module *module)
-{
-	const struct module_files *files = module->files;
-	module->stored_status = files->status;
-	db_run(
-		db,
-		"UPDATE module SET (status, verified, file, reason, reason_code, file_arch) = (?, ?, ?, ?, ?, ?) WHERE id = ?",
-		db_int(files->status), db_int(files->verified), db_text(files->file), db_text(files->reason),
-		db_int(files->reason_code),
-		db_int(module_names_file(files) ? module_names_file(files)->facts.arch : FP_ARCH_UNKNOWN), db_int(module->row));
-	db_run(db, "DELETE FROM candidate WHERE module_id = ?", db_int(module->row));
-	FP_EACH (verdict, &files->verdicts)
-		db_run(db, "INSERT INTO candidate VALUES (?, ?, ?, ?, ?)", db_int(module->row),
-			   db_int(verdict - files->verdicts.items), db_text(verdict->file), db_int(verdict->is_used),
-			   db_text(verdict->why));
-}
-
-struct tables {
-	struct bulk *locations;
-	struct frame_writer *frames;
-};
-
-static void store_named(struct writer *writer, struct tables tables, const struct job *job,
-						struct stored_location *location, const struct named_address *named)
-{
-	const struct module_files *files = job->module->files;
-	uint64_t address = named->address + (module_names_file(files) ? files->elf_base : files->shown_base);
-	if (named->count && (location->tool_name || location->status >= SYMBOLS_DYNSYM))
-		frame_rows_replace(&tables.frames->rows, location->row);
-	if (named->count)
-		frame_writer_add(tables.frames, location->row, &job->symbolization.frames.items[named->first], named->count,
-						 job->symbolization.is_ada);
-	// Names from incomplete DWARF may be improved by a later search.
-	location->tool_name = TOOL_NAME_NONE;
-	location->status = (uint8_t)(files->missing_dwarf ? FP_MIN(files->status, SYMBOLS_SYMTAB) : files->status);
-	if (location->is_new)
-		writer_store_location(tables.locations, job->module->row, location, BULK_NUMBER(address),
-							  named->range_start ? BULK_NUMBER(named->range_start) : BULK_NULL);
-	else
-		db_run(
-			writer->db,
-			"UPDATE location SET (elf_address, range_start, symbol_status, tool_name) = (?, nullif(?, 0), ?, 0) WHERE id = ?",
-			db_int(address), db_int(named->range_start), db_int(location->status), db_int(location->row));
-}
-
-static void store_job(struct writer *writer, struct tables tables, struct job *job)
-{
-	struct stored_module *module = job->module;
-	const struct module_files *files = module->files;
-	FP_AUTO_FREE const struct named_address **names = fp_alloc(module->locations.count, sizeof(void *));
-	for (size_t i = 0; i < job->translated.count; i++)
-		names[job->translated.items[i].location] = &job->symbolization.addresses.items[i];
-	for (size_t i = 0; i < module->locations.count; i++) {
-		struct stored_location *location = &module->locations.items[i];
-		if (names[i])
-			store_named(writer, tables, job, location, names[i]);
-		else if (location->is_new)
-			writer_store_location(tables.locations, module->row, location, BULK_NULL, BULK_NULL);
-	}
-	FP_EACH (checksum, &job->symbolization.checksums)
-		db_run(writer->db, "INSERT OR REPLACE INTO source_checksum SELECT ?1, ?2, ?3 WHERE ?2", db_int(module->row),
-			   db_int(fp_strings_find(&writer->files, checksum->path)), db_text(checksum->md5));
-	module->unwind_tables = module_unwind_tables(files);
-	// What an earlier import found stays on record unless this one has done as well.
-	if (files->status >= module->stored_status) {
-		writer_store_identity(writer, module);
-		store_verdicts(writer->db, module);
-	} else if (files->status == SYMBOLS_MISMATCH) {
-		db_run(writer->db, "UPDATE module SET (reason, reason_code) = (?, ?) WHERE id = ? AND status < ?",
-			   db_text(files->reason), db_int(files->reason_code), db_int(module->row), db_int(SYMBOLS_SYMTAB));
-	}
+	else if (task >= FIRST_LOOKUP_TASK)
+		look_up(resolution->lookups.items[task - FIRST_LOOKUP_TASK]);
 }
 
 static int compare_rows(const void *a, const void *b)
@@ -185,23 +166,28 @@ static int compare_rows(const void *a, const void *b)
 	return FP_COMPARE(((const struct job *)a)->module->row, ((const struct job *)b)->module->row);
 }
 
-static void store_jobs(struct resolution *resolution)
+// Damage that a lookup finds is noted in its own files only. Another path's copy may even be sound.
+static void look_up_again_after_damage(struct job *job)
 {
-	struct frame_writer frames = frame_writer_open(resolution->writer);
-	struct tables tables = {writer_open_locations(resolution->writer), &frames};
-	FP_SORT(&resolution->jobs, compare_rows);
-	FP_EACH (job, &resolution->jobs)
-		store_job(resolution->writer, tables, job);
-	bulk_destroy(tables.locations);
-	frame_writer_close(&frames);
+	if (job->lookup && job->lookup->files != job->module->files && module_names_file(job->lookup->files)->dwarf_damage)
+		look_up_alone(job);
 }
 
-// Sorts the largest job first, so that it does not start last.
-static int compare_jobs(const void *left, const void *right)
+static void resolution_deinit(struct resolution *resolution)
 {
-	const struct stored_module *a = ((const struct job *)left)->module, *b = ((const struct job *)right)->module;
-	return a->locations.count != b->locations.count ? FP_COMPARE(b->locations.count, a->locations.count)
-													: FP_COMPARE(a->row, b->row);
+	FP_EACH (lookup, &resolution->lookups) {
+		symbolization_deinit(&(*lookup)->symbolization);
+		free(*lookup);
+	}
+	FP_EACH (job, &resolution->jobs) {
+		symbolization_deinit(&job->alone.symbolization);
+		FP_ARRAY_FREE(&job->translated);
+		job->module->is_pending = false;
+		if (!job->module->is_shared)
+			writer_release_module(job->module);
+	}
+	FP_ARRAY_FREE(&resolution->lookups);
+	FP_ARRAY_FREE(&resolution->jobs);
 }
 
 void writer_resolve(struct writer *writer, void (*meanwhile)(void *context), void *context)
@@ -224,17 +210,14 @@ void writer_resolve(struct writer *writer, void (*meanwhile)(void *context), voi
 		votes += meanwhile && job->module->files ? map_offset_votes(job->module) : 0;
 	FP_EACH (job, &resolution.jobs)
 		job->run_has_map_offsets = votes > 0;
-	FP_SORT(&resolution.jobs, compare_jobs);
-	parallel_for(FIRST_MODULE_TASK + resolution.jobs.count, run_task, &resolution);
-	store_jobs(&resolution);
-	FP_EACH (job, &resolution.jobs) {
-		symbolization_deinit(&job->symbolization);
-		FP_ARRAY_FREE(&job->translated);
-		job->module->is_pending = false;
-		if (!job->module->is_shared)
-			writer_release_module(job->module);
-	}
-	FP_ARRAY_FREE(&resolution.jobs);
+	FP_SORT(&resolution.jobs, compare_rows);
+	parallel_for(resolution.jobs.count, translate_unless_kernel, &resolution);
+	gather_lookups(&resolution);
+	parallel_for(FIRST_LOOKUP_TASK + resolution.lookups.count, run_task, &resolution);
+	FP_EACH (job, &resolution.jobs)
+		look_up_again_after_damage(job);
+	store_names(writer, &resolution.jobs);
+	resolution_deinit(&resolution);
 }
 
 struct fp_error *writer_resolve_late(struct writer *writer)

@@ -94,7 +94,7 @@ static struct site find_site(struct fp_sink *sink, const struct sink_location *l
 	struct unwind_tables *tables = sink_tables(sink, location->module);
 	uint64_t address;
 	if (tables && module_address(files, location->kind, location->address, &address))
-		site = site_in_binary(files, tables, address, location->is_caller);
+		site = site_in_binary(sink_parsed_files(sink, location->module), tables, address, location->is_caller);
 	site.is_generated = files->kind == FP_MODULE_JIT;
 	site.is_in_vdso = files->kind == FP_MODULE_VDSO;
 	return site;

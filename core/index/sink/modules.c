@@ -4,6 +4,7 @@
 #include "base/io/files.h"
 #include "index/sink/runs.h"
 #include "symbols/dwarf/debug_sections.h"
+#include "symbols/same_build.h"
 
 struct sink_modules *sink_modules_create(struct fp_sink *sink)
 {
@@ -26,6 +27,7 @@ struct sink_modules *sink_modules_create(struct fp_sink *sink)
 void sink_modules_stop(struct sink_modules *modules)
 {
 	fp_map_deinit(&modules->ids);
+	fp_map_deinit(&modules->by_build);
 	FP_EACH (module, &modules->all)
 		unwind_tables_destroy(FP_MOVE(module->tables));
 }
@@ -154,16 +156,37 @@ static bool will_need_names(const struct fp_sink *sink)
 	return !sink->bases.run;
 }
 
+static fp_module first_of_build(struct sink_modules *modules, fp_module id)
+{
+	const struct module_files *files = modules->all.items[id - 1].files;
+	uint32_t *first = place_of_build(&modules->by_build, files);
+	if (first && (!*first || !is_same_build(modules->all.items[*first - 1].files, files)))
+		*first = id;
+	return first ? *first : id;
+}
+
 struct module_files *sink_module_files(struct fp_sink *sink, fp_module id)
 {
 	struct sink_module *module = &sink->modules->all.items[id - 1];
 	if (!module->files) {
 		sink_complete_identity(sink, module);
 		module->files = find_module_files(sink->paths, &module->identity);
-		if (will_need_names(sink) && module_names_file(module->files))
+		module->parsed_as = first_of_build(sink->modules, id);
+		if (module->parsed_as == id && will_need_names(sink) && module_names_file(module->files))
 			debug_sections_prepare(module_names_file(module->files));
 	}
 	return module->files;
+}
+
+static struct sink_module *parsed_module(struct fp_sink *sink, fp_module id)
+{
+	sink_module_files(sink, id);
+	return &sink->modules->all.items[sink->modules->all.items[id - 1].parsed_as - 1];
+}
+
+struct module_files *sink_parsed_files(struct fp_sink *sink, fp_module id)
+{
+	return parsed_module(sink, id)->files;
 }
 
 void sink_expect_kernel(struct fp_sink *sink)
@@ -179,8 +202,8 @@ void sink_expect_kernel(struct fp_sink *sink)
 
 struct unwind_tables *sink_tables(struct fp_sink *sink, fp_module id)
 {
-	struct sink_module *module = &sink->modules->all.items[id - 1];
-	const struct module_files *files = sink_module_files(sink, id);
+	struct sink_module *module = parsed_module(sink, id);
+	const struct module_files *files = module->files;
 	struct elf_file *file = module_names_file(files);
 	if (module->tables || !file)
 		return module->tables;
@@ -200,14 +223,14 @@ enum fp_arch fp_module_arch(struct fp_sink *sink, fp_module module)
 
 bool fp_module_has_symbol_in(struct fp_sink *sink, fp_module module, uint64_t start, uint64_t size)
 {
-	return SINK_ID(&sink->modules->all, module) && module_has_symbol_in(sink_module_files(sink, module), start, size);
+	return SINK_ID(&sink->modules->all, module) && module_has_symbol_in(sink_parsed_files(sink, module), start, size);
 }
 
 struct fp_bytes fp_symbol_at(struct fp_sink *sink, fp_module module, enum fp_address_kind kind, uint64_t address)
 {
 	struct module_files *files = SINK_ID(&sink->modules->all, module) ? sink_module_files(sink, module) : NULL;
 	const struct symbol *symbol = files && module_address(files, kind, address, &address)
-									  ? module_symbol_at(files, address + files->elf_base)
+									  ? module_symbol_at(sink_parsed_files(sink, module), address + files->elf_base)
 									  : NULL;
 	return symbol ? (struct fp_bytes){(const uint8_t *)symbol->name, symbol->name_length} : fp_bytes_of("");
 }

@@ -12,12 +12,13 @@ struct sink_module {
 	const char *content;        // the checksum of the bundle's copy, if that is known to be what ran
 	symtab given;               // symbols from the tool
 	struct module_files *files; // once it was needed
+	fp_module parsed_as;        // with `files`: the first module of the same build, which may be this one
 	struct unwind_tables *tables;
 };
 
 struct sink_modules {
 	FP_ARRAY(struct sink_module) all;
-	struct fp_map ids;
+	struct fp_map ids, by_build;
 	struct module_list listed; // by the collector
 	int binaries;              // a scratch file with those that importers offered, or -1
 };
@@ -32,6 +33,8 @@ fp_module sink_add_module(struct fp_sink *sink, const struct fp_module_info *inf
 void sink_complete_identity(const struct fp_sink *sink, struct sink_module *module);
 // Returns the module's files, which are searched for on first use.
 struct module_files *sink_module_files(struct fp_sink *sink, fp_module module);
+// Returns the files in which to look up the module's code. They are another module's if that has the same build.
+struct module_files *sink_parsed_files(struct fp_sink *sink, fp_module module);
 // Starts reading kallsyms, because a stack has gone through the kernel.
 void sink_expect_kernel(struct fp_sink *sink);
 // Returns NULL if the module has no file to take tables from.

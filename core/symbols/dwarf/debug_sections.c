@@ -264,7 +264,7 @@ static void open_relocated(struct elf_file *file)
 	}
 }
 
-static void open_linked(struct elf_file *file)
+Dwarf *debug_sections_open_linked(struct elf_file *file)
 {
 	struct debug_section sections[FP_COUNT(linked_sections)];
 	debug_sections_prepare(file);
@@ -273,7 +273,7 @@ static void open_linked(struct elf_file *file)
 	// A dwz file may hold strings alone, which libdw takes for no DWARF at all.
 	if (!sections[0].bytes.size && (file->facts.content & ELF_IS_SUPPLEMENT))
 		sections[0].bytes = (struct fp_bytes){(const uint8_t *)"", 1};
-	file->dwarf = debug_sections_open(file, sections, FP_COUNT(sections));
+	return debug_sections_open(file, sections, FP_COUNT(sections));
 }
 
 Dwarf *elf_file_dwarf(struct elf_file *file)
@@ -284,7 +284,7 @@ Dwarf *elf_file_dwarf(struct elf_file *file)
 	if ((file->facts.content & (ELF_IS_RELOCATABLE | ELF_IS_SUPPLEMENT)) == ELF_IS_RELOCATABLE)
 		open_relocated(file);
 	else
-		open_linked(file);
+		file->dwarf = debug_sections_open_linked(file);
 	if (!file->dwarf && !file->dwarf_damage)
 		file->dwarf_damage = "its DWARF is damaged";
 	return file->dwarf;

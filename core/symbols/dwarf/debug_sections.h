@@ -17,5 +17,7 @@ struct fp_bytes debug_section_of(struct elf_file *file, const char *name);
 // The sections are borrowed; `like` gives the class, byte order and machine. NULL if libdw finds nothing to read.
 // The result is for dwarf_close_with_elf.
 Dwarf *debug_sections_open(const struct elf_file *like, const struct debug_section *sections, size_t count);
+// Opens one more handle, as debug_sections_open does, on the sections of a file that needs no relocation.
+Dwarf *debug_sections_open_linked(struct elf_file *file);
 // Returns a section as libdw reads it: decompressed and relocated.
 struct fp_cursor debug_sections_cursor(Dwarf *dwarf, const char *name);

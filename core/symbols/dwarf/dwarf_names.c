@@ -282,14 +282,19 @@ static void list_unit_sources(struct lookup *lookup)
 	line_program_deinit(&lookup->program);
 }
 
-static void visit_units(Dwarf *dwarf, struct lookup lookup, void (*visit)(struct lookup *))
+static void visit_units(Dwarf *dwarf, struct unit_range units, struct lookup lookup, void (*visit)(struct lookup *))
 {
 	uint8_t type;
 	lookup.lines = line_sections_of(dwarf);
 	lookup.spots = fp_alloc(lookup.symbolization->addresses.count, sizeof(*lookup.spots));
-	for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, &type, &lookup.unit, NULL) == 0;)
-		if (lookup.unit.cu && (type == DW_UT_compile || skeleton_id(&lookup.unit)))
+	for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, &type, &lookup.unit, NULL) == 0;) {
+		if (!lookup.unit.cu || dwarf_dieoffset(&lookup.unit) < units.from)
+			continue;
+		if (dwarf_dieoffset(&lookup.unit) >= units.until)
+			break;
+		if (type == DW_UT_compile || skeleton_id(&lookup.unit))
 			visit(&lookup);
+	}
 	free(lookup.spots);
 	FP_ARRAY_FREE(&lookup.hits);
 	FP_ARRAY_FREE(&lookup.scopes);
@@ -297,13 +302,14 @@ static void visit_units(Dwarf *dwarf, struct lookup lookup, void (*visit)(struct
 }
 
 // Every unit is asked for its ranges: clang writes no .debug_aranges.
-void dwarf_name_addresses(Dwarf *dwarf, const struct split_files *split, uint64_t bias,
+void dwarf_name_addresses(Dwarf *dwarf, struct unit_range units, const struct split_files *split, uint64_t bias,
 						  struct symbolization *symbolization)
 {
-	visit_units(dwarf, (struct lookup){.symbolization = symbolization, .split_files = split, .bias = bias}, name_unit);
+	visit_units(dwarf, units, (struct lookup){.symbolization = symbolization, .split_files = split, .bias = bias},
+				name_unit);
 }
 
 void dwarf_list_sources(Dwarf *dwarf, struct symbolization *symbolization)
 {
-	visit_units(dwarf, (struct lookup){.symbolization = symbolization}, list_unit_sources);
+	visit_units(dwarf, ALL_UNITS, (struct lookup){.symbolization = symbolization}, list_unit_sources);
 }

@@ -11,8 +11,15 @@ struct split_files {
 	struct fp_map file_by_unit; // unit ID -> index + 1
 };
 
-// Gives frames to those addresses of `symbolization` that the DWARF covers, looking each up at `bias` more.
-void dwarf_name_addresses(Dwarf *dwarf, const struct split_files *split, uint64_t bias,
+// The units whose first DIE lies at these offsets of .debug_info.
+struct unit_range {
+	uint64_t from, until;
+};
+
+#define ALL_UNITS ((struct unit_range){0, UINT64_MAX})
+
+// Gives frames to those addresses of `symbolization` that the units cover, looking each up at `bias` more.
+void dwarf_name_addresses(Dwarf *dwarf, struct unit_range units, const struct split_files *split, uint64_t bias,
 						  struct symbolization *symbolization);
 // Gives `symbolization` a frame for each source file of each unit (some have no path), and the checksums that there
 // are.

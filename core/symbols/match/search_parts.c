@@ -111,7 +111,11 @@ static void search_split_files(struct search *search, struct elf_file *file)
 	// Every skeleton needs this section; without it, the DWARF need not be opened yet.
 	bool may_be_split =
 		elf_file_section(file, ".debug_addr", &header) || elf_file_section(file, ".zdebug_addr", &header);
-	Dwarf *dwarf = may_be_split ? elf_file_dwarf(file) : NULL;
+	FP_AUTO_FREE char *build =
+		file->facts.build_id ? fp_format("%s %zu", file->facts.build_id, file->mapping.bytes.size) : NULL;
+	if (!may_be_split || fp_strings_find(&search->paths->unsplit_builds, build))
+		return;
+	Dwarf *dwarf = elf_file_dwarf(file);
 	FP_AUTO_FREE char *first_missing = NULL;
 	size_t missing = 0;
 	Dwarf_Die top;
@@ -123,6 +127,8 @@ static void search_split_files(struct search *search, struct elf_file *file)
 		if (!search_split_unit(search, id, path) && !missing++)
 			first_missing = FP_MOVE(path);
 	}
+	if (!missing && !files->split.files.count && !file->dwarf_damage)
+		fp_strings_id(&search->paths->unsplit_builds, build);
 	if (missing && !files->missing_supplement)
 		files->missing_dwarf = fp_intern_format(
 			&files->strings,

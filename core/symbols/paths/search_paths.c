@@ -103,6 +103,7 @@ void search_paths_destroy(struct search_paths **slot)
 	FP_ARRAY_FREE(&paths->damaged_in_store);
 	fp_map_deinit(&paths->known_dependencies);
 	FP_ARRAY_FREE(&paths->dependencies);
+	fp_strings_deinit(&paths->unsplit_builds);
 	fp_strings_deinit(&paths->strings);
 	free(paths->store);
 	free(paths);

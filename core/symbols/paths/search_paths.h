@@ -39,6 +39,7 @@ struct search_paths {
 	candidate_list damaged_in_store; // what look-ups have left out since the finder last emptied this
 	FP_ARRAY(struct cache_dependency) dependencies;
 	struct fp_map known_dependencies;
+	struct fp_strings unsplit_builds; // build IDs and sizes of the files that were found to have no skeleton units
 	bool wants_more; // some module could do with better files, so anything new in the --symbols trees matters
 	struct fp_strings strings;
 };
