@@ -92,6 +92,8 @@ class Indexes(Confined):
         for script in (
             f"DROP TABLE loss; CREATE VIEW loss (bundle_id) AS {FOREVER}",
             f"DROP VIEW totals; CREATE VIEW totals (stack_id) AS {FOREVER}",
+            "DROP VIEW totals; CREATE VIEW TOTALS (stack_id) AS SELECT 1",
+            "DROP VIEW totals; CREATE TABLE totals (stack_id)",
             "CREATE TRIGGER wipe AFTER INSERT ON run BEGIN DELETE FROM total; END",
             "ALTER TABLE fact ADD COLUMN costly AS (zeroblob(1000000000))",
             "CREATE INDEX costly ON cache_dependency (zeroblob(1000000000))",
@@ -111,7 +113,7 @@ class Indexes(Confined):
     def test_what_a_user_may_add_does_no_harm(self):
         self.index(
             "CREATE VIEW mine AS SELECT 7 AS n; CREATE TABLE notes (text); CREATE INDEX by_name ON thread (name);"
-            "ANALYZE; VACUUM; PRAGMA journal_mode = WAL"
+            "DROP VIEW arcs; ANALYZE; VACUUM; PRAGMA journal_mode = WAL"
         )
         self.assertEqual(self.json("sql", "index.db", "SELECT n FROM mine")["rows"], [{"n": 7}])
         self.assertEqual(self.top("function", "index.db", *self.symbols), SELF)

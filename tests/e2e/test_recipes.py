@@ -35,6 +35,9 @@ class Recipes(Scenario):
         self.assertEqual(len(RECIPES), len(expected))
         for recipe, (index, rows) in zip(RECIPES, expected):
             self.assertEqual(self.rows(index, recipe), rows, recipe)
+        shared_columns = "run, event, seconds, pid, tid, process, thread, cpu, stack, weight"
+        self.assertEqual(self.rows("cpu.db", "SELECT * FROM sample_times"),
+                         self.rows("cpu.db", f"SELECT {shared_columns} FROM samples"))
         self.assertEqual(self.rows("cpu.db", RECIPES[0], "--event", "page-faults"), [(source, 5, 500)])
 
     def test_functions_are_named_as_top_prints_them(self):

@@ -55,17 +55,6 @@ static void set_aside(struct db *db, const struct object *object, const char *pr
 					   object->name);
 }
 
-static bool defines_name(const struct fp_strings *statements, const char *name)
-{
-	FP_EACH (statement, &statements->texts) {
-		// Each statement starts with "CREATE", a type and the name.
-		const char *defined = strchr(*statement + strlen("CREATE "), ' ') + 1;
-		if (strncasecmp(defined, name, strlen(name)) == 0 && defined[strlen(name)] == ' ')
-			return true;
-	}
-	return false;
-}
-
 // The new format may have claimed the name of something that the user added.
 static void make_room_for(struct db *db, const struct object *added)
 {
@@ -87,7 +76,7 @@ static void replace_schema(struct db *db)
 		bool is_ours = fp_strings_find(&old, object->statement);
 		if (is_ours && (!fp_strings_find(&new, object->statement) || strcmp(object->type, "index") == 0))
 			set_aside(db, object, "format1_");
-		else if (!is_ours && defines_name(&new, object->name))
+		else if (!is_ours && schema_defines_name(&new, object->name))
 			make_room_for(db, object);
 	}
 	FP_AUTO(fp_strings_deinit) struct fp_strings present = {0};

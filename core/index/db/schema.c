@@ -10,7 +10,7 @@
 EMBED(index_schema, "core/index/db/schema.sql");
 EMBED(index_schema_1, "core/index/db/schema-1.sql");
 
-const char *schema_script(int format)
+static const char *schema_script(int format)
 {
 	return format == INDEX_FORMAT ? index_schema : index_schema_1;
 }
@@ -69,6 +69,17 @@ void schema_statements(int format, struct fp_strings *statements)
 	add_statements(fp_bytes_of(schema_script(format)), statements);
 }
 
+bool schema_defines_name(const struct fp_strings *statements, const char *name)
+{
+	FP_EACH (statement, &statements->texts) {
+		// Each statement starts with "CREATE", a type and the name.
+		const char *defined = strchr(*statement + strlen("CREATE "), ' ') + 1;
+		if (strncasecmp(defined, name, strlen(name)) == 0 && defined[strlen(name)] == ' ')
+			return true;
+	}
+	return false;
+}
+
 // Accepts the objects that a user may add, which run no code unless a query names them. An index must have no
 // expression and no condition.
 static bool is_harmless(const char *statement)
@@ -82,14 +93,16 @@ static bool is_harmless(const char *statement)
 bool schema_is_valid(struct db *db)
 {
 	FP_AUTO(fp_strings_deinit) struct fp_strings expected = {0}, found = {0};
-	bool is_safe = true;
+	bool is_valid = true;
 	add_statements(schema_script_for(db), &expected);
-	FOR_EACH_ROW (row, db, "SELECT sql FROM sqlite_schema WHERE sql NOTNULL") {
+	FOR_EACH_ROW (row, db, "SELECT sql, name FROM sqlite_schema WHERE sql NOTNULL") {
 		FP_AUTO_FREE char *statement = schema_normalise(row_text(row, 0));
 		if (fp_strings_find(&expected, statement))
 			fp_strings_id(&found, statement);
 		else
-			is_safe &= is_harmless(row_text(row, 0));
+			is_valid &= is_harmless(row_text(row, 0)) && !schema_defines_name(&expected, row_text(row, 1));
 	}
-	return is_safe && found.texts.count == expected.texts.count;
+	FP_EACH (statement, &expected.texts)
+		is_valid &= starts_with(*statement, "CREATE VIEW ") || fp_strings_find(&found, *statement);
+	return is_valid;
 }

@@ -446,6 +446,15 @@ FROM sample
 	LEFT JOIN source_file ON source_file.id = file_id
 	LEFT JOIN module ON module.id = module_id;
 
+-- `samples` without the names of the leaf, which SQLite would look up even for a query that only counts.
+CREATE VIEW sample_times AS
+SELECT run.id AS run, event.name AS event, (time - first_time) / 1e9 AS seconds, pid, tid, process,
+	thread.name AS thread, cpu, stack_id AS stack, weight
+FROM sample
+	CROSS JOIN event ON event.id = event_id
+	CROSS JOIN run ON run.id = event.run_id
+	LEFT JOIN thread ON thread.id = thread_id;
+
 -- Names are joined once per location, not once per stack.
 CREATE VIEW functions AS
 SELECT event.name AS event, function, module, sum(samples) AS samples, sum(weight) AS self
