@@ -61,6 +61,33 @@ class Abi1(Case):
             printed.append(sh(self.dir / "values").splitlines())
         self.assertEqual(*printed)
 
+    def test_captured_samples_keep_their_order_among_others(self):
+        source = self.write("plugin.c", includes(CURRENT) + """
+            static int bid(struct fp_file *file) { return 100; }
+            static struct fp_error *import(struct fp_sink *sink, struct fp_input *input)
+            {
+                fp_event event = fp_add_event(sink, "calls", FP_UNIT_COUNT);
+                for (uint64_t n = 1; n <= 200; n++) {
+                    uint64_t chain[] = {n, 0x1001, 0x2001};
+                    struct fp_capture capture = {sizeof(capture), .user_chain = chain, .user_depth = 1 + n % 3};
+                    struct fp_sample sample = {sizeof(sample), event, .time = n, .count = 1, .weight = n};
+                    if (n % 70) {
+                        fp_add_captured_sample(sink, &capture, &sample);
+                    } else {
+                        sample.stack = fp_stack_of(sink, &capture);
+                        fp_add_sample(sink, &sample);
+                    }
+                }
+                return NULL;
+            }
+            static const struct fp_importer importer = {sizeof(importer), FP_IMPORTER_ABI, "mixed", "", bid, import};
+            FP_PLUGIN(importer);""")
+        sh("cc", "-shared", "-fPIC", f"-I{CURRENT}", source, "-o", self.dir / "mixed.so")
+        query = """SELECT weight, address, (SELECT count(*) FROM stack_frames AS f WHERE f.stack = samples.stack) AS depth
+                   FROM samples CROSS JOIN stacks USING (stack) CROSS JOIN frames USING (location)"""
+        rows = self.json("sql", self.write("data", "mixed"), query, "--plugin", self.dir / "mixed.so")["rows"]
+        self.assertEqual(rows, [{"weight": n, "address": hex(n), "depth": 1 + n % 3} for n in range(1, 201)])
+
     def test_a_plugin_can_be_written_in_cpp(self):
         source = self.write("plugin.cpp", includes(CURRENT) + """
             static int bid(fp_file *file) { return fp_bytes_start_with(fp_file_head(file), "c++") ? 100 : 0; }

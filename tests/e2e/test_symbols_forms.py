@@ -76,6 +76,21 @@ class Dwarf(SymbolCase):
         self.fieldprof("import", build.data, "-s", "large", "-o", "kept.db")
         self.assertFalse(kept.exists())
 
+    def test_a_large_file_is_walked_in_parts(self):
+        compile_app(self.dir)
+        for number in range(3):
+            self.write(f"pad{number}.c", f"typedef int t{str(number) * (2 << 20)};\n")
+            sh("gcc", "-g", "-fno-merge-debug-strings", "-fno-eliminate-unused-debug-types", "-c", f"pad{number}.c",
+               cwd=self.dir)
+        sh("gcc", "-Wl,--build-id", "work.o", "pad0.o", "pad1.o", "main.o", "pad2.o", "-o", "app", cwd=self.dir)
+        build = Build(self.dir / "app")
+        self.assertRegex(sh("size", "-A", build.debug), r"\.debug_info +6\d{6} ")
+        for jobs in 1, 3:
+            self.assert_resolves(build, "-s", build.debug, "--jobs", jobs, data=self.copy(build.data, f"{jobs}.data"))
+        sh("dwz", "-m", "common", build.debug, compile_app(self.dir / "other", salt=2), cwd=self.dir)
+        self.assertRegex(sh("size", "-A", build.debug), r"(?s)\.debug_info +6\d{6} .*debugaltlink")
+        self.assert_resolves(build, "-s", build.debug, "-s", "common")
+
     def test_a_damaged_section_is_named(self):
         build = Build(compile_app(self.dir))
         sh("objcopy", "--compress-debug-sections=zstd", build.debug)
