@@ -9,7 +9,7 @@
 #include "index/db/schema.h"
 #include "index/db/span_rows.h"
 
-// These application ids spell "FPRF" and, for an index with packed samples, "FPRC".
+// These application ids spell "FPRF" and, for a packed index, "FPRC".
 #define INDEX_ID 0x46505246
 #define PACKED_INDEX_ID 0x46505243
 // At this offset, SQLite's header has the two bytes that ask for a write-ahead log.
