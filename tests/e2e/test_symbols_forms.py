@@ -1,11 +1,12 @@
 """Every form of debug information gives what llvm-symbolizer gives."""
 import re
+import resource
 import shutil
 import unittest
 
 import perfdata
-from builds import (BOARD_PATH, SOURCES, Build, SymbolCase, addresses_of, compile_app, recording_of, reference_frames,
-                    split_build)
+from builds import (BOARD_PATH, FRAMES_QUERY, SOURCES, Build, SymbolCase, addresses_of, compile_app, frames_of_rows,
+                    recording_of, reference_frames, split_build)
 from support import Elf, sh
 
 
@@ -75,6 +76,15 @@ class Dwarf(SymbolCase):
         self.env["FIELDPROF_CACHE_MB"] = "1"
         self.fieldprof("import", build.data, "-s", "large", "-o", "kept.db")
         self.assertFalse(kept.exists())
+
+        del self.env["FIELDPROF_CACHE_MB"]
+        rows = self.json("sql", self.copy(build.data, "fourth.data"), FRAMES_QUERY, "-s", "large",
+                         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4 << 20, 4 << 20)))["rows"]
+        self.assertEqual(frames_of_rows(rows), build.expected)
+        packed = (self.dir / "large").read_bytes()
+        self.write("damaged", packed[:len(packed) // 2] + bytes(100) + packed[len(packed) // 2 + 100:])
+        self.assertIn("section is damaged", self.app(build.data, "-s", "damaged")["reason"])
+        self.assertEqual([path for path in kept.parent.iterdir() if path.suffix in (".section", ".part")], [])
 
     def test_a_large_file_is_walked_in_parts(self):
         compile_app(self.dir)

@@ -5,14 +5,20 @@
 #include "base/io/atomic_file.h"
 #include "base/io/checksum.h"
 #include "base/io/files.h"
+#include "base/io/mapped_range.h"
 #include "base/text.h"
+#include "base/threads.h"
 #include "base/version.h"
 
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
 #define DEFAULT_LIMIT_MB 4096
 #define ABANDONED_AFTER_SECONDS 86400
+#define POPULATE_STEP (4 << 20)
 
 char *cache_folder(void)
 {
@@ -47,6 +53,52 @@ struct fp_error *cache_write(const char *path, struct fp_bytes bytes)
 	FP_TRY(write_all(atomic.fd, bytes.data, bytes.size));
 	FP_TRY(cache_seal(atomic.fd));
 	return atomic_file_commit(&atomic);
+}
+
+struct room {
+	uint8_t *data;
+	size_t size;
+	atomic_bool is_finished;
+};
+
+// Fresh pages cost a third as much as decompressing into them, so another core gets them ready.
+static void populate(void *context)
+{
+	struct room *room = context;
+	for (size_t at = 0; at < room->size && !room->is_finished; at += POPULATE_STEP)
+		madvise(room->data + at, FP_MIN(room->size - at, POPULATE_STEP), MADV_POPULATE_WRITE);
+}
+
+static struct fp_error *fill_file(const char *path, struct cache_content content, struct mapping *mapping)
+{
+	FP_AUTO(atomic_file_deinit) struct atomic_file atomic = {0};
+	FP_TRY(atomic_file_open(&atomic, path));
+	// Without reserved blocks, a full disk would be a bus error.
+	if (posix_fallocate(atomic.fd, 0, (off_t)content.size) != 0)
+		return fp_error_new("there is no room");
+	struct room room = {mmap(NULL, content.size, PROT_READ | PROT_WRITE, MAP_SHARED, atomic.fd, 0), content.size};
+	if (room.data == MAP_FAILED)
+		return fp_error_errno("cannot map");
+	struct mapped_range *range = mapped_range_watch(room.data, room.size, path);
+	struct future *populating = future_start(populate, &room);
+	bool is_written = content.write(content.context, room.data);
+	room.is_finished = true;
+	future_abandon(populating);
+	*mapping = (struct mapping){{room.data, room.size}, range};
+	if (!is_written)
+		return fp_error_new("the content is damaged");
+	FP_TRY(cache_seal(atomic.fd));
+	return atomic_file_commit(&atomic);
+}
+
+bool cache_fill(const char *path, struct cache_content content, struct mapping *mapping)
+{
+	struct fp_error *error = fill_file(path, content, mapping);
+	bool is_filled = !error;
+	fp_error_free(error);
+	if (!is_filled)
+		mapping_deinit(mapping);
+	return is_filled;
 }
 
 static struct fp_error *map_sealed(const char *path, struct mapping *mapping)

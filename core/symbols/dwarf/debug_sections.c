@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/threads.h"
+#include "symbols/elf/section_cache.h"
 
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
@@ -36,23 +37,27 @@ static bool inflate_whole(struct fp_bytes packed, uint8_t *data, size_t size)
 	return is_whole;
 }
 
+static bool decompress_into(void *context, uint8_t *data)
+{
+	const struct decompressed_section *section = context;
+	if (section->method == COMPRESS_ZSTD)
+		return ZSTD_decompress(data, section->size, section->packed.data, section->packed.size) == section->size;
+	return section->method == ELFCOMPRESS_ZLIB && inflate_whole(section->packed, data, section->size);
+}
+
 static void decompress_section(void *context)
 {
 	struct decompressed_section *section = context;
-	struct fp_bytes packed = section->packed;
 	if (section->is_too_large)
 		return;
-	if (section_cache_find(packed, section->size, &section->cached)) {
-		section->bytes = section->cached.mapping.bytes;
+	if (section_cache_map(section->packed, (struct cache_content){section->size, decompress_into, section},
+						  &section->cached)) {
+		section->bytes = section->cached.bytes;
 		return;
 	}
-	uint8_t *data = section->buffer = on_huge_pages(malloc(section->size + 1), section->size);
-	if (data && (section->method == COMPRESS_ZSTD
-					 ? ZSTD_decompress(data, section->size, packed.data, packed.size) == section->size
-					 : section->method == ELFCOMPRESS_ZLIB && inflate_whole(packed, data, section->size))) {
-		section->bytes = (struct fp_bytes){data, section->size};
-		section_cache_keep(&section->cached, section->bytes);
-	}
+	section->buffer = on_huge_pages(malloc(section->size + 1), section->size);
+	if (section->buffer && decompress_into(section, section->buffer))
+		section->bytes = (struct fp_bytes){section->buffer, section->size};
 }
 
 // Returns false if the section is absent or plain.

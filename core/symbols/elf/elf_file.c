@@ -227,7 +227,7 @@ void elf_file_close(struct elf_file **slot)
 	FP_EACH (section, &file->decompressed) {
 		future_abandon((*section)->future);
 		free((*section)->name);
-		cached_section_deinit(&(*section)->cached);
+		mapping_deinit(&(*section)->cached);
 		free((*section)->buffer);
 		free(*section);
 	}

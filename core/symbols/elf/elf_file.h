@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/io/blob.h"
-#include "symbols/elf/section_cache.h"
 #include "symbols/elf/segments.h"
 
 #include <fieldprof/machine.h>
@@ -40,7 +39,7 @@ struct decompressed_section {
 	bool is_too_large;
 	struct fp_bytes packed, bytes;
 	uint8_t *buffer; // holds `bytes`, unless the cache does
-	struct cached_section cached;
+	struct mapping cached;
 	struct future *future; // while `bytes` is not ready
 };
 
