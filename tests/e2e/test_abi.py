@@ -83,7 +83,7 @@ class Abi1(Case):
             static const struct fp_importer importer = {sizeof(importer), FP_IMPORTER_ABI, "mixed", "", bid, import};
             FP_PLUGIN(importer);""")
         sh("cc", "-shared", "-fPIC", f"-I{CURRENT}", source, "-o", self.dir / "mixed.so")
-        query = """SELECT weight, address, (SELECT count(*) FROM stack_frames AS f WHERE f.stack = samples.stack) AS depth
+        query = """SELECT weight, address, (SELECT count(*) FROM stack_frames WHERE stack = samples.stack) AS depth
                    FROM samples CROSS JOIN stacks USING (stack) CROSS JOIN frames USING (location)"""
         rows = self.json("sql", self.write("data", "mixed"), query, "--plugin", self.dir / "mixed.so")["rows"]
         self.assertEqual(rows, [{"weight": n, "address": hex(n), "depth": 1 + n % 3} for n in range(1, 201)])
