@@ -14,7 +14,7 @@ struct job {
 	bool run_has_map_offsets;
 	bool is_late;               // symbols are being added to an index, with no input being read
 	translated_list translated; // only those whose names may improve
-	struct lookup *lookup;      // which has all those addresses; NULL if there are none
+	struct lookup *lookup;      // has all those addresses
 	struct lookup alone;        // for a job that cannot share one
 };
 

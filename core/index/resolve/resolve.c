@@ -97,6 +97,7 @@ static void gather_lookups(struct resolution *resolution)
 {
 	FP_AUTO(fp_map_deinit) struct fp_map by_files = {0};
 	FP_EACH (job, &resolution->jobs) {
+		job->lookup = &job->alone;
 		if (is_kernel(job->module) || !job->translated.count)
 			continue;
 		struct module_files *files = files_to_parse(resolution->writer, job->module);
@@ -169,7 +170,8 @@ static int compare_rows(const void *a, const void *b)
 // Damage that a lookup finds is noted in its own files only. Another path's copy may even be sound.
 static void look_up_again_after_damage(struct job *job)
 {
-	if (job->lookup && job->lookup->files != job->module->files && module_names_file(job->lookup->files)->dwarf_damage)
+	const struct module_files *parsed = job->lookup->files;
+	if (parsed && parsed != job->module->files && module_names_file(parsed)->dwarf_damage)
 		look_up_alone(job);
 }
 

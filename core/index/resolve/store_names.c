@@ -53,7 +53,7 @@ static void store_job(struct writer *writer, struct tables tables, const struct 
 	struct stored_module *module = job->module;
 	const struct module_files *files = module->files;
 	FP_AUTO_FREE const struct named_address **names = fp_alloc(module->locations.count, sizeof(void *));
-	const struct symbolization *found = &(job->lookup ? job->lookup : &job->alone)->symbolization;
+	const struct symbolization *found = &job->lookup->symbolization;
 	FP_EACH (translated, &job->translated)
 		names[translated->location] =
 			&found->addresses.items[FP_UPPER_BOUND(&found->addresses, address, translated->address) - 1];
