@@ -36,7 +36,7 @@ FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/fuzz/*.c))
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
-.PHONY: all install deb setup demo test sanitize sanitize-threads coverage fuzz bench lint format clean FORCE
+.PHONY: all install deb setup demo test sanitize sanitize-threads coverage fuzz bench lint ahead format clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY: $(UNIT_TESTS:=.o)
 
@@ -128,8 +128,10 @@ test: $(AFTER_SETUP)
 	@$(MAKE) $(PARALLEL) all $(UNIT_TESTS)
 	@$(PYTHON) tests/run.py $(BUILD) $(TESTS)
 
+SANITIZED = BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+
 sanitize: $(AFTER_SETUP)
-	@$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+	@$(MAKE) test $(SANITIZED)
 
 sanitize-threads: $(AFTER_SETUP)
 	@$(MAKE) test BUILD=$(BUILD)/threads CFLAGS='-O1 -g -fsanitize=thread'
@@ -141,13 +143,14 @@ coverage: $(AFTER_SETUP)
 
 # Each target runs for FUZZ_SECONDS; 600 makes a long round. FUZZ_TARGETS='perf unwind' runs some.
 FUZZ_SECONDS ?= 30
-FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+FUZZER = BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all' \
+	$(BUILD)/fuzz/fuzzer
 
 $(BUILD)/fuzzer: $(FUZZ_OBJECTS) $(BUILD)/everything.a
 	@$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(LINK)
 
 fuzz: $(AFTER_SETUP)
-	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_FLAGS)' $(BUILD)/fuzz/fuzzer
+	@$(MAKE) $(PARALLEL) $(FUZZER)
 	@$(PYTHON) -B tests/fuzz/run.py $(BUILD)/fuzz/fuzzer $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 include tests/browser/rules.mk
@@ -164,7 +167,7 @@ files_like = $(shell find $(wildcard core importers exporters tests samples .ci)
 # The files in tests/formats are frozen.
 C_FILES = $(filter-out tests/formats/%,$(call files_like,-name '*.[ch]'))
 SCRIPTS = $(shell grep -lE '^.!/(usr/)?bin/(env )?(ba)?sh' $(call files_like,-not -name '*.*' -o -name '*.sh')) $(call files_like,-name '*.bash')
-TIDY_STAMPS = $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES)))
+TIDIED = BUILD=$(BUILD)/lint $(patsubst %.c,$(BUILD)/lint/%.tidy,$(filter %.c,$(C_FILES)))
 
 $(BUILD)/%.tidy: %.c .clang-tidy
 	@mkdir -p $(@D)
@@ -184,7 +187,13 @@ lint: $(AFTER_SETUP)
 	@flake8 --max-line-length 120 --extend-ignore E203 --exclude node_modules tests
 	@$(MAKE) $(PARALLEL) BUILD=$(STRICT_BUILD) CFLAGS='-O2 -Werror' all $(UNIT_TESTS:$(BUILD)/%=$(STRICT_BUILD)/%)
 	@echo "  clang-tidy"
-	@$(MAKE) $(PARALLEL) -k BUILD=$(BUILD)/lint $(TIDY_STAMPS:$(BUILD)/%=$(BUILD)/lint/%)
+	@$(MAKE) $(PARALLEL) -s -k $(TIDIED)
+
+# Does the compiling for `sanitize`, `fuzz` and `lint`. CI runs it beside the checks that leave a core idle.
+ahead: $(AFTER_SETUP)
+	@$(MAKE) $(PARALLEL) $(SANITIZED) all
+	@$(MAKE) $(PARALLEL) $(FUZZER)
+	@$(MAKE) $(PARALLEL) -k $(TIDIED)
 
 format:
 	@clang-format -i $(C_FILES)
