@@ -1,7 +1,6 @@
-// Compares the files of two modules, by build ID where there is one and else byte by byte.
+// Compares the files of two modules byte by byte. A build ID would not do: it survives damage, and the linker's hash
+// leaves out the symbol table.
 #include "symbols/same_build.h"
-
-#include "base/text.h"
 
 // Split DWARF is looked for beside each copy, so what is found may differ from path to path.
 static bool can_share(const struct module_files *files)
@@ -20,15 +19,9 @@ uint32_t *place_of_build(struct fp_map *by_build, const struct module_files *fil
 	return fp_map_at(by_build, file->mapping.bytes.size, id);
 }
 
-// Stripping keeps the build ID, and so does dwz.
 static bool is_same_file(const struct elf_file *a, const struct elf_file *b)
 {
-	if (!a || !b)
-		return a == b;
-	struct fp_bytes left = a->mapping.bytes, right = b->mapping.bytes;
-	return left.size == right.size && a->facts.content == b->facts.content &&
-		   (a->facts.build_id ? text_equal(a->facts.build_id, b->facts.build_id)
-							  : memcmp(left.data, right.data, left.size) == 0);
+	return a && b ? mapping_equals(&a->mapping, &b->mapping) : a == b;
 }
 
 bool is_same_build(const struct module_files *a, const struct module_files *b)

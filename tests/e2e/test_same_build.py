@@ -37,11 +37,12 @@ class SameBuild(SymbolCase):
         self.fieldprof("import", early, late, "-o", "both.db")
         self.assert_named("both.db", early_samples | late_samples, first | second)
 
-    def test_files_of_one_size_without_build_ids_are_told_apart(self):
-        program = compile_app(self.dir, "-Wl,--build-id=none")
-        programs = {"/a/app": program, "/b/app": self.edited(program, "renamed", b"twist", b"TWIST"), "/c/app": program}
-        self.assertIsNone(Elf(program).build_id)
-        self.assert_named(*self.bundle("b.tar", programs), programs)
+    def test_files_of_one_size_and_one_build_id_or_none_are_told_apart(self):
+        for style in "sha1", "none":
+            program = compile_app(self.dir / style, f"-Wl,--build-id={style}")
+            renamed = self.edited(program, f"{style}/renamed", b"twist", b"TWIST")
+            programs = {"/a/app": program, "/b/app": renamed, "/c/app": program}
+            self.assert_named(*self.bundle(f"{style}.tar", programs), programs)
 
     def test_a_stripped_copy_is_not_given_the_place_of_a_whole_one(self):
         program = compile_app(self.dir)

@@ -17,10 +17,12 @@ struct fp_error *blob_map(const struct blob *blob, struct mapping *mapping)
 	FP_AUTO(close_fd) int opened = -1;
 	uint64_t size = blob->size;
 	*mapping = (struct mapping){.bytes = fp_bytes_of("")};
+	struct stat status = {0};
 	if (blob->path) {
-		struct stat status;
 		FP_TRY(open_regular(blob->path, &opened, &status));
 		size = (uint64_t)status.st_size;
+	} else {
+		fstat(blob->fd, &status);
 	}
 	if (!size)
 		return NULL;
@@ -29,7 +31,9 @@ struct fp_error *blob_map(const struct blob *blob, struct mapping *mapping)
 						 blob->path ? opened : blob->fd, (off_t)(blob->offset - lead));
 	if (base == MAP_FAILED)
 		return fp_error_errno("cannot map %s", name_of(blob));
-	*mapping = (struct mapping){{base + lead, size}, mapped_range_watch(base, lead + size, name_of(blob))};
+	*mapping = (struct mapping){{base + lead, size},
+								mapped_range_watch(base, lead + size, name_of(blob)),
+								{status.st_dev, status.st_ino, blob->offset}};
 	return NULL;
 }
 
@@ -38,6 +42,18 @@ void mapping_deinit(struct mapping *mapping)
 	if (mapping->range)
 		mapped_range_unmap(mapping->range);
 	*mapping = (struct mapping){0};
+}
+
+bool mapping_equals(const struct mapping *original, const struct mapping *copy)
+{
+	if (original->bytes.size != copy->bytes.size)
+		return false;
+	if (copy->place.inode && memcmp(&original->place, &copy->place, sizeof(copy->place)) == 0)
+		return true;
+	bool is_equal = memcmp(original->bytes.data, copy->bytes.data, copy->bytes.size) == 0;
+	if (copy->range)
+		mapped_range_drop_pages(copy->range);
+	return is_equal;
 }
 
 struct fp_error *blob_read(const struct blob *blob, uint64_t offset, void *buffer, size_t size, size_t *got)

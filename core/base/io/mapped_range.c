@@ -62,6 +62,11 @@ struct mapped_range *mapped_range_watch(void *base, size_t length, const char *n
 	return range;
 }
 
+void mapped_range_drop_pages(const struct mapped_range *range)
+{
+	madvise(range->base, range->length, MADV_DONTNEED);
+}
+
 void mapped_range_unmap(struct mapped_range *range)
 {
 	pthread_mutex_lock(&lock);

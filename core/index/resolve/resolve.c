@@ -167,7 +167,7 @@ static int compare_rows(const void *a, const void *b)
 	return FP_COMPARE(((const struct job *)a)->module->row, ((const struct job *)b)->module->row);
 }
 
-// Damage that a lookup finds is noted in its own files only. Another path's copy may even be sound.
+// Damage that a lookup finds is noted in its own files only.
 static void look_up_again_after_damage(struct job *job)
 {
 	const struct module_files *parsed = job->lookup->files;
