@@ -185,19 +185,32 @@ static void count_damage(struct fp_sink *sink)
 	sink_count_loss(sink, 0, loss);
 }
 
+static void count_doubtful_stacks(struct fp_sink *sink, uint32_t id)
+{
+	const struct sink_run *run = sink_run_at(sink, id);
+	const struct fp_loss losses[] = {
+		{.kind = "guessed-frames",
+		 .severity = FP_NOTE,
+		 .count = run->guessed_stacks,
+		 .what = "stacks have a caller that was guessed where no unwind table applies"},
+		{.kind = "unchecked-callers",
+		 .severity = FP_NOTE,
+		 .count = run->unchecked_chains,
+		 .what = "stacks may skip or repeat the innermost function's caller, which only its unwind table can tell",
+		 .fix = "give the binaries with --sysroot or --symbols"},
+	};
+	for (size_t i = 0; i < FP_COUNT(losses); i++)
+		if (losses[i].count)
+			sink_count_loss(sink, id, losses[i]);
+}
+
 static void count_problems(struct fp_sink *sink)
 {
 	count_damage(sink);
 	for (uint32_t run = 1; run <= sink_run_count(sink); run++)
 		count_crash(sink, run);
 	for (uint32_t run = 1; run <= sink_run_count(sink); run++)
-		if (sink_run_at(sink, run)->guessed_stacks)
-			sink_count_loss(
-				sink, run,
-				(struct fp_loss){.kind = "guessed-frames",
-								 .severity = FP_NOTE,
-								 .count = sink_run_at(sink, run)->guessed_stacks,
-								 .what = "stacks have a caller that was guessed where no unwind table applies"});
+		count_doubtful_stacks(sink, run);
 }
 
 static struct fp_error *read_container(struct writer *writer, struct container *container,

@@ -12,10 +12,11 @@ struct stale_bundle {
 
 typedef FP_ARRAY(struct stale_bundle) stale_list;
 
-// Returns whether some stack was truncated in the module, or frames were guessed, possibly in that module.
+// Returns whether some stack was truncated in the module, or callers were in doubt, possibly in that module.
 static bool may_lengthen(struct db *db, int64_t bundle, int64_t module)
 {
-	return db_run(db, "SELECT 1 FROM loss WHERE bundle_id = ? AND kind = 'guessed-frames'", db_int(bundle)) ||
+	return db_run(db, "SELECT 1 FROM loss WHERE bundle_id = ? AND kind IN ('guessed-frames', 'unchecked-callers')",
+				  db_int(bundle)) ||
 		   db_run(db,
 				  "WITH RECURSIVE used (id) AS (SELECT stack_id FROM totals JOIN event ON event.id = event_id "
 				  "JOIN run ON run.id = run_id WHERE bundle_id = ?1 UNION SELECT stack_id FROM crash_thread "

@@ -21,13 +21,20 @@ static void remove_frame(struct unwound *result, size_t at)
 		memmove(&result->frames[at], &result->frames[at + 1], (--result->depth - at) * sizeof(fp_location));
 }
 
+static struct site leaf_site(struct process_view *view, struct unwound *result)
+{
+	struct site leaf = view->site_of(view, result->frames[0]);
+	result->lacks_leaf_table = !leaf.rule && !leaf.has_code && leaf.is_mapped && !leaf.is_generated && !leaf.is_in_vdso;
+	return leaf;
+}
+
 // A leaf that has pushed no frame record hides its caller, who is still in the link register.
 static void repair_aarch64(struct process_view *view, const struct fp_registers *registers, struct unwound *result)
 {
 	const struct arch *arch = &aarch64_arch;
 	if (!(registers->known >> arch->link & 1))
 		return;
-	struct site leaf = view->site_of(view, result->frames[0]);
+	struct site leaf = leaf_site(view, result);
 	if (!returns_through(&leaf, arch->link))
 		return;
 	fp_location caller = view->locate(view, (registers->slots[arch->link] & return_address_mask(view, arch)) - 1, true);
@@ -40,7 +47,7 @@ static void repair_aarch64(struct process_view *view, const struct fp_registers 
 // whether or not it has been saved.
 static void repair_powerpc(struct process_view *view, const struct arch *arch, struct unwound *result)
 {
-	struct site leaf = view->site_of(view, result->frames[0]);
+	struct site leaf = leaf_site(view, result);
 	if (!leaf.rule)
 		return;
 	bool has_frame = leaf.rule->cfa.source != arch->sp || leaf.rule->cfa.offset != 0;

@@ -34,6 +34,7 @@ static inline uint64_t return_address_mask(const struct process_view *view, cons
 struct unwound {
 	enum fp_cut cut;
 	bool has_guess;          // some step rests on no unwind table
+	bool lacks_leaf_table;   // the leaf's caller may be wrong until its binary is given; only unwind_chain sets it
 	uint64_t guessed_frames; // as in struct fp_capture; only unwind_dump sets it
 	size_t depth;
 	fp_location frames[MAX_STACK_DEPTH]; // leaf first

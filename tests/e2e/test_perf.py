@@ -323,11 +323,13 @@ class Processes(WithProgram):
             # In `mid`, the link register is left over from its call of `leaf`.
             recording.sample(1, [leaf, top] if arch == "aarch64" else [leaf, mid, top], registers=[mid])
             recording.sample(1, [mid, top] if arch == "aarch64" else [mid, mid, top], registers=[mid])
-            self.assertEqual(
-                self.folded(self.write("perf.data", recording.file()), "--symbols", arch),
-                {"[unknown];top;mid;leaf": 1, "[unknown];top;mid": 1},
-                arch,
-            )
+            data, index = self.write(f"{arch}.data", recording.file()), f"{arch}.db"
+            self.fieldprof("import", data, "-o", index)
+            self.assertEqual(self.caveats(index)["unchecked-callers"]["count"], 2)
+            for source in data, index:
+                self.assertEqual(self.folded(source, "--symbols", arch),
+                                 {"[unknown];top;mid;leaf": 1, "[unknown];top;mid": 1}, source)
+                self.assertNotIn("unchecked-callers", self.caveats(source, "--symbols", arch))
 
 
 class Kernel(WithProgram):

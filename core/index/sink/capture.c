@@ -213,13 +213,16 @@ static struct frames_on_root frames_of(struct fp_sink *sink, const struct fp_cap
 	struct capturer *capturer = capturer_of(sink);
 	struct unwound *unwound = &capturer->unwound;
 	capturer->space = space_of(capturer, capture->pid);
+	unwound->lacks_leaf_table = false;
 	if (capture->registers && capture->memory)
 		unwind_dump(&capturer->view, capture, unwound);
 	else if (capture->registers && capture->stack.data)
 		unwind_stack(&capturer->view, capture, unwound);
 	else
 		unwind_chain(&capturer->view, capture, unwound);
-	sink_run_at(sink, capturer->run)->guessed_stacks += unwound->has_guess;
+	struct sink_run *run = sink_run_at(sink, capturer->run);
+	run->guessed_stacks += unwound->has_guess;
+	run->unchecked_chains += unwound->lacks_leaf_table;
 	if (capture->guessed_frames)
 		*capture->guessed_frames = capture->registers && capture->memory ? unwound->guessed_frames : 0;
 

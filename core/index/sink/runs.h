@@ -9,7 +9,7 @@ struct sink_run {
 	const char *importer, *source;
 	fact_list facts;
 	int64_t first_time, last_time;
-	uint64_t guessed_stacks;
+	uint64_t guessed_stacks, unchecked_chains;
 };
 
 struct sink_runs *sink_runs_create(void);
