@@ -17,6 +17,11 @@ class Layouts(SymbolCase):
         self.assert_resolves(build, "--symbols", build.program, data=bundle)
         self.assert_nameless(bundle, "--symbols", other.program)
 
+    def test_a_file_without_a_build_id_is_no_copy_of_one_that_has_it(self):
+        build = Build(compile_app(self.dir))
+        sh("objcopy", "--remove-section=.note.gnu.build-id", build.program, self.copy(build.program, "other/app"))
+        self.assert_nameless(build.data, "-s", build.stripped, "-s", "other/app")
+
     def test_a_prelinked_binary_is_named_by_the_debug_file_from_before(self):
         flags = ["-fPIC", "-shared", "-Wl,--build-id=0x0123456789abcdef"]
         build = Build(compile_app(self.dir / "built", *flags))

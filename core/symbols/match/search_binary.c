@@ -49,7 +49,8 @@ static void try_by_build_id(struct search *search, const struct candidate *candi
 					  found ? found : "absent", build_id);
 	else if (has_code(candidate))
 		adopt(search, candidate, search->identity->build_id || search->identity->binary_verified,
-			  "its build ID matches");
+			  search->identity->build_id ? "its build ID matches"
+										 : "it has the build ID of the file that was used before");
 }
 
 struct utc_time {

@@ -68,7 +68,8 @@ static bool has_same_code(const struct elf_file *binary, const struct candidate 
 {
 	FP_AUTO(elf_file_close) struct elf_file *file = NULL;
 	GElf_Shdr text, own_text;
-	if (binary && (candidate->facts.content & ELF_HAS_CODE))
+	// Stripping may remove a build ID, but never adds one.
+	if (binary && (candidate->facts.content & ELF_HAS_CODE) && (candidate->facts.build_id || !binary->facts.build_id))
 		fp_error_free(candidate_open(candidate, &file));
 	if (!file || !elf_file_section(file, ".text", &text))
 		return false;
