@@ -46,6 +46,15 @@ class Format2(Case):
         self.assertEqual(self.json("stalls", index)["stalls"][0]["culprit"]["thread"], "mapper")
         self.assertEqual(self.json("heap", index)["tree"]["bytes"], 1304576)
 
+    def test_a_view_that_is_newer_than_the_index_works(self):
+        index = self.write("index.db", gzip.decompress((TOP / "tests/formats/2/index.db.gz").read_bytes()))
+        query = "SELECT count(*) FROM sample_times"
+        self.assertEqual(self.json("sql", index, query)["rows"], [{"count(*)": sum(STACKS.values())}])
+        self.assertIn("sample_times", [row["view"] for row in self.json("sql", index)["rows"]])
+        self.fieldprof("import", "-o", index)
+        with closing(sqlite3.connect(index)) as client:
+            self.assertEqual(client.execute(query).fetchone(), (sum(STACKS.values()),))
+
 
 class Format1(Case):
     def setUp(self):

@@ -106,3 +106,18 @@ bool schema_is_valid(struct db *db)
 		is_valid &= starts_with(*statement, "CREATE VIEW ") || fp_strings_find(&found, *statement);
 	return is_valid;
 }
+
+void schema_add_missing_views(struct db *db, enum view_lifetime lifetime)
+{
+	FP_AUTO(fp_strings_deinit) struct fp_strings expected = {0}, found = {0};
+	add_statements(schema_script_for(db), &expected);
+	FOR_EACH_ROW (row, db, "SELECT sql FROM sqlite_schema WHERE sql NOTNULL UNION SELECT sql FROM sqlite_temp_schema") {
+		FP_AUTO_FREE char *statement = schema_normalise(row_text(row, 0));
+		fp_strings_id(&found, statement);
+	}
+	FP_EACH (statement, &expected.texts)
+		if (!fp_strings_find(&found, *statement)) {
+			FP_AUTO_FREE char *temporary = fp_format("CREATE TEMP %s", *statement + strlen("CREATE "));
+			db_execute(db, lifetime == VIEWS_TEMPORARY ? temporary : *statement);
+		}
+}

@@ -15,3 +15,8 @@ char *schema_normalise(const char *statement);
 // Returns whether the database has every table and index of its format. A view may be absent, so that a release can add
 // one without a new format, but must not differ. A user may have added views, plain tables and plain indexes.
 bool schema_is_valid(struct db *db);
+
+enum view_lifetime { VIEWS_KEPT, VIEWS_TEMPORARY };
+
+// Creates the views that a valid database lacks. Temporary ones leave its file alone.
+void schema_add_missing_views(struct db *db, enum view_lifetime lifetime);

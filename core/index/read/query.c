@@ -1,6 +1,8 @@
 // Checks that a statement is one query, and copies its rows.
 #include "index/read/query.h"
 
+#include "index/db/schema.h"
+
 #include <time.h>
 
 #define STEPS_BETWEEN_CLOCKS 1000
@@ -9,7 +11,8 @@
 
 #define LIST_OF_VIEWS \
 	"SELECT view.name AS view, group_concat(info.name, ' ') AS columns " \
-	"FROM sqlite_schema AS view, pragma_table_info(view.name) AS info WHERE view.type = 'view' GROUP BY 1"
+	"FROM (SELECT name, type FROM sqlite_schema UNION SELECT name, type FROM sqlite_temp_schema) AS view, " \
+	"pragma_table_info(view.name) AS info WHERE view.type = 'view' GROUP BY 1"
 
 static struct query_value value_at(sqlite3_stmt *row, int column, struct fp_strings *strings)
 {
@@ -139,6 +142,7 @@ struct fp_error *query_run(const struct profile *profile, const char *sql, const
 	FP_AUTO(finalize) sqlite3_stmt *statement = NULL, *second = NULL;
 	const char *rest;
 	add_functions(profile, functions);
+	schema_add_missing_views(profile->db, VIEWS_TEMPORARY);
 	// Joins come back to the same pages, and a mapped page is checked again at each visit. The cache is in KiB.
 	db_execute(profile->db, "PRAGMA mmap_size = 0; PRAGMA cache_size = -100000");
 	if (sqlite3_prepare_v2(handle, sql ? sql : LIST_OF_VIEWS, -1, &statement, &rest) != SQLITE_OK)
