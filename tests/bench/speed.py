@@ -85,7 +85,8 @@ def sql(fieldprof, folder):
     manual = (Path(__file__).resolve().parents[2] / "docs/index.md").read_text()
     queries = {f"five rows of {view}": f"SELECT * FROM {view} LIMIT 5" for view in ("samples", "costs", "functions")}
     recipes = re.findall(r"```sql\n(.*?)```", manual, re.S)
-    queries |= {f"recipe {number}": text for number, text in enumerate(recipes, 1)}
+    # The functions that they name become the workload's own, of which `plan` has the most stacks below it.
+    queries |= {f"recipe {number}": re.sub("'(parse|draw)'", "'plan'", text) for number, text in enumerate(recipes, 1)}
     with tempfile.TemporaryDirectory() as scratch:
         index = Path(scratch, "fp.db")
         subprocess.run([fieldprof, "import", recording(folder, "fp"), "-o", index], check=True)
