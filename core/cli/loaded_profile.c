@@ -53,6 +53,17 @@ void loaded_profile_deinit(struct loaded_profile *loaded)
 	db_close(&loaded->db);
 }
 
+struct fp_error *mention_missing_names(const struct loaded_profile *loaded, struct fp_error *error)
+{
+	double unnamed_percent = 100 * (1 - loaded->trust.named_share);
+	if (!error || !loaded->selection.weight || unnamed_percent < 1)
+		return error;
+	struct fp_error *longer = fp_error_new("%s (%.0f%% of the cost has no name, and `fieldprof symbols` says why)",
+										   fp_error_message(error), unnamed_percent);
+	fp_error_free(error);
+	return longer;
+}
+
 struct fp_error *print_report(const struct invocation *invocation, document_filler *fill)
 {
 	const char *input = invocation->arguments.items[0];

@@ -16,6 +16,9 @@ struct fp_error *loaded_profile_open(const char *path, const struct index_option
 									 struct loaded_profile *loaded);
 void loaded_profile_deinit(struct loaded_profile *loaded);
 
+// Adds to the error that a function was not found, if much of the cost has no name. Accepts NULL.
+struct fp_error *mention_missing_names(const struct loaded_profile *loaded, struct fp_error *error);
+
 // print_report runs a command that prints a document about its first argument. `fill` adds the content below the
 // heading and the caveats.
 typedef struct fp_error *document_filler(struct document *document, const struct loaded_profile *loaded);

@@ -35,6 +35,9 @@ class Annotate(SymbolCase):
         self.assertRegex(text, r"% +[\d.]+% +5      return \*cell \* by;")
         self.assertNotIn("puts", text)
         self.assertIn("no function called absent", self.refusal("annotate", *self.input, "absent"))
+        self.assertNotIn("no name", self.refusal("annotate", *self.input, "absent"))
+        for command in ["annotate", self.build.data], ["tree", self.build.data, "--function"]:
+            self.assertIn("100% of the cost has no name", self.refusal(*command, "twist"))
 
     def test_a_host_path_is_not_read_because_a_debug_file_names_it(self):
         self.assertEqual(self.found(), {None})

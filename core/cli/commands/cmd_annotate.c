@@ -14,8 +14,10 @@ static struct fp_error *fill_with_code(struct document *document, const struct l
 	FP_TRY(code_finder_create(loaded->db, &settings.index, input, &finder));
 	FP_TRY(annotate_code(&loaded->selection, function, limit, finder, &annotation));
 	if (function && !annotation.functions.count)
-		return fp_error_new("no function called %s has cost at a known address; `fieldprof top` lists the functions",
-							function);
+		return mention_missing_names(
+			loaded,
+			fp_error_new("no function called %s has cost at a known address; `fieldprof top` lists the functions",
+						 function));
 	view_code_annotation(document, &loaded->selection, &annotation, sources);
 	return NULL;
 }
@@ -28,7 +30,9 @@ static struct fp_error *fill(struct document *document, const struct loaded_prof
 	FP_AUTO(annotation_deinit) struct annotation annotation;
 	annotate_compute(&loaded->selection, function, limit, sources, &annotation);
 	if (function && !annotation.has_match)
-		return fp_error_new("no function called %s has any cost; `fieldprof top` lists those that have", function);
+		return mention_missing_names(
+			loaded,
+			fp_error_new("no function called %s has any cost; `fieldprof top` lists those that have", function));
 	view_annotation(document, &loaded->selection, &annotation, is_whole ? SIZE_MAX : context);
 	return NULL;
 }

@@ -65,13 +65,13 @@ static struct fp_error *fill(struct document *document, const struct loaded_prof
 	FP_AUTO(call_graph_deinit) struct call_graph graph;
 	call_graph_load(selection, &graph);
 	if (graph.arcs.count && (function || bottom_up || graph.has_calls))
-		return fill_from_arcs(document, selection, &graph, options);
+		return mention_missing_names(loaded, fill_from_arcs(document, selection, &graph, options));
 
 	FP_AUTO(stack_tree_deinit) struct stack_tree stacks;
 	FP_AUTO(tree_deinit) struct tree up = {0}, down = {0};
 	stack_tree_build(selection, FUNCTION_KEYS, &stacks);
 	if (function) {
-		FP_TRY(tree_around(&stacks, function, options, &up, &down));
+		FP_TRY(mention_missing_names(loaded, tree_around(&stacks, function, options, &up, &down)));
 		view_tree(document, "callers", "Callers", selection, &up, true);
 		view_tree(document, "callees", "Callees", selection, &down, false);
 	} else if (bottom_up) {

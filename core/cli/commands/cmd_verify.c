@@ -39,7 +39,8 @@ static struct fp_error *verify_bundle(struct invocation *invocation, const char 
 	FP_TRY(container_finish(container));
 	if (!container->is_bundle && !container->damaged.count) {
 		FP_TRY(fp_error_wrap(container_explain(container), "%s", path));
-		return fp_error_new("%s: not a bundle from fieldprof-collect, so it has no checksums", path);
+		return fp_error_new(
+			"%s: not a bundle from fieldprof-collect, a store or an index, unless its first bytes are damaged", path);
 	}
 	struct tally tally = {"members", container->checksums.digests.count, 0, container->damaged.count};
 	FP_EACH (file, &container->files)
