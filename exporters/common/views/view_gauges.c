@@ -93,20 +93,35 @@ static void add_owner(struct document *document, const struct gauges *gauges, co
 						: ""));
 }
 
-void view_gauge_levels(struct document *document, const struct gauges *gauges, bool lists_all)
+enum owners { GROWING_OWNERS, OTHER_OWNERS, SYSTEM_UNLESS_GROWING };
+
+// Returns how many processes it left out that do not grow.
+static size_t add_owners(struct document *document, const struct gauges *gauges, enum owners wanted)
 {
 	const struct gauge *last = gauges->all.items + gauges->all.count;
-	size_t processes = 0, left_out = 0;
+	size_t left_out = 0;
+	for (const struct gauge *first = gauges->all.items, *end = first; first < last; first = end) {
+		bool grows = false;
+		for (; end < last && end->thread == first->thread && end->run == first->run; end++)
+			grows |= end->is_reported;
+		if (grows != (wanted == GROWING_OWNERS))
+			continue;
+		if (wanted == SYSTEM_UNLESS_GROWING && first->thread)
+			left_out++;
+		else
+			add_owner(document, gauges, first, end);
+	}
+	return left_out;
+}
+
+void view_gauge_levels(struct document *document, const struct gauges *gauges, bool lists_all)
+{
+	size_t processes = 0;
 	FP_EACH (gauge, &gauges->all)
 		processes += gauge->thread && (gauge == gauges->all.items || gauge[-1].thread != gauge->thread);
-	for (const struct gauge *first = gauges->all.items, *end = first; first < last; first = end) {
-		bool is_shown = lists_all || processes <= PROCESSES_SHOWN || !first->thread;
-		for (; end < last && end->thread == first->thread && end->run == first->run; end++)
-			is_shown |= end->is_reported;
-		if (is_shown)
-			add_owner(document, gauges, first, end);
-		left_out += !is_shown;
-	}
+	add_owners(document, gauges, GROWING_OWNERS);
+	size_t left_out =
+		add_owners(document, gauges, lists_all || processes <= PROCESSES_SHOWN ? OTHER_OWNERS : SYSTEM_UNLESS_GROWING);
 	table_note_left_out(document, *FP_LAST(&document->tables), left_out, "other processes", "--list shows all");
 }
 
