@@ -93,7 +93,7 @@ VERSION = $(shell sed -n 's/.*FIELDPROF_VERSION "\(.*\)"/\1/p' core/base/version
 INTO = '$(DESTDIR)$(PREFIX)'
 DOCS := share/doc/fieldprof
 # Laid out as here, so that the manual's links and examples hold.
-MANUAL = README.md $(wildcard docs/* samples/*.tar.gz samples/leaky/*.c samples/rover/*.c samples/plugin/Makefile samples/plugin/*.c) \
+MANUAL = README.md $(wildcard docs/* samples/*.tar.gz samples/*/*.c samples/plugin/Makefile) \
 	$(shell find samples/*-dbg -type f)
 
 install: $(filter setup,$(MAKECMDGOALS)) $(BUILD)/fieldprof
