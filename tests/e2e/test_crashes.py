@@ -291,15 +291,3 @@ class Architectures(Case):
                                      ["touch", "middle", "outer", "_start"])
                     fingerprints.add(crash["fingerprint"])
         self.assertEqual(len(fingerprints), 1)
-
-
-class Sample(Case):
-    def test_the_manual_shows_its_real_output(self):
-        folder = shutil.copytree(TOP / "samples", self.dir / "samples")
-        steps = re.findall(r"^host\$ +fieldprof (crashes crashes.tar.gz.*)\n((?:(?!host\$|```).*\n)*)",
-                           (TOP / "docs/crashes.md").read_text(), re.M)
-        self.assertTrue(steps)
-        for command, shown in steps:
-            pattern = "".join(r"(?:.*\n)*" if line == "..." else re.escape(line) + "\n" for line in shown.splitlines())
-            said = self.fieldprof(*command.split(), cwd=folder, env=self.env | {"COLUMNS": "120"}).stdout
-            self.assertRegex(said, rf"\A{pattern}\Z")

@@ -1,4 +1,4 @@
-"""The manual is true: its links lead somewhere, its options exist, and its walk-through runs as shown."""
+"""The manual is true: its links lead somewhere, its options exist, and its examples run as shown."""
 import re
 import shutil
 import subprocess
@@ -44,11 +44,10 @@ class Manual(Case):
     def commands(self):
         return set(re.findall(r"^  ([a-z]+)  ", self.fieldprof("--help").stdout, re.M))
 
-    def test_the_walk_through(self):
+    def test_the_examples(self):
         folder = shutil.copytree(TOP / "samples", self.dir / "samples")
         env = self.env | {"PATH": f"{Path(PROGRAM).parent}:{self.env['PATH']}", "COLUMNS": "110"}
-        names = ["README.md", "docs/walk-through.md", "docs/slow.md", "docs/stalls.md"]
-        text = "".join((TOP / name).read_text() for name in names)
+        text = "".join(page.read_text() for page in pages(TOP))
         blocks = re.findall(r"```console\n(.*?)```", text, re.S)
         steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks), re.M)
         self.assertGreater(len(steps), 10)

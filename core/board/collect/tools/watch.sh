@@ -1,6 +1,6 @@
 ## tool watch: what grows, over minutes or weeks
 #
-# Each sample is appended to watch.log and synced, so a power cut costs at most that sample. docs/growth.md describes
+# Each sample is appended to watch.log and synced, so a power cut costs at most that sample. docs/heap.md describes
 # the log. Pauses are in tenths of a second.
 
 add_tool watch 'memory, descriptors and threads over days, with no restart'
