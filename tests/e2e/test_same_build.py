@@ -1,6 +1,6 @@
 """A build under several paths is parsed once, yet each path gets the names of its own file."""
 import perfdata
-from builds import SymbolCase, addresses_of, compile_app, frames_of_rows, reference_frames
+from builds import SymbolCase, addresses_of, compile_app, frames_of_rows, reference_frames, split_build
 from support import Elf, bundle_members, sh, write_tar
 
 FRAMES = "SELECT module, address, symbol, file, line FROM frames ORDER BY location, inline_depth"
@@ -59,3 +59,12 @@ class SameBuild(SymbolCase):
         self.assertEqual(self.module("/b/app", bundle)["status"], "debug")
         for path in "/a/app", "/c/app":
             self.assertIn("section is damaged", self.module(path, bundle)["reason"])
+
+    def test_a_damaged_copy_does_not_hide_the_split_dwarf_of_a_sound_one(self):
+        build = split_build(self.dir / "split", "-gdwarf-5")
+        sh("objcopy", "--dump-section", ".debug_info=units", build.program, "unused", cwd=self.dir)
+        units = (self.dir / "units").read_bytes()
+        zeroed = self.edited(build.program, "zeroed", units, bytes(len(units)))
+        bundle, sampled = self.bundle("b.tar", {"/a/app": zeroed, "/b/app": zeroed, "/c/app": build.program})
+        self.fieldprof("import", bundle, "-s", build.folder / "main.dwo", "-s", build.folder / "work.dwo", "-o", "b.db")
+        self.assert_named("b.db", sampled, {"/c/app": self.dir / "whole"})

@@ -2,6 +2,8 @@
 // They are followed on the host only from a file that is the host's own, as anyone may have written the others.
 #include "symbols/match/search.h"
 
+#include <xxhash.h>
+
 static void gather_by_path(struct search *search, const char *path, candidate_list *found)
 {
 	const struct candidate *referrer = search->names_candidate;
@@ -104,6 +106,16 @@ static bool search_split_unit(struct search *search, uint64_t id, const char *pa
 	return false;
 }
 
+// Returns a key for the file's bytes, as a damaged copy has the same build ID and size. Most builds have one path, so
+// the first file of a build is not hashed, and gives NULL.
+static char *key_of_copy(struct search_paths *paths, const struct elf_file *file)
+{
+	struct fp_bytes bytes = file->mapping.bytes;
+	bool is_copy = fp_strings_find(&paths->seen_builds, file->facts.build_id);
+	fp_strings_id(&paths->seen_builds, file->facts.build_id);
+	return is_copy ? fp_format("%zu %jx", bytes.size, (uintmax_t)XXH3_64bits(bytes.data, bytes.size)) : NULL;
+}
+
 static void search_split_files(struct search *search, struct elf_file *file)
 {
 	struct module_files *files = search->files;
@@ -111,9 +123,8 @@ static void search_split_files(struct search *search, struct elf_file *file)
 	// Every skeleton needs this section; without it, the DWARF need not be opened yet.
 	bool may_be_split =
 		elf_file_section(file, ".debug_addr", &header) || elf_file_section(file, ".zdebug_addr", &header);
-	FP_AUTO_FREE char *build =
-		file->facts.build_id ? fp_format("%s %zu", file->facts.build_id, file->mapping.bytes.size) : NULL;
-	if (!may_be_split || fp_strings_find(&search->paths->unsplit_builds, build))
+	FP_AUTO_FREE char *copy = may_be_split ? key_of_copy(search->paths, file) : NULL;
+	if (!may_be_split || fp_strings_find(&search->paths->unsplit_copies, copy))
 		return;
 	Dwarf *dwarf = elf_file_dwarf(file);
 	FP_AUTO_FREE char *first_missing = NULL;
@@ -128,7 +139,7 @@ static void search_split_files(struct search *search, struct elf_file *file)
 			first_missing = FP_MOVE(path);
 	}
 	if (!missing && !files->split.files.count && !file->dwarf_damage)
-		fp_strings_id(&search->paths->unsplit_builds, build);
+		fp_strings_id(&search->paths->unsplit_copies, copy);
 	if (missing && !files->missing_supplement)
 		files->missing_dwarf = fp_intern_format(
 			&files->strings,

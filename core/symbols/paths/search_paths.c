@@ -103,7 +103,8 @@ void search_paths_destroy(struct search_paths **slot)
 	FP_ARRAY_FREE(&paths->damaged_in_store);
 	fp_map_deinit(&paths->known_dependencies);
 	FP_ARRAY_FREE(&paths->dependencies);
-	fp_strings_deinit(&paths->unsplit_builds);
+	fp_strings_deinit(&paths->seen_builds);
+	fp_strings_deinit(&paths->unsplit_copies);
 	fp_strings_deinit(&paths->strings);
 	free(paths->store);
 	free(paths);

@@ -39,7 +39,8 @@ struct search_paths {
 	candidate_list damaged_in_store; // what look-ups have left out since the finder last emptied this
 	FP_ARRAY(struct cache_dependency) dependencies;
 	struct fp_map known_dependencies;
-	struct fp_strings unsplit_builds; // build IDs and sizes of the files that were found to have no skeleton units
+	struct fp_strings seen_builds;    // the build IDs of files that might have had skeleton units
+	struct fp_strings unsplit_copies; // hashes of further files of those builds that had none
 	bool wants_more; // some module could do with better files, so anything new in the --symbols trees matters
 	struct fp_strings strings;
 };
