@@ -148,7 +148,8 @@ struct fp_error *db_copy(struct db *copy, const char *path)
 	copy->format = source->format;
 	if (copy->format < INDEX_FORMAT)
 		migrate_from_format_1(copy);
-	schema_add_missing_views(copy, VIEWS_KEPT);
+	else
+		schema_add_missing(copy, VIEWS_KEPT);
 	db_run(copy, "DELETE FROM index_checksum");
 	return db_status(copy);
 }

@@ -27,7 +27,6 @@ typedef FP_ARRAY(struct object) object_list;
 
 static void list_objects(struct db *db, struct fp_strings *strings, object_list *objects)
 {
-	objects->count = 0;
 	FOR_EACH_ROW (row, db, "SELECT type, name, sql FROM sqlite_schema WHERE type || name || sql NOTNULL") {
 		FP_AUTO_FREE char *statement = schema_normalise(row_text(row, 2));
 		FP_PUSH(objects, (struct object){fp_intern(strings, row_text(row, 0)), fp_intern(strings, row_text(row, 1)),
@@ -79,13 +78,8 @@ static void replace_schema(struct db *db)
 		else if (!is_ours && schema_defines_name(&new, object->name))
 			make_room_for(db, object);
 	}
-	FP_AUTO(fp_strings_deinit) struct fp_strings present = {0};
-	list_objects(db, &strings, &objects);
-	FP_EACH (object, &objects)
-		fp_strings_id(&present, object->statement);
-	FP_EACH (statement, &new.texts)
-		if (!fp_strings_find(&present, *statement))
-			db_execute(db, *statement);
+	db->format = INDEX_FORMAT;
+	schema_add_missing(db, VIEWS_KEPT);
 }
 
 static void copy_columns_by_name(struct db *db)
@@ -170,5 +164,4 @@ void migrate_from_format_1(struct db *db)
 	db_execute_rows(db, db_query(db, "SELECT printf('DROP TABLE \"%w\"', name) FROM sqlite_schema "
 									 "WHERE type = 'table' AND name GLOB 'format1_*'"));
 	execute_format(db, "PRAGMA user_version = %d; COMMIT; PRAGMA legacy_alter_table = OFF", INDEX_FORMAT);
-	db->format = INDEX_FORMAT;
 }

@@ -107,7 +107,7 @@ bool schema_is_valid(struct db *db)
 	return is_valid;
 }
 
-void schema_add_missing_views(struct db *db, enum view_lifetime lifetime)
+void schema_add_missing(struct db *db, enum view_lifetime lifetime)
 {
 	FP_AUTO(fp_strings_deinit) struct fp_strings expected = {0}, found = {0};
 	add_statements(schema_script_for(db), &expected);

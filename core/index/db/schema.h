@@ -18,5 +18,5 @@ bool schema_is_valid(struct db *db);
 
 enum view_lifetime { VIEWS_KEPT, VIEWS_TEMPORARY };
 
-// Creates the views that a valid database lacks. Temporary ones leave its file alone.
-void schema_add_missing_views(struct db *db, enum view_lifetime lifetime);
+// Creates what the database lacks of its format. A valid one lacks only views, and temporary ones leave its file alone.
+void schema_add_missing(struct db *db, enum view_lifetime lifetime);

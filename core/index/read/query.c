@@ -142,7 +142,7 @@ struct fp_error *query_run(const struct profile *profile, const char *sql, const
 	FP_AUTO(finalize) sqlite3_stmt *statement = NULL, *second = NULL;
 	const char *rest;
 	add_functions(profile, functions);
-	schema_add_missing_views(profile->db, VIEWS_TEMPORARY);
+	schema_add_missing(profile->db, VIEWS_TEMPORARY);
 	// Joins come back to the same pages, and a mapped page is checked again at each visit. The cache is in KiB.
 	db_execute(profile->db, "PRAGMA mmap_size = 0; PRAGMA cache_size = -100000");
 	if (sqlite3_prepare_v2(handle, sql ? sql : LIST_OF_VIEWS, -1, &statement, &rest) != SQLITE_OK)
