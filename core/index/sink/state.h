@@ -61,16 +61,5 @@ uint32_t sink_key(struct fp_sink *sink, uint64_t key, uint32_t subkey);
 	((given)->size >= sizeof(*(given)) ? (given) \
 									   : memcpy(&(__typeof__(((void)0, *(given)))){0}, (given), (given)->size))
 
-// Copies a struct from an importer of any age: fields that it does not know read as zero.
-#define SINK_TAKE(pointer) \
-	({ \
-		__auto_type sink_given = (pointer); \
-		__typeof__(((void)0, *sink_given)) sink_taken; \
-		if (sink_given->size >= sizeof(sink_taken)) { \
-			sink_taken = *sink_given; \
-		} else { \
-			memset(&sink_taken, 0, sizeof(sink_taken)); \
-			memcpy(&sink_taken, sink_given, sink_given->size); \
-		} \
-		sink_taken; \
-	})
+// Copies such a struct.
+#define SINK_TAKE(given) (*(const __typeof__(*(given)) *)SINK_VIEW(given))
