@@ -85,7 +85,7 @@ def sql(fieldprof, folder):
     manual = (Path(__file__).resolve().parents[2] / "docs/index.md").read_text()
     queries = {f"five rows of {view}": f"SELECT * FROM {view} LIMIT 5" for view in ("samples", "costs", "functions")}
     recipes = re.findall(r"```sql\n(.*?)```", manual, re.S)
-    # The functions that they name become the workload's own, of which `plan` has the most stacks below it.
+    # The workload lacks the functions that they name, and a query that matches nothing would be too fast.
     queries |= {f"recipe {number}": re.sub("'(parse|draw)'", "'plan'", text) for number, text in enumerate(recipes, 1)}
     with tempfile.TemporaryDirectory() as scratch:
         index = Path(scratch, "fp.db")
